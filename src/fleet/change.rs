@@ -1,0 +1,51 @@
+//! One write to one record, as a watch delivers it.
+
+use std::sync::Arc;
+
+use super::{Binding, Demand, DemandKind, Subject, Target, TargetKind};
+
+/// The kinds of record. Each has its own watch, so order holds within a kind but not between kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::EnumCount)]
+#[strum(serialize_all = "snake_case")]
+pub enum RecordKind {
+    Cluster,
+    Shard,
+    Workload,
+    Workspace,
+    Request,
+    Binding,
+}
+
+/// A record before and after. `old` is absent when it is created; `gone` when this write removed it.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Target { old: Option<Arc<Target>>, new: Arc<Target>, gone: bool },
+    Demand { old: Option<Arc<Demand>>, new: Arc<Demand>, gone: bool },
+    Binding { old: Option<Binding>, new: Binding, gone: bool },
+}
+
+impl Change {
+    pub fn kind(&self) -> RecordKind {
+        match self {
+            Self::Target { new, .. } => match new.kind {
+                TargetKind::Cluster => RecordKind::Cluster,
+                TargetKind::Shard => RecordKind::Shard,
+            },
+            Self::Demand { new, .. } => match new.kind() {
+                DemandKind::Workload => RecordKind::Workload,
+                DemandKind::Workspace => RecordKind::Workspace,
+                DemandKind::Request => RecordKind::Request,
+            },
+            Self::Binding { .. } => RecordKind::Binding,
+        }
+    }
+
+    /// A binding's subject is its demand.
+    pub fn subject(&self) -> Subject {
+        match self {
+            Self::Target { new, .. } => Subject::Target(new.id),
+            Self::Demand { new, .. } => Subject::Demand(new.id),
+            Self::Binding { new, .. } => Subject::Demand(new.demand),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! What the detectors report.
+
+use serde::Serialize;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
+
+use super::{Finalizer, Name, Replicas, Time};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Display, EnumString, VariantNames, VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    FailedScaleUp,
+    OrphanedBinding,
+    LostReplicas,
+    Misplacement,
+    Leak,
+    Overcommit,
+    BudgetViolation,
+    StuckDrain,
+    Disruption,
+    NoConvergence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Display, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    TerminatingCluster,
+    MissingApi,
+    Unreachable,
+    NoCapacity,
+    NoEligibleTarget,
+    NeverWoken,
+    NotPlaced,
+    NotDelivered,
+    StillStarting,
+    OwnerGone,
+    TargetGone,
+    StuckFinalizer,
+    Cordoned,
+    UnboundCopy,
+    UnusedCluster,
+    Capacity,
+    Tenancy,
+    MinAvailable,
+    MaxUnavailable,
+    Budget,
+    Pinned,
+    GaveUp,
+    NoReplacement,
+    ReplacementNotRunning,
+    StillWriting,
+    EventLimit,
+}
+
+impl FindingKind {
+    /// The causes that a finding of this kind can have.
+    pub fn causes(self) -> &'static [Cause] {
+        use Cause::*;
+        match self {
+            Self::FailedScaleUp | Self::LostReplicas => &[
+                TerminatingCluster,
+                MissingApi,
+                Unreachable,
+                TargetGone,
+                NoCapacity,
+                NoEligibleTarget,
+                NeverWoken,
+                NotPlaced,
+                NotDelivered,
+                StillStarting,
+            ],
+            Self::OrphanedBinding => &[OwnerGone, TargetGone, StuckFinalizer],
+            Self::Misplacement => &[TargetGone, TerminatingCluster, Cordoned, MissingApi],
+            Self::Leak => &[UnboundCopy, UnusedCluster],
+            Self::Overcommit => &[Capacity, Tenancy],
+            Self::BudgetViolation => &[MinAvailable, MaxUnavailable],
+            Self::StuckDrain => &[Budget, Pinned, NoCapacity, GaveUp],
+            Self::Disruption => &[NoReplacement, ReplacementNotRunning],
+            Self::NoConvergence => &[StillWriting, EventLimit],
+        }
+    }
+}
+
+/// The figures behind a finding, as they were when it was raised. Each kind fills in those that it has.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Detail {
+    /// Replicas, tenants or bindings that there were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub have: Option<i64>,
+    /// How many were wanted, allowed or required.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub want: Option<i64>,
+    /// How many replicas the cause accounts for on the finding's target.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_target: Option<Replicas>,
+    /// The API, resource or demand at the heart of the cause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finalizer: Option<Finalizer>,
+}
+
+/// One episode of one thing going wrong for one subject.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub cause: Cause,
+    pub subject: Name,
+    pub target: Option<Name>,
+    #[serde(rename = "since_ms")]
+    pub since: Time,
+    /// Absent if it lasted to the end of the run.
+    #[serde(rename = "until_ms")]
+    pub until: Option<Time>,
+    /// The most replicas that were missing at once.
+    pub missing: Replicas,
+    /// Whether the control plane is at fault, and not the size of the fleet or an outage.
+    pub avoidable: bool,
+    #[serde(flatten)]
+    pub detail: Detail,
+}
+
+impl Finding {
+    pub fn new(kind: FindingKind, cause: Cause, subject: &Name, since: Time) -> Self {
+        let (subject, detail) = (subject.clone(), Detail::default());
+        Self { kind, cause, subject, target: None, since, until: None, missing: 0, avoidable: false, detail }
+    }
+
+    pub fn on(self, target: &Name) -> Self {
+        Self { target: Some(target.clone()), ..self }
+    }
+}

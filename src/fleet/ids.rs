@@ -1,0 +1,96 @@
+//! Identifiers, and the dense tables that they index.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+pub type Name = Arc<str>;
+
+macro_rules! numbered {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub const fn next(self) -> Self {
+                Self(self.0.wrapping_add(1))
+            }
+        }
+
+        impl From<$name> for usize {
+            fn from(id: $name) -> usize {
+                id.0 as usize
+            }
+        }
+
+        impl From<usize> for $name {
+            fn from(index: usize) -> Self {
+                Self(index as u32)
+            }
+        }
+    )*};
+}
+
+numbered! {
+    /// The slot of a cluster's or shard's name. A record that is rebuilt under its name gets the same slot.
+    TargetId;
+    /// The slot of a demand's name. Slots are dealt in name order, so sorting by them is sorting by name.
+    DemandId;
+    /// Never reused within a run.
+    BindingId;
+    /// Demands with the same policy share an id, so that work can be cached for all of them.
+    PolicyId;
+    /// Tells a demand from an earlier one of the same name, as a Kubernetes UID does.
+    Incarnation;
+    /// Rises with every write to a record.
+    Version;
+    /// Rises when a record's intent changes, but not its status.
+    Generation;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Subject {
+    Target(TargetId),
+    Demand(DemandId),
+}
+
+/// A table with a value for every id. It grows on writing, and ids that were never written read as the default.
+#[derive(Clone, Debug)]
+pub struct Slots<I, T> {
+    values: Vec<T>,
+    absent: T,
+    id: PhantomData<I>,
+}
+
+impl<I, T: Default> Default for Slots<I, T> {
+    fn default() -> Self {
+        Self { values: Vec::new(), absent: T::default(), id: PhantomData }
+    }
+}
+
+impl<I: From<usize>, T> Slots<I, T> {
+    pub fn iter(&self) -> impl Iterator<Item = (I, &T)> {
+        self.values.iter().enumerate().map(|(index, value)| (I::from(index), value))
+    }
+}
+
+impl<I: Into<usize>, T> Index<I> for Slots<I, T> {
+    type Output = T;
+
+    fn index(&self, id: I) -> &T {
+        self.values.get(id.into()).unwrap_or(&self.absent)
+    }
+}
+
+impl<I: Into<usize>, T: Default> IndexMut<I> for Slots<I, T> {
+    fn index_mut(&mut self, id: I) -> &mut T {
+        let index = id.into();
+        if index >= self.values.len() {
+            self.values.resize_with(index + 1, T::default);
+        }
+        &mut self.values[index]
+    }
+}

@@ -1,0 +1,265 @@
+//! A set of records with its indexes. The hub keeps one, and so does each controller's cache.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{
+    Binding, BindingId, Catalog, Change, Demand, DemandId, Load, Name, Origin, Replicas, Request, Slots, Subject,
+    Target, TargetId, TargetKind,
+};
+
+#[derive(Clone, Debug, Default)]
+struct TargetSlot {
+    record: Option<Arc<Target>>,
+    name: Name,
+    origin: Origin,
+    /// Its place in name order.
+    rank: u32,
+    /// Foreign load, plus what bindings and reservations hold.
+    assigned: Load,
+    replicas: Replicas,
+    demands: BTreeSet<DemandId>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct DemandSlot {
+    record: Option<Arc<Demand>>,
+    /// Sorted by target, then id.
+    bindings: SmallVec<[Binding; 1]>,
+}
+
+/// Differs between two sets of records unless they agree on a demand and all its bindings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    demand: Option<u32>,
+    bindings: usize,
+    ids: u64,
+    versions: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Records {
+    catalog: Arc<Catalog>,
+    targets: Slots<TargetId, TargetSlot>,
+    demands: Slots<DemandId, DemandSlot>,
+    by_name: Vec<TargetId>,
+    /// Every change that a filter could notice, oldest first, so that cached verdicts can catch up.
+    altered: Vec<TargetId>,
+    binding_count: usize,
+}
+
+impl Records {
+    pub fn new(catalog: Arc<Catalog>) -> Self {
+        let mut records = Self {
+            catalog: Arc::clone(&catalog),
+            targets: Slots::default(),
+            demands: Slots::default(),
+            by_name: Vec::new(),
+            altered: Vec::new(),
+            binding_count: 0,
+        };
+        for (id, entry) in catalog.targets.iter() {
+            records.register(id, &entry.name, entry.origin);
+            records.targets[id].assigned = entry.foreign.clone();
+        }
+        records
+    }
+
+    /// Gives a name its slot. The slot outlives any record of that name.
+    pub fn register(&mut self, id: TargetId, name: &Name, origin: Origin) {
+        let Err(position) = self.position_of(name) else { return };
+        let slot = &mut self.targets[id];
+        (slot.name, slot.origin) = (name.clone(), origin);
+        self.by_name.insert(position, id);
+        for (rank, id) in self.by_name.iter().enumerate().skip(position) {
+            self.targets[*id].rank = rank as u32;
+        }
+    }
+
+    fn position_of(&self, name: &str) -> Result<usize, usize> {
+        self.by_name.binary_search_by(|id| (*self.targets[*id].name).cmp(name))
+    }
+
+    pub fn slot_named(&self, name: &str) -> Option<TargetId> {
+        self.position_of(name).ok().map(|position| self.by_name[position])
+    }
+
+    /// Every target slot, with or without a record, in name order.
+    pub fn slots(&self) -> &[TargetId] {
+        &self.by_name
+    }
+
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    pub fn target_name(&self, id: TargetId) -> &Name {
+        &self.targets[id].name
+    }
+
+    pub fn demand_name(&self, id: DemandId) -> &Name {
+        &self.catalog.demands[id].name
+    }
+
+    pub fn name(&self, subject: Subject) -> &Name {
+        match subject {
+            Subject::Target(id) => self.target_name(id),
+            Subject::Demand(id) => self.demand_name(id),
+        }
+    }
+
+    pub fn origin(&self, id: TargetId) -> Origin {
+        self.targets[id].origin
+    }
+
+    /// Sorting by rank is sorting by name.
+    pub fn rank(&self, id: TargetId) -> u32 {
+        self.targets[id].rank
+    }
+
+    pub fn request(&self, id: DemandId) -> &Request {
+        &self.catalog.demands[id].request
+    }
+
+    pub fn target(&self, id: TargetId) -> Option<&Arc<Target>> {
+        self.targets[id].record.as_ref()
+    }
+
+    /// In name order.
+    pub fn targets(&self) -> impl Iterator<Item = &Arc<Target>> {
+        self.by_name.iter().filter_map(|id| self.target(*id))
+    }
+
+    /// In name order.
+    pub fn clusters(&self) -> impl Iterator<Item = &Arc<Target>> {
+        self.targets().filter(|target| target.kind == TargetKind::Cluster)
+    }
+
+    pub fn demand(&self, id: DemandId) -> Option<&Arc<Demand>> {
+        self.demands[id].record.as_ref()
+    }
+
+    /// The demand, unless it is missing or being deleted.
+    pub fn living(&self, id: DemandId) -> Option<&Arc<Demand>> {
+        self.demand(id).filter(|demand| !demand.is_deleting())
+    }
+
+    /// In name order.
+    pub fn demands(&self) -> impl Iterator<Item = &Arc<Demand>> {
+        self.demands.iter().filter_map(|(_, slot)| slot.record.as_ref())
+    }
+
+    /// All bindings under the demand's name, including deleting ones and those of earlier namesakes.
+    pub fn bindings(&self, id: DemandId) -> &[Binding] {
+        &self.demands[id].bindings
+    }
+
+    pub fn bindings_on(&self, demand: DemandId, target: TargetId) -> &[Binding] {
+        let bindings = self.bindings(demand);
+        let from = &bindings[bindings.partition_point(|binding| binding.target < target)..];
+        &from[..from.iter().take_while(|binding| binding.target == target).count()]
+    }
+
+    pub fn binding(&self, demand: DemandId, target: TargetId, id: BindingId) -> Option<&Binding> {
+        self.bindings_on(demand, target).iter().find(|binding| binding.id == id)
+    }
+
+    /// The bindings that serve the demand now.
+    pub fn placement<'a>(&'a self, demand: &'a Demand) -> impl Iterator<Item = &'a Binding> {
+        self.bindings(demand.id).iter().filter(|binding| binding.serves(demand))
+    }
+
+    /// The demands with any binding on the target, in name order.
+    pub fn demands_on(&self, id: TargetId) -> impl Iterator<Item = DemandId> + '_ {
+        self.targets[id].demands.iter().copied()
+    }
+
+    /// The live bindings on the target, in their demands' name order.
+    pub fn residents(&self, id: TargetId) -> impl Iterator<Item = &Binding> {
+        self.demands_on(id).flat_map(move |demand| self.bindings_on(demand, id)).filter(|binding| binding.is_live())
+    }
+
+    pub fn binding_count(&self) -> usize {
+        self.binding_count
+    }
+
+    /// Foreign load, plus the room that bindings and reservations hold.
+    pub fn assigned(&self, id: TargetId) -> &Load {
+        &self.targets[id].assigned
+    }
+
+    pub fn assigned_replicas(&self, id: TargetId) -> Replicas {
+        self.targets[id].replicas
+    }
+
+    pub(super) fn altered(&self) -> &[TargetId] {
+        &self.altered
+    }
+
+    pub fn stamp(&self, id: DemandId) -> Stamp {
+        let bindings = self.bindings(id);
+        Stamp {
+            demand: self.demand(id).map(|demand| demand.version.0),
+            bindings: bindings.len(),
+            ids: bindings.iter().map(|binding| u64::from(binding.id.0)).sum(),
+            versions: bindings.iter().map(|binding| u64::from(binding.version.0)).sum(),
+        }
+    }
+
+    /// Holds room for a decision that is not stored yet. A negative count gives it back.
+    pub fn reserve(&mut self, demand: DemandId, target: TargetId, replicas: Replicas) {
+        let slot = &mut self.targets[target];
+        slot.assigned.add(&self.catalog.demands[demand].request, replicas);
+        slot.replicas += replicas;
+    }
+
+    /// Takes in a write, unless these records are already past it.
+    pub fn apply(&mut self, change: &Change) {
+        match change {
+            Change::Target { old, new, gone } => {
+                let known = self.target(new.id);
+                if known.map_or(old.is_none(), |known| known.version < new.version) {
+                    if *gone || known.is_none_or(|known| known.filters_differently(new)) {
+                        self.altered.push(new.id);
+                        self.register(new.id, &new.name, new.origin);
+                    }
+                    self.targets[new.id].record = (!gone).then(|| Arc::clone(new));
+                }
+            }
+            Change::Demand { old, new, gone } => {
+                if self.demand(new.id).map_or(old.is_none(), |known| known.version < new.version) {
+                    self.demands[new.id].record = (!gone).then(|| Arc::clone(new));
+                }
+            }
+            Change::Binding { old, new, gone } => self.apply_binding(old.is_none(), new, *gone),
+        }
+    }
+
+    fn apply_binding(&mut self, created: bool, new: &Binding, gone: bool) {
+        let bindings = &mut self.demands[new.demand].bindings;
+        let held = match bindings.binary_search_by_key(&(new.target, new.id), |binding| (binding.target, binding.id)) {
+            Ok(index) if bindings[index].version >= new.version => return,
+            Ok(index) if gone => {
+                let held = -bindings.remove(index).room_held();
+                self.binding_count -= 1;
+                if self.bindings_on(new.demand, new.target).is_empty() {
+                    self.targets[new.target].demands.remove(&new.demand);
+                }
+                held
+            }
+            Ok(index) => new.room_held() - std::mem::replace(&mut bindings[index], *new).room_held(),
+            Err(index) if created => {
+                bindings.insert(index, *new);
+                self.binding_count += 1;
+                self.targets[new.target].demands.insert(new.demand);
+                new.room_held()
+            }
+            Err(_) => return,
+        };
+        if held != 0 {
+            self.reserve(new.demand, new.target, held);
+        }
+    }
+}

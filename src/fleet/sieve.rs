@@ -1,0 +1,36 @@
+//! Which targets pass a policy's filters, kept as a bit set per policy.
+
+use fixedbitset::FixedBitSet;
+
+use super::{PolicyId, Records, Slots, Target, TargetId};
+
+#[derive(Clone, Debug, Default)]
+struct Verdicts {
+    /// How many of the records' alterations these have taken in.
+    seen: Option<usize>,
+    passed: FixedBitSet,
+}
+
+/// Serves one set of records and one filter for its whole life.
+#[derive(Clone, Debug, Default)]
+pub struct Sieve(Slots<PolicyId, Verdicts>);
+
+impl Sieve {
+    /// The targets that pass, in no meaningful order. `filter` may read only what [`Target::filters_differently`]
+    /// compares, and is asked only about targets that changed since the last call for this policy.
+    pub fn passing(
+        &mut self,
+        records: &Records,
+        policy: PolicyId,
+        filter: impl Fn(&Target) -> bool,
+    ) -> impl Iterator<Item = TargetId> + '_ {
+        let verdicts = &mut self.0[policy];
+        let missed = verdicts.seen.and_then(|seen| records.altered().get(seen..));
+        for id in missed.filter(|missed| missed.len() < records.slots().len()).unwrap_or(records.slots()) {
+            verdicts.passed.grow(usize::from(*id) + 1);
+            verdicts.passed.set(usize::from(*id), records.target(*id).is_some_and(|target| filter(target)));
+        }
+        verdicts.seen = Some(records.altered().len());
+        verdicts.passed.ones().map(TargetId::from)
+    }
+}

@@ -1,0 +1,115 @@
+//! The hub's record of a cluster or a shard.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{
+    Apis, BindingId, Capacity, DemandId, Finalizers, Incarnation, Labels, Load, Name, Quantity, Taint, TargetId, Time,
+    Version,
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum TargetKind {
+    #[default]
+    Cluster,
+    Shard,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    #[default]
+    Declared,
+    /// Made for a request. It serves requests only.
+    OnDemand,
+}
+
+/// What operators write about a target.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TargetSpec {
+    pub labels: Labels,
+    pub taints: Vec<Taint>,
+    pub properties: BTreeMap<Name, Quantity>,
+    /// The purposes of the requests that it may serve.
+    pub purposes: Vec<Name>,
+    pub cordoned: bool,
+    /// Implies `cordoned`.
+    pub draining: bool,
+}
+
+/// The health controller's verdict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Health {
+    /// Not yet heard from.
+    #[default]
+    Unknown,
+    Ready,
+    Unready {
+        since: Time,
+    },
+}
+
+/// Stands for a lease that is renewed on every beat, without a write for each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Heartbeat {
+    #[default]
+    Never,
+    Beating {
+        since: Time,
+    },
+    Silent {
+        last: Time,
+    },
+}
+
+/// What the member last said about itself.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    pub apis: Apis,
+    pub capacity: Capacity,
+    /// What its running and starting replicas take.
+    pub used: Load,
+    /// Copies whose binding is no longer on the hub.
+    pub strays: Vec<(DemandId, BindingId)>,
+}
+
+/// A request's seat on a cluster. It is stored with the cluster, so it outlives a lost request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub demand: DemandId,
+    pub owner: Incarnation,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Target {
+    pub id: TargetId,
+    pub name: Name,
+    pub kind: TargetKind,
+    pub origin: Origin,
+    pub version: Version,
+    pub spec: Arc<TargetSpec>,
+    pub claims: Vec<Claim>,
+    pub deleted_at: Option<Time>,
+    pub finalizers: Finalizers,
+    pub health: Health,
+    pub heartbeat: Heartbeat,
+    pub report: Report,
+}
+
+impl Target {
+    pub fn is_terminating(&self) -> bool {
+        self.deleted_at.is_some()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.health == Health::Ready
+    }
+
+    /// Whether the two versions could get different verdicts from a filter, room aside.
+    pub fn filters_differently(&self, other: &Self) -> bool {
+        self.health != other.health
+            || self.deleted_at != other.deleted_at
+            || self.report.apis != other.report.apis
+            || !(Arc::ptr_eq(&self.spec, &other.spec) || self.spec == other.spec)
+    }
+}

@@ -1,0 +1,183 @@
+//! Virtual time, in whole milliseconds.
+
+use std::fmt;
+use std::ops::{Add, Sub};
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use super::ParseError;
+
+/// An instant, counted from the start of the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Time(i64);
+
+impl Time {
+    pub const ZERO: Self = Self(0);
+    /// When the state at time 0 came about: longer ago than any timer reaches.
+    pub const ALWAYS: Self = Self(-(1 << 60));
+
+    pub const fn as_millis(self) -> i64 {
+        self.0
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Duration(i64);
+
+impl Duration {
+    pub const ZERO: Self = Self(0);
+    /// The longest duration that a user may write.
+    pub const LONGEST: Self = Self::minutes(60 * 24 * 3650);
+
+    pub const fn millis(count: i64) -> Self {
+        Self(count)
+    }
+
+    pub const fn seconds(count: i64) -> Self {
+        Self(count.saturating_mul(1000))
+    }
+
+    pub const fn minutes(count: i64) -> Self {
+        Self::seconds(count.saturating_mul(60))
+    }
+
+    pub const fn as_millis(self) -> i64 {
+        self.0
+    }
+
+    pub const fn times(self, factor: i64) -> Self {
+        Self(self.0.saturating_mul(factor))
+    }
+}
+
+impl Add<Duration> for Time {
+    type Output = Self;
+
+    fn add(self, span: Duration) -> Self {
+        Self(self.0.saturating_add(span.0))
+    }
+}
+
+impl Sub<Duration> for Time {
+    type Output = Self;
+
+    fn sub(self, span: Duration) -> Self {
+        Self(self.0.saturating_sub(span.0))
+    }
+}
+
+impl Sub for Time {
+    type Output = Duration;
+
+    fn sub(self, earlier: Self) -> Duration {
+        Duration(self.0.saturating_sub(earlier.0))
+    }
+}
+
+impl Add for Duration {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl FromStr for Duration {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let text = text.trim();
+        if text.contains('M') {
+            return Err(ParseError::new("`M` could mean minutes or months; write `m` for minutes or `d` for days"));
+        }
+        let parsed = humantime::parse_duration(text)
+            .map_err(|_| ParseError::new(r#"not a duration; write a number and a unit, like "250ms" or "1h30m""#))?;
+        if parsed.subsec_nanos() % 1_000_000 != 0 {
+            return Err(ParseError::new("the clock counts whole milliseconds"));
+        }
+        i64::try_from(parsed.as_millis())
+            .ok()
+            .map(Self)
+            .filter(|duration| *duration <= Self::LONGEST)
+            .ok_or_else(|| ParseError(format!("longer than the limit of {}", Self::LONGEST)))
+    }
+}
+
+impl fmt::Display for Duration {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 <= 0 {
+            return out.write_str("0s");
+        }
+        let mut left = self.0;
+        for (unit, length) in [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)] {
+            if left >= length {
+                write!(out, "{}{unit}", left / length)?;
+                left %= length;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Duration(self.0).fmt(out)
+    }
+}
+
+/// A duration that is drawn anew each time, uniformly from a range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Delay {
+    pub shortest: Duration,
+    pub longest: Duration,
+}
+
+impl Delay {
+    pub const fn fixed(duration: Duration) -> Self {
+        Self::between(duration, duration)
+    }
+
+    pub const fn between(shortest: Duration, longest: Duration) -> Self {
+        Self { shortest, longest }
+    }
+}
+
+impl FromStr for Delay {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let Some((shortest, longest)) = text.split_once("..") else { return text.parse().map(Self::fixed) };
+        let delay = Self::between(shortest.parse()?, longest.parse()?);
+        if delay.shortest > delay.longest {
+            return Err(ParseError::new("this range runs backwards; put the shorter time first"));
+        }
+        Ok(delay)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_read_as_kubernetes_users_write_them() {
+        for (text, ms) in [("1h30m", 5_400_000), ("250ms", 250), ("1m 30s", 90_000), ("1.5h", 5_400_000), ("0s", 0)] {
+            assert_eq!(text.parse(), Ok(Duration::millis(ms)), "{text}");
+        }
+    }
+
+    #[test]
+    fn doubtful_durations_are_refused() {
+        for text in ["5", "5M", "", "-1s", "1us", "11y", "99999999999999999999h", "5s..1s", "1s..", "1s..2s..3s"] {
+            assert!(text.parse::<Delay>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_printed_duration_reads_back() {
+        let duration = Duration::millis(93_784_005);
+        assert_eq!(duration.to_string(), "1d2h3m4s5ms");
+        assert_eq!(duration.to_string().parse(), Ok(duration));
+    }
+}

@@ -1,0 +1,3 @@
+//! A deterministic discrete-event simulator of Kubernetes fleets.
+
+mod fleet;
