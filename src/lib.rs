@@ -1,3 +1,5 @@
 //! A deterministic discrete-event simulator of Kubernetes fleets.
 
+mod engine;
 mod fleet;
+mod random;

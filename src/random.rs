@@ -1,0 +1,101 @@
+//! Seeded random streams.
+//!
+//! A draw is addressed by purpose, subject and occurrence instead of taken from one shared sequence. Removing an
+//! event or a cluster therefore shifts no other draw, and two variants under one seed meet the same luck.
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use sha2::{Digest, Sha256};
+
+/// Stands for a name when addressing draws.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SubjectKey(u64);
+
+impl SubjectKey {
+    pub fn of(name: &str) -> Self {
+        Self(Sha256::digest(name).iter().take(8).fold(0, |key, byte| key << 8 | u64::from(*byte)))
+    }
+
+    /// The key of an ordered pair, such as a workload on a cluster.
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0.rotate_left(29) ^ other.0)
+    }
+}
+
+/// All the draws of one purpose under one seed.
+#[derive(Clone, Debug)]
+pub struct Stream {
+    key: [u8; 32],
+}
+
+impl Stream {
+    pub fn new(seed: u64, purpose: &str) -> Self {
+        Self { key: Sha256::new().chain_update(seed.to_le_bytes()).chain_update(purpose).finalize().into() }
+    }
+
+    pub fn open(&self, subject: SubjectKey, occurrence: u64) -> Random {
+        let mut key = self.key;
+        let address = u128::from(subject.0) << 64 | u128::from(occurrence);
+        for (byte, mask) in key.iter_mut().zip(address.to_le_bytes()) {
+            *byte ^= mask;
+        }
+        Random(ChaCha8Rng::from_seed(key))
+    }
+}
+
+/// Samplers built on raw words, because rand's own ranges and shuffles change between its versions.
+#[derive(Clone, Debug)]
+pub struct Random(ChaCha8Rng);
+
+impl Random {
+    /// Uniform in `0..bound`, and 0 for an empty range. The bias is at most `bound / 2^64`.
+    pub fn below(&mut self, bound: u64) -> u64 {
+        ((u128::from(self.0.next_u64()) * u128::from(bound)) >> 64) as u64
+    }
+
+    /// Uniform in `low..=high`.
+    pub fn between(&mut self, low: i64, high: i64) -> i64 {
+        if low >= high {
+            return low;
+        }
+        low.saturating_add_unsigned(self.below(high.abs_diff(low).saturating_add(1)))
+    }
+
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(self.below(items.len() as u64) as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn draws(seed: u64, purpose: &str, subject: &str, occurrence: u64) -> [u64; 3] {
+        let mut random = Stream::new(seed, purpose).open(SubjectKey::of(subject), occurrence);
+        [(); 3].map(|()| random.below(1_000_000))
+    }
+
+    #[test]
+    fn draws_match_their_golden_values() {
+        assert_eq!(draws(0, "watch", "web", 0), [541_172, 931_203, 244_709]);
+    }
+
+    #[test]
+    fn every_part_of_the_address_changes_the_draws() {
+        let base = draws(0, "watch", "web", 0);
+        assert_ne!(base, draws(1, "watch", "web", 0));
+        assert_ne!(base, draws(0, "apply", "web", 0));
+        assert_ne!(base, draws(0, "watch", "api", 0));
+        assert_ne!(base, draws(0, "watch", "web", 1));
+    }
+
+    #[test]
+    fn a_range_is_covered_evenly_with_both_ends() {
+        let mut random = Stream::new(7, "test").open(SubjectKey::default(), 0);
+        let mut seen = [0; 4];
+        for _ in 0..4000 {
+            seen[(random.between(5, 8) - 5) as usize] += 1;
+        }
+        assert!(seen.iter().all(|count| (900..1100).contains(count)), "{seen:?}");
+    }
+}
