@@ -3,3 +3,4 @@
 mod engine;
 mod fleet;
 mod random;
+mod scheduler;

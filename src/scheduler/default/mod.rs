@@ -1,0 +1,139 @@
+//! The `default` profile: this project's own scheduler.
+//!
+//! A decision takes stock of each binding ([`seat`]), picks the targets ([`choose`]), sets a goal for each
+//! ([`divide`]), and then lets go of what the goals leave over only as replacements come up ([`retire`]).
+
+mod choose;
+mod divide;
+mod filter;
+mod requests;
+mod retire;
+mod seat;
+mod waits;
+
+use self::filter::Filter;
+use self::seat::Seat;
+use self::waits::{Wait, Waits};
+use super::{Cycle, Decision, Edit, Notice, Safeguards, Scheduler};
+use crate::fleet::{
+    Binding, Demand, DemandId, DemandKind, Duration, Mode, Opaque, Outcome, PerTarget, Policy, Records, Replicas,
+    Sieve, Time,
+};
+
+pub struct DefaultScheduler {
+    filter: Filter,
+    sieve: Sieve,
+    waits: Waits,
+    /// Kept between decisions to spare its allocation.
+    seats: Vec<Seat>,
+}
+
+/// The memo: the weights and minimums that the placement last settled under.
+#[derive(PartialEq)]
+struct Balance {
+    weights: PerTarget,
+    min: PerTarget,
+}
+
+impl Balance {
+    fn is_outdated(demand: &Demand) -> bool {
+        let differs = |memo: &Self| memo.weights != demand.policy.weights || memo.min != demand.policy.min;
+        demand.memo.get().is_some_and(differs)
+    }
+
+    fn of(policy: &Policy) -> Opaque {
+        Opaque::new(Self { weights: policy.weights.clone(), min: policy.min.clone() })
+    }
+}
+
+/// Whether a target from which the demand was just evicted may have it back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evicted {
+    Avoid,
+    Allow,
+}
+
+impl DefaultScheduler {
+    pub fn new(safeguards: Safeguards, failover: Duration) -> Self {
+        let filter = Filter { safeguards, failover };
+        Self { filter, sieve: Sieve::default(), waits: Waits::default(), seats: Vec::new() }
+    }
+
+    /// Fills `self.seats` with a goal for each target. Returns whether some target lacked only the room.
+    fn set_goals(&mut self, view: &Records, demand: &Demand, now: Time, evicted: Evicted) -> bool {
+        let (filter, seats) = (&self.filter, &mut self.seats);
+        let rebalance = Balance::is_outdated(demand);
+        seats.clear();
+        seats.extend(view.placement(demand).map(|binding| Seat::held(filter, view, demand, binding, now)));
+        choose::incumbents(view, demand, seats);
+        if rebalance || choose::needs_newcomers(demand, seats) {
+            let barred =
+                |binding: &Binding| binding.serves(demand) || (binding.is_evicted() && evicted == Evicted::Avoid);
+            let admitted = self.sieve.passing(view, demand.policy.id, |target| filter.admits(&demand.policy, target));
+            let vacant = admitted.filter(|id| !view.bindings_on(demand.id, *id).iter().any(barred));
+            seats.extend(vacant.filter_map(|id| Some(Seat::vacant(view, demand, view.target(id)?))));
+            choose::newcomers(view, demand, seats);
+        }
+        let cramped = seats.iter().any(|seat| seat.cramped);
+        seats.retain(|seat| seat.chosen || seat.binding.is_some());
+        match demand.policy.mode {
+            Mode::Divide => divide::set_goals(view, demand, seats, rebalance),
+            Mode::Duplicate => seats.iter_mut().filter(|seat| seat.chosen).for_each(|seat| seat.goal = seat.ceiling),
+        }
+        cramped
+    }
+
+    fn planned(&self) -> Replicas {
+        self.seats.iter().map(|seat| seat.goal).sum()
+    }
+
+    fn place(&mut self, view: &Records, demand: &Demand, now: Time) -> Decision {
+        let first_try = if demand.goes_everywhere() { Evicted::Allow } else { Evicted::Avoid };
+        let mut cramped = self.set_goals(view, demand, now, first_try);
+        if self.planned() < demand.wanted() && view.bindings(demand.id).iter().any(Binding::is_evicted) {
+            cramped = self.set_goals(view, demand, now, Evicted::Allow);
+        }
+        let planned = self.planned();
+        let short = planned < demand.wanted();
+        let settling = retire::hold_until_replaced(demand, &mut self.seats);
+        let open_ended = demand.goes_everywhere() && demand.wanted() > 0;
+        self.waits.set(demand, Wait { target: short || open_ended, room: cramped && (short || open_ended), settling });
+
+        let remember = demand.kind() == DemandKind::Workload
+            && (demand.memo.get::<Balance>().is_none() || (Balance::is_outdated(demand) && !settling));
+        Decision {
+            outcome: match planned {
+                _ if !short => Outcome::Placed,
+                0 => Outcome::NothingFits,
+                _ => Outcome::Partial,
+            },
+            edits: self.seats.iter().filter_map(|seat| seat.edit(view, demand)).collect(),
+            look_again: seat::next_failover(&self.seats),
+            memo: remember.then(|| Balance::of(&demand.policy)),
+        }
+    }
+}
+
+impl Scheduler for DefaultScheduler {
+    fn wake(&mut self, view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>) {
+        self.waits.wake(&self.filter, view, notice, woken);
+    }
+
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
+        if cycle.demand.kind() != DemandKind::Request {
+            return self.place(cycle.view, cycle.demand, cycle.now);
+        }
+        let (decision, settling) = requests::decide(&self.filter, cycle);
+        self.waits.set(cycle.demand, Wait { settling, ..Wait::default() });
+        decision
+    }
+
+    fn release(&mut self, view: &Records, demand: &Demand) -> Vec<Edit> {
+        self.waits.set(demand, Wait::default());
+        if demand.kind() == DemandKind::Request {
+            requests::vacate(&self.filter, view, demand, &[])
+        } else {
+            Vec::new()
+        }
+    }
+}

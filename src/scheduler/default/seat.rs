@@ -1,0 +1,167 @@
+//! One target, as one decision sees it.
+
+use std::cmp::Reverse;
+
+use super::filter::Filter;
+use crate::fleet::{
+    Amount, Binding, BindingId, Demand, Health, Mode, Records, Replicas, ResourceId, Target, TargetId, Time, UNBOUNDED,
+};
+use crate::scheduler::{Edit, Place};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Standing {
+    /// May keep its replicas and get more.
+    Open,
+    /// Keeps its replicas, but gets no more.
+    Closed,
+    /// As `Closed`, but the first to give replicas up.
+    Terminating,
+    /// As `Terminating`, until that time.
+    Unready { failover: Time },
+    /// Keeps its replicas only until they are replaced.
+    #[default]
+    Leaving,
+}
+
+impl Standing {
+    pub fn is_fading(self) -> bool {
+        matches!(self, Self::Terminating | Self::Unready { .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Seat {
+    pub target: TargetId,
+    pub rank: u32,
+    pub binding: Option<BindingId>,
+    pub standing: Standing,
+    pub ready: bool,
+    /// Assigned replicas that run or may be about to. The others are known not to, and can go at once.
+    pub firm: Replicas,
+    /// Those of `firm` that are reported running.
+    pub running: Replicas,
+    /// Those of `firm` that may stay for good.
+    pub keep: Replicas,
+    /// The most that it may have after this decision.
+    pub ceiling: Replicas,
+    /// Whether more room would raise the ceiling.
+    pub cramped: bool,
+    /// Its free capacity, not counting what this demand takes.
+    pub free: i64,
+    /// Other demands' replicas there.
+    pub crowd: Replicas,
+    pub chosen: bool,
+    pub goal: Replicas,
+}
+
+impl Seat {
+    /// A target that admits the demand and holds none of it.
+    pub fn vacant(view: &Records, demand: &Demand, target: &Target) -> Self {
+        let own: Replicas = view.bindings_on(demand.id, target.id).iter().map(Binding::room_held).sum();
+        let spare = target.report.capacity.room(view.assigned(target.id), view.request(demand.id));
+        let room = (spare + own).clamp(0, UNBOUNDED);
+        let limit = match demand.policy.mode {
+            Mode::Divide => demand.policy.most_given(target.id).min(demand.replicas),
+            Mode::Duplicate => demand.replicas,
+        };
+        Self {
+            target: target.id,
+            rank: view.rank(target.id),
+            standing: Standing::Open,
+            ready: target.is_ready(),
+            ceiling: room.min(limit),
+            cramped: room < limit,
+            free: if room == UNBOUNDED { free_without_requests(view, demand, target) } else { room },
+            crowd: view.assigned_replicas(target.id) - own,
+            ..Self::default()
+        }
+    }
+
+    pub fn held(filter: &Filter, view: &Records, demand: &Demand, binding: &Binding, now: Time) -> Self {
+        let gone = Self { target: binding.target, binding: Some(binding.id), ..Self::default() };
+        let Some(target) = view.target(binding.target) else { return gone };
+        let vacant = Self::vacant(view, demand, target);
+        let standing = standing(filter, demand, target, now);
+        let firm = demand.useful(firm_replicas(filter, view, demand, binding, target));
+        let keep = match (standing, demand.policy.mode) {
+            (Standing::Leaving, _) => 0,
+            (_, Mode::Divide) => firm.min(demand.policy.most_kept(target.id)),
+            (_, Mode::Duplicate) => firm,
+        };
+        let open = standing == Standing::Open;
+        Self {
+            binding: gone.binding,
+            standing,
+            firm,
+            running: firm.min(binding.status.running),
+            keep,
+            ceiling: if open { vacant.ceiling.max(keep) } else { keep },
+            cramped: open && vacant.cramped,
+            ..vacant
+        }
+    }
+
+    /// Smaller is better: most free capacity, then fewest replicas, then smallest name.
+    pub fn preference(&self) -> (Reverse<i64>, Replicas, u32) {
+        (Reverse(self.free), self.crowd, self.rank)
+    }
+
+    /// What has to change for the seat to hold its goal.
+    pub fn edit(&self, view: &Records, demand: &Demand) -> Option<Edit> {
+        let replicas = Some(self.goal);
+        match self.binding.and_then(|id| view.binding(demand.id, self.target, id)).copied() {
+            None => (self.goal > 0).then_some(Edit::Bind { place: Place::Known(self.target), replicas }),
+            Some(binding) if self.goal == 0 => Some(Edit::Unbind { binding }),
+            Some(binding) => (binding.replicas != replicas).then_some(Edit::Resize { binding, replicas }),
+        }
+    }
+}
+
+/// The first time at which an unready target's replicas have to move.
+pub fn next_failover(seats: &[Seat]) -> Option<Time> {
+    let failover = |seat: &Seat| match seat.standing {
+        Standing::Unready { failover } if seat.goal > 0 => Some(failover),
+        _ => None,
+    };
+    seats.iter().filter_map(failover).min()
+}
+
+fn standing(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> Standing {
+    match target.health {
+        _ if filter.admits(&demand.policy, target) => Standing::Open,
+        _ if filter.expulsion(&demand.policy, target).is_some() => Standing::Leaving,
+        // A copy on every cluster has nowhere to fail over to, so it waits for its cluster.
+        Health::Unready { .. } if demand.goes_everywhere() => Standing::Closed,
+        Health::Unready { since } if now >= since + filter.failover => Standing::Leaving,
+        Health::Unready { since } => Standing::Unready { failover: since + filter.failover },
+        _ if filter.is_frozen(target) => Standing::Terminating,
+        _ => Standing::Closed,
+    }
+}
+
+fn firm_replicas(filter: &Filter, view: &Records, demand: &Demand, binding: &Binding, target: &Target) -> Replicas {
+    let (assigned, status) = (binding.share(demand), binding.status);
+    let admitted = status.applied - status.pending;
+    if matches!(target.health, Health::Unready { .. }) {
+        // Not `running`: a cluster that is back from a crash reports 0 a moment before it is marked ready.
+        assigned.min(status.ran)
+    } else if filter.is_frozen(target) || filter.lacks_api(&demand.policy, target) {
+        // Nothing more can be delivered there.
+        assigned.min(admitted)
+    } else if status.pending > 0 {
+        // Pending on a target that is not overfull only waits for another copy's removal.
+        let spare = target.report.capacity.room(view.assigned(target.id), view.request(demand.id));
+        assigned.min(admitted.max(assigned + spare))
+    } else {
+        assigned
+    }
+}
+
+/// A demand that requests nothing fits anywhere without limit, so free CPU stands in for free capacity.
+fn free_without_requests(view: &Records, demand: &Demand, target: &Target) -> i64 {
+    let cpu = target.report.capacity.get(ResourceId::CPU);
+    if cpu == Amount::UNLIMITED || view.request(demand.id).iter().any(|(resource, _)| resource != ResourceId::PODS) {
+        return UNBOUNDED;
+    }
+    (i128::from(cpu.as_millis()) - view.assigned(target.id).millis(ResourceId::CPU)).clamp(1, UNBOUNDED.into()) as i64
+}

@@ -1,0 +1,136 @@
+//! Who waits for what, so that a change wakes the demands that it could help and no others.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::filter::Filter;
+use super::seat::Seat;
+use crate::fleet::{Binding, Change, Demand, DemandId, Policy, PolicyId, Records, Slots, Target, TargetId};
+use crate::scheduler::Notice;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wait {
+    /// For a target to start admitting it.
+    pub target: bool,
+    /// For room on a target that already admits it.
+    pub room: bool,
+    /// For replacements to run.
+    pub settling: bool,
+}
+
+/// Demands grouped by policy, so that one look at a target serves each group.
+#[derive(Default)]
+struct Line(BTreeMap<PolicyId, (Arc<Policy>, BTreeSet<DemandId>)>);
+
+impl Line {
+    fn join(&mut self, demand: &Demand) {
+        let group = self.0.entry(demand.policy.id).or_insert_with(|| (Arc::clone(&demand.policy), BTreeSet::new()));
+        group.1.insert(demand.id);
+    }
+
+    fn leave(&mut self, policy: PolicyId, demand: DemandId) {
+        if self.0.get_mut(&policy).is_some_and(|(_, group)| group.remove(&demand) && group.is_empty()) {
+            self.0.remove(&policy);
+        }
+    }
+
+    fn with(&self, test: impl Fn(&Policy) -> bool) -> impl Iterator<Item = DemandId> {
+        self.0.values().filter(move |(policy, _)| test(policy)).flat_map(|(_, group)| group.iter().copied())
+    }
+}
+
+#[derive(Default)]
+pub struct Waits {
+    by_demand: Slots<DemandId, (PolicyId, Wait)>,
+    for_target: Line,
+    for_room: Line,
+}
+
+impl Waits {
+    pub fn set(&mut self, demand: &Demand, wait: Wait) {
+        let (policy, was) = std::mem::replace(&mut self.by_demand[demand.id], (demand.policy.id, wait));
+        if (policy, was) == (demand.policy.id, wait) {
+            return;
+        }
+        for (line, waits) in [(&mut self.for_target, wait.target), (&mut self.for_room, wait.room)] {
+            line.leave(policy, demand.id);
+            if waits {
+                line.join(demand);
+            }
+        }
+    }
+
+    pub fn wake(&self, filter: &Filter, view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>) {
+        match notice {
+            Notice::RoomReturned(target) => woken.extend(self.helped_by_room(filter, view, target)),
+            Notice::Change(Change::Demand { old, new, .. }) => {
+                if old.as_ref().is_none_or(|old| (old.generation, old.touches) != (new.generation, new.touches)) {
+                    woken.push(new.id);
+                }
+            }
+            Notice::Change(Change::Target { new, gone: true, .. }) => woken.extend(view.demands_on(new.id)),
+            Notice::Change(Change::Target { old, new, .. }) => self.on_target(filter, view, old.as_deref(), new, woken),
+            Notice::Change(Change::Binding { old: Some(old), new, gone }) => {
+                if new.is_live() && !gone && old.status != new.status && self.minds_status(filter, view, new) {
+                    woken.push(new.demand);
+                }
+                if old.room_held() > if *gone { 0 } else { new.room_held() } {
+                    woken.extend(self.helped_by_room(filter, view, new.target).filter(|id| *id != new.demand));
+                }
+            }
+            Notice::Change(Change::Binding { old: None, .. }) => {}
+        }
+    }
+
+    fn minds_status(&self, filter: &Filter, view: &Records, binding: &Binding) -> bool {
+        // The report that tells of a target's trouble can arrive before the status that it came with.
+        let troubled = || {
+            let (target, demand) = (view.target(binding.target)?, view.demand(binding.demand)?);
+            Some(filter.is_frozen(target) || filter.lacks_api(&demand.policy, target))
+        };
+        self.by_demand[binding.demand].1.settling || binding.status.pending > 0 || troubled().unwrap_or(false)
+    }
+
+    fn on_target(
+        &self,
+        filter: &Filter,
+        view: &Records,
+        old: Option<&Target>,
+        new: &Target,
+        woken: &mut Vec<DemandId>,
+    ) {
+        let resized = old.is_some_and(|old| old.report.capacity != new.report.capacity);
+        if resized {
+            woken.extend(self.helped_by_room(filter, view, new.id));
+        }
+        if !resized && old.is_some_and(|old| !old.filters_differently(new)) {
+            return;
+        }
+        let opened = |policy: &Policy| filter.admits(policy, new) && !old.is_some_and(|old| filter.admits(policy, old));
+        woken.extend(self.for_target.with(opened));
+        let shaken = old.is_none_or(|old| old.health != new.health || old.deleted_at != new.deleted_at);
+        let expelled = |policy: &Policy, target: &Target| filter.expulsion(policy, target).is_some();
+        woken.extend(view.demands_on(new.id).filter(|id| {
+            let pending = || view.bindings_on(*id, new.id).iter().any(|binding| binding.status.pending > 0);
+            let verdict_changed = |demand: &Arc<Demand>| {
+                old.is_some_and(|old| expelled(&demand.policy, old) != expelled(&demand.policy, new))
+            };
+            shaken
+                || self.by_demand[*id].1.settling
+                || (resized && pending())
+                || view.demand(*id).is_some_and(verdict_changed)
+        }));
+    }
+
+    fn helped_by_room(&self, filter: &Filter, view: &Records, id: TargetId) -> impl Iterator<Item = DemandId> {
+        let target = view.target(id);
+        let admitted = self.for_room.with(move |policy| target.is_some_and(|target| filter.admits(policy, target)));
+        admitted.filter(move |waiting| {
+            view.living(*waiting).zip(target).is_some_and(|(demand, target)| {
+                let held: i64 =
+                    view.bindings_on(*waiting, id).iter().filter(|it| it.is_live()).map(Binding::room_held).sum();
+                Seat::vacant(view, demand, target).ceiling > held
+            })
+        })
+    }
+}

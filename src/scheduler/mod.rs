@@ -1,0 +1,49 @@
+//! The scheduler core. It has no clock and does no I/O: a view goes in and a decision comes out.
+
+mod decision;
+pub mod default;
+pub mod parts;
+mod profile;
+mod rules;
+mod safeguards;
+mod timing;
+
+pub use decision::{Decision, Edit, Place};
+pub use profile::Profile;
+pub use rules::{QueueRules, Rules};
+pub use safeguards::{BindingSafeguards, Safeguards, Terminating};
+pub use timing::Timing;
+
+use crate::fleet::{Change, Demand, DemandId, Records, TargetId, Time};
+use crate::random::Random;
+
+/// Something that has happened to the scheduler's view.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Notice<'a> {
+    Change(&'a Change),
+    /// A decision could not be stored, so the room that was held for it is free again.
+    RoomReturned(TargetId),
+}
+
+/// Everything that one decision may depend on.
+pub struct Cycle<'a> {
+    pub view: &'a Records,
+    pub demand: &'a Demand,
+    pub now: Time,
+    pub random: &'a mut Random,
+}
+
+/// A scheduler may remember things between calls, but it is replaced by a new one whenever its controller restarts.
+pub trait Scheduler {
+    /// Whom does this wake? `view` already includes the change.
+    fn wake(&mut self, view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>);
+
+    /// What should this demand's bindings be? Never asked about a demand that is being deleted.
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision;
+
+    /// What, besides its bindings, has to go with this deleted demand?
+    fn release(&mut self, _view: &Records, _demand: &Demand) -> Vec<Edit> {
+        Vec::new()
+    }
+}

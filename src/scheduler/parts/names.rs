@@ -1,0 +1,30 @@
+//! Names for clusters made on demand.
+
+use data_encoding::BASE32_NOPAD;
+use shake::Shake128;
+use shake::digest::{ExtendableOutput, Update, XofReader};
+
+use crate::random::Random;
+
+pub const RANDOM_SUFFIX_LENGTH: usize = 5;
+
+/// Eight characters that depend only on `text`, so that a request leads to the same cluster every time.
+pub fn hashed_suffix(text: &str) -> String {
+    let mut bytes = [0_u8; 5];
+    Shake128::default().chain(text).finalize_xof().read(&mut bytes);
+    BASE32_NOPAD.encode(&bytes).to_ascii_lowercase()
+}
+
+/// What an API server appends to a generated name.
+pub fn random_suffix(random: &mut Random) -> String {
+    let letters = (0..RANDOM_SUFFIX_LENGTH).filter_map(|_| random.pick(b"bcdfghjklmnpqrstvwxz2456789"));
+    letters.map(|letter| char::from(*letter)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_hashed_suffix_is_the_one_that_openmcp_uses() {
+        assert_eq!(super::hashed_suffix("team/a"), "6ptbi2yp");
+    }
+}
