@@ -3,4 +3,5 @@
 mod engine;
 mod fleet;
 mod random;
+mod scenario;
 mod scheduler;

@@ -1,0 +1,122 @@
+//! What a scenario's events do.
+
+use wildmatch::WildMatch;
+
+use crate::fleet::{
+    Api, Apis, Budget, Controller, Delay, DemandId, Duration, Labels, Mode, Name, PerTarget, Policy, RecordKind,
+    Replicas, Request, Selector, Spread, Taint, TargetId, Time, Toleration, Verb,
+};
+
+#[derive(Clone, Debug)]
+pub struct Scripted {
+    pub at: Time,
+    pub verb: Verb,
+    pub action: Action,
+    /// When to undo it. Absent: never.
+    pub lasts: Option<Duration>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    OnTargets(Targets, TargetAct),
+    OnDemands(Vec<DemandId>, DemandAct),
+    Disturb(Disturbance),
+}
+
+/// Which targets an event hits. Only the declared ones are known before the run.
+#[derive(Clone, Debug, Default)]
+pub struct Targets {
+    pub declared: Vec<TargetId>,
+    /// For the names of clusters made on demand.
+    pub patterns: Vec<WildMatch>,
+    /// The clusters that these requests have at the time.
+    pub clusters_of: Vec<DemandId>,
+    /// Narrows all of the above, by their labels at the time.
+    pub selector: Selector,
+}
+
+#[derive(Clone, Debug)]
+pub enum TargetAct {
+    Alter(Alteration),
+    Terminate,
+    Lose,
+}
+
+/// A change to a target that can be taken back.
+#[derive(Clone, Debug)]
+pub enum Alteration {
+    Cordon,
+    Drain,
+    Uncordon,
+    Partition,
+    Heal,
+    Crash,
+    Recover,
+    Taint(Vec<Taint>),
+    /// Removes the taints that these match.
+    Untaint(Vec<Toleration>),
+    Label {
+        set: Labels,
+        remove: Vec<Name>,
+    },
+    Resize(Request),
+    SetApis(Apis),
+}
+
+#[derive(Clone, Debug)]
+pub enum DemandAct {
+    Edit {
+        replicas: Option<Replicas>,
+        clusters: Option<Option<u32>>,
+        policy: Option<Box<PolicyEdit>>,
+    },
+    /// Without targets, a random binding.
+    Evict(Option<Targets>),
+    Delete,
+    Create,
+    Touch,
+    Restore,
+}
+
+/// Trouble in the control plane itself. An absent controller or kind means all.
+#[derive(Clone, Copy, Debug)]
+pub enum Disturbance {
+    Restart { controller: Option<Controller> },
+    Lag { controller: Option<Controller>, kind: Option<RecordKind>, delay: Delay },
+    ApiErrors { controller: Option<Controller>, per_million: u64 },
+}
+
+/// The placement keys that were written. The others stay as they are.
+#[derive(Clone, Debug, Default)]
+pub struct PolicyEdit {
+    pub mode: Option<Mode>,
+    pub only: Option<Vec<TargetId>>,
+    pub selector: Option<Selector>,
+    pub tolerations: Option<Vec<Toleration>>,
+    pub apis: Option<Vec<Api>>,
+    pub weights: Option<PerTarget>,
+    pub min: Option<PerTarget>,
+    pub max: Option<PerTarget>,
+    pub spread: Option<Vec<Spread>>,
+    pub budget: Option<Option<Budget>>,
+}
+
+impl PolicyEdit {
+    /// The result still has the id of `policy`.
+    pub fn applied_to(&self, policy: &Policy) -> Policy {
+        let (edit, policy) = (self.clone(), policy.clone());
+        Policy {
+            mode: edit.mode.unwrap_or(policy.mode),
+            only: edit.only.or(policy.only),
+            selector: edit.selector.unwrap_or(policy.selector),
+            tolerations: edit.tolerations.unwrap_or(policy.tolerations),
+            apis: edit.apis.unwrap_or(policy.apis),
+            weights: edit.weights.unwrap_or(policy.weights),
+            min: edit.min.unwrap_or(policy.min),
+            max: edit.max.unwrap_or(policy.max),
+            spread: edit.spread.unwrap_or(policy.spread),
+            budget: edit.budget.unwrap_or(policy.budget),
+            ..policy
+        }
+    }
+}

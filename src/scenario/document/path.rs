@@ -1,0 +1,154 @@
+//! Paths such as `workload.web.replicas`, which name a value for `set` and `--set`.
+
+use std::sync::Arc;
+
+use toml::de::DeValue;
+use wildmatch::WildMatch;
+
+use super::{ENTRY_LISTS, Entry, Node, Source, Span, Value};
+use crate::scenario::{Diagnostic, Result};
+
+const LONGEST_PATH: usize = 32;
+
+/// A path with its new value, held as the nested tables that the path spells out.
+#[derive(Clone, Debug)]
+pub struct Setting(Entry);
+
+impl Setting {
+    /// Reads `PATH=VALUE`. A value that is not TOML is taken as text, so that `timing.watch=5s` needs no quotes.
+    pub fn parse(flag: &str, text: &str) -> Result<Self> {
+        let source = Arc::new(Source::new(flag.to_owned(), text));
+        let text = source.text();
+        let Some(equals) = unquoted(text, '=').next() else {
+            let whole = Span::new(&source, 0..text.len());
+            return Err(Diagnostic::at(&whole, "expected PATH=VALUE").help("for example, `timing.watch=5s`"));
+        };
+        let written = text[equals + 1..].trim_start();
+        let offset = text.len() - written.len();
+        let node = match DeValue::parse(written.trim_end()) {
+            Ok(value) => Node::convert(value, &source, offset)?,
+            Err(_) => {
+                Node { value: Value::Text(written.trim_end().to_owned()), span: Span::new(&source, offset..text.len()) }
+            }
+        };
+        Self::new(&text[..equals], &Span::new(&source, 0..equals), node)
+    }
+
+    pub(in crate::scenario) fn new(path: &str, span: &Span, node: Node) -> Result<Self> {
+        let malformed = || {
+            Diagnostic::at(span, format!("`{path}` is not a path"))
+                .help(r#"join keys with dots and quote those that contain one, like `workload."web.v2".replicas`"#)
+        };
+        let mut keys = split(path).ok_or_else(malformed)?;
+        let innermost = Entry { key: keys.pop().ok_or_else(malformed)?, key_span: span.clone(), node };
+        Ok(Self(keys.into_iter().rfold(innermost, |inner, key| Entry {
+            key,
+            key_span: span.clone(),
+            node: Node { value: Value::Table(vec![inner]), span: span.clone() },
+        })))
+    }
+
+    pub(in crate::scenario) fn apply(&self, root: &mut Node) -> Result<()> {
+        let Entry { key, key_span, node } = &self.0;
+        if ["include", "variant"].contains(&&**key) {
+            return Err(Diagnostic::at(key_span, format!("a path cannot change `{key}`")));
+        }
+        match &node.value {
+            Value::Table(by_name) if ENTRY_LISTS.contains(&&**key) => {
+                let declared = match root.get_mut(key).map(|list| &mut list.value) {
+                    Some(Value::List(declared)) => &mut declared[..],
+                    _ => &mut [],
+                };
+                by_name.iter().try_for_each(|changes| change_entries(key, declared, changes))
+            }
+            _ => {
+                root.merge(self.0.clone(), usize::MAX);
+                Ok(())
+            }
+        }
+    }
+}
+
+fn name_of(entry: &Node) -> Option<String> {
+    entry.get("name")?.scalar().map(Into::into)
+}
+
+fn change_entries(list: &str, declared: &mut [Node], changes: &Entry) -> Result<()> {
+    let pattern = WildMatch::new(&changes.key);
+    let is_named = |entry: &Node| name_of(entry).is_some_and(|name| name == changes.key || pattern.matches(&name));
+    if !declared.iter().any(is_named) {
+        return Err(unknown_entry(list, declared, changes));
+    }
+    let Value::Table(keys) = &changes.node.value else {
+        let message = format!("this path names a whole {list}");
+        return Err(Diagnostic::at(&changes.key_span, message).help(format!("add a key: `{list}.{}.KEY`", changes.key)));
+    };
+    for entry in declared.iter_mut().filter(|entry| is_named(entry)) {
+        keys.iter().for_each(|key| entry.merge(key.clone(), usize::MAX));
+    }
+    Ok(())
+}
+
+fn unknown_entry(list: &str, declared: &[Node], changes: &Entry) -> Diagnostic {
+    let error = Diagnostic::at(&changes.key_span, format!("no [[{list}]] is named `{}`", changes.key));
+    let group =
+        changes.key.rsplit_once('-').filter(|(_, number)| number.parse::<u32>().is_ok()).map(|(group, _)| group);
+    if let Some(group) = group
+        && declared.iter().any(|entry| entry.get("count").is_some() && name_of(entry).as_deref() == Some(group))
+    {
+        return error.help(format!("a path names a whole group, `{group}`, and not one of its members"));
+    }
+    let names: Vec<String> = declared.iter().filter_map(name_of).collect();
+    error.suggest(&changes.key, names.iter().map(String::as_str))
+}
+
+/// Where `wanted` stands outside quotes.
+fn unquoted(text: &str, wanted: char) -> impl Iterator<Item = usize> {
+    let (mut quote, mut escaped): (Option<char>, bool) = (None, false);
+    text.char_indices().filter_map(move |(at, c)| {
+        match quote {
+            Some(_) if escaped => escaped = false,
+            Some('"') if c == '\\' => escaped = true,
+            Some(open) if c == open => quote = None,
+            None if c == '"' || c == '\'' => quote = Some(c),
+            None if c == wanted => return Some(at),
+            _ => {}
+        }
+        None
+    })
+}
+
+/// As a TOML dotted key, except that globs, slashes and non-ASCII names need no quotes.
+fn split(path: &str) -> Option<Vec<String>> {
+    let mut keys: Vec<String> = Vec::new();
+    let mut start = 0;
+    for end in unquoted(path, '.').chain([path.len()]) {
+        let key = path[start..end].trim();
+        keys.push(if key.contains(['"', '\'']) {
+            DeValue::parse(key).ok()?.get_ref().as_str()?.to_owned()
+        } else {
+            Some(key.to_owned()).filter(|key| !key.is_empty())?
+        });
+        start = end + 1;
+    }
+    (keys.len() <= LONGEST_PATH).then_some(keys)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn a_path_splits_at_dots_outside_quotes() {
+        assert_eq!(split(r#"workload."web.v2".replicas"#).unwrap(), ["workload", "web.v2", "replicas"]);
+        assert_eq!(split("request.team/a*.'a\\'").unwrap(), ["request", "team/a*", "a\\"]);
+        assert_eq!(split(r#""a\".b".c"#).unwrap(), ["a\".b", "c"]);
+    }
+
+    #[test]
+    fn empty_keys_and_open_quotes_are_refused() {
+        for path in ["", "a..b", "a.", ".a", "a.\"b", "a.b\"c\""] {
+            assert_eq!(split(path), None, "{path}");
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The text of a file or a flag, and places in it.
+
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::scenario::{Diagnostic, Result};
+
+const LARGEST_FILE_MIB: u64 = 32;
+
+pub struct Source {
+    name: String,
+    text: String,
+}
+
+impl Source {
+    pub fn new(name: String, text: &str) -> Self {
+        let name = name.replace(char::is_control, "\u{fffd}");
+        Self { name, text: text.strip_prefix('\u{feff}').unwrap_or(text).to_owned() }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let failure = |why: &dyn fmt::Display| Diagnostic::new(format!("cannot read {}: {why}", path.display()));
+        let mut bytes: Vec<u8> = Vec::new();
+        let limit = LARGEST_FILE_MIB << 20;
+        File::open(path)
+            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+            .map_err(|error| failure(&error))?;
+        if bytes.len() as u64 > limit {
+            return Err(failure(&format!("it is larger than the limit of {LARGEST_FILE_MIB} MiB")));
+        }
+        let text = decode(bytes).map_err(|why| failure(&why).help("save it as UTF-8"))?;
+        Ok(Self::new(path.display().to_string(), &text))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+/// UTF-8, or UTF-16 with a byte-order mark, as PowerShell writes it.
+fn decode(bytes: Vec<u8>) -> std::result::Result<String, String> {
+    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ => {
+            return String::from_utf8(bytes).map_err(|error| {
+                let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                format!("line {} is not UTF-8 text", before.split(|byte| *byte == b'\n').count())
+            });
+        }
+    };
+    let (pairs, odd) = bytes.as_chunks::<2>();
+    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+    String::from_utf16(&units).ok().filter(|_| odd.is_empty()).ok_or_else(|| "it is damaged UTF-16".to_owned())
+}
+
+#[derive(Clone)]
+pub struct Span {
+    source: Arc<Source>,
+    range: Range<u32>,
+}
+
+impl Span {
+    pub(super) fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
+        Self { source: Arc::clone(source), range: range.start as u32..range.end as u32 }
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// Always whole characters of the source.
+    pub fn range(&self) -> Range<usize> {
+        let text = self.source.text();
+        let boundary = |at: u32| (0..=text.len().min(at as usize)).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0);
+        boundary(self.range.start)..boundary(self.range.end.max(self.range.start))
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}@{:?}", self.source.name, self.range)
+    }
+}

@@ -1,0 +1,44 @@
+//! A scenario made ready to run: ids in place of names, and nothing left to validate. Seeds share one plan.
+
+use std::sync::Arc;
+
+use super::{Assertion, Diagnostic, Expectations, Scripted};
+use crate::fleet::{Catalog, Deadlines, Demand, Name, PerTarget, PolicyId, Target, Time};
+use crate::scheduler::Profile;
+
+#[derive(Clone, Debug)]
+pub struct PlannedTarget {
+    pub record: Target,
+    pub joins: Time,
+}
+
+#[derive(Clone, Debug)]
+pub struct PlannedDemand {
+    pub record: Demand,
+    pub arrives: Time,
+    /// Replicas that already run at time 0.
+    pub placed: PerTarget,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub name: Name,
+    pub variant: Option<Name>,
+    pub seed: u64,
+    pub end: Time,
+    pub profile: Profile,
+    pub deadlines: Deadlines,
+    pub catalog: Arc<Catalog>,
+    /// In name order, which is id order.
+    pub targets: Vec<PlannedTarget>,
+    /// In name order, which is id order.
+    pub demands: Vec<PlannedDemand>,
+    /// The first id that is free for the policies that edits make.
+    pub spare_policy: PolicyId,
+    /// By time, then in file order.
+    pub script: Vec<Scripted>,
+    pub expect: Expectations,
+    /// By time.
+    pub asserts: Vec<Assertion>,
+    pub warnings: Vec<Diagnostic>,
+}

@@ -1,0 +1,90 @@
+//! Which targets an event names, and whether any of them can ever exist.
+
+use std::collections::BTreeSet;
+
+use wildmatch::WildMatch;
+
+use super::table::{self, Table};
+use super::{Context, policy};
+use crate::fleet::{Catalog, DemandKind, Name, TargetKind};
+use crate::scenario::document::Node;
+use crate::scenario::{Diagnostic, PlannedDemand, Result, Targets, nearest};
+use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix};
+
+pub const KEYS: [&str; 4] = ["cluster", "shard", "cluster_of", "selector"];
+
+/// The names that clusters made on demand can get.
+pub struct OnDemand {
+    hashed: BTreeSet<String>,
+    /// Each purpose's name and a dash. A random suffix follows.
+    prefixes: BTreeSet<String>,
+}
+
+impl OnDemand {
+    pub fn new(demands: &[PlannedDemand], catalog: &Catalog) -> Self {
+        let mut names = Self { hashed: BTreeSet::new(), prefixes: BTreeSet::new() };
+        for PlannedDemand { record, .. } in demands {
+            if let Some(purpose) = &record.policy.purpose {
+                names.hashed.insert(format!("{}-{}", purpose.name, hashed_suffix(&catalog.demands[record.id].name)));
+                names.prefixes.insert(format!("{}-", purpose.name));
+            }
+        }
+        names
+    }
+
+    pub fn can_match(&self, pattern: &str) -> bool {
+        let glob = WildMatch::new(pattern);
+        let random = |prefix: &String| {
+            pattern.strip_prefix(prefix).is_some_and(|suffix| suffix.chars().count() == RANDOM_SUFFIX_LENGTH)
+        };
+        self.prefixes.iter().any(random) || self.hashed.iter().any(|name| glob.matches(name))
+    }
+
+    /// Whether a run could end with a cluster of this name. A request that moves gets one that is hard to foresee.
+    pub fn can_name(&self, name: &str) -> bool {
+        self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    fn improve(&self, error: Diagnostic, pattern: &str) -> Diagnostic {
+        match nearest(pattern, self.hashed.iter().map(String::as_str)).filter(|_| self.can_name(pattern)) {
+            Some(name) => error.help(format!("did you mean `{name}`?")),
+            None => error,
+        }
+    }
+}
+
+/// `None` if the event names no target.
+pub fn read(table: &Table<'_>, context: &Context, on_demand: &OnDemand) -> Result<Option<Targets>> {
+    let mut named = KEYS[..3].iter().filter_map(|key| table.entry(key));
+    let first = named.next();
+    if let Some((first, second)) = first.zip(named.next()) {
+        let message = format!("an event takes `{}` or `{}`, not both", first.key, second.key);
+        return Err(Diagnostic::at(&second.key_span, message).help("write two events"));
+    }
+    let selector = table.optional("selector", policy::selector)?;
+    let mut targets = Targets { selector: selector.clone().unwrap_or_default(), ..Targets::default() };
+    match first.map(|entry| (&*entry.key, &entry.node)) {
+        Some((_, node)) if node.items().is_empty() => return Err(node.error("this list names nothing")),
+        Some(("shard", node)) => targets.declared = context.targets.resolve(node, TargetKind::Shard)?,
+        Some(("cluster_of", node)) => targets.clusters_of = context.demands.resolve(node, DemandKind::Request)?,
+        Some((_, node)) => {
+            for item in node.items() {
+                add_clusters(&table::text(item)?, item, context, on_demand, &mut targets)?;
+            }
+        }
+        None if selector.is_none() => return Ok(None),
+        None => add_clusters(&Name::from("*"), table.node, context, on_demand, &mut targets)?,
+    }
+    Ok(Some(targets))
+}
+
+fn add_clusters(pattern: &Name, node: &Node, context: &Context, on_demand: &OnDemand, to: &mut Targets) -> Result<()> {
+    let declared = context.targets.matching(pattern, Some(TargetKind::Cluster));
+    if on_demand.can_match(pattern) {
+        to.patterns.push(WildMatch::new(pattern));
+    } else if declared.is_empty() {
+        return Err(on_demand.improve(context.targets.unknown(pattern, &node.span, Some(TargetKind::Cluster)), pattern));
+    }
+    to.declared.extend(declared);
+    Ok(())
+}

@@ -1,0 +1,227 @@
+//! `[[event]]`.
+
+use std::collections::BTreeSet;
+
+use strum::VariantArray;
+
+use super::aim::{self, OnDemand};
+use super::table::{self, Table};
+use super::{Context, policy, targets};
+use crate::fleet::{DemandId, DemandKind, Duration, Labels, Name, Verb};
+use crate::scenario::document::{Node, Value};
+use crate::scenario::{
+    Action, Alteration, DemandAct, Diagnostic, Disturbance, PlannedTarget, Result, Scripted, TargetAct, Targets,
+};
+
+const COMMON_KEYS: [&str; 3] = ["at", "action", "name"];
+const DEMAND_KEYS: [&str; 3] = ["workload", "workspace", "request"];
+const FOREIGN_FINALIZER_HOLD: Duration = Duration::minutes(1);
+
+/// The keys that an action takes, beside the common ones.
+fn keys(verb: Verb) -> &'static [&'static [&'static str]] {
+    match verb {
+        Verb::Cordon | Verb::Drain | Verb::Partition | Verb::Crash | Verb::Terminate => &[&aim::KEYS, &["for"]],
+        Verb::Uncordon | Verb::Heal | Verb::Recover | Verb::Lose => &[&aim::KEYS],
+        Verb::Taint => &[&aim::KEYS, &["for", "taints"]],
+        Verb::Untaint => &[&aim::KEYS, &["taints"]],
+        Verb::Label => &[&aim::KEYS, &["for", "labels", "remove"]],
+        Verb::Resize => &[&aim::KEYS, &["for", "capacity"]],
+        Verb::SetApis => &[&aim::KEYS, &["for", "apis"]],
+        Verb::Scale => &[&["workload", "replicas", "clusters"]],
+        Verb::Edit => &[&["workload", "replicas", "clusters"], &policy::KEYS],
+        Verb::Evict => &[&DEMAND_KEYS, &aim::KEYS],
+        Verb::Delete | Verb::Create | Verb::Touch => &[&DEMAND_KEYS],
+        Verb::Restore => &[&["request"]],
+        Verb::Restart => &[&["controller", "for"]],
+        Verb::Lag => &[&["controller", "kind", "delay", "for"]],
+        Verb::ApiErrors => &[&["controller", "rate", "for"]],
+    }
+}
+
+pub fn read(
+    root: &Table<'_>,
+    context: &mut Context,
+    on_demand: &OnDemand,
+    fleet: &[PlannedTarget],
+) -> Result<Vec<Scripted>> {
+    let nodes = root.get("event").map_or(&[][..], Node::items);
+    let mut names: BTreeSet<Name> = BTreeSet::new();
+    let mut script: Vec<Scripted> = Vec::new();
+    for node in nodes {
+        if let Some(name) = node.get("name")
+            && !names.insert(table::name(name)?)
+        {
+            return Err(name.error("an event already has this name").help("rename one of the two"));
+        }
+        script.push(event(node, context, on_demand)?);
+    }
+    require_matchable_selectors(nodes, &script, fleet)?;
+    script.sort_by_key(|event| event.at);
+    Ok(script)
+}
+
+fn event(node: &Node, context: &mut Context, on_demand: &OnDemand) -> Result<Scripted> {
+    let verb: Verb = match node.get("action") {
+        Some(action) => table::choice(action, "action")?,
+        None => return Err(missing_action(node)),
+    };
+    if let Some(hold) = node.get("for").filter(|_| !keys(verb).iter().any(|keys| keys.contains(&"for"))) {
+        return Err(hold
+            .error(format!("`for` has no meaning for `{verb}`"))
+            .help("remove it, and undo this in another event"));
+    }
+    let what = format!("`{verb}`");
+    let table = Table::open(node, &what, &[&[&COMMON_KEYS[..]], keys(verb)].concat())?;
+    let at = table.required("at", |node| context.timeline.admit(table::time(node)?, node))?;
+    let hold = table.optional("for", |node| table::unless("forever", node, table::duration))?;
+    let lasts = hold.unwrap_or(match verb {
+        Verb::Terminate => Some(FOREIGN_FINALIZER_HOLD),
+        Verb::Restart => Some(Duration::ZERO),
+        _ => None,
+    });
+    context.timeline.extend_to(at + lasts.unwrap_or_default());
+    Ok(Scripted { at, verb, action: action(verb, &table, context, on_demand)?, lasts })
+}
+
+/// The likeliest reason is a slip in the word `action` itself.
+fn missing_action(node: &Node) -> Diagnostic {
+    let entries = match node.entries() {
+        Ok(entries) => entries,
+        Err(error) => return error,
+    };
+    match entries.iter().find(|entry| crate::scenario::nearest(&entry.key, ["action"]).is_some()) {
+        Some(slip) => {
+            Diagnostic::at(&slip.key_span, format!("unknown key `{}`", slip.key)).help("did you mean `action`?")
+        }
+        None => node.error("[[event]] needs `action`"),
+    }
+}
+
+fn action(verb: Verb, table: &Table<'_>, context: &mut Context, on_demand: &OnDemand) -> Result<Action> {
+    let controller = || table.optional("controller", |node| table::choice(node, "controller"));
+    let on_demands = |act: DemandAct, context: &Context| Ok(Action::OnDemands(demands(verb, table, context)?, act));
+    let alteration = match verb {
+        Verb::Cordon => Alteration::Cordon,
+        Verb::Uncordon => Alteration::Uncordon,
+        Verb::Drain => Alteration::Drain,
+        Verb::Partition => Alteration::Partition,
+        Verb::Heal => Alteration::Heal,
+        Verb::Crash => Alteration::Crash,
+        Verb::Recover => Alteration::Recover,
+        Verb::Taint => Alteration::Taint(table.required("taints", |node| table::each(node, table::parsed))?),
+        Verb::Untaint => Alteration::Untaint(table.required("taints", |node| table::each(node, table::parsed))?),
+        Verb::Label => relabel(table)?,
+        Verb::Resize => Alteration::Resize(table.required("capacity", |node| context.amounts.capacity(node))?),
+        Verb::SetApis => Alteration::SetApis(table.required("apis", targets::apis)?),
+        Verb::Terminate => return on_targets(verb, TargetAct::Terminate, table, context, on_demand),
+        Verb::Lose => return on_targets(verb, TargetAct::Lose, table, context, on_demand),
+        Verb::Scale | Verb::Edit => return on_demands(edit(verb, table, context)?, context),
+        Verb::Evict => return on_demands(DemandAct::Evict(aim::read(table, context, on_demand)?), context),
+        Verb::Delete => return on_demands(DemandAct::Delete, context),
+        Verb::Create => return on_demands(DemandAct::Create, context),
+        Verb::Touch => return on_demands(DemandAct::Touch, context),
+        Verb::Restore => return on_demands(DemandAct::Restore, context),
+        Verb::Restart => return Ok(Action::Disturb(Disturbance::Restart { controller: controller()? })),
+        Verb::Lag => {
+            let kind = table.optional("kind", |node| table::choice(node, "kind"))?;
+            let delay = table.required("delay", table::delay)?;
+            return Ok(Action::Disturb(Disturbance::Lag { controller: controller()?, kind, delay }));
+        }
+        Verb::ApiErrors => {
+            let per_million = table.required("rate", rate)?;
+            return Ok(Action::Disturb(Disturbance::ApiErrors { controller: controller()?, per_million }));
+        }
+    };
+    on_targets(verb, TargetAct::Alter(alteration), table, context, on_demand)
+}
+
+fn on_targets(
+    verb: Verb,
+    act: TargetAct,
+    table: &Table<'_>,
+    context: &Context,
+    on_demand: &OnDemand,
+) -> Result<Action> {
+    let untargeted = || table.node.error(format!("`{verb}` needs `cluster`, `shard`, `cluster_of` or `selector`"));
+    Ok(Action::OnTargets(aim::read(table, context, on_demand)?.ok_or_else(untargeted)?, act))
+}
+
+fn demands(verb: Verb, table: &Table<'_>, context: &Context) -> Result<Vec<DemandId>> {
+    let mut ids: Vec<DemandId> = Vec::new();
+    for kind in DemandKind::VARIANTS {
+        ids.extend(table.optional(kind.into(), |node| context.demands.resolve(node, *kind))?.unwrap_or_default());
+    }
+    if ids.is_empty() {
+        let taken = DEMAND_KEYS.iter().filter(|key| keys(verb).iter().any(|keys| keys.contains(key)));
+        let taken: Vec<String> = taken.map(|key| format!("`{key}`")).collect();
+        return Err(table.node.error(format!("`{verb}` needs {}", taken.join(" or "))));
+    }
+    Ok(ids)
+}
+
+fn edit(verb: Verb, table: &Table<'_>, context: &mut Context) -> Result<DemandAct> {
+    let replicas = table.optional("replicas", policy::replicas)?;
+    let clusters = table.optional("clusters", policy::clusters)?;
+    let written = policy::KEYS.iter().any(|key| table.get(key).is_some());
+    if replicas.is_none() && clusters.is_none() && !written {
+        let keys = if verb == Verb::Scale { "`replicas` or `clusters`" } else { "a placement key to change" };
+        return Err(table.node.error(format!("`{verb}` needs {keys}")));
+    }
+    let policy = written.then(|| policy::read(table, context).map(Box::new)).transpose()?;
+    Ok(DemandAct::Edit { replicas, clusters, policy })
+}
+
+fn relabel(table: &Table<'_>) -> Result<Alteration> {
+    let remove: Option<Vec<Name>> = table.optional("remove", |node| table::each(node, table::name))?;
+    let set = match remove {
+        Some(_) => table.optional("labels", targets::labels)?.unwrap_or_default(),
+        None => table.required("labels", targets::labels)?,
+    };
+    Ok(Alteration::Label { set, remove: remove.unwrap_or_default() })
+}
+
+fn rate(node: &Node) -> Result<u64> {
+    let rate = match node.value {
+        Value::Integer(_) | Value::Float(_) => table::parsed::<f64>(node).ok(),
+        _ => None,
+    };
+    let rate =
+        rate.filter(|rate| (0.0..=1.0).contains(rate)).ok_or_else(|| node.error("a rate is a number from 0 to 1"))?;
+    Ok((rate * 1e6).round() as u64)
+}
+
+/// A selector is a slip if it matches none of its targets, neither as declared nor as any event could label them.
+fn require_matchable_selectors(nodes: &[Node], script: &[Scripted], fleet: &[PlannedTarget]) -> Result<()> {
+    let mut relabelled: BTreeSet<(&Name, Option<&str>)> = BTreeSet::new();
+    for event in script {
+        if let Action::OnTargets(_, TargetAct::Alter(Alteration::Label { set, remove })) = &event.action {
+            relabelled.extend(
+                set.iter().map(|(key, value)| (key, Some(&**value))).chain(remove.iter().map(|key| (key, None))),
+            );
+        }
+    }
+    let can_match = |targets: &Targets, labels: &Labels| {
+        targets.selector.0.iter().all(|requirement| {
+            let later = relabelled.iter().filter(|(key, _)| **key == requirement.key).map(|(_, value)| *value);
+            later.chain([labels.get(&requirement.key).map(|value| &**value)]).any(|it| requirement.operator.accepts(it))
+        })
+    };
+    for (node, event) in nodes.iter().zip(script) {
+        let (Action::OnTargets(targets, _) | Action::OnDemands(_, DemandAct::Evict(Some(targets)))) = &event.action
+        else {
+            continue;
+        };
+        let Some(selector) = node.get("selector") else { continue };
+        let hosts = fleet.iter().filter(|it| !targets.clusters_of.is_empty() && !it.record.spec.purposes.is_empty());
+        let declared = targets.declared.iter().filter_map(|id| fleet.get(usize::from(*id))).chain(hosts);
+        let labels: Vec<&Labels> = declared.map(|target| &target.record.spec.labels).collect();
+        let made = !targets.patterns.is_empty() || !targets.clusters_of.is_empty();
+        if !(labels.iter().any(|labels| can_match(targets, labels)) || (made && can_match(targets, &Labels::new()))) {
+            let pairs: BTreeSet<String> =
+                labels.iter().flat_map(|it| it.iter().map(|(k, v)| format!("{k}={v}"))).collect();
+            let error = selector.error("this selector can never match any of the event's targets");
+            return Err(error.suggest(&selector.scalar().unwrap_or_default(), pairs.iter().map(String::as_str)));
+        }
+    }
+    Ok(())
+}
