@@ -5,3 +5,5 @@ mod fleet;
 mod random;
 mod scenario;
 mod scheduler;
+mod trace;
+mod world;

@@ -1,0 +1,74 @@
+//! A fact as one line of `--trace`.
+
+use serde_json::{Value, json};
+
+use super::Fact;
+use crate::fleet::{Change, Finalizers, Health, Heartbeat, Records, Time};
+
+fn name(variant: impl Into<&'static str>) -> &'static str {
+    variant.into()
+}
+
+pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
+    match fact {
+        Fact::Action { verb, subject, ended } => json!({
+            "at_ms": at, "type": if *ended { "action_ended" } else { "action" }, "action": name(verb),
+            "subject": subject.map(|subject| names.name(subject)),
+        }),
+        Fact::Missed { verb } => json!({ "at_ms": at, "type": "action_missed", "action": name(verb) }),
+        Fact::Write { by, change } => json!({
+            "at_ms": at, "type": "write", "by": by.name(), "subject": names.name(change.subject()),
+            "record": record(change, names),
+        }),
+        Fact::Member { target, event } => json!({
+            "at_ms": at, "type": "member", "subject": names.target_name(*target), "event": name(event),
+        }),
+        Fact::Replicas { demand, target, after, mover, .. } => json!({
+            "at_ms": at, "type": "replicas", "by": name(mover), "subject": names.demand_name(*demand),
+            "target": names.target_name(*target),
+            "pending": after.pending, "starting": after.starting, "running": after.running,
+        }),
+        Fact::Decided { demand, outcome, edits } => json!({
+            "at_ms": at, "type": "decision", "subject": names.demand_name(*demand), "outcome": name(outcome),
+            "edits": edits,
+        }),
+        Fact::Failed { by, subject, target, why } => json!({
+            "at_ms": at, "type": "failure", "by": name(by), "subject": names.name(*subject),
+            "target": target.map(|target| names.target_name(target)), "why": name(why),
+        }),
+    }
+}
+
+fn record(change: &Change, names: &Records) -> Value {
+    let finalizers = |finalizers: Finalizers| finalizers.iter().collect::<Vec<_>>();
+    let what = |created: bool, gone: bool| match (created, gone) {
+        (_, true) => "removed",
+        (true, _) => "created",
+        _ => "updated",
+    };
+    match change {
+        Change::Target { old, new, gone } => json!({
+            "kind": name(new.kind), "change": what(old.is_none(), *gone),
+            "health": match new.health {
+                Health::Unknown => "unknown",
+                Health::Ready => "ready",
+                Health::Unready { .. } => "unready",
+            },
+            "silent": matches!(new.heartbeat, Heartbeat::Silent { .. }),
+            "cordoned": new.spec.cordoned, "draining": new.spec.draining, "deleting": new.is_terminating(),
+            "labels": new.spec.labels, "taints": new.spec.taints.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            "claims": new.claims.iter().map(|claim| names.demand_name(claim.demand)).collect::<Vec<_>>(),
+            "finalizers": finalizers(new.finalizers),
+        }),
+        Change::Demand { old, new, gone } => json!({
+            "kind": name(new.kind()), "change": what(old.is_none(), *gone), "generation": new.generation,
+            "replicas": new.replicas, "clusters": new.clusters, "deleting": new.is_deleting(),
+        }),
+        Change::Binding { old, new, gone } => json!({
+            "kind": "binding", "change": what(old.is_none(), *gone), "id": new.id,
+            "target": names.target_name(new.target), "state": name(new.state), "replicas": new.replicas,
+            "running": new.status.running, "pending": new.status.pending,
+            "deleting": new.is_deleting(), "evicted": new.is_evicted(), "finalizers": finalizers(new.finalizers),
+        }),
+    }
+}

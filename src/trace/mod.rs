@@ -1,0 +1,101 @@
+//! What happened in a run, as records.
+
+mod digest;
+mod json;
+
+pub use digest::Digest;
+pub use json::to_json;
+
+use crate::fleet::{Actor, Change, Controller, DemandId, Outcome, Replicas, Subject, TargetId, Verb};
+
+/// The replicas of one copy, by state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub pending: Replicas,
+    pub starting: Replicas,
+    pub running: Replicas,
+}
+
+impl Counts {
+    pub fn total(self) -> Replicas {
+        self.pending + self.admitted()
+    }
+
+    /// Those that take room.
+    pub fn admitted(self) -> Replicas {
+        self.starting + self.running
+    }
+}
+
+/// Why a copy's counts changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Mover {
+    /// The control plane applied or removed it.
+    Sync,
+    /// The member started replicas, or found room for them.
+    Member,
+    /// A crash, a resize, or the end of the member.
+    Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum MemberEvent {
+    Made,
+    /// It went down or came back, or its capacity or APIs changed.
+    Altered,
+    Destroyed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Failure {
+    Conflict,
+    ApiError,
+    Unreachable,
+    MissingApi,
+    Budget,
+    NoBinding,
+}
+
+#[derive(Clone, Debug)]
+pub enum Fact {
+    /// The scenario did something, or its `for` ran out.
+    Action {
+        verb: Verb,
+        subject: Option<Subject>,
+        ended: bool,
+    },
+    /// The scenario tried to do something, but nothing that it named was there.
+    Missed {
+        verb: Verb,
+    },
+    Write {
+        by: Actor,
+        change: Change,
+    },
+    Member {
+        target: TargetId,
+        event: MemberEvent,
+    },
+    Replicas {
+        demand: DemandId,
+        target: TargetId,
+        before: Counts,
+        after: Counts,
+        mover: Mover,
+    },
+    Decided {
+        demand: DemandId,
+        outcome: Outcome,
+        edits: usize,
+    },
+    /// A controller tried something that had no effect.
+    Failed {
+        by: Controller,
+        subject: Subject,
+        target: Option<TargetId>,
+        why: Failure,
+    },
+}

@@ -1,0 +1,135 @@
+//! Layer 3: what each controller wants done, given its view of the hub. None of them can see a member.
+
+mod eviction;
+mod health;
+mod provisioner;
+mod scheduling;
+mod sync;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use super::SchedulerFactory;
+use super::hub::Write;
+use crate::fleet::{
+    Binding, BindingId, Change, Controller, DemandId, Duration, Policy, Records, Replicas, Subject, TargetId, Time,
+};
+use crate::random::Random;
+use crate::scheduler::{Rules, Timing};
+use crate::trace::{Fact, Failure};
+
+/// A controller's memory and logic. A restart replaces it with a new one.
+pub trait Reconciler {
+    /// For a controller that reads live: whether the change is worth telling it about.
+    fn watches(&self, _hub: &Records, _change: &Change) -> bool {
+        true
+    }
+
+    fn notice(&mut self, view: &Records, change: &Change, wakes: &mut Wakes);
+
+    fn reconcile(&mut self, key: Subject, pass: &mut Pass<'_>) -> Job;
+
+    /// The keys to reconcile on starting, beside those that the listed records wake.
+    fn on_start(&mut self, _inventory: &BTreeSet<TargetId>, _wakes: &mut Wakes) {}
+
+    fn answered(&mut self, _call: &Call, _result: Result<(), Failure>, _wakes: &mut Wakes) {}
+
+    /// A job failed, so the room that it held on the target is free again.
+    fn room_returned(&mut self, _view: &Records, _target: TargetId, _wakes: &mut Wakes) {}
+}
+
+pub fn make(
+    controller: Controller,
+    rules: &Rules,
+    timing: Timing,
+    scheduler: SchedulerFactory<'_>,
+) -> Box<dyn Reconciler> {
+    match controller {
+        Controller::Scheduler => Box::new(scheduling::Scheduling::new(scheduler(), rules.bindings)),
+        Controller::Sync => Box::<sync::Sync>::default(),
+        Controller::Eviction => Box::new(eviction::Eviction),
+        Controller::Health => Box::new(health::HealthMonitor { unready_after: timing.unready }),
+        Controller::Provisioner | Controller::Lifecycle => {
+            Box::new(provisioner::Provisioner::new(rules.keep_unrecorded))
+        }
+    }
+}
+
+/// When to reconcile a key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Next {
+    /// Not until something wakes it.
+    #[default]
+    Done,
+    /// As `Done`, but with calls still open, so earlier failures are not forgiven yet.
+    Waiting,
+    Now,
+    At(Time),
+    After(Duration),
+    AfterBackoff,
+}
+
+pub type Wakes = Vec<(Subject, Next)>;
+
+/// What one reconcile may use.
+pub struct Pass<'a> {
+    pub view: &'a Records,
+    pub now: Time,
+    pub random: &'a mut Random,
+    /// The machines that the provisioner's cloud lists.
+    pub inventory: &'a BTreeSet<TargetId>,
+    pub facts: &'a mut Vec<Fact>,
+}
+
+/// What one reconcile wants done.
+#[derive(Debug, Default)]
+pub struct Job {
+    /// Made one after another, each taking time.
+    pub writes: VecDeque<Write>,
+    /// Whether to go on with the other writes after one fails.
+    pub persevere: bool,
+    /// Room that this controller's other workers must leave alone until the writes are done.
+    pub reservations: Vec<(TargetId, Replicas)>,
+    pub calls: Vec<Call>,
+    pub orders: Vec<Order>,
+    /// Unless a write fails.
+    pub next: Next,
+}
+
+impl Job {
+    pub fn then(next: Next) -> Self {
+        Self { next, ..Self::default() }
+    }
+
+    /// A write without ops is left out.
+    pub fn writing(write: Write, next: Next) -> Self {
+        Self {
+            writes: Some(write).filter(|write| !write.ops.is_empty()).into_iter().collect(),
+            next,
+            ..Self::default()
+        }
+    }
+}
+
+/// Sent to a member. At most one is on its way for each copy.
+#[derive(Clone, Debug)]
+pub enum Call {
+    Apply { binding: Binding, replicas: Replicas, policy: Arc<Policy> },
+    Remove { demand: DemandId, target: TargetId, binding: BindingId },
+}
+
+impl Call {
+    pub fn copy(&self) -> (DemandId, TargetId) {
+        match self {
+            Self::Apply { binding, .. } => (binding.demand, binding.target),
+            Self::Remove { demand, target, .. } => (*demand, *target),
+        }
+    }
+}
+
+/// Sent to the cloud.
+#[derive(Clone, Copy, Debug)]
+pub enum Order {
+    Provision(TargetId),
+    Destroy(TargetId),
+}

@@ -1,0 +1,184 @@
+//! Makes members match the bindings: applies copies, removes them, and sweeps up those that lost their binding.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Call, Job, Next, Pass, Reconciler, Wakes};
+use crate::fleet::{
+    Binding, BindingId, BindingState, Change, DemandId, Finalizer, Generation, Records, Replicas, Subject, Target,
+    TargetId,
+};
+use crate::trace::Failure;
+use crate::world::hub::{Op, Write};
+
+/// What a call does, or did, for one binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Delivery {
+    Applied(Generation, Replicas),
+    Removed,
+}
+
+fn delivery(call: &Call) -> (BindingId, Delivery) {
+    match call {
+        Call::Apply { binding, replicas, .. } => (binding.id, Delivery::Applied(binding.generation, *replicas)),
+        Call::Remove { binding, .. } => (*binding, Delivery::Removed),
+    }
+}
+
+struct Flight {
+    carries: (BindingId, Delivery),
+    /// Whether another call for the same copy waits for this one.
+    followed: bool,
+}
+
+#[derive(Default)]
+pub struct Sync {
+    flying: FxHashMap<(DemandId, TargetId), Flight>,
+    /// Deliveries that the member's reports do not show yet.
+    landed: FxHashMap<BindingId, Delivery>,
+    strays: BTreeSet<(DemandId, TargetId, BindingId)>,
+}
+
+/// Sync leaves a terminating target frozen, and does not try an unready one.
+fn is_workable(target: &Target) -> bool {
+    target.is_ready() && !target.is_terminating()
+}
+
+fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
+    binding.status.observed == binding.generation && binding.status.applied == replicas
+}
+
+impl Sync {
+    fn send(&mut self, call: Call, job: &mut Job) {
+        job.next = Next::Waiting;
+        match self.flying.get_mut(&call.copy()) {
+            Some(flight) => flight.followed |= flight.carries != delivery(&call),
+            None => {
+                self.flying.insert(call.copy(), Flight { carries: delivery(&call), followed: false });
+                job.calls.push(call);
+            }
+        }
+    }
+
+    fn has_landed(&self, binding: &Binding, delivery: Delivery) -> bool {
+        self.landed.get(&binding.id) == Some(&delivery)
+    }
+
+    fn deliver(&mut self, view: &Records, binding: &Binding, job: &mut Job) -> Option<Binding> {
+        let demand = view.living(binding.demand).filter(|demand| binding.serves(demand))?;
+        view.target(binding.target).filter(|target| is_workable(target))?;
+        if binding.state == BindingState::Scheduled {
+            // The finalizer has to be on before there is a copy to clean up.
+            return Some(Binding {
+                state: BindingState::Bound,
+                finalizers: binding.finalizers.with(Finalizer::Sync),
+                ..*binding
+            });
+        }
+        let replicas = binding.share(demand);
+        if !is_confirmed(binding, replicas)
+            && !self.has_landed(binding, Delivery::Applied(binding.generation, replicas))
+        {
+            self.send(Call::Apply { binding: *binding, replicas, policy: Arc::clone(&demand.policy) }, job);
+        }
+        None
+    }
+
+    fn withdraw(&mut self, view: &Records, binding: &Binding, job: &mut Job) -> Option<Binding> {
+        if !binding.finalizers.has(Finalizer::Sync) {
+            return None;
+        }
+        let Binding { demand, target, id, .. } = *binding;
+        let inherited = !binding.is_evicted() && view.bindings_on(demand, target).iter().any(Binding::is_live);
+        if inherited
+            || self.has_landed(binding, Delivery::Removed)
+            || !view.target(target).is_some_and(|it| is_workable(it))
+        {
+            return Some(binding.released_by(Finalizer::Sync));
+        }
+        self.send(Call::Remove { demand, target, binding: id }, job);
+        None
+    }
+
+    fn sweep(&mut self, view: &Records, id: DemandId, job: &mut Job) {
+        let first = (id, TargetId::default(), BindingId::default());
+        let strays: Vec<_> = self.strays.range(first..).take_while(|stray| stray.0 == id).copied().collect();
+        for (demand, target, binding) in strays {
+            if !view.target(target).is_some_and(|it| is_workable(it) && it.report.strays.contains(&(demand, binding))) {
+                self.strays.remove(&(demand, target, binding));
+            } else if !view.bindings_on(demand, target).iter().any(Binding::is_live) {
+                self.send(Call::Remove { demand, target, binding }, job);
+            }
+        }
+    }
+
+    fn notice_target(&mut self, view: &Records, old: Option<&Target>, new: &Target, gone: bool, wakes: &mut Wakes) {
+        let same = |old: &Target| {
+            (old.health, old.deleted_at, &old.report.apis) == (new.health, new.deleted_at, &new.report.apis)
+        };
+        if gone || !old.is_some_and(same) {
+            wakes.extend(view.demands_on(new.id).map(|id| (Subject::Demand(id), Next::Now)));
+        }
+        if gone {
+            // A cluster that comes back under this name may be a new machine.
+            for binding in view.residents(new.id) {
+                self.landed.remove(&binding.id);
+            }
+        }
+        for (demand, binding) in new.report.strays.iter().filter(|_| is_workable(new)) {
+            if self.strays.insert((*demand, new.id, *binding)) {
+                wakes.push((Subject::Demand(*demand), Next::Now));
+            }
+        }
+    }
+
+    /// Returns whether the change leaves something to do.
+    fn notice_binding(&mut self, view: &Records, old: Option<&Binding>, new: &Binding, gone: bool) -> bool {
+        let shown = Delivery::Applied(new.status.observed, new.status.applied);
+        if gone || self.has_landed(new, shown) {
+            self.landed.remove(&new.id);
+        }
+        let owed = || view.demand(new.demand).is_some_and(|demand| !is_confirmed(new, new.share(demand)));
+        gone || old.is_none_or(|old| old.generation != new.generation) || (new.is_live() && owed())
+    }
+}
+
+impl Reconciler for Sync {
+    fn notice(&mut self, view: &Records, change: &Change, wakes: &mut Wakes) {
+        let wake = match change {
+            Change::Target { old, new, gone } => return self.notice_target(view, old.as_deref(), new, *gone, wakes),
+            Change::Demand { old, new, .. } => old.as_ref().is_none_or(|old| old.generation != new.generation),
+            Change::Binding { old, new, gone } => self.notice_binding(view, old.as_ref(), new, *gone),
+        };
+        if wake {
+            wakes.push((change.subject(), Next::Now));
+        }
+    }
+
+    fn reconcile(&mut self, key: Subject, pass: &mut Pass<'_>) -> Job {
+        let Subject::Demand(id) = key else { return Job::default() };
+        let mut job = Job::default();
+        let mut write = Write::default();
+        for binding in pass.view.bindings(id) {
+            let step = if binding.is_deleting() { Self::withdraw } else { Self::deliver };
+            write.ops.extend(step(self, pass.view, binding, &mut job).map(Op::PutBinding));
+        }
+        self.sweep(pass.view, id, &mut job);
+        Job { calls: job.calls, ..Job::writing(write, job.next) }
+    }
+
+    fn answered(&mut self, call: &Call, result: Result<(), Failure>, wakes: &mut Wakes) {
+        let ((demand, target), (binding, delivery)) = (call.copy(), delivery(call));
+        let followed = self.flying.remove(&(demand, target)).is_some_and(|flight| flight.followed);
+        if result.is_ok() && !self.strays.remove(&(demand, target, binding)) {
+            self.landed.insert(binding, delivery);
+        }
+        if followed || (result.is_ok() && delivery == Delivery::Removed) {
+            wakes.push((Subject::Demand(demand), Next::Now));
+        } else if result.is_err() {
+            wakes.push((Subject::Demand(demand), Next::AfterBackoff));
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! A target's state as its original one plus the alterations in force.
+//!
+//! Replaying them in order makes overlapping faults hold until the last ends, whichever ends first.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::env::HoldId;
+use super::members::Condition;
+use crate::fleet::{Slots, Target, TargetId, TargetSpec};
+use crate::scenario::Alteration;
+
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    pub spec: Arc<TargetSpec>,
+    pub condition: Condition,
+}
+
+impl State {
+    fn alter(&mut self, alteration: &Alteration) {
+        let (spec, condition) = (Arc::make_mut(&mut self.spec), &mut self.condition);
+        match alteration {
+            Alteration::Cordon => spec.cordoned = true,
+            Alteration::Drain => (spec.cordoned, spec.draining) = (true, true),
+            Alteration::Uncordon => (spec.cordoned, spec.draining) = (false, false),
+            Alteration::Taint(taints) => {
+                spec.taints.retain(|old| !taints.iter().any(|new| (&new.key, new.effect) == (&old.key, old.effect)));
+                spec.taints.extend(taints.iter().cloned());
+            }
+            Alteration::Untaint(patterns) => spec.taints.retain(|taint| !patterns.iter().any(|it| it.matches(taint))),
+            Alteration::Label { set, remove } => {
+                spec.labels.retain(|key, _| !remove.contains(key));
+                spec.labels.extend(set.clone());
+            }
+            Alteration::Partition => condition.partitioned = true,
+            Alteration::Heal => condition.partitioned = false,
+            Alteration::Crash => condition.crashed = true,
+            Alteration::Recover => condition.crashed = false,
+            Alteration::Resize(amounts) => condition.capacity = condition.capacity.clone().with(amounts),
+            Alteration::SetApis(apis) => condition.apis = apis.clone(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Layers {
+    base: State,
+    /// Oldest first. One without a hold is for good.
+    alterations: VecDeque<(Option<HoldId>, Alteration)>,
+    /// Who holds its foreign finalizer. `None` never lets go.
+    finalizing: Vec<Option<HoldId>>,
+}
+
+#[derive(Default)]
+pub struct Holds(Slots<TargetId, Layers>);
+
+impl Holds {
+    pub fn declare(&mut self, record: &Target) {
+        let (capacity, apis) = (record.report.capacity.clone(), record.report.apis.clone());
+        let condition = Condition { capacity, apis, ..Condition::default() };
+        self.0[record.id].base = State { spec: Arc::clone(&record.spec), condition };
+    }
+
+    /// A rebuilt record has none of what operators wrote on the lost one, but the machine's troubles go on.
+    pub fn record_made(&mut self, record: &Target) {
+        use Alteration::{Crash, Heal, Partition, Recover, Resize, SetApis};
+        let layers = &mut self.0[record.id];
+        layers.base.spec = Arc::clone(&record.spec);
+        layers.alterations.retain(|(_, it)| matches!(it, Partition | Heal | Crash | Recover | Resize(_) | SetApis(_)));
+    }
+
+    pub fn forget(&mut self, target: TargetId) {
+        self.0[target] = Layers::default();
+    }
+
+    pub fn add(&mut self, target: TargetId, hold: Option<HoldId>, alteration: &Alteration) {
+        let layers = &mut self.0[target];
+        layers.alterations.push_back((hold, alteration.clone()));
+        while let Some((None, oldest)) = layers.alterations.front() {
+            layers.base.alter(oldest);
+            layers.alterations.pop_front();
+        }
+    }
+
+    pub fn hold_finalizer(&mut self, target: TargetId, hold: Option<HoldId>) {
+        self.0[target].finalizing.push(hold);
+    }
+
+    /// Returns whether the hold was still in force on this target.
+    pub fn release(&mut self, target: TargetId, hold: HoldId) -> bool {
+        let layers = &mut self.0[target];
+        let before = layers.alterations.len() + layers.finalizing.len();
+        layers.alterations.retain(|(holder, _)| *holder != Some(hold));
+        layers.finalizing.retain(|holder| *holder != Some(hold));
+        layers.alterations.len() + layers.finalizing.len() < before
+    }
+
+    pub fn has_finalizer(&self, target: TargetId) -> bool {
+        !self.0[target].finalizing.is_empty()
+    }
+
+    pub fn state(&self, target: TargetId) -> State {
+        let mut state = self.0[target].base.clone();
+        self.0[target].alterations.iter().for_each(|(_, alteration)| state.alter(alteration));
+        state
+    }
+}

@@ -1,0 +1,75 @@
+//! The world's random draws, each addressed by what it is for and whom it concerns.
+
+use strum::VariantArray;
+
+use crate::fleet::{Catalog, Controller, Delay, DemandId, Duration, Slots, Subject, TargetId};
+use crate::random::{Random, Stream, SubjectKey};
+
+#[derive(Clone, Copy, Debug, VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Purpose {
+    Watch,
+    Lag,
+    Reconcile,
+    ApiError,
+    Apply,
+    Startup,
+    Provision,
+    Heartbeat,
+    Decision,
+    Eviction,
+}
+
+/// Whom a draw concerns, and which of their draws it is.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    subject: SubjectKey,
+    occurrence: u64,
+}
+
+impl Address {
+    /// Gives each controller draws of its own.
+    pub fn by(self, controller: Controller) -> Self {
+        Self { occurrence: self.occurrence ^ (controller as u64 + 1) << 56, ..self }
+    }
+}
+
+pub struct Luck {
+    streams: Vec<Stream>,
+    targets: Slots<TargetId, SubjectKey>,
+    demands: Slots<DemandId, SubjectKey>,
+}
+
+impl Luck {
+    pub fn new(seed: u64, catalog: &Catalog) -> Self {
+        let streams = Purpose::VARIANTS.iter().map(|purpose| Stream::new(seed, purpose.into())).collect();
+        let mut luck = Self { streams, targets: Slots::default(), demands: Slots::default() };
+        catalog.targets.iter().for_each(|(id, entry)| luck.learn(id, &entry.name));
+        catalog.demands.iter().for_each(|(id, entry)| luck.demands[id] = SubjectKey::of(&entry.name));
+        luck
+    }
+
+    pub fn learn(&mut self, target: TargetId, name: &str) {
+        self.targets[target] = SubjectKey::of(name);
+    }
+
+    pub fn of(&self, subject: Subject, occurrence: u32) -> Address {
+        let subject = match subject {
+            Subject::Target(id) => self.targets[id],
+            Subject::Demand(id) => self.demands[id],
+        };
+        Address { subject, occurrence: occurrence.into() }
+    }
+
+    pub fn of_pair(&self, demand: DemandId, target: TargetId, occurrence: u32) -> Address {
+        Address { subject: self.demands[demand].with(self.targets[target]), occurrence: occurrence.into() }
+    }
+
+    pub fn open(&self, purpose: Purpose, address: Address) -> Random {
+        self.streams[purpose as usize].open(address.subject, address.occurrence)
+    }
+
+    pub fn delay(&self, purpose: Purpose, address: Address, delay: Delay) -> Duration {
+        Duration::millis(self.open(purpose, address).between(delay.shortest.as_millis(), delay.longest.as_millis()))
+    }
+}

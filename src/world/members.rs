@@ -1,0 +1,353 @@
+//! Layer 1: what really runs on each cluster and shard.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::env::{Env, Event};
+use super::luck::Purpose;
+use crate::fleet::{
+    Apis, Binding, BindingId, Capacity, Catalog, DemandId, Generation, Incarnation, Load, Replicas, Slots, Subject,
+    TargetId, Time,
+};
+use crate::trace::{Counts, Fact, MemberEvent, Mover};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Life {
+    #[default]
+    Absent,
+    Provisioning {
+        done: Time,
+    },
+    Alive,
+}
+
+/// The part of a member that a scenario can change.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Condition {
+    pub partitioned: bool,
+    pub crashed: bool,
+    pub capacity: Capacity,
+    pub apis: Apis,
+}
+
+#[derive(Debug, Default)]
+pub struct Member {
+    life: Life,
+    pub condition: Condition,
+    /// Foreign load, plus what starting and running replicas take.
+    pub used: Load,
+    copies: BTreeSet<DemandId>,
+    /// The copies with pending replicas.
+    waiting: BTreeSet<DemandId>,
+    /// The copies that may differ from the last report.
+    pub(super) unreported: Vec<DemandId>,
+    times_provisioned: u32,
+}
+
+impl Member {
+    pub fn exists(&self) -> bool {
+        self.life == Life::Alive
+    }
+
+    pub fn is_reachable(&self) -> bool {
+        self.exists() && !self.condition.partitioned && !self.condition.crashed
+    }
+
+    /// In name order.
+    pub fn copies(&self) -> impl Iterator<Item = DemandId> + '_ {
+        self.copies.iter().copied()
+    }
+}
+
+/// One demand's replicas on one member.
+#[derive(Clone, Debug, Default)]
+pub struct Copy {
+    pub target: TargetId,
+    /// The binding for which it was last applied, with that binding's owner and generation then.
+    pub binding: BindingId,
+    pub owner: Incarnation,
+    pub generation: Generation,
+    pub counts: Counts,
+    /// When each batch of its starting replicas will run. Oldest first.
+    batches: SmallVec<[(Time, Replicas); 1]>,
+}
+
+impl Copy {
+    /// Makes replicas pending until only `most` take room, the newest first.
+    fn unseat(&mut self, most: Replicas) {
+        let mut excess = (self.counts.admitted() - most).max(0);
+        self.counts.pending += excess;
+        for (_, count) in self.batches.iter_mut().rev() {
+            let taken = excess.min(*count);
+            (*count, self.counts.starting, excess) = (*count - taken, self.counts.starting - taken, excess - taken);
+        }
+        self.batches.retain(|(_, count)| *count > 0);
+        self.counts.running -= excess;
+    }
+}
+
+pub struct Members {
+    catalog: Arc<Catalog>,
+    members: Slots<TargetId, Member>,
+    /// Sorted by target.
+    copies: Slots<DemandId, SmallVec<[Copy; 1]>>,
+    /// The machines that were made on demand and not destroyed, as their cloud would list them.
+    inventory: BTreeSet<TargetId>,
+    /// The members that have something to report since this was last emptied.
+    pub(super) restless: Vec<TargetId>,
+}
+
+impl Members {
+    pub(super) fn new(catalog: &Arc<Catalog>) -> Self {
+        let catalog = Arc::clone(catalog);
+        Self {
+            catalog,
+            members: Slots::default(),
+            copies: Slots::default(),
+            inventory: BTreeSet::new(),
+            restless: Vec::new(),
+        }
+    }
+
+    pub fn get(&self, target: TargetId) -> &Member {
+        &self.members[target]
+    }
+
+    pub fn copies(&self, demand: DemandId) -> &[Copy] {
+        &self.copies[demand]
+    }
+
+    pub fn copy(&self, demand: DemandId, target: TargetId) -> Option<&Copy> {
+        self.position(demand, target).ok().map(|index| &self.copies[demand][index])
+    }
+
+    pub fn counts(&self, demand: DemandId, target: TargetId) -> Counts {
+        self.copy(demand, target).map(|copy| copy.counts).unwrap_or_default()
+    }
+
+    /// How many more of the demand's replicas fit.
+    pub fn room(&self, demand: DemandId, target: TargetId) -> Replicas {
+        let member = self.get(target);
+        member.condition.capacity.room(&member.used, &self.catalog.demands[demand].request)
+    }
+
+    pub fn inventory(&self) -> &BTreeSet<TargetId> {
+        &self.inventory
+    }
+
+    fn position(&self, demand: DemandId, target: TargetId) -> Result<usize, usize> {
+        self.copies[demand].binary_search_by_key(&target, |copy| copy.target)
+    }
+
+    fn announce(&mut self, target: TargetId, event: MemberEvent, env: &mut Env) {
+        env.facts.push(Fact::Member { target, event });
+        self.restless.push(target);
+    }
+
+    pub(super) fn take_unreported(&mut self, target: TargetId) -> Vec<DemandId> {
+        let mut demands = std::mem::take(&mut self.members[target].unreported);
+        demands.sort_unstable();
+        demands.dedup();
+        demands
+    }
+
+    pub(super) fn report_copy(&mut self, demand: DemandId, target: TargetId) {
+        if self.copy(demand, target).is_some() {
+            self.members[target].unreported.push(demand);
+            self.restless.push(target);
+        }
+    }
+
+    /// For a new record, which knows nothing of the member's copies and whose bindings may tell of an earlier one's.
+    pub(super) fn report_everything(&mut self, target: TargetId, bound: impl Iterator<Item = DemandId>) {
+        let member = &mut self.members[target];
+        member.unreported.extend(member.copies.iter().copied().chain(bound));
+        self.restless.push(target);
+    }
+
+    pub(super) fn join(&mut self, target: TargetId, condition: Condition, env: &mut Env) {
+        let used = self.catalog.targets[target].foreign.clone();
+        self.members[target] = Member { life: Life::Alive, condition, used, ..Member::default() };
+        self.announce(target, MemberEvent::Made, env);
+    }
+
+    pub(super) fn provision(&mut self, target: TargetId, env: &mut Env) {
+        if self.inventory.insert(target) {
+            let member = &mut self.members[target];
+            member.times_provisioned += 1;
+            let address = env.luck.of(Subject::Target(target), member.times_provisioned);
+            let done = env.now() + env.luck.delay(Purpose::Provision, address, env.timing.provision);
+            member.life = Life::Provisioning { done };
+            env.engine.schedule(done, Event::Provisioned(target));
+        }
+    }
+
+    pub(super) fn finish_provisioning(&mut self, target: TargetId, env: &mut Env) {
+        if self.members[target].life == (Life::Provisioning { done: env.now() }) {
+            self.members[target].life = Life::Alive;
+            self.announce(target, MemberEvent::Made, env);
+        }
+    }
+
+    pub(super) fn destroy(&mut self, target: TargetId, env: &mut Env) {
+        self.members[target].life = Life::Absent;
+        for demand in self.get(target).copies().collect::<Vec<_>>() {
+            self.drop_copy(demand, target, Mover::Fault, env);
+        }
+        self.inventory.remove(&target);
+        self.members[target] = Member { times_provisioned: self.get(target).times_provisioned, ..Member::default() };
+        self.announce(target, MemberEvent::Destroyed, env);
+    }
+
+    /// `still_wanted` says which copies start again after a crash.
+    pub(super) fn alter(
+        &mut self,
+        target: TargetId,
+        new: Condition,
+        still_wanted: impl Fn(DemandId) -> bool,
+        env: &mut Env,
+    ) {
+        let old = std::mem::replace(&mut self.members[target].condition, new.clone());
+        if old == new {
+            return;
+        }
+        self.announce(target, MemberEvent::Altered, env);
+        if old.crashed == new.crashed && old.capacity == new.capacity {
+            return;
+        }
+        for demand in self.get(target).copies().collect::<Vec<_>>().into_iter().rev() {
+            if old.crashed && !new.crashed && !still_wanted(demand) {
+                self.drop_copy(demand, target, Mover::Fault, env);
+                continue;
+            }
+            let room = self.room(demand, target);
+            let most = if new.crashed { 0 } else { (self.counts(demand, target).admitted() + room).max(0) };
+            self.change(demand, target, Mover::Fault, env, |copy, _| copy.unseat(most));
+        }
+        self.admit_waiting(target, env);
+    }
+
+    /// Replicas that have been running since before the run began.
+    pub(super) fn place(&mut self, binding: &Binding, replicas: Replicas, env: &mut Env) {
+        let running = self.room(binding.demand, binding.target).clamp(0, replicas);
+        self.adopt(binding);
+        self.change(binding.demand, binding.target, Mover::Member, env, |copy, _| {
+            copy.counts = Counts { pending: replicas - running, starting: 0, running };
+        });
+    }
+
+    pub(super) fn apply(&mut self, binding: &Binding, replicas: Replicas, env: &mut Env) {
+        let (demand, target) = (binding.demand, binding.target);
+        let room = self.room(demand, target);
+        let shrinks = replicas < self.counts(demand, target).admitted();
+        let adopted = self.adopt(binding);
+        let before = self.counts(demand, target);
+        self.change(demand, target, Mover::Sync, env, |copy, env| {
+            copy.unseat(replicas);
+            copy.counts.pending = replicas - copy.counts.admitted();
+            start(copy, demand, room, env);
+        });
+        if adopted && self.counts(demand, target) == before {
+            env.facts.push(Fact::Replicas { demand, target, before, after: before, mover: Mover::Sync });
+        }
+        if shrinks {
+            self.admit_waiting(target, env);
+        }
+    }
+
+    /// Does nothing if another binding has taken the copy over.
+    pub(super) fn remove(&mut self, demand: DemandId, target: TargetId, binding: BindingId, env: &mut Env) {
+        if self.copy(demand, target).is_some_and(|copy| copy.binding == binding) {
+            self.drop_copy(demand, target, Mover::Sync, env);
+            self.admit_waiting(target, env);
+        }
+    }
+
+    pub(super) fn finish_starting(&mut self, demand: DemandId, target: TargetId, env: &mut Env) {
+        self.change(demand, target, Mover::Member, env, |copy, env| {
+            let due: Replicas = copy.batches.iter().filter(|(at, _)| *at <= env.now()).map(|(_, count)| count).sum();
+            copy.batches.retain(|(at, _)| *at > env.now());
+            copy.counts.starting -= due;
+            copy.counts.running += due;
+        });
+    }
+
+    /// Makes the copy if it is missing. Returns whether it passed to a new owner.
+    fn adopt(&mut self, binding: &Binding) -> bool {
+        let (demand, target) = (binding.demand, binding.target);
+        let index = self.position(demand, target).unwrap_or_else(|index| {
+            self.copies[demand].insert(index, Copy { target, ..Copy::default() });
+            self.members[target].copies.insert(demand);
+            index
+        });
+        let copy = &mut self.copies[demand][index];
+        let adopted = copy.owner != binding.owner;
+        (copy.binding, copy.owner, copy.generation) = (binding.id, binding.owner, binding.generation);
+        self.report_copy(demand, target);
+        adopted
+    }
+
+    fn drop_copy(&mut self, demand: DemandId, target: TargetId, mover: Mover, env: &mut Env) {
+        self.report_copy(demand, target);
+        self.change(demand, target, mover, env, |copy, _| copy.counts = Counts::default());
+        if let Ok(index) = self.position(demand, target) {
+            self.copies[demand].remove(index);
+            self.members[target].copies.remove(&demand);
+        }
+    }
+
+    fn admit_waiting(&mut self, target: TargetId, env: &mut Env) {
+        if self.get(target).condition.crashed {
+            return;
+        }
+        for demand in self.get(target).waiting.iter().copied().collect::<Vec<_>>() {
+            let room = self.room(demand, target);
+            if room > 0 {
+                self.change(demand, target, Mover::Member, env, |copy, env| start(copy, demand, room, env));
+            }
+        }
+    }
+
+    /// Every change to a copy's counts goes through here, which keeps the member's books and the trace in step.
+    fn change(
+        &mut self,
+        demand: DemandId,
+        target: TargetId,
+        mover: Mover,
+        env: &mut Env,
+        edit: impl FnOnce(&mut Copy, &mut Env),
+    ) {
+        let Ok(index) = self.position(demand, target) else { return };
+        let copy = &mut self.copies[demand][index];
+        let before = copy.counts;
+        edit(copy, env);
+        let after = copy.counts;
+        if after == before {
+            return;
+        }
+        let member = &mut self.members[target];
+        member.used.add(&self.catalog.demands[demand].request, after.admitted() - before.admitted());
+        if after.pending > 0 {
+            member.waiting.insert(demand);
+        } else if before.pending > 0 {
+            member.waiting.remove(&demand);
+        }
+        env.facts.push(Fact::Replicas { demand, target, before, after, mover });
+        self.report_copy(demand, target);
+    }
+}
+
+/// Begins to start as many pending replicas as there is room for.
+fn start(copy: &mut Copy, demand: DemandId, room: Replicas, env: &mut Env) {
+    let count = copy.counts.pending.min(room);
+    if count > 0 {
+        let address = env.luck.of_pair(demand, copy.target, copy.generation.0);
+        let at = env.now() + env.luck.delay(Purpose::Startup, address, env.timing.startup);
+        copy.counts.pending -= count;
+        copy.counts.starting += count;
+        copy.batches.push((at, count));
+        env.engine.schedule(at, Event::Started { demand, target: copy.target });
+    }
+}

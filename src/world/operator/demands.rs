@@ -1,0 +1,162 @@
+//! What a scenario does to workloads, workspaces and requests.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::fleet::{
+    Actor, Binding, BindingState, Claim, Demand, DemandId, Finalizer, Finalizers, Incarnation, Policy, PolicyId,
+    Replicas, Slots, Subject, Target, TargetId, Verb,
+};
+use crate::scenario::{DemandAct, Plan, PlannedDemand, PolicyEdit, Targets};
+use crate::world::World;
+use crate::world::luck::Purpose;
+
+/// A demand as its owner would apply it. It outlives the record, so `create` brings back the latest version.
+#[derive(Clone, Default)]
+struct Manifest {
+    replicas: Replicas,
+    clusters: Option<u32>,
+    policy: Option<Arc<Policy>>,
+    incarnation: Incarnation,
+    /// It was created again while the old record was still deleting.
+    awaited: bool,
+    random_evictions: u32,
+}
+
+pub struct Manifests {
+    by_demand: Slots<DemandId, Manifest>,
+    /// What each event made of each policy, so that demands that shared one still do.
+    edited: FxHashMap<(u32, PolicyId), Arc<Policy>>,
+    spare_policy: PolicyId,
+}
+
+impl Manifests {
+    pub fn new(plan: &Plan) -> Self {
+        let mut by_demand: Slots<DemandId, Manifest> = Slots::default();
+        for PlannedDemand { record: Demand { id, replicas, clusters, policy, .. }, .. } in &plan.demands {
+            let policy = Some(Arc::clone(policy));
+            by_demand[*id] = Manifest { replicas: *replicas, clusters: *clusters, policy, ..Manifest::default() };
+        }
+        Self { by_demand, edited: FxHashMap::default(), spare_policy: plan.spare_policy }
+    }
+
+    fn edit_policy(&mut self, id: DemandId, edit: &PolicyEdit, event: u32) {
+        let Some(policy) = &mut self.by_demand[id].policy else { return };
+        *policy = Arc::clone(self.edited.entry((event, policy.id)).or_insert_with(|| match edit.applied_to(policy) {
+            edited if edited == **policy => Arc::clone(policy),
+            edited => {
+                self.spare_policy = self.spare_policy.next();
+                Arc::new(Policy { id: self.spare_policy, ..edited })
+            }
+        }));
+    }
+
+    fn onto(&self, record: &Demand) -> Demand {
+        let Manifest { replicas, clusters, policy, .. } = self.by_demand[record.id].clone();
+        Demand { replicas, clusters, policy: policy.unwrap_or_else(|| Arc::clone(&record.policy)), ..record.clone() }
+    }
+}
+
+impl World<'_> {
+    pub(super) fn arrive(&mut self, planned: &PlannedDemand) {
+        let demand = planned.record.id;
+        self.create(demand);
+        let mut finalizers = Finalizers::NONE.with(Finalizer::Sync);
+        if self.rules.bindings.finalizer {
+            finalizers = finalizers.with(Finalizer::Scheduler);
+        }
+        let owner = self.operator.manifests.by_demand[demand].incarnation;
+        for (target, replicas) in planned.placed.iter() {
+            let state = BindingState::Bound;
+            let binding =
+                Binding { demand, owner, target, state, replicas: Some(replicas), finalizers, ..Binding::default() };
+            let binding = self.hub.create_binding(binding);
+            self.members.place(&binding, replicas, &mut self.env);
+            if let Some(host) = self.hub.records().target(target).filter(|_| planned.record.policy.purpose.is_some()) {
+                let mut host = Target::clone(host);
+                host.claims.push(Claim { demand, owner });
+                self.hub.put_target(host);
+            }
+        }
+        self.publish(Actor::Operator);
+    }
+
+    /// Returns whether it was missing or on its way out.
+    fn create(&mut self, id: DemandId) -> bool {
+        let manifests = &mut self.operator.manifests;
+        let manifest = &mut manifests.by_demand[id];
+        if let Some(record) = self.hub.records().demand(id) {
+            manifest.awaited = record.is_deleting();
+            return manifest.awaited;
+        }
+        (manifest.awaited, manifest.incarnation) = (false, manifest.incarnation.next());
+        let (incarnation, finalizers) = (manifest.incarnation, Finalizers::NONE.with(Finalizer::Scheduler));
+        let Some(planned) = self.plan.demands.get(usize::from(id)) else { return false };
+        self.hub.put_demand(Demand { incarnation, finalizers, ..manifests.onto(&planned.record) });
+        self.publish(Actor::Operator);
+        true
+    }
+
+    pub(in crate::world) fn create_if_awaited(&mut self, id: DemandId) {
+        if self.operator.manifests.by_demand[id].awaited {
+            self.create(id);
+        }
+    }
+
+    /// Returns whether the demand was there to act on.
+    pub(super) fn act_on_demand(&mut self, verb: Verb, id: DemandId, act: &DemandAct, event: u32) -> bool {
+        let manifests = &mut self.operator.manifests;
+        let awaited = manifests.by_demand[id].awaited;
+        match act {
+            DemandAct::Edit { replicas, clusters, policy } => {
+                let manifest = &mut manifests.by_demand[id];
+                manifest.replicas = replicas.unwrap_or(manifest.replicas);
+                manifest.clusters = clusters.unwrap_or(manifest.clusters);
+                policy.iter().for_each(|edit| manifests.edit_policy(id, edit, event));
+            }
+            DemandAct::Delete => manifests.by_demand[id].awaited = false,
+            DemandAct::Create => {
+                self.note(verb, Some(Subject::Demand(id)));
+                return self.create(id);
+            }
+            DemandAct::Evict(_) | DemandAct::Touch | DemandAct::Restore => {}
+        }
+        let Some(record) = self.hub.records().living(id).cloned() else { return awaited };
+        let new = match act {
+            DemandAct::Edit { .. } => match self.operator.manifests.onto(&record) {
+                same if same == *record => same,
+                edited => Demand { generation: record.generation.next(), ..edited },
+            },
+            DemandAct::Evict(targets) => match self.evictees(&record, targets.as_ref()) {
+                none if none.is_empty() => return false,
+                more => Demand { evictions: [&record.evictions[..], &more].concat(), ..Demand::clone(&record) },
+            },
+            DemandAct::Delete => Demand { deleted_at: Some(self.env.now()), ..Demand::clone(&record) },
+            DemandAct::Touch => Demand { touches: record.touches.wrapping_add(1), ..Demand::clone(&record) },
+            DemandAct::Restore | DemandAct::Create => {
+                self.note(verb, Some(Subject::Demand(id)));
+                self.hub.lose(Subject::Demand(id));
+                self.publish(Actor::Operator);
+                return self.create(id);
+            }
+        };
+        self.note(verb, Some(Subject::Demand(id)));
+        self.hub.put_demand(new);
+        self.publish(Actor::Operator);
+        true
+    }
+
+    fn evictees(&mut self, demand: &Demand, targets: Option<&Targets>) -> Vec<TargetId> {
+        let records = self.hub.records();
+        let mut homes: Vec<TargetId> = records.placement(demand).map(|binding| binding.target).collect();
+        if let Some(targets) = targets {
+            return self.resolve(targets).into_iter().filter(|target| homes.contains(target)).collect();
+        }
+        homes.sort_unstable_by_key(|target| records.rank(*target));
+        let occurrence = &mut self.operator.manifests.by_demand[demand.id].random_evictions;
+        *occurrence += 1;
+        let address = self.env.luck.of(Subject::Demand(demand.id), *occurrence);
+        self.env.luck.open(Purpose::Eviction, address).pick(&homes).into_iter().copied().collect()
+    }
+}

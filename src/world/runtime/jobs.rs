@@ -1,0 +1,152 @@
+//! Carrying out a reconcile: its writes to the hub, one after another, and its calls to members.
+
+use crate::fleet::{Actor, DemandId, Subject, TargetId};
+use crate::trace::{Fact, Failure};
+use crate::world::World;
+use crate::world::controllers::{Call, Job, Next, Order, Pass};
+use crate::world::env::Task;
+use crate::world::luck::Purpose;
+
+pub struct Running {
+    job: Job,
+    failed: bool,
+}
+
+impl World<'_> {
+    /// Gives every free worker a key.
+    pub(in crate::world) fn run_queues(&mut self) {
+        for index in 0..self.stations.len() {
+            while let Some(key) = self.stations[index].queues.iter_mut().find_map(|queue| queue.take()) {
+                self.begin(index, key);
+            }
+        }
+    }
+
+    fn begin(&mut self, index: usize, key: Subject) {
+        let (station, env) = (&mut self.stations[index], &mut self.env);
+        let address = env.luck.of(key, station.next_draw(key)).by(station.controller);
+        let Some(process) = &mut station.process else { return };
+        let told = env.facts.len();
+        let mut job = process.logic.reconcile(
+            key,
+            &mut Pass {
+                view: process.cache.as_ref().unwrap_or(self.hub.records()),
+                now: env.now(),
+                random: &mut env.luck.open(Purpose::Decision, address),
+                inventory: self.members.inventory(),
+                facts: &mut env.facts,
+            },
+        );
+        env.stats.decisions +=
+            env.facts[told..].iter().filter(|fact| matches!(fact, Fact::Decided { .. })).count() as u64;
+        if let (Some(cache), Subject::Demand(demand)) = (&mut process.cache, key) {
+            job.reservations.iter().for_each(|(target, replicas)| cache.reserve(demand, *target, *replicas));
+        }
+        std::mem::take(&mut job.calls).into_iter().for_each(|call| self.dispatch(index, call));
+        for order in std::mem::take(&mut job.orders) {
+            match order {
+                Order::Provision(target) => self.members.provision(target, &mut self.env),
+                Order::Destroy(target) => self.destroy_member(target),
+            }
+        }
+        self.proceed(index, key, Running { job, failed: false });
+    }
+
+    /// Schedules the next write, or ends the job.
+    fn proceed(&mut self, index: usize, key: Subject, running: Running) {
+        let (station, env, catalog) = (&mut self.stations[index], &mut self.env, &self.plan.catalog);
+        if running.job.writes.is_empty() || (running.failed && !running.job.persevere) {
+            let next = if running.failed { Next::AfterBackoff } else { running.job.next };
+            let queue = station.queue(key, catalog);
+            queue.done(key);
+            if !matches!(next, Next::AfterBackoff | Next::Waiting) {
+                queue.forgive(key);
+            }
+            return station.requeue(key, next, catalog, env);
+        }
+        let address = env.luck.of(key, station.next_draw(key)).by(station.controller);
+        station.schedule(
+            env.now() + env.luck.delay(Purpose::Reconcile, address, env.timing.reconcile),
+            Task::Write(key),
+            env,
+        );
+        if let Some(process) = &mut station.process {
+            process.jobs.insert(key, running);
+        }
+    }
+
+    pub(super) fn write(&mut self, index: usize, key: Subject) {
+        let station = &mut self.stations[index];
+        let by = station.controller;
+        let address = self.env.luck.of(key, station.next_draw(key)).by(by);
+        let Some(mut running) = station.process.as_mut().and_then(|process| process.jobs.remove(&key)) else { return };
+        let Some(write) = running.job.writes.pop_front() else { return };
+        let rate = self.turbulence.errors_per_million(by);
+        let result = if rate > 0 && self.env.luck.open(Purpose::ApiError, address).below(1_000_000) < rate {
+            Err(Failure::ApiError)
+        } else {
+            self.hub.commit(write).map_err(|_| Failure::Conflict)
+        };
+        self.release_room(index, key, &std::mem::take(&mut running.job.reservations), result.is_ok());
+        match result {
+            Ok(changed) => self.env.stats.writes += u64::from(changed),
+            Err(why) => {
+                running.failed = true;
+                self.env.facts.push(Fact::Failed { by, subject: key, target: None, why });
+            }
+        }
+        self.publish(Actor::Controller(by));
+        self.proceed(index, key, running);
+    }
+
+    /// If the write was `stored`, its bindings hold the room from here on.
+    fn release_room(&mut self, index: usize, key: Subject, reservations: &[(TargetId, i64)], stored: bool) {
+        let station = &mut self.stations[index];
+        let (Some(process), Subject::Demand(demand)) = (&mut station.process, key) else { return };
+        let Some(cache) = &mut process.cache else { return };
+        for (target, replicas) in reservations {
+            cache.reserve(demand, *target, -replicas);
+            if !stored {
+                process.logic.room_returned(cache, *target, &mut station.wakes);
+            }
+        }
+        station.queue_wakes(&self.plan.catalog, &mut self.env);
+    }
+
+    fn dispatch(&mut self, index: usize, call: Call) {
+        let (station, env) = (&mut self.stations[index], &mut self.env);
+        let (demand, target) = call.copy();
+        let generation = if let Call::Apply { binding, .. } = &call { binding.generation.0 } else { 0 };
+        let wait = env.luck.delay(Purpose::Apply, env.luck.of_pair(demand, target, generation), env.timing.apply);
+        station.schedule(env.now() + wait, Task::Land { demand, target }, env);
+        if let Some(process) = &mut station.process {
+            process.calls.insert((demand, target), call);
+        }
+    }
+
+    pub(super) fn land(&mut self, index: usize, demand: DemandId, target: TargetId) {
+        let (station, env) = (&mut self.stations[index], &mut self.env);
+        let Some(process) = &mut station.process else { return };
+        let Some(call) = process.calls.remove(&(demand, target)) else { return };
+        let member = self.members.get(target);
+        let held = self.members.counts(demand, target).total();
+        let result = match &call {
+            // The record holds the address and the credentials.
+            _ if !member.is_reachable() || self.hub.records().target(target).is_none() => Err(Failure::Unreachable),
+            Call::Apply { replicas, policy, .. } if *replicas > held && !member.condition.apis.serve(&policy.apis) => {
+                Err(Failure::MissingApi)
+            }
+            _ => Ok(()),
+        };
+        match (&call, result) {
+            (Call::Apply { binding, replicas, .. }, Ok(())) => self.members.apply(binding, *replicas, env),
+            (Call::Remove { binding, .. }, Ok(())) => self.members.remove(demand, target, *binding, env),
+            (_, Err(why)) => {
+                let subject = Subject::Demand(demand);
+                env.facts.push(Fact::Failed { by: station.controller, subject, target: Some(target), why });
+            }
+        }
+        process.logic.answered(&call, result, &mut station.wakes);
+        station.queue_wakes(&self.plan.catalog, env);
+    }
+}

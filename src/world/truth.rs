@@ -1,0 +1,15 @@
+//! What detectors may see: the members and the hub, but no controller.
+
+use super::Members;
+use crate::fleet::{Duration, Records, Time};
+
+#[derive(Clone, Copy)]
+pub struct Truth<'a> {
+    pub now: Time,
+    pub hub: &'a Records,
+    pub members: &'a Members,
+    /// Absent while a restart, lag or API errors trouble the control plane.
+    pub calm_since: Option<Time>,
+    /// The most by which lag may have aged a controller's view.
+    pub injected_lag: Duration,
+}
