@@ -1,5 +1,6 @@
 //! A deterministic discrete-event simulator of Kubernetes fleets.
 
+mod checks;
 mod engine;
 mod fleet;
 mod random;

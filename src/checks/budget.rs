@@ -1,0 +1,77 @@
+//! `budget_violation`: an eviction took a workload below its budget.
+
+use super::episodes::Episodes;
+use super::{Detector, Scene, fit};
+use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Time};
+use crate::trace::Fact;
+use crate::world::Truth;
+
+#[derive(Default)]
+pub struct BudgetViolations(Episodes<DemandId>);
+
+fn is_available(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
+    fit::own(truth, demand, binding.target).running >= binding.share(demand).max(1)
+}
+
+/// The bindings that still keep a copy there, which includes those that are only waiting to be retired.
+fn standing<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'a Binding> {
+    truth.hub.bindings(demand.id).iter().filter(|binding| !binding.is_deleting() && binding.owner == demand.incarnation)
+}
+
+/// How many bindings are truly available, and how many the budget requires.
+fn balance(truth: Truth<'_>, demand: &Demand) -> Option<(i64, i64)> {
+    let required = demand.policy.budget?.required(truth.hub, demand);
+    Some((standing(truth, demand).filter(|binding| is_available(truth, demand, binding)).count() as i64, required))
+}
+
+/// Whether the demand would truly keep to its budget without this binding.
+pub fn can_spare(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
+    balance(truth, demand).is_none_or(|(have, want)| have - i64::from(is_available(truth, demand, binding)) >= want)
+}
+
+fn violation(evicted: &Binding, scene: &Scene<'_>) -> Option<Finding> {
+    let (truth, hub) = (scene.truth, scene.truth.hub);
+    let demand = hub.living(evicted.demand).filter(|demand| is_available(truth, demand, evicted))?;
+    let (have, want) = balance(truth, demand).filter(|(have, want)| have < want)?;
+    let cause = match demand.policy.budget? {
+        Budget::MinAvailable(_) => Cause::MinAvailable,
+        Budget::MaxUnavailable(_) => Cause::MaxUnavailable,
+    };
+    let believed =
+        standing(truth, demand).filter(|it| scene.hindsight.most_running(hub, it) >= it.share(demand).max(1));
+    let seemed_down = scene.hindsight.running(evicted).any(|running| running < evicted.share(demand));
+    let mut finding = Finding::new(FindingKind::BudgetViolation, cause, hub.demand_name(demand.id), truth.now);
+    finding.avoidable =
+        (believed.count() as i64) < want && !seemed_down && scene.hindsight.earlier_wants(demand).is_none();
+    (finding.detail.have, finding.detail.want) = (Some(have), Some(want));
+    Some(finding.on(hub.target_name(evicted.target)))
+}
+
+impl Detector for BudgetViolations {
+    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
+        for fact in facts {
+            if let Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. } = fact
+                && (new.is_evicted() && !old.is_deleting())
+                && let Some(finding) = violation(new, scene)
+            {
+                self.0.raise(new.demand, finding);
+            }
+        }
+    }
+
+    fn settle(&mut self, scene: &Scene<'_>) {
+        let truth = scene.truth;
+        for id in scene.supply.shifts().iter().map(|shift| shift.demand) {
+            let kept = || {
+                truth.hub.living(id).and_then(|demand| balance(truth, demand)).is_none_or(|(have, want)| have >= want)
+            };
+            if self.0.get(id).is_some() && kept() {
+                self.0.end(id, truth.now);
+            }
+        }
+    }
+
+    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+        self.0.take()
+    }
+}

@@ -1,0 +1,113 @@
+//! `no_convergence`: controllers go on changing records long after anything gave them cause to.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::episodes::Episodes;
+use super::{Detector, Scene};
+use crate::fleet::{
+    Actor, Cause, Change, DemandId, Duration, Finding, FindingKind, Health, Origin, Subject, TargetId, Time,
+};
+use crate::trace::Fact;
+
+/// The longest that the timers which an event starts can run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timers {
+    /// After any event: delivery, start-up, the next report, and whatever is polled.
+    pub always: Duration,
+    /// After a target is marked unready.
+    pub failover: Duration,
+    /// After a cluster is made on demand.
+    pub provision: Duration,
+}
+
+pub struct Convergence {
+    timers: Timers,
+    /// When the last event, fault or timer ended.
+    excused_until: Time,
+    // What a loop could repeat for ever is an excuse only once after each event.
+    drained: FxHashSet<(DemandId, TargetId)>,
+    provisioned: bool,
+    last_writes: FxHashMap<Subject, Time>,
+    episodes: Episodes<Subject>,
+    quiet: Duration,
+}
+
+impl Convergence {
+    pub fn new(timers: Timers) -> Self {
+        Self {
+            timers,
+            excused_until: Time::ZERO,
+            drained: FxHashSet::default(),
+            provisioned: false,
+            last_writes: FxHashMap::default(),
+            episodes: Episodes::default(),
+            quiet: Duration::ZERO,
+        }
+    }
+
+    /// How long a timer the fact starts, if it is a reason for controllers to act.
+    fn excuse(&mut self, fact: &Fact, scene: &Scene<'_>) -> Option<Duration> {
+        match fact {
+            Fact::Action { .. } | Fact::Write { by: Actor::Operator, .. } => {
+                self.drained.clear();
+                self.provisioned = false;
+                Some(Duration::ZERO)
+            }
+            Fact::Write { change: Change::Target { old: Some(old), new, .. }, .. } if old.health != new.health => {
+                let unready = matches!(new.health, Health::Unready { .. });
+                (old.health != Health::Unknown || unready).then(|| {
+                    self.provisioned = false;
+                    if unready { self.timers.failover } else { Duration::ZERO }
+                })
+            }
+            Fact::Write { change: Change::Target { old: None, new, .. }, .. } if new.origin == Origin::OnDemand => {
+                (!std::mem::replace(&mut self.provisioned, true)).then_some(self.timers.provision)
+            }
+            // A drain under a budget rightly takes as many rounds as it has bindings.
+            Fact::Write { change: Change::Binding { new, .. }, .. } if new.is_evicted() => {
+                let draining = scene.truth.hub.target(new.target).is_some_and(|target| target.spec.draining);
+                (draining && self.drained.insert((new.demand, new.target))).then_some(Duration::ZERO)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Detector for Convergence {
+    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
+        let now = scene.truth.now;
+        self.quiet = scene.deadlines.recovery;
+        for fact in facts {
+            if let Some(timer) = self.excuse(fact, scene) {
+                self.excused_until = self.excused_until.max(now + timer + self.timers.always);
+            }
+            let Fact::Write { by: Actor::Controller(_), change } = fact else { continue };
+            let subject = change.subject();
+            let late = scene.truth.calm_since.is_some() && now > self.excused_until + self.quiet;
+            if let Some(last) = self.last_writes.get_mut(&subject) {
+                if now - *last <= self.quiet {
+                    *last = now;
+                    continue;
+                }
+                self.episodes.end(subject, *last);
+                self.last_writes.remove(&subject);
+            }
+            if late {
+                self.last_writes.insert(subject, now);
+                let finding =
+                    Finding::new(FindingKind::NoConvergence, Cause::StillWriting, scene.truth.hub.name(subject), now);
+                let calm = scene.truth.calm_since.is_some_and(|calm| calm + scene.deadlines.orphan_grace <= now);
+                self.episodes.raise(subject, Finding { avoidable: calm, ..finding });
+            }
+        }
+    }
+
+    fn finish(&mut self, end: Time) -> Vec<Finding> {
+        for subject in self.episodes.open() {
+            if let Some(last) = self.last_writes.get(&subject).filter(|last| end - **last > self.quiet) {
+                self.episodes.end(subject, *last);
+            }
+        }
+        self.episodes.take()
+    }
+}

@@ -1,0 +1,45 @@
+//! Each demand's worst moments after it was first met.
+
+use super::supply::Shift;
+use crate::fleet::{DemandId, Replicas, Slots, Time};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub at: Time,
+    pub running: Replicas,
+    pub wanted: Replicas,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Dip {
+    pub fewest: Moment,
+    /// The smallest share of what it wanted then.
+    pub thinnest: Moment,
+}
+
+#[derive(Default)]
+pub struct Dips {
+    /// Whether it has been met since it last wanted nothing.
+    met: Slots<DemandId, bool>,
+    /// Absent for a demand that was never met.
+    pub lowest: Slots<DemandId, Option<Dip>>,
+}
+
+impl Dips {
+    pub fn settle(&mut self, shifts: &[Shift], at: Time) {
+        for Shift { demand, after, .. } in shifts {
+            self.met[*demand] = after.wanted > 0 && (self.met[*demand] || after.missing() == 0);
+            if self.met[*demand] {
+                let now = Moment { at, running: after.met, wanted: after.wanted };
+                let dip = self.lowest[*demand].get_or_insert(Dip { fewest: now, thinnest: now });
+                if now.running < dip.fewest.running {
+                    dip.fewest = now;
+                }
+                let product = |one: Replicas, other: Replicas| i128::from(one) * i128::from(other);
+                if product(now.running, dip.thinnest.wanted) < product(dip.thinnest.running, now.wanted) {
+                    dip.thinnest = now;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! `stuck_drain`: a drain still in force has not emptied its target in time.
+
+use std::collections::BTreeMap;
+
+use super::alarms::Alarms;
+use super::episodes::Episodes;
+use super::{Detector, Scene, budget, fit};
+use crate::fleet::{
+    Binding, Cause, Change, Demand, DemandKind, Duration, Finding, FindingKind, Mode, Records, Replicas, TargetId, Time,
+};
+use crate::trace::Fact;
+use crate::world::Truth;
+
+/// Whether a drain could go on depends on the whole fleet, so it is sampled instead of followed.
+const SAMPLE_PERIOD: Duration = Duration::seconds(10);
+
+struct Drain {
+    since: Time,
+    next_sample: Time,
+    /// Since when, in unbroken calm, something there has had both room elsewhere and budget.
+    could_go_since: Option<Time>,
+}
+
+#[derive(Default)]
+pub struct StuckDrains {
+    unfinished: BTreeMap<TargetId, Drain>,
+    alarms: Alarms<TargetId>,
+    episodes: Episodes<TargetId>,
+}
+
+fn remaining(hub: &Records, target: TargetId) -> impl Iterator<Item = &Binding> {
+    hub.demands_on(target).flat_map(move |id| hub.bindings_on(id, target)).filter(|binding| !binding.is_deleting())
+}
+
+fn has_room_elsewhere(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
+    let others = truth.hub.targets().filter(|it| it.id != binding.target && fit::is_eligible(truth, demand, it));
+    let mut rooms =
+        others.map(|it| truth.members.room(demand.id, it.id).min(fit::allowance(truth, demand, it.id)).max(0));
+    match demand.policy.mode {
+        _ if demand.kind() == DemandKind::Request || demand.goes_everywhere() => true,
+        Mode::Divide => rooms.sum::<Replicas>() >= binding.share(demand),
+        Mode::Duplicate => rooms.any(|room| room >= demand.replicas),
+    }
+}
+
+/// What keeps this binding there. `GaveUp` means that nothing does.
+fn obstacle(scene: &Scene<'_>, demand: &Demand, binding: &Binding) -> Cause {
+    let (truth, hub) = (scene.truth, scene.truth.hub);
+    let is_alternative = |id: &TargetId| match demand.policy.mode {
+        Mode::Divide => *id != binding.target,
+        Mode::Duplicate => hub.bindings_on(demand.id, *id).is_empty(),
+    };
+    let cramped = || !has_room_elsewhere(truth, demand, binding);
+    if demand.policy.only.as_ref().is_some_and(|only| !only.iter().any(is_alternative)) {
+        Cause::Pinned
+    } else if !(budget::can_spare(truth, demand, binding) && hub.can_spare(demand, binding.id)) {
+        // The budget is spent for good if what was evicted earlier has nowhere to go.
+        if scene.supply.level(demand.id).missing() > 0 && fit::find(truth, demand).is_none() {
+            Cause::NoCapacity
+        } else {
+            Cause::Budget
+        }
+    } else if !hub.targets().any(|target| target.id != binding.target && demand.policy.mismatch(target).is_none())
+        && demand.kind() != DemandKind::Request
+    {
+        Cause::Pinned
+    } else if cramped() {
+        Cause::NoCapacity
+    } else {
+        Cause::GaveUp
+    }
+}
+
+impl StuckDrains {
+    fn sample(&mut self, target: TargetId, now: Time, scene: &Scene<'_>) {
+        let Some(drain) = self.unfinished.get_mut(&target).filter(|drain| drain.next_sample == now) else { return };
+        let (hub, due) = (scene.truth.hub, drain.since + scene.deadlines.drain);
+        let obstacles = remaining(hub, target).map(|binding| {
+            (
+                hub.living(binding.demand).map_or(Cause::GaveUp, |demand| obstacle(scene, demand, binding)),
+                binding.demand,
+            )
+        });
+        let obstacles: Vec<_> = obstacles.collect();
+        let free = obstacles.iter().find(|(cause, _)| *cause == Cause::GaveUp);
+        let calm_since = scene.truth.calm_since.filter(|_| free.is_some());
+        drain.could_go_since = calm_since.map(|calm| drain.could_go_since.unwrap_or(now).max(calm));
+        let avoidable = drain.could_go_since.is_some_and(|since| since + scene.deadlines.orphan_grace <= now);
+        if let Some((cause, demand)) = free.filter(|_| avoidable).or(obstacles.first()).filter(|_| now >= due) {
+            let name = hub.target_name(target);
+            let mut finding =
+                Finding { avoidable, ..Finding::new(FindingKind::StuckDrain, *cause, name, drain.since).on(name) };
+            (finding.detail.have, finding.detail.about) =
+                (Some(obstacles.len() as i64), Some(hub.demand_name(*demand).clone()));
+            self.episodes.raise(target, finding);
+            if avoidable {
+                return;
+            }
+        }
+        drain.next_sample = if now < due { due.min(now + SAMPLE_PERIOD) } else { now + SAMPLE_PERIOD };
+        self.alarms.set(drain.next_sample, target);
+    }
+}
+
+impl Detector for StuckDrains {
+    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
+        let (hub, now) = (scene.truth.hub, scene.truth.now);
+        for fact in facts {
+            let target = match fact {
+                Fact::Write { change: Change::Target { old, new, .. }, .. } => {
+                    if new.spec.draining && !old.as_ref().is_some_and(|old| old.spec.draining) {
+                        let next_sample = now.max(now + scene.deadlines.drain - scene.deadlines.orphan_grace);
+                        self.unfinished.insert(new.id, Drain { since: now, next_sample, could_go_since: None });
+                        self.alarms.set(next_sample, new.id);
+                    }
+                    new.id
+                }
+                Fact::Write { change: Change::Binding { new, gone, .. }, .. } if *gone || new.is_deleting() => {
+                    new.target
+                }
+                _ => continue,
+            };
+            let over =
+                || !hub.target(target).is_some_and(|it| it.spec.draining) || remaining(hub, target).next().is_none();
+            if self.unfinished.contains_key(&target) && over() {
+                self.unfinished.remove(&target);
+                self.episodes.end(target, now);
+            }
+        }
+    }
+
+    fn next_alarm(&self) -> Option<Time> {
+        self.alarms.next()
+    }
+
+    fn advance(&mut self, until: Time, scene: &Scene<'_>) {
+        while let Some((now, target)) = self.alarms.ring(until) {
+            self.sample(target, now, scene);
+        }
+    }
+
+    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+        self.episodes.take()
+    }
+}

@@ -1,0 +1,75 @@
+//! Where a replica truly could run. This is the detectors' own judgement, and shares nothing with a scheduler's.
+
+use crate::fleet::{Demand, DemandKind, Mode, Replicas, Target, TargetId};
+use crate::trace::Counts;
+use crate::world::Truth;
+
+/// The demand's replicas on the target. An earlier namesake's do not count.
+pub fn own(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Counts {
+    let copy = truth.members.copy(demand.id, target).filter(|copy| copy.owner == demand.incarnation);
+    copy.map(|copy| copy.counts).unwrap_or_default()
+}
+
+/// Whether the target is healthy and open to new replicas of the demand, room aside.
+pub fn is_eligible(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
+    let member = truth.members.get(target.id);
+    member.is_reachable()
+        && !target.is_terminating()
+        && !target.spec.cordoned
+        && demand.policy.welcomes(target)
+        && member.condition.apis.serve(&demand.policy.apis)
+}
+
+/// How many more replicas the demand's own limits allow on the target.
+pub fn allowance(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Replicas {
+    let limit = match demand.policy.mode {
+        Mode::Divide => demand.policy.most_given(target),
+        Mode::Duplicate => demand.replicas,
+    };
+    limit - own(truth, demand, target).admitted()
+}
+
+/// Whether the demand may use the target without exceeding its number of clusters.
+pub fn has_slot(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
+    demand
+        .clusters
+        .is_none_or(|slots| own(truth, demand, target).admitted() > 0 || homes(truth, demand) < slots as usize)
+}
+
+fn homes(truth: Truth<'_>, demand: &Demand) -> usize {
+    let copies = truth.members.copies(demand.id).iter();
+    copies.filter(|copy| copy.owner == demand.incarnation && copy.counts.admitted() > 0).count()
+}
+
+/// Whether a missing replica fits there, moving nothing else. One that is starting there evidently does.
+pub fn fits_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
+    let (own, room) = (own(truth, demand, id), truth.members.room(demand.id, id));
+    let needs_whole_copy = || demand.goes_everywhere() && own.total() == 0 && homes(truth, demand) > 0;
+    let one_more = || {
+        room > 0
+            && allowance(truth, demand, id) > 0
+            && (room >= demand.replicas || !needs_whole_copy())
+            && has_slot(truth, demand, id)
+    };
+    (own.starting > 0 || one_more()) && truth.hub.target(id).is_some_and(|target| is_eligible(truth, demand, target))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    On(TargetId),
+    /// A cluster can always be made for a request.
+    OnDemand,
+}
+
+pub fn find(truth: Truth<'_>, demand: &Demand) -> Option<Fit> {
+    if demand.kind() == DemandKind::Request {
+        // While its machine is being made, nobody can know that it will come up unreachable.
+        let doomed = |target: TargetId| {
+            let member = truth.members.get(target);
+            !member.exists() && (member.condition.crashed || member.condition.partitioned)
+        };
+        return (!truth.hub.placement(demand).any(|binding| doomed(binding.target))).then_some(Fit::OnDemand);
+    }
+    let homes = truth.members.copies(demand.id).iter().map(|copy| copy.target);
+    homes.chain(truth.hub.slots().iter().copied()).find(|id| fits_on(truth, demand, *id)).map(Fit::On)
+}

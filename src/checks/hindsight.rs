@@ -1,0 +1,84 @@
+//! What the hub's records said a moment ago, which is all that a controller can be expected to know.
+
+use smallvec::SmallVec;
+
+use crate::fleet::{Binding, BindingId, Change, Demand, DemandId, Duration, Records, Replicas, Slots, TargetId, Time};
+use crate::trace::Fact;
+
+#[derive(Clone, Copy)]
+enum Bygone {
+    Running(BindingId, Replicas),
+    /// That many were reported running on a binding that has since been evicted.
+    Evicted(Replicas),
+    Wanted(Replicas),
+}
+
+#[derive(Default)]
+pub struct Hindsight {
+    now: Time,
+    /// Each with the time until which a controller may still believe it.
+    bygones: Slots<DemandId, SmallVec<[(Time, Bygone); 1]>>,
+    believed_ready_until: Slots<TargetId, Option<Time>>,
+}
+
+impl Hindsight {
+    pub fn observe(&mut self, facts: &[Fact], now: Time, excusable: Duration) {
+        self.now = now;
+        for fact in facts.iter().filter(|_| now > Time::ZERO) {
+            let Fact::Write { change, .. } = fact else { continue };
+            let (demand, bygone) = match change {
+                Change::Target { old: Some(old), new, gone } if old.is_ready() && (*gone || !new.is_ready()) => {
+                    self.believed_ready_until[new.id] = Some(now + excusable);
+                    continue;
+                }
+                Change::Demand { old: Some(old), new, .. } if old.generation != new.generation => {
+                    (new.id, Bygone::Wanted(old.wanted()))
+                }
+                Change::Binding { old: Some(old), new, .. } if old.status.running != new.status.running => {
+                    (new.demand, Bygone::Running(new.id, old.status.running))
+                }
+                Change::Binding { old: Some(old), new, .. } if new.is_evicted() && !old.is_deleting() => {
+                    (new.demand, Bygone::Evicted(old.status.running))
+                }
+                _ => continue,
+            };
+            let bygones = &mut self.bygones[demand];
+            if bygones.first().is_some_and(|(until, _)| *until < now) {
+                bygones.retain(|(until, _)| *until >= now);
+            }
+            bygones.push((now + excusable, bygone));
+        }
+    }
+
+    fn recent(&self, demand: DemandId) -> impl Iterator<Item = Bygone> + '_ {
+        self.bygones[demand].iter().filter(|(until, _)| *until >= self.now).map(|(_, bygone)| *bygone)
+    }
+
+    /// Each count of running replicas that the binding has shown lately.
+    pub fn running(&self, binding: &Binding) -> impl Iterator<Item = Replicas> + '_ {
+        let own = binding.id;
+        let earlier = self.recent(binding.demand).filter_map(move |bygone| match bygone {
+            Bygone::Running(id, running) if id == own => Some(running),
+            _ => None,
+        });
+        earlier.chain([binding.status.running])
+    }
+
+    /// The most that a controller could have believed to be running there, on a ready target.
+    pub fn most_running(&self, hub: &Records, binding: &Binding) -> Replicas {
+        let ready = hub.target(binding.target).is_some_and(|target| target.is_ready())
+            || self.believed_ready_until[binding.target].is_some_and(|until| until >= self.now);
+        self.running(binding).filter(|_| ready).max().unwrap_or(0)
+    }
+
+    pub fn just_evicted(&self, demand: DemandId) -> Replicas {
+        self.recent(demand).map(|bygone| if let Bygone::Evicted(running) = bygone { running } else { 0 }).sum()
+    }
+
+    /// The least that the demand wanted before its latest changes.
+    pub fn earlier_wants(&self, demand: &Demand) -> Option<Replicas> {
+        self.recent(demand.id)
+            .filter_map(|bygone| if let Bygone::Wanted(wanted) = bygone { Some(wanted) } else { None })
+            .min()
+    }
+}

@@ -1,0 +1,60 @@
+//! The run's metrics.
+
+use super::supply::Shift;
+use crate::fleet::{Duration, Metrics, Replicas, TargetId, Time};
+use crate::trace::{Fact, Mover};
+use crate::world::Truth;
+
+#[derive(Default)]
+pub struct Meters {
+    metrics: Metrics,
+    missing: Replicas,
+    missing_since: Time,
+    missing_replica_ms: i128,
+}
+
+impl Meters {
+    pub fn observe(&mut self, facts: &[Fact], truth: Truth<'_>) {
+        for fact in facts {
+            match fact {
+                Fact::Replicas { target, before, after, mover, .. } => {
+                    if *mover == Mover::Sync {
+                        self.metrics.replicas_stopped += (before.running - after.running).max(0).unsigned_abs();
+                    }
+                    if after.admitted() > before.admitted() {
+                        self.gauge(*target, truth);
+                    }
+                }
+                Fact::Member { target, .. } => self.gauge(*target, truth),
+                _ => {}
+            }
+        }
+    }
+
+    fn gauge(&mut self, target: TargetId, truth: Truth<'_>) {
+        let member = truth.members.get(target);
+        for (resource, limit) in member.condition.capacity.limits().filter(|(_, limit)| limit.as_millis() > 0) {
+            let utilization = member.used.millis(resource) as f64 / limit.as_millis() as f64;
+            self.metrics.peak_utilization = self.metrics.peak_utilization.max(utilization);
+        }
+    }
+
+    pub fn settle(&mut self, shifts: &[Shift], now: Time) {
+        self.missing_replica_ms += i128::from(self.missing) * i128::from((now - self.missing_since).as_millis());
+        self.missing_since = now;
+        self.missing += shifts.iter().map(|shift| shift.after.missing() - shift.before.missing()).sum::<Replicas>();
+        self.metrics.peak_missing_replicas = self.metrics.peak_missing_replicas.max(self.missing.unsigned_abs());
+    }
+
+    pub fn finish(mut self, end: Time, mut scale_up_times: Vec<Duration>) -> Metrics {
+        self.settle(&[], end);
+        scale_up_times.sort_unstable();
+        let p99 = scale_up_times.get((scale_up_times.len() * 99).div_ceil(100).saturating_sub(1));
+        Metrics {
+            missing_replica_seconds: u64::try_from((self.missing_replica_ms + 500) / 1000).unwrap_or(u64::MAX),
+            scale_up_p99_ms: p99.map_or(0, |time| time.as_millis().unsigned_abs()),
+            peak_utilization: (self.metrics.peak_utilization * 1e6).round() / 1e6,
+            ..self.metrics
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! `misplacement`: a binding was made or raised on a target that the hub had long shown to be unfit.
+
+use super::episodes::Episodes;
+use super::{Detector, Scene};
+use crate::fleet::{
+    Actor, Api, Apis, Binding, Cause, Change, DemandId, Finding, FindingKind, Slots, Target, TargetId, Time,
+};
+use crate::trace::Fact;
+
+/// Since when the hub has shown each thing about a target.
+#[derive(Default)]
+struct Shown {
+    gone: Option<Time>,
+    terminating: Option<Time>,
+    cordoned: Option<Time>,
+    /// Oldest first.
+    apis: Vec<(Time, Apis)>,
+}
+
+impl Shown {
+    fn update(&mut self, record: &Target, gone: bool, since: Time) {
+        let keep = |shown: Option<Time>, holds: bool| holds.then(|| shown.unwrap_or(since));
+        self.gone = keep(self.gone, gone);
+        self.terminating = keep(self.terminating, record.is_terminating());
+        self.cordoned = keep(self.cordoned, record.spec.cordoned);
+        if self.apis.last().is_none_or(|(_, apis)| *apis != record.report.apis) {
+            self.apis.push((since, record.report.apis.clone()));
+        }
+    }
+
+    fn faults(&self, needed: &[Api]) -> impl Iterator<Item = (Cause, Time)> {
+        let lacking =
+            self.apis.iter().rev().take_while(|(_, apis)| !apis.serve(needed)).last().map(|(since, _)| *since);
+        let faults = [
+            (Cause::TargetGone, self.gone),
+            (Cause::TerminatingCluster, self.terminating),
+            (Cause::Cordoned, self.cordoned),
+            (Cause::MissingApi, lacking),
+        ];
+        faults.into_iter().filter_map(|(cause, since)| Some((cause, since?)))
+    }
+}
+
+#[derive(Default)]
+pub struct Misplacements {
+    shown: Slots<TargetId, Shown>,
+    episodes: Episodes<(TargetId, DemandId)>,
+}
+
+impl Misplacements {
+    fn judge(&mut self, old: Option<&Binding>, new: &Binding, scene: &Scene<'_>) {
+        let (hub, now) = (scene.truth.hub, scene.truth.now);
+        let Some(demand) = hub.demand(new.demand) else { return };
+        if old.is_some_and(|old| old.is_live() && old.share(demand) >= new.share(demand)) {
+            return;
+        }
+        let faults = || self.shown[new.target].faults(&demand.policy.apis);
+        let Some((cause, _)) = faults().find(|(_, since)| now - *since > scene.deadlines.view_tolerance) else {
+            return;
+        };
+        let mut finding = Finding::new(FindingKind::Misplacement, cause, hub.demand_name(new.demand), now);
+        finding.avoidable = faults().any(|(_, since)| now - since > scene.excusable());
+        finding.detail.on_target = Some(new.share(demand));
+        let apis = hub.target(new.target).filter(|_| cause == Cause::MissingApi).map(|target| &target.report.apis);
+        finding.detail.about = apis.and_then(|apis| apis.first_missing(&demand.policy.apis)).cloned();
+        self.episodes.raise((new.target, new.demand), finding.on(hub.target_name(new.target)));
+    }
+
+    /// An episode lasts while there is a binding and the target is unfit for it.
+    fn end_if_mended(&mut self, target: TargetId, id: DemandId, scene: &Scene<'_>) {
+        let hub = scene.truth.hub;
+        if self.episodes.get((target, id)).is_some() {
+            let unfit =
+                hub.demand(id).is_some_and(|demand| self.shown[target].faults(&demand.policy.apis).next().is_some());
+            if !unfit || hub.bindings_on(id, target).is_empty() {
+                self.episodes.end((target, id), scene.truth.now);
+            }
+        }
+    }
+}
+
+impl Detector for Misplacements {
+    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
+        for fact in facts {
+            match fact {
+                Fact::Write { change: Change::Target { old, new, gone }, .. }
+                    if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
+                {
+                    self.shown[new.id].update(new, *gone, scene.since());
+                    scene.truth.hub.demands_on(new.id).for_each(|id| self.end_if_mended(new.id, id, scene));
+                }
+                Fact::Write { change: Change::Binding { new, gone: true, .. }, .. } => {
+                    self.end_if_mended(new.target, new.demand, scene)
+                }
+                Fact::Write { change: Change::Binding { old, new, .. }, by: Actor::Controller(_) } if new.is_live() => {
+                    self.judge(old.as_ref(), new, scene);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+        self.episodes.take()
+    }
+}
