@@ -2,8 +2,11 @@
 
 mod checks;
 mod engine;
+mod experiment;
 mod fleet;
 mod random;
+mod report;
+mod results;
 mod scenario;
 mod scheduler;
 mod trace;

@@ -1,0 +1,94 @@
+//! Holds a run against `[expect]` and `[[assert]]`.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use strum::VariantArray;
+
+use super::state;
+use crate::checks::Dip;
+use crate::fleet::{Catalog, Cause, DemandId, Finding, FindingKind, Metrics, Name, Replicas, Share, Slots, Stats};
+use crate::results::{Failure, Judged, Reception};
+use crate::scenario::{Bound, Expectations, FindingBound, Floor, Running, StateBounds};
+use crate::world::Truth;
+
+fn failure(check: impl Display, expected: impl Display, actual: impl Display) -> Failure {
+    Failure { check: check.to_string(), expected: expected.to_string(), actual: actual.to_string() }
+}
+
+fn check(key: impl Display, bound: Bound, actual: f64) -> Option<Failure> {
+    (!bound.admits(actual)).then(|| failure(key, bound, actual))
+}
+
+/// `when` follows each key in the failures.
+pub fn of_state(bounds: &StateBounds, truth: Truth<'_>, when: &str) -> Vec<Failure> {
+    let list = |counts: &BTreeMap<Name, Replicas>| match counts.len() {
+        0 => "nothing".to_owned(),
+        _ => counts.iter().map(|(name, count)| format!("{count} on {name}")).collect::<Vec<_>>().join(", "),
+    };
+    let running = bounds.running.iter().filter_map(|(name, demands, expected)| {
+        let (key, actual) = (format!("running.{name}{when}"), state::running(truth, demands));
+        match expected {
+            Running::Total(bound) => check(key, *bound, actual.values().sum::<Replicas>() as f64),
+            Running::ByTarget(expected) => (*expected != actual).then(|| failure(key, list(expected), list(&actual))),
+        }
+    });
+    let bindings =
+        bounds.bindings.and_then(|bound| check(format!("bindings{when}"), bound, truth.hub.binding_count() as f64));
+    running.chain(bindings).collect()
+}
+
+pub fn of_findings(expect: &Expectations, findings: Vec<Finding>) -> (Vec<Judged>, Vec<Failure>) {
+    let receive = |finding: Finding| {
+        let ignored = expect.ignore_unavoidable && !finding.avoidable;
+        Judged { finding, status: if ignored { Reception::Ignored } else { Reception::Expected } }
+    };
+    let mut judged: Vec<Judged> = findings.into_iter().map(receive).collect();
+    let mut failures: Vec<Failure> = Vec::new();
+    let mut count = |kind: FindingKind, cause: Option<Cause>, bound: Bound| {
+        let counted = |it: &Judged| {
+            it.status != Reception::Ignored
+                && it.finding.kind == kind
+                && cause.is_none_or(|cause| it.finding.cause == cause)
+        };
+        let actual = judged.iter().filter(|it| counted(it)).count() as f64;
+        if bound.is_exceeded_by(actual) {
+            judged.iter_mut().filter(|it| counted(it)).for_each(|it| it.status = Reception::Surprise);
+        }
+        if !bound.admits(actual) {
+            failures.push(failure(cause.map_or(kind.to_string(), |cause| format!("{kind}.{cause}")), bound, actual));
+        }
+    };
+    for kind in FindingKind::VARIANTS {
+        match expect.findings.get(kind) {
+            None => count(*kind, None, Bound::NONE),
+            Some(FindingBound::Total(bound)) => count(*kind, None, *bound),
+            Some(FindingBound::ByCause(bounds)) => {
+                kind.causes()
+                    .iter()
+                    .for_each(|it| count(*kind, Some(*it), bounds.get(it).copied().unwrap_or(Bound::NONE)));
+            }
+        }
+    }
+    (judged, failures)
+}
+
+pub fn of_floors(floors: &[Floor], dips: &Slots<DemandId, Option<Dip>>, catalog: &Catalog) -> Vec<Failure> {
+    let each = floors.iter().flat_map(|floor| floor.demands.iter().map(|id| (*id, floor.least)));
+    each.filter_map(|(id, least)| {
+        let actual = match dips[id].map(|dip| if let Share::Count(_) = least { dip.fewest } else { dip.thinnest }) {
+            None if least.of(1) == 0 => return None,
+            None => "that it was never fully running".to_owned(),
+            Some(worst) if worst.running >= least.of(worst.wanted) => return None,
+            Some(worst) => format!("{} of {} at {}", worst.running, worst.wanted, worst.at),
+        };
+        Some(failure(format!("min_running.{}", catalog.demands[id].name), format!("at least {least}"), actual))
+    })
+    .collect()
+}
+
+pub fn of_measures(expect: &Expectations, metrics: &Metrics, stats: &Stats) -> Vec<Failure> {
+    let metrics = expect.metrics.iter().map(|(key, bound)| check(format!("metrics.{key}"), *bound, metrics.get(*key)));
+    let stats = expect.stats.iter().map(|(key, bound)| check(format!("stats.{key}"), *bound, stats.get(*key) as f64));
+    metrics.chain(stats).flatten().collect()
+}

@@ -1,0 +1,31 @@
+//! What runs where, as expectations and reports count it.
+
+use std::collections::BTreeMap;
+
+use crate::fleet::{DemandId, DemandKind, Name, Replicas};
+use crate::results::EndState;
+use crate::world::Truth;
+
+/// By target, without zeros.
+pub fn running(truth: Truth<'_>, demands: &[DemandId]) -> BTreeMap<Name, Replicas> {
+    let mut running: BTreeMap<Name, Replicas> = BTreeMap::new();
+    for id in demands {
+        // A request is on a cluster only while it is granted that cluster.
+        let is_request = truth.hub.catalog().demands[*id].kind == DemandKind::Request;
+        for copy in truth.members.copies(*id).iter().filter(|copy| copy.counts.running > 0) {
+            if !is_request || truth.hub.demand(*id).is_some_and(|request| request.incarnation == copy.owner) {
+                *running.entry(truth.hub.target_name(copy.target).clone()).or_default() += copy.counts.running;
+            }
+        }
+    }
+    running
+}
+
+pub fn end_state(truth: Truth<'_>) -> EndState {
+    let demands = truth.hub.catalog().demands.iter().map(|(id, entry)| (entry.name.clone(), running(truth, &[id])));
+    EndState {
+        running: demands.filter(|(_, running)| !running.is_empty()).collect(),
+        bindings: truth.hub.binding_count(),
+        clusters: truth.hub.clusters().map(|cluster| cluster.name.clone()).collect(),
+    }
+}

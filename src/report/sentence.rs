@@ -1,0 +1,97 @@
+//! A finding in words.
+
+use super::counted;
+use crate::fleet::{Cause, Duration, Finding, FindingKind, Time};
+
+/// To the second, except in the first one.
+fn clock(time: Time) -> Duration {
+    let ms = time.as_millis();
+    Duration::millis(if ms < 1000 { ms } else { ms - ms % 1000 })
+}
+
+pub fn sentence(finding: &Finding) -> String {
+    let Finding { subject, cause, detail, .. } = finding;
+    let target = finding.target.as_deref().unwrap_or_default();
+    let (have, want) = (detail.have.unwrap_or(0), detail.want.unwrap_or(0));
+    let (about, since) = (detail.about.as_deref().unwrap_or_default(), clock(finding.since));
+    let period = finding.until.map_or(format!("since {since}"), |until| format!("from {since} to {}", clock(until)));
+    let text = match (finding.kind, cause) {
+        (FindingKind::FailedScaleUp | FindingKind::LostReplicas, _) => {
+            format!("{have} of {} running {period}; {}", counted(want, "replica"), shortfall_reason(finding))
+        }
+        (FindingKind::OrphanedBinding, _) => {
+            let holder =
+                detail.finalizer.map(|finalizer| format!(", held by the {finalizer} finalizer")).unwrap_or_default();
+            match cause {
+                Cause::OwnerGone => format!("a binding on {target} outlives its owner {period}{holder}"),
+                Cause::TargetGone => format!("a binding names {target}, which is gone, {period}{holder}"),
+                _ => format!("the binding on {target} is stuck deleting {period}{holder}"),
+            }
+        }
+        (FindingKind::Misplacement, _) => {
+            let replicas = counted(detail.on_target.unwrap_or(0), "replica");
+            format!("{replicas} assigned to {target} at {since}, although it {}", flaw(*cause, about, "was", "lacked"))
+        }
+        (FindingKind::Leak, Cause::UnusedCluster) => format!("this cluster serves no request {period}"),
+        (FindingKind::Leak, _) => format!("{} running on {target} with no binding {period}", counted(have, "replica")),
+        (FindingKind::Overcommit, Cause::Tenancy) => {
+            format!("{have} requests share it {period}, with a limit of {want}")
+        }
+        (FindingKind::Overcommit, _) => format!("assigned more {about} than it has {period}"),
+        (FindingKind::BudgetViolation, _) => {
+            let left = counted(have, "available binding");
+            format!("the eviction from {target} at {since} left {left}, and the budget requires {want}")
+        }
+        (FindingKind::StuckDrain, _) => {
+            let why = match cause {
+                Cause::Budget => "is held there by its budget",
+                Cause::Pinned => "may run nowhere else",
+                Cause::NoCapacity => "has no room elsewhere",
+                _ => "could go, but nothing moves it",
+            };
+            format!("draining {period} with {} left; {about} {why}", counted(have, "binding"))
+        }
+        (FindingKind::Disruption, _) => {
+            let why = if *cause == Cause::NoReplacement { "with no replacement" } else { "before any replacement ran" };
+            let left = want - finding.missing;
+            format!("down to {left} of {} {period}; they were removed from {target} {why}", counted(want, "replica"))
+        }
+        (FindingKind::NoConvergence, Cause::EventLimit) => format!("the run hit its event limit at {since}"),
+        (FindingKind::NoConvergence, _) => {
+            format!("controllers keep changing its records {period}, with nothing to react to")
+        }
+    };
+    format!("{subject}: {text}")
+}
+
+fn flaw(cause: Cause, api: &str, is: &str, lacks: &str) -> String {
+    match cause {
+        Cause::MissingApi => format!("{lacks} {api}"),
+        Cause::TerminatingCluster => format!("{is} terminating"),
+        Cause::Cordoned => format!("{is} cordoned"),
+        Cause::TargetGone => format!("{is} gone"),
+        Cause::Unreachable => format!("{is} unreachable"),
+        _ => format!("{is} full"),
+    }
+}
+
+fn shortfall_reason(finding: &Finding) -> String {
+    let (Some(target), Some(count)) = (&finding.target, finding.detail.on_target) else {
+        let reason = match finding.cause {
+            Cause::NoCapacity => "no eligible target has room",
+            Cause::NoEligibleTarget => "no target is eligible for more",
+            Cause::NeverWoken => "there is room, but nothing woke the scheduler",
+            _ => "there is room, but the scheduler did not use it",
+        };
+        return reason.to_owned();
+    };
+    let count = if count == 1 { "1 is".to_owned() } else { format!("{count} are") };
+    match finding.cause {
+        Cause::StillStarting => format!("{count} still starting on {target}"),
+        Cause::NotDelivered => format!("{count} assigned to {target}, but not delivered"),
+        cause => {
+            let api = finding.detail.about.as_deref().unwrap_or_default();
+            format!("{count} assigned to {target}, which {}", flaw(cause, api, "is", "lacks"))
+        }
+    }
+}
