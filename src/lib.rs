@@ -1,6 +1,9 @@
 //! A deterministic discrete-event simulator of Kubernetes fleets.
+//!
+//! Its interface is the `simulate` command. See the README for use, and `docs/architecture.md` for these modules.
 
 mod checks;
+mod cli;
 mod engine;
 mod experiment;
 mod fleet;
@@ -11,3 +14,16 @@ mod scenario;
 mod scheduler;
 mod trace;
 mod world;
+
+#[doc(hidden)]
+pub use cli::main as simulate_main;
+
+/// For this repository's tests and benchmarks only. Anything here may change in any release.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! open {
+        ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
+    }
+    open!(engine, experiment, fleet, random, results, scenario, scheduler, trace);
+}

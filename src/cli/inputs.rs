@@ -1,0 +1,120 @@
+//! From the command line's files and flags to plans. One bad file does not keep the others from loading.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::args::Selection;
+use super::exit::{Status, Stop};
+use super::output;
+use crate::results::InputError;
+use crate::scenario::{Diagnostic, Plan, Scenario, Setting};
+
+pub struct Inputs {
+    pub files: Vec<PathBuf>,
+    pub plans: Vec<Plan>,
+    pub errors: Vec<InputError>,
+}
+
+impl Inputs {
+    /// Prints each distinct error and warning once.
+    pub fn load(selection: &Selection) -> Result<Self, Stop> {
+        let settings: Vec<Setting> =
+            selection.set.iter().map(|it| Setting::parse("--set", it)).collect::<Result<_, _>>()?;
+        let scenarios = load_scenarios(&selection.files);
+        require_variants(&selection.variant, &scenarios)?;
+        let mut inputs = Self { files: Vec::new(), plans: Vec::new(), errors: Vec::new() };
+        let plan_all = |(_, scenario): &Loaded| -> Vec<Result<Plan, Diagnostic>> {
+            let scenario = match scenario {
+                Ok(scenario) => scenario,
+                Err(error) => return vec![Err(error.clone())],
+            };
+            let is_wanted = |name: &Option<&str>| {
+                selection.variant.is_empty() || selection.variant.iter().any(|it| Some(&**it) == *name)
+            };
+            scenario.variants().into_par_iter().filter(is_wanted).map(|name| scenario.plan(name, &settings)).collect()
+        };
+        let planned: Vec<_> = scenarios.par_iter().map(plan_all).collect();
+        for ((path, _), plans) in scenarios.into_iter().zip(planned) {
+            let mut said: BTreeSet<String> = BTreeSet::new();
+            for plan in plans {
+                match plan {
+                    Ok(plan) => {
+                        plan.warnings.iter().filter(|it| said.insert(it.to_string())).for_each(output::diagnose);
+                        inputs.plans.push(Plan { seed: selection.seed.unwrap_or(plan.seed), ..plan });
+                    }
+                    Err(error) if said.insert(error.to_string()) => {
+                        output::diagnose(&error.in_file(&path));
+                        inputs.errors.push(InputError { file: path.display().to_string(), message: error.to_string() });
+                    }
+                    Err(_) => {}
+                }
+            }
+            inputs.files.push(path);
+        }
+        Ok(inputs)
+    }
+
+    pub fn status(&self) -> Status {
+        if self.errors.is_empty() { Status::Passed } else { Status::BadInput }
+    }
+}
+
+type Loaded = (PathBuf, Result<Scenario, Diagnostic>);
+
+/// A file that is named twice is loaded once.
+fn load_scenarios(arguments: &[PathBuf]) -> Vec<Loaded> {
+    let mut seen: BTreeSet<PathBuf> = BTreeSet::new();
+    let mut files: Vec<(PathBuf, Option<Diagnostic>)> = Vec::new();
+    for argument in arguments {
+        match expand(argument) {
+            Ok(paths) => {
+                let fresh =
+                    paths.into_iter().filter(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+                files.extend(fresh.map(|path| (path, None)));
+            }
+            Err(error) => files.push((argument.clone(), Some(error))),
+        }
+    }
+    files
+        .into_par_iter()
+        .map(|(path, error)| (path.clone(), error.map_or_else(|| Scenario::load(&path), Err)))
+        .collect()
+}
+
+/// A folder stands for the scenarios directly in it. Globs are expanded here for shells that do not.
+fn expand(argument: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    let (shown, text) = (argument.display(), argument.to_string_lossy());
+    let mut paths: Vec<PathBuf> = if argument.is_dir() {
+        let entries = argument.read_dir().map_err(|error| Diagnostic::new(format!("cannot read {shown}: {error}")))?;
+        let is_scenario =
+            |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) && !path.is_dir();
+        entries.flatten().map(|entry| entry.path()).filter(is_scenario).collect()
+    } else if !argument.exists() && text.contains(['*', '?', '[']) {
+        let matches =
+            glob::glob(&text).map_err(|error| Diagnostic::new(format!("`{shown}` is not a glob: {}", error.msg)))?;
+        matches.flatten().filter(|path| !path.is_dir()).collect()
+    } else {
+        return Ok(vec![argument.to_owned()]);
+    };
+    paths.sort();
+    if paths.is_empty() { Err(Diagnostic::new(format!("{shown} has no scenario files"))) } else { Ok(paths) }
+}
+
+fn require_variants(wanted: &[String], scenarios: &[Loaded]) -> Result<(), Diagnostic> {
+    // The variant may well be in a file that did not load, and then that file's error is the one to show.
+    let Ok(scenarios) = scenarios.iter().map(|(_, scenario)| scenario.as_ref()).collect::<Result<Vec<_>, _>>() else {
+        return Ok(());
+    };
+    let known: BTreeSet<&str> = scenarios.iter().flat_map(|scenario| scenario.variants()).flatten().collect();
+    match wanted.iter().find(|name| !known.contains(name.as_str())) {
+        Some(name) => Err(Diagnostic::new(format!("no scenario has a variant named `{name}`")).suggest(name, known)),
+        None => Ok(()),
+    }
+}
+
+pub fn with_threads<T: Send>(jobs: Option<u16>, work: impl FnOnce() -> Result<T, Stop> + Send) -> Result<T, Stop> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from)).build();
+    pool.map_err(|error| Stop::broken("cannot start threads", error))?.install(work)
+}

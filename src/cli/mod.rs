@@ -1,0 +1,32 @@
+//! The `simulate` command: arguments, files and exit statuses.
+
+mod args;
+mod check;
+mod exit;
+mod inputs;
+mod output;
+mod run;
+mod trace_file;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::{Cli, Command};
+use self::exit::Status;
+
+/// Runs `simulate` with this process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let command = || match &cli.command {
+        None => run::run(&cli.run),
+        Some(Command::Check(args)) => check::check(args),
+    };
+    // A panic is a bug in fleetsim. It has printed its message, and must not pass for any other outcome.
+    let status = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(command)) {
+        Ok(Ok(status)) => status,
+        Ok(Err(stop)) => stop.report(),
+        Err(_) => Status::Broken,
+    };
+    ExitCode::from(status as u8)
+}
