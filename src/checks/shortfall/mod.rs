@@ -80,7 +80,7 @@ impl Shortfalls {
         account.fits_since = fits.then(|| account.fits_since.unwrap_or(truth.now));
         let after_loss = account.ledger.debts().iter().any(|debt| debt.kind == FindingKind::LostReplicas)
             || truth.hub.placement(demand).any(|binding| truth.members.get(binding.target).condition.crashed);
-        account.chance = (fits && truth.calm_since.is_some()).then(|| match account.chance {
+        account.chance = (fits && truth.calm_since.is_some()).then_some(match account.chance {
             Some(chance) => Chance { after_loss: chance.after_loss || after_loss, ..chance },
             None => Chance { since: truth.now, after_loss },
         });

@@ -20,11 +20,23 @@ fn reach(seats: &[Seat]) -> Replicas {
     chosen(seats).map(|seat| seat.ceiling).sum()
 }
 
-/// Of too many incumbents, those that run the most stay.
+/// Of too many incumbents, those that can keep the most running stay.
 pub fn incumbents(view: &Records, demand: &Demand, seats: &mut [Seat]) {
     let partial = |seat: &Seat| demand.policy.mode == Mode::Duplicate && seat.ceiling < demand.replicas;
-    let tier = |seat: &Seat| (seat.keep > 0).then(|| (seat.standing.is_fading(), partial(seat), Reverse(seat.running)));
-    fill(view, demand, seats, tier);
+    let staying = |seat: &Seat| Reverse(seat.running.min(seat.keep));
+    // In the middle of a move, a terminating seat may be one of those that the move counts on.
+    let counted_on = demand.policy.mode == Mode::Divide
+        && !are_enough(demand, seats, |seat| !seat.standing.is_fading())
+        && are_enough(demand, seats, |seat| seat.ready);
+    let last = |seat: &Seat| if counted_on { !seat.ready } else { seat.standing.is_fading() };
+    fill(view, demand, seats, |seat| (seat.keep > 0).then(|| (last(seat), partial(seat), staying(seat))));
+}
+
+/// Whether as many of these seats as the demand may use can keep all that it wants.
+fn are_enough(demand: &Demand, seats: &[Seat], counts: impl Fn(&Seat) -> bool) -> bool {
+    let mut keeps: SmallVec<[Replicas; 8]> = seats.iter().filter(|seat| counts(seat)).map(|seat| seat.keep).collect();
+    keeps.sort_unstable();
+    keeps.iter().rev().take(open_slots(demand, seats)).sum::<Replicas>() >= demand.wanted()
 }
 
 pub fn needs_newcomers(demand: &Demand, seats: &[Seat]) -> bool {
