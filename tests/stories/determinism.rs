@@ -1,0 +1,49 @@
+//! The same scenario and seed give the same run.
+
+use std::path::Path;
+
+use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::scenario::Scenario;
+
+use crate::support::run;
+
+fn digest(file: &str, variant: &str, seed: u64) -> String {
+    let scenario = Scenario::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios").join(file)).unwrap();
+    Trial { seed, ..Trial::new(&scenario.plan(Some(variant), &[]).unwrap()) }.run().digest
+}
+
+/// `.ci/run` runs this in both debug and release. A change here is a change in what is simulated.
+#[test]
+fn digests_match_their_golden_values() {
+    assert_eq!(
+        digest("terminating-cluster.toml", "unguarded", 0),
+        "c2ab5814449fa04aefe5d0c2947b55c3639701dcf553b255c304499f5a851cb0"
+    );
+    assert_eq!(
+        digest("fleet-day.toml", "guarded", 0),
+        "035f81f7f61a6bcaba54fa9f2b5b34f0d738f559d11d5b73a7a17eac304a2e53"
+    );
+}
+
+#[test]
+fn another_seed_gives_another_run() {
+    assert_ne!(digest("terminating-cluster.toml", "capped", 0), digest("terminating-cluster.toml", "capped", 1));
+}
+
+#[test]
+fn the_order_of_declarations_does_not_matter() {
+    let story = |clusters: &str, workloads: &str| format!("cluster = [{clusters}]\nworkload = [{workloads}]");
+    let (a, b, x, y) = ("{ name = 'a' }", "{ name = 'b' }", "{ name = 'x', replicas = 3 }", "{ name = 'y' }");
+    assert_eq!(
+        run(&story(&[a, b].join(","), &[x, y].join(",")), &[]),
+        run(&story(&[b, a].join(","), &[y, x].join(",")), &[])
+    );
+}
+
+#[test]
+fn an_unrelated_cluster_and_its_faults_shift_no_other_draw() {
+    let story = r#"cluster = [{ name = "b" }, { name = "a", count = 0 }]
+        workload = [{ name = "web", at = "5m", replicas = 3, only = "b" }]"#;
+    let more = ["cluster.a.count=2", "event=[{ at = '1m', action = 'crash', cluster = 'a', for = '1m' }]"];
+    assert_eq!(run(story, &[]).metrics.scale_up_p99_ms, run(story, &more).metrics.scale_up_p99_ms);
+}

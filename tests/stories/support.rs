@@ -1,0 +1,71 @@
+use std::path::Path;
+
+use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::fleet::{Change, DemandId, Finding, Records, Time};
+use fleetsim::internals::results::RunResult;
+use fleetsim::internals::scenario::{Diagnostic, Plan, Scenario, Setting};
+use fleetsim::internals::scheduler::{Cycle, Decision, Notice, Scheduler};
+
+pub fn try_plan(text: &str, settings: &[&str]) -> Result<Plan, Diagnostic> {
+    let settings: Vec<_> = settings.iter().map(|it| Setting::parse("--set", it)).collect::<Result<_, _>>()?;
+    let scenario = Scenario::parse(text, Path::new("story.toml"))?;
+    scenario.plan(scenario.variants()[0], &settings)
+}
+
+pub fn plan(text: &str, settings: &[&str]) -> Plan {
+    try_plan(text, settings).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn run(text: &str, settings: &[&str]) -> RunResult {
+    Trial::new(&plan(text, settings)).run()
+}
+
+/// The story's own expectations hold, and it gives no warning, under several seeds.
+#[track_caller]
+pub fn passes_with(text: &str, settings: &[&str]) {
+    let plan = plan(text, settings);
+    for seed in 0..8 {
+        let result = Trial { seed, ..Trial::new(&plan) }.run();
+        let RunResult { failures, findings, warnings, .. } = &result;
+        assert!(result.passed && warnings.is_empty(), "seed {seed}: {failures:#?} {findings:#?} {warnings:?}");
+    }
+}
+
+#[track_caller]
+pub fn passes(text: &str) {
+    passes_with(text, &[]);
+}
+
+/// Each finding as `kind:cause`, with `!` after it if it is avoidable.
+pub fn findings(result: &RunResult) -> Vec<String> {
+    let show = |it: &Finding| format!("{}:{}{}", it.kind, it.cause, if it.avoidable { "!" } else { "" });
+    result.findings.iter().map(|judged| show(&judged.finding)).collect()
+}
+
+/// Wakes a demand whenever it changes, and decides as it is told to.
+struct Puppet<F>(F);
+
+impl<F: Fn(&mut Cycle) -> Decision> Scheduler for Puppet<F> {
+    fn wake(&mut self, _: &Records, notice: Notice, woken: &mut Vec<DemandId>) {
+        if let Notice::Change(Change::Demand { new, .. }) = notice {
+            woken.push(new.id);
+        }
+    }
+
+    fn decide(&mut self, cycle: &mut Cycle) -> Decision {
+        self.0(cycle)
+    }
+}
+
+pub fn run_puppet(
+    text: &str,
+    settings: &[&str],
+    decide: impl Fn(&mut Cycle) -> Decision + Copy + 'static,
+) -> RunResult {
+    let plan = plan(text, settings);
+    Trial { scheduler: Some(&|| Box::new(Puppet(decide))), ..Trial::new(&plan) }.run()
+}
+
+pub fn seconds(time: Time) -> i64 {
+    time.as_millis() / 1000
+}
