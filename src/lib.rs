@@ -25,5 +25,5 @@ pub mod internals {
     macro_rules! open {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
-    open!(engine, experiment, fleet, random, results, scenario, scheduler, trace);
+    open!(engine, experiment, fleet, random, results, scenario, scheduler, trace, world);
 }

@@ -123,8 +123,13 @@ impl Case {
         let demand =
             Demand { replicas: self.replicas, clusters: self.limit, policy: Arc::new(policy), ..Demand::default() };
         let random = &mut Stream::new(0, "test").open(SubjectKey::default(), 0);
-        let decision =
-            Profile::default().scheduler().decide(&mut Cycle { view: &view, demand: &demand, now: Time::ZERO, random });
+        let decision = Profile::default().scheduler().decide(&mut Cycle {
+            view: &view,
+            demand: &demand,
+            now: Time::ZERO,
+            random,
+            notes: &mut Notes::default(),
+        });
         let mut placement = placement.clone();
         for edit in decision.edits {
             match edit {

@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::episodes::Episodes;
 use super::{Detector, Scene};
 use crate::fleet::{
-    Actor, Cause, Change, DemandId, Duration, Finding, FindingKind, Health, Origin, Subject, TargetId, Time,
+    Actor, Cause, Change, Controller, DemandId, Duration, Finding, FindingKind, Health, Origin, Subject, TargetId,
+    Time, Verb,
 };
 use crate::trace::Fact;
 
@@ -18,6 +19,10 @@ pub struct Timers {
     pub failover: Duration,
     /// After a cluster is made on demand.
     pub provision: Duration,
+    /// After a cluster begins to terminate.
+    pub leave: Duration,
+    /// After a binding is unscheduled.
+    pub retirement: Duration,
 }
 
 pub struct Convergence {
@@ -25,7 +30,7 @@ pub struct Convergence {
     /// When the last event, fault or timer ended.
     excused_until: Time,
     // What a loop could repeat for ever is an excuse only once after each event.
-    drained: FxHashSet<(DemandId, TargetId)>,
+    excused: FxHashSet<(DemandId, Option<TargetId>)>,
     provisioned: bool,
     last_writes: FxHashMap<Subject, Time>,
     episodes: Episodes<Subject>,
@@ -37,7 +42,7 @@ impl Convergence {
         Self {
             timers,
             excused_until: Time::ZERO,
-            drained: FxHashSet::default(),
+            excused: FxHashSet::default(),
             provisioned: false,
             last_writes: FxHashMap::default(),
             episodes: Episodes::default(),
@@ -49,9 +54,10 @@ impl Convergence {
     fn excuse(&mut self, fact: &Fact, scene: &Scene<'_>) -> Option<Duration> {
         match fact {
             Fact::Action { .. } | Fact::Write { by: Actor::Operator, .. } => {
-                self.drained.clear();
+                self.excused.clear();
                 self.provisioned = false;
-                Some(Duration::ZERO)
+                let leaves = matches!(fact, Fact::Action { verb: Verb::Terminate, ended: false, .. });
+                Some(if leaves { self.timers.leave } else { Duration::ZERO })
             }
             Fact::Write { change: Change::Target { old: Some(old), new, .. }, .. } if old.health != new.health => {
                 let unready = matches!(new.health, Health::Unready { .. });
@@ -66,7 +72,23 @@ impl Convergence {
             // A drain under a budget rightly takes as many rounds as it has bindings.
             Fact::Write { change: Change::Binding { new, .. }, .. } if new.is_evicted() => {
                 let draining = scene.truth.hub.target(new.target).is_some_and(|target| target.spec.draining);
-                (draining && self.drained.insert((new.demand, new.target))).then_some(Duration::ZERO)
+                (draining && self.excused.insert((new.demand, Some(new.target)))).then_some(Duration::ZERO)
+            }
+            // How long these two are put off is up to the workload's tolerations and patience.
+            Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. }
+                if old.is_live() && new.is_unscheduled() =>
+            {
+                self.excused.insert((new.demand, Some(new.target))).then_some(self.timers.retirement)
+            }
+            Fact::Write { change, by: Actor::Controller(Controller::Migration) } => {
+                let (demand, stuck) = match change {
+                    Change::Demand { new, .. } => {
+                        (new.id, new.stuck.as_ref().is_some_and(|it| !it.capacity.is_empty()))
+                    }
+                    Change::Binding { new, .. } => (new.demand, true),
+                    Change::Target { .. } => return None,
+                };
+                (stuck && self.excused.insert((demand, None))).then_some(Duration::ZERO)
             }
             _ => None,
         }

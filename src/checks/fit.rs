@@ -17,6 +17,7 @@ pub fn is_eligible(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
         && !target.is_terminating()
         && !target.spec.cordoned
         && demand.policy.welcomes(target)
+        && demand.policy.has_affinity(|term| term.matches_with_gauges(target))
         && member.condition.apis.serve(&demand.policy.apis)
 }
 

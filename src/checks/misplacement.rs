@@ -51,7 +51,10 @@ impl Misplacements {
     fn judge(&mut self, old: Option<&Binding>, new: &Binding, scene: &Scene<'_>) {
         let (hub, now) = (scene.truth.hub, scene.truth.now);
         let Some(demand) = hub.demand(new.demand) else { return };
-        if old.is_some_and(|old| old.is_live() && old.share(demand) >= new.share(demand)) {
+        // A binding without a count follows its demand, which is no act of placement.
+        let is_raised =
+            |old: &Binding| (old.replicas.is_some() || new.replicas.is_some()) && old.share(demand) < new.share(demand);
+        if old.is_some_and(|old| old.is_live() && !is_raised(old)) {
             return;
         }
         let faults = || self.shown[new.target].faults(&demand.policy.apis);

@@ -66,6 +66,9 @@ impl<'a> Trial<'a> {
         let plan = self.plan;
         let own_scheduler = || plan.profile.scheduler();
         let mut world = World::new(plan, self.seed, self.scheduler.unwrap_or(&own_scheduler));
+        if self.observer.is_some() {
+            world.keep_notes();
+        }
         let mut audience = Audience {
             checks: Checks::new(plan.deadlines, timers(plan)),
             digest: Digest::default(),
@@ -131,12 +134,14 @@ fn play(plan: &Plan, world: &mut World<'_>, audience: &mut Audience<'_>) -> bool
 }
 
 fn timers(plan: &Plan) -> Timers {
-    let timing = &plan.profile.timing;
+    let (timing, rules) = (&plan.profile.timing, plan.profile.rules());
     let delivery = timing.watch.longest + timing.reconcile.longest + timing.apply.longest;
     Timers {
-        always: delivery + timing.startup.longest + timing.heartbeat + timing.resync.unwrap_or_default(),
+        always: delivery + timing.startup.longest + timing.heartbeat,
         failover: timing.failover,
         provision: timing.provision.longest,
+        leave: rules.leave_timer(),
+        retirement: rules.retirement_timer(),
     }
 }
 

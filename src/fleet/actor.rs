@@ -11,6 +11,9 @@ pub enum Controller {
     Health,
     Lifecycle,
     Provisioner,
+    Rollout,
+    Failover,
+    Migration,
 }
 
 /// The author of a write to the hub.
@@ -57,6 +60,7 @@ pub enum Verb {
     Delete,
     Create,
     Touch,
+    Rebalance,
     Restore,
     Restart,
     Lag,

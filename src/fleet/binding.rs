@@ -1,7 +1,8 @@
 //! The hub's record of one demand's place on one target.
 
 use super::{
-    BindingId, Demand, DemandId, Finalizer, Finalizers, Generation, Incarnation, Replicas, TargetId, Time, Version,
+    BindingId, Demand, DemandId, Finalizer, Finalizers, Generation, Incarnation, PolicyId, Replicas, TargetId, Time,
+    Version,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
@@ -11,6 +12,27 @@ pub enum BindingState {
     #[default]
     Scheduled,
     Bound,
+    /// No longer meant, but its copy stays until it is retired.
+    Unscheduled {
+        since: Time,
+        was_bound: bool,
+        evicted: bool,
+    },
+}
+
+/// Larger is better, and spread counts before affinity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Score {
+    pub spread: i32,
+    pub affinity: i32,
+}
+
+/// What a binding was chosen under.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Basis {
+    /// The policy's [`revision`](super::Policy::revision).
+    pub policy: PolicyId,
+    pub score: Option<Score>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +65,9 @@ pub struct Binding {
     pub state: BindingState,
     /// Absent: all of the demand's replicas, however many those are.
     pub replicas: Option<Replicas>,
+    /// For a binding without a count: the demand's count as far as a rollout has let it through.
+    pub rolled_out: Option<Replicas>,
+    pub basis: Basis,
     pub deletion: Option<Deletion>,
     pub finalizers: Finalizers,
     pub status: BindingStatus,
@@ -59,7 +84,31 @@ impl Binding {
 
     /// Whether the scheduler still means it.
     pub fn is_live(&self) -> bool {
-        !self.is_deleting()
+        !self.is_deleting() && !self.is_unscheduled()
+    }
+
+    pub fn is_unscheduled(&self) -> bool {
+        matches!(self.state, BindingState::Unscheduled { .. })
+    }
+
+    /// Whether it is bound, or was when it was unscheduled.
+    pub fn was_bound(&self) -> bool {
+        matches!(self.state, BindingState::Bound | BindingState::Unscheduled { was_bound: true, .. })
+    }
+
+    /// Whether the member's last report is about the binding as it is now.
+    pub fn has_fresh_status(&self) -> bool {
+        self.status.observed == self.generation
+    }
+
+    /// Whether a fresh report shows all its replicas running. The member may have fallen silent since.
+    pub fn is_reported_whole(&self, demand: &Demand) -> bool {
+        self.has_fresh_status() && self.status.running >= self.share(demand)
+    }
+
+    /// Whether a fresh report shows replicas that do not run, if only because they are still starting.
+    pub fn is_reported_short(&self, demand: &Demand) -> bool {
+        self.has_fresh_status() && self.status.running < self.share(demand)
     }
 
     /// Whether it is part of this demand's present placement, and not of an earlier namesake's.
@@ -69,7 +118,7 @@ impl Binding {
 
     /// The replicas that the member should run.
     pub fn share(&self, demand: &Demand) -> Replicas {
-        self.replicas.unwrap_or(demand.replicas).max(0)
+        self.replicas.or(self.rolled_out).unwrap_or(demand.replicas).max(0)
     }
 
     /// The replicas for which it holds room: its own count, until sync has removed the copy.
@@ -79,7 +128,17 @@ impl Binding {
 
     /// Marks it for deletion. One that is already deleting keeps its first cause.
     pub fn deleted(self, since: Time, evicted: bool) -> Self {
+        let evicted = evicted || matches!(self.state, BindingState::Unscheduled { evicted: true, .. });
         Self { deletion: self.deletion.or(Some(Deletion { since, evicted })), ..self }
+    }
+
+    pub fn unscheduled(self, since: Time, evicted: bool) -> Self {
+        Self { state: BindingState::Unscheduled { since, was_bound: self.was_bound(), evicted }, ..self }
+    }
+
+    /// Back in the state that it had before it was unscheduled.
+    pub fn revived(self) -> Self {
+        Self { state: if self.was_bound() { BindingState::Bound } else { BindingState::Scheduled }, ..self }
     }
 
     pub fn released_by(self, finalizer: Finalizer) -> Self {

@@ -27,6 +27,10 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    pub fn resource_named(&self, name: &str) -> Option<ResourceId> {
+        self.resources.iter().position(|known| **known == *name).map(|column| ResourceId(column as u8))
+    }
+
     pub fn resource_name(&self, resource: ResourceId) -> Name {
         self.resources.get(usize::from(resource.0)).cloned().unwrap_or_default()
     }

@@ -18,6 +18,10 @@ pub enum RecordKind {
 
 /// A record before and after. `old` is absent when it is created; `gone` when this write removed it.
 #[derive(Clone, Debug)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "most changes are to bindings, and a box would be an allocation for each"
+)]
 pub enum Change {
     Target { old: Option<Arc<Target>>, new: Arc<Target>, gone: bool },
     Demand { old: Option<Arc<Demand>>, new: Arc<Demand>, gone: bool },

@@ -1,11 +1,10 @@
 //! The hub's record of something that wants a place: a workload, a workspace or a request.
 
-use std::any::Any;
-use std::fmt;
 use std::sync::Arc;
 
 use super::{
-    DemandId, Finalizers, Generation, Incarnation, Mode, Policy, Replicas, TargetId, TargetKind, Time, Version,
+    DemandId, Finalizers, Generation, Incarnation, Mode, Opaque, PerTarget, Policy, Replicas, TargetId, TargetKind,
+    Time, Version,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::Display, strum::VariantArray)]
@@ -26,33 +25,13 @@ impl DemandKind {
     }
 }
 
-/// A value that only the profile that made it can read. Two are equal only if one is a copy of the other.
-#[derive(Clone, Default)]
-pub struct Opaque(Option<Arc<dyn Any + Send + Sync>>);
-
-impl Opaque {
-    pub fn new(value: impl Any + Send + Sync) -> Self {
-        Self(Some(Arc::new(value)))
-    }
-
-    pub fn get<T: Any>(&self) -> Option<&T> {
-        self.0.as_ref()?.downcast_ref()
-    }
-}
-
-impl PartialEq for Opaque {
-    fn eq(&self, other: &Self) -> bool {
-        match (&self.0, &other.0) {
-            (Some(one), Some(other)) => Arc::ptr_eq(one, other),
-            (one, other) => one.is_none() && other.is_none(),
-        }
-    }
-}
-
-impl fmt::Debug for Opaque {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("Opaque")
-    }
+/// Where replicas have been pending for too long.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stuck {
+    /// How many replicas each such target seems able to hold.
+    pub capacity: PerTarget,
+    /// How many have found room, on every target in use.
+    pub admitted: PerTarget,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,6 +43,8 @@ pub struct Demand {
     pub generation: Generation,
     /// How often somebody has asked for a reconcile without changing anything.
     pub touches: u32,
+    /// How often somebody has asked for it to be placed afresh.
+    pub rebalances: u32,
     pub replicas: Replicas,
     /// How many targets to choose. Absent: all that qualify.
     pub clusters: Option<u32>,
@@ -72,6 +53,9 @@ pub struct Demand {
     pub evictions: Vec<TargetId>,
     /// How many bindings it had before evictions that may not have been made good yet.
     pub width_before_evictions: u32,
+    /// The targets that an eviction has barred it from, each until a time.
+    pub barred: Vec<(TargetId, Time)>,
+    pub stuck: Option<Arc<Stuck>>,
     /// What the scheduler asked the hub to remember.
     pub memo: Opaque,
     pub deleted_at: Option<Time>,
@@ -85,6 +69,10 @@ impl Demand {
 
     pub fn is_deleting(&self) -> bool {
         self.deleted_at.is_some()
+    }
+
+    pub fn is_barred(&self, target: TargetId, now: Time) -> bool {
+        self.barred.iter().any(|(barred, until)| *barred == target && now < *until)
     }
 
     /// Whether it wants a whole copy on every cluster that qualifies.

@@ -11,6 +11,7 @@ pub enum Finalizer {
     Sync,
     /// Belongs to somebody outside the simulated control plane.
     Foreign,
+    Lifecycle,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

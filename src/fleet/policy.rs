@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Api, Budget, DemandKind, Effect, Name, Origin, PolicyId, Rejection, Replicas, Selector, Taint, Target, TargetId,
-    Toleration, UNBOUNDED,
+    Api, Budget, DemandKind, Duration, Effect, Name, Opaque, Origin, PolicyId, Preference, Rejection, Replicas,
+    Selector, Share, Taint, Target, TargetId, Term, Toleration, UNBOUNDED,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -46,11 +46,31 @@ impl FromIterator<(TargetId, i64)> for PerTarget {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Spread {
     pub by: Name,
+    /// By how many clusters one value may lead another.
+    pub max_skew: u32,
+    /// Whether a cluster that breaks `max_skew` is only ranked last, and not ruled out.
+    pub soft: bool,
+    /// How many values to use.
+    pub min: Option<u32>,
+    pub max: Option<u32>,
 }
 
 impl Spread {
     pub fn by(label: Name) -> Self {
-        Self { by: label }
+        Self { by: label, max_skew: 1, soft: false, min: None, max: None }
+    }
+}
+
+/// How far a rolling update may stray from the number of bindings that it aims for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rolling {
+    pub max_unavailable: Share,
+    pub max_surge: Share,
+}
+
+impl Default for Rolling {
+    fn default() -> Self {
+        Self { max_unavailable: Share::Percent(2500), max_surge: Share::Percent(2500) }
     }
 }
 
@@ -77,16 +97,25 @@ impl Tenancy {
 pub struct Purpose {
     pub name: Name,
     pub tenancy: Tenancy,
+    /// What only the chosen profile can read.
+    pub own: Opaque,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Policy {
     pub id: PolicyId,
+    /// The id that it had when it last changed in anything that bears on placement.
+    pub revision: PolicyId,
     pub kind: DemandKind,
     pub mode: Mode,
     /// Sorted.
     pub only: Option<Vec<TargetId>>,
     pub selector: Selector,
+    /// Alternatives. With none, every cluster matches.
+    pub affinity: Vec<Term>,
+    /// The alternatives to which the profile's own keys confine it, so that detectors know of them too.
+    pub confines: Option<Vec<Term>>,
+    pub prefer: Vec<Preference>,
     pub tolerations: Vec<Toleration>,
     pub apis: Vec<Api>,
     pub weights: PerTarget,
@@ -96,9 +125,22 @@ pub struct Policy {
     pub budget: Option<Budget>,
     pub purpose: Option<Arc<Purpose>>,
     pub randomize_name: bool,
+    pub rolling: Rolling,
+    /// How long replicas may stay pending before they are reported as stuck.
+    pub stuck_after: Option<Duration>,
+    /// Higher goes first, in a queue that goes by priority.
+    pub priority: i32,
+    /// What only the chosen profile can read.
+    pub own: Opaque,
 }
 
 impl Policy {
+    /// Whether the two differ only in what has no bearing on where a demand goes.
+    pub fn places_as(&self, other: &Self) -> bool {
+        let Self { id, revision, budget, rolling, stuck_after, priority, .. } = *other;
+        Self { id, revision, budget, rolling, stuck_after, priority, ..self.clone() } == *other
+    }
+
     /// Whether the target is of the sort that this kind of demand is placed on at all.
     pub fn concerns(&self, target: &Target) -> bool {
         target.kind == self.kind.placed_on()
@@ -112,20 +154,30 @@ impl Policy {
         self.only.as_ref().is_none_or(|only| only.binary_search(&target).is_ok())
     }
 
-    pub fn untolerated<'a>(&'a self, target: &'a Target, effect: Effect) -> impl Iterator<Item = &'a Taint> {
-        let tolerated = |taint: &Taint| self.tolerations.iter().any(|toleration| toleration.matches(taint));
-        target.spec.taints.iter().filter(move |taint| taint.effect == effect && !tolerated(taint))
+    /// Whether it passes `selector`, `affinity` and `confines`.
+    pub fn selects(&self, target: &Target) -> bool {
+        self.selector.matches(&target.spec.labels)
+            && self.has_affinity(|term| term.matches(target))
+            && self.confines.as_ref().is_none_or(|terms| terms.iter().any(|term| term.matches(target)))
+    }
+
+    pub fn has_affinity(&self, matches: impl Fn(&Term) -> bool) -> bool {
+        self.affinity.is_empty() || self.affinity.iter().any(matches)
+    }
+
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        self.tolerations.iter().any(|toleration| toleration.matches(taint))
     }
 
     pub fn is_repelled(&self, target: &Target, effect: Effect) -> bool {
-        self.untolerated(target, effect).next().is_some()
+        target.spec.taints.iter().any(|taint| taint.effect == effect && !self.tolerates(taint))
     }
 
     /// Why, by this policy, replicas do not belong on the target even if they are already there. APIs aside.
     pub fn mismatch(&self, target: &Target) -> Option<Rejection> {
         if !self.concerns(target) || !self.lists(target.id) {
             Some(Rejection::NotListed)
-        } else if !self.selector.matches(&target.spec.labels) {
+        } else if !self.selects(target) {
             Some(Rejection::Selector)
         } else {
             self.is_repelled(target, Effect::NoExecute).then_some(Rejection::Taint)

@@ -1,6 +1,6 @@
 //! Kubernetes quantities: `4`, `0.5`, `500m`, `2Gi`, `1e3`.
 
-use std::fmt;
+use std::cmp::Ordering;
 use std::str::FromStr;
 
 use super::ParseError;
@@ -21,6 +21,16 @@ impl Quantity {
         let scale = 10_i128.checked_pow(shift.unsigned_abs())?;
         let nanos = if shift >= 0 { digits.checked_mul(scale)? } else { divide_up(digits, scale) };
         Some(Self { digits, exponent, nanos })
+    }
+
+    pub fn from_millis(millis: i128) -> Option<Self> {
+        if millis % 1000 == 0 { Self::new(millis / 1000, 0) } else { Self::new(millis, -3) }
+    }
+
+    /// Its digits times a power of ten, as Kubernetes computes it. That can be one step off the nearest double.
+    pub fn to_f64(self) -> f64 {
+        let power = 10_i128.saturating_pow(self.exponent.unsigned_abs()) as f64;
+        self.digits as f64 * if self.exponent < 0 { 1.0 / power } else { power }
     }
 
     /// Rounds up to a thousandth, as Kubernetes does.
@@ -46,9 +56,17 @@ impl PartialEq for Quantity {
     }
 }
 
-impl fmt::Display for Quantity {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}e{}", self.digits, self.exponent)
+impl Eq for Quantity {}
+
+impl Ord for Quantity {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.nanos.cmp(&other.nanos)
+    }
+}
+
+impl PartialOrd for Quantity {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

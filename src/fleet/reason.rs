@@ -1,7 +1,10 @@
 //! Why a scheduler decided as it did.
 
+use super::TargetId;
+
 /// Why a target is no candidate for a demand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Rejection {
     NotListed,
@@ -11,6 +14,36 @@ pub enum Rejection {
     Unready,
     Terminating,
     Cordoned,
+    Evicted,
+    Full,
+    /// It lacks a label that the demand spreads over.
+    NoDomain,
+    /// Choosing it would make the spread too uneven.
+    Skew,
+}
+
+/// Why a scheduler gave up on a cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Problem {
+    NotEnoughRoom,
+    TooFewClusters,
+    TooFewRegions,
+    NoRegionSet,
+    EmptySelection,
+    /// As many clusters as the spread allows cannot hold the replicas.
+    SpreadCapacity,
+    /// Weights cannot be computed, because a cluster does not report the resource.
+    UnreportedResource,
+    NoLocation,
+    LocationGone,
+    UnknownPurpose,
+    NameTooLong,
+    NameTaken,
+    /// The name belongs to another living request's cluster.
+    NameConflict,
+    ClusterDeleting,
 }
 
 /// How a scheduling cycle ended.
@@ -25,4 +58,46 @@ pub enum Outcome {
     /// Some of the demand has a place.
     Partial,
     NothingFits,
+    Failed(Problem),
+}
+
+/// Something that a scheduler thought of one target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Note {
+    Rejected(Rejection),
+    /// It passed the filters.
+    Candidate,
+    /// It was chosen to get a share, which may still be 0.
+    Selected,
+    Figure(&'static str, i64),
+    Remark(String),
+}
+
+/// The reasons behind one decision. They are kept only if somebody has asked for them.
+#[derive(Clone, Debug, Default)]
+pub struct Notes(Option<Vec<(TargetId, Note)>>);
+
+impl Notes {
+    pub fn new(wanted: bool) -> Self {
+        Self(wanted.then(Vec::new))
+    }
+
+    pub fn are_wanted(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn add(&mut self, target: TargetId, note: impl FnOnce() -> Note) {
+        if let Some(notes) = &mut self.0 {
+            notes.push((target, note()));
+        }
+    }
+
+    pub fn figure(&mut self, target: TargetId, name: &'static str, value: i64) {
+        self.add(target, || Note::Figure(name, value));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &(TargetId, Note)> {
+        self.0.iter().flatten()
+    }
 }

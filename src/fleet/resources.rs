@@ -16,10 +16,15 @@ pub struct ResourceId(pub u8);
 
 impl ResourceId {
     pub const CPU: Self = Self(0);
+    pub const MEMORY: Self = Self(1);
     pub const PODS: Self = Self(2);
     pub const WORKSPACES: Self = Self(3);
     /// The names of the first columns. A scenario's other resources follow them.
     pub const BUILT_IN: [&'static str; 4] = ["cpu", "memory", "pods", "workspaces"];
+
+    fn bit(self) -> u64 {
+        1_u64.unbounded_shl(self.0.into())
+    }
 
     fn column(self) -> usize {
         usize::from(self.0)
@@ -87,11 +92,13 @@ pub struct Capacity {
     columns: SmallVec<[Amount; 4]>,
     /// What it has of the resources past the last column.
     others: Amount,
+    /// A bit for each resource that was given a figure, even 0.
+    listed: u64,
 }
 
 impl Default for Capacity {
     fn default() -> Self {
-        Self { columns: SmallVec::new(), others: Amount::UNLIMITED }
+        Self { columns: SmallVec::new(), others: Amount::UNLIMITED, listed: u64::MAX }
     }
 }
 
@@ -99,7 +106,7 @@ impl Capacity {
     /// The built-in resources are unlimited unless listed. Any other, such as a GPU, is absent unless listed.
     pub fn listing(amounts: &Request) -> Self {
         let columns = ResourceId::BUILT_IN.iter().map(|_| Amount::UNLIMITED).collect();
-        Self { columns, others: Amount::ZERO }.with(amounts)
+        Self { columns, others: Amount::ZERO, listed: 0 }.with(amounts)
     }
 
     pub fn with(mut self, amounts: &Request) -> Self {
@@ -108,12 +115,17 @@ impl Capacity {
                 self.columns.resize(resource.column() + 1, self.others);
             }
             self.columns[resource.column()] = amount;
+            self.listed |= resource.bit();
         }
         self
     }
 
     pub fn get(&self, resource: ResourceId) -> Amount {
         self.columns.get(resource.column()).copied().unwrap_or(self.others)
+    }
+
+    pub fn lists(&self, resource: ResourceId) -> bool {
+        self.listed & resource.bit() != 0
     }
 
     /// The resources that have a limit.

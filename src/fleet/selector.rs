@@ -19,7 +19,11 @@ pub enum Operator {
 
 impl Operator {
     pub fn accepts(&self, value: Option<&str>) -> bool {
-        let listed = |values: &[Name]| value.is_some_and(|value| values.iter().any(|listed| **listed == *value));
+        // No Kubernetes label can hold a comma, so here it joins several values, such as a cluster's zones.
+        let is_among = |listed: &str, value: &str| {
+            listed == value || (value.len() > listed.len() && value.split(',').any(|part| part == listed))
+        };
+        let listed = |values: &[Name]| value.is_some_and(|value| values.iter().any(|listed| is_among(listed, value)));
         let number = || value.and_then(|value| value.parse::<i64>().ok());
         match self {
             Self::In(values) => listed(values),

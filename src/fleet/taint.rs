@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Name, ParseError};
+use super::{Duration, Name, ParseError, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
 pub enum Effect {
@@ -17,6 +17,18 @@ pub struct Taint {
     pub key: Name,
     pub value: Name,
     pub effect: Effect,
+    pub since: Time,
+}
+
+impl Taint {
+    pub fn new(key: &str, value: &str, effect: Effect) -> Self {
+        Self { key: key.into(), value: value.into(), effect, since: Time::ALWAYS }
+    }
+
+    /// Equal but for when each was added.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.key, &self.value, self.effect) == (&other.key, &other.value, other.effect)
+    }
 }
 
 /// A part that is absent matches anything.
@@ -25,6 +37,8 @@ pub struct Toleration {
     pub key: Option<Name>,
     pub value: Option<Name>,
     pub effect: Option<Effect>,
+    /// How long it holds off a `NoExecute` taint. Absent: for ever.
+    pub lasts: Option<Duration>,
 }
 
 impl Toleration {
@@ -51,7 +65,7 @@ impl FromStr for Toleration {
             })
         };
         let effect = effect.map(read_effect).transpose()?;
-        Ok(Self { key: (key != "*").then(|| key.into()), value: value.map(Name::from), effect })
+        Ok(Self { key: (key != "*").then(|| key.into()), value: value.map(Name::from), effect, lasts: None })
     }
 }
 
@@ -60,8 +74,8 @@ impl FromStr for Taint {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         match text.parse()? {
-            Toleration { key: Some(key), value, effect: Some(effect) } => {
-                Ok(Self { key, value: value.unwrap_or_default(), effect })
+            Toleration { key: Some(key), value, effect: Some(effect), .. } => {
+                Ok(Self::new(&key, &value.unwrap_or_default(), effect))
             }
             _ => Err(ParseError::new(r#"a taint needs a key and an effect, like "dedicated=gpu:NoSchedule""#)),
         }

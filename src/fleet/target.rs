@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{
-    Apis, BindingId, Capacity, DemandId, Finalizers, Incarnation, Labels, Load, Name, Quantity, Taint, TargetId, Time,
-    Version,
+    Apis, BindingId, Capacity, DemandId, Finalizers, Incarnation, Labels, Load, Name, Opaque, Quantity, Taint,
+    TargetId, Time, Version,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::Display)]
@@ -35,6 +35,10 @@ pub struct TargetSpec {
     pub cordoned: bool,
     /// Implies `cordoned`.
     pub draining: bool,
+    /// Whether its copies are deleted when it starts terminating, where the rules leave that to each target.
+    pub emptied_on_leave: bool,
+    /// What only the chosen profile can read.
+    pub own: Opaque,
 }
 
 /// The health controller's verdict.
@@ -69,6 +73,8 @@ pub struct Report {
     pub capacity: Capacity,
     /// What its running and starting replicas take.
     pub used: Load,
+    /// What its pending replicas ask for.
+    pub pending: Load,
     /// Copies whose binding is no longer on the hub.
     pub strays: Vec<(DemandId, BindingId)>,
 }
@@ -78,6 +84,8 @@ pub struct Report {
 pub struct Claim {
     pub demand: DemandId,
     pub owner: Incarnation,
+    /// Whether it acts as a finalizer.
+    pub holds: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,6 +100,8 @@ pub struct Target {
     pub deleted_at: Option<Time>,
     pub finalizers: Finalizers,
     pub health: Health,
+    /// The taints that the health controller keeps on it.
+    pub health_taints: Vec<Taint>,
     pub heartbeat: Heartbeat,
     pub report: Report,
 }
@@ -101,6 +111,20 @@ impl Target {
         self.deleted_at.is_some()
     }
 
+    /// Whether it is a cluster that was joined to the fleet, and neither a shard nor made on demand.
+    pub fn is_member_cluster(&self) -> bool {
+        (self.kind, self.origin) == (TargetKind::Cluster, Origin::Declared)
+    }
+
+    /// Whether its deletion is complete.
+    pub fn is_released(&self) -> bool {
+        self.is_terminating() && self.finalizers == Finalizers::NONE && !self.claims.iter().any(|claim| claim.holds)
+    }
+
+    pub fn taints(&self) -> impl Iterator<Item = &Taint> {
+        self.spec.taints.iter().chain(&self.health_taints)
+    }
+
     pub fn is_ready(&self) -> bool {
         self.health == Health::Ready
     }
@@ -108,6 +132,7 @@ impl Target {
     /// Whether the two versions could get different verdicts from a filter, room aside.
     pub fn filters_differently(&self, other: &Self) -> bool {
         self.health != other.health
+            || self.health_taints != other.health_taints
             || self.deleted_at != other.deleted_at
             || self.report.apis != other.report.apis
             || !(Arc::ptr_eq(&self.spec, &other.spec) || self.spec == other.spec)

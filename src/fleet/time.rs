@@ -20,6 +20,11 @@ impl Time {
     pub const fn as_millis(self) -> i64 {
         self.0
     }
+
+    /// The first tick after this instant of a timer that has run since time 0.
+    pub fn next_multiple(self, period: Duration) -> Self {
+        self + Duration(period.0 - self.0.checked_rem_euclid(period.0).unwrap_or(0))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

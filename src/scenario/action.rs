@@ -3,8 +3,9 @@
 use wildmatch::WildMatch;
 
 use crate::fleet::{
-    Api, Apis, Budget, Controller, Delay, DemandId, Duration, Labels, Mode, Name, PerTarget, Policy, RecordKind,
-    Replicas, Request, Selector, Spread, Taint, TargetId, Time, Toleration, Verb,
+    Api, Apis, Budget, Controller, Delay, DemandId, Duration, Labels, Mode, Name, Opaque, PerTarget, Policy,
+    Preference, RecordKind, Replicas, Request, Rolling, Selector, Spread, Taint, TargetId, Term, Time, Toleration,
+    Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -75,6 +76,7 @@ pub enum DemandAct {
     Delete,
     Create,
     Touch,
+    Rebalance,
     Restore,
 }
 
@@ -99,6 +101,12 @@ pub struct PolicyEdit {
     pub max: Option<PerTarget>,
     pub spread: Option<Vec<Spread>>,
     pub budget: Option<Option<Budget>>,
+    pub affinity: Option<Vec<Term>>,
+    pub prefer: Option<Vec<Preference>>,
+    pub rolling: Option<Rolling>,
+    pub stuck_after: Option<Option<Duration>>,
+    pub priority: Option<i32>,
+    pub own: Option<Opaque>,
 }
 
 impl PolicyEdit {
@@ -116,6 +124,12 @@ impl PolicyEdit {
             max: edit.max.unwrap_or(policy.max),
             spread: edit.spread.unwrap_or(policy.spread),
             budget: edit.budget.unwrap_or(policy.budget),
+            affinity: edit.affinity.unwrap_or(policy.affinity),
+            prefer: edit.prefer.unwrap_or(policy.prefer),
+            rolling: edit.rolling.unwrap_or(policy.rolling),
+            stuck_after: edit.stuck_after.unwrap_or(policy.stuck_after),
+            priority: edit.priority.unwrap_or(policy.priority),
+            own: edit.own.unwrap_or(policy.own),
             ..policy
         }
     }

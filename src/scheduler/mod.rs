@@ -1,20 +1,26 @@
 //! The scheduler core. It has no clock and does no I/O: a view goes in and a decision comes out.
 
+mod by_kind;
 mod decision;
 pub mod default;
+pub mod karmada;
+pub mod kcp;
+pub mod kubeadmiral;
+pub mod kubefleet;
+pub mod openmcp;
 pub mod parts;
 mod profile;
-mod rules;
+pub mod rules;
 mod safeguards;
 mod timing;
 
-pub use decision::{Decision, Edit, Place};
-pub use profile::Profile;
-pub use rules::{QueueRules, Rules};
+pub use decision::{Again, Decision, Edit, Place};
+pub use profile::{Profile, ProfileName};
+pub use rules::Rules;
 pub use safeguards::{BindingSafeguards, Safeguards, Terminating};
 pub use timing::Timing;
 
-use crate::fleet::{Change, Demand, DemandId, Records, TargetId, Time};
+use crate::fleet::{Change, Demand, DemandId, Notes, Records, TargetId, Time};
 use crate::random::Random;
 
 /// Something that has happened to the scheduler's view.
@@ -32,12 +38,13 @@ pub struct Cycle<'a> {
     pub demand: &'a Demand,
     pub now: Time,
     pub random: &'a mut Random,
+    pub notes: &'a mut Notes,
 }
 
 /// A scheduler may remember things between calls, but it is replaced by a new one whenever its controller restarts.
 pub trait Scheduler {
     /// Whom does this wake? `view` already includes the change.
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>);
+    fn wake(&mut self, view: &Records, notice: Notice<'_>, now: Time, woken: &mut Vec<DemandId>);
 
     /// What should this demand's bindings be? Never asked about a demand that is being deleted.
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision;

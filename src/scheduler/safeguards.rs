@@ -24,7 +24,8 @@ pub struct BindingSafeguards {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Safeguards {
-    pub terminating: Terminating,
+    /// Absent: what the scheduler at hand does today.
+    pub terminating: Option<Terminating>,
     pub skip_cordoned: bool,
     pub check_apis: bool,
     pub bindings: BindingSafeguards,
@@ -35,7 +36,7 @@ pub struct Safeguards {
 impl Default for Safeguards {
     fn default() -> Self {
         Self {
-            terminating: Terminating::Cap,
+            terminating: None,
             skip_cordoned: true,
             check_apis: true,
             bindings: BindingSafeguards { finalizer: true, watcher: true, cleanup: true },

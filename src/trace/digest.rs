@@ -5,7 +5,7 @@
 use sha2::{Digest as _, Sha256};
 
 use super::Fact;
-use crate::fleet::{Apis, Binding, Change, Demand, Health, Records, Target, Time};
+use crate::fleet::{Apis, Binding, BindingState, Change, Demand, Health, Records, Target, Time};
 
 const FLUSH_BYTES: usize = 4096;
 
@@ -40,7 +40,11 @@ impl Digest {
                 self.text(names.target_name(*target));
                 self.numbers([after.pending, after.starting, after.running]);
             }
-            Fact::Action { .. } | Fact::Missed { .. } | Fact::Decided { .. } | Fact::Failed { .. } => {}
+            Fact::Action { .. }
+            | Fact::Missed { .. }
+            | Fact::Decided { .. }
+            | Fact::Judged { .. }
+            | Fact::Failed { .. } => {}
         }
         if self.buffer.len() >= FLUSH_BYTES {
             self.hasher.update(&self.buffer);
@@ -83,8 +87,8 @@ impl Digest {
         self.length(target.claims.len());
         self.length(spec.labels.len());
         spec.labels.iter().flat_map(|(key, value)| [key, value]).for_each(|text| self.text(text));
-        self.length(spec.taints.len());
-        spec.taints.iter().for_each(|taint| self.text(&taint.to_string()));
+        self.length(target.taints().count());
+        target.taints().for_each(|taint| self.text(&taint.to_string()));
         self.length(target.report.capacity.limits().count());
         target.report.capacity.limits().for_each(|(_, amount)| self.numbers([amount.as_millis()]));
         match &target.report.apis {
@@ -102,7 +106,12 @@ impl Digest {
     }
 
     fn binding(&mut self, binding: &Binding, gone: bool) {
-        self.buffer.extend([gone.into(), binding.is_deleting().into(), binding.state as u8, binding.finalizers.bits()]);
+        let state: u8 = match binding.state {
+            BindingState::Scheduled => 0,
+            BindingState::Bound => 1,
+            BindingState::Unscheduled { .. } => 2,
+        };
+        self.buffer.extend([gone.into(), binding.is_deleting().into(), state, binding.finalizers.bits()]);
         self.numbers([binding.replicas.unwrap_or(i64::MIN), binding.status.running, binding.status.pending]);
     }
 }

@@ -1,9 +1,11 @@
 //! A fact as one line of `--trace`.
 
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
 
 use super::Fact;
-use crate::fleet::{Change, Finalizers, Health, Heartbeat, Records, Time};
+use crate::fleet::{Change, Finalizers, Health, Heartbeat, Name, Note, Notes, Outcome, Records, Time};
 
 fn name(variant: impl Into<&'static str>) -> &'static str {
     variant.into()
@@ -28,15 +30,40 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "target": names.target_name(*target),
             "pending": after.pending, "starting": after.starting, "running": after.running,
         }),
-        Fact::Decided { demand, outcome, edits } => json!({
+        Fact::Decided { demand, outcome, edits, notes } => json!({
             "at_ms": at, "type": "decision", "subject": names.demand_name(*demand), "outcome": name(outcome),
-            "edits": edits,
+            "problem": if let Outcome::Failed(problem) = outcome { Some(name(problem)) } else { None },
+            "edits": edits, "targets": verdicts(notes, names),
+        }),
+        Fact::Judged { demand, target, verdict } => json!({
+            "at_ms": at, "type": "eviction", "subject": names.demand_name(*demand), "target": names.target_name(*target),
+            "verdict": name(verdict), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
         }),
         Fact::Failed { by, subject, target, why } => json!({
             "at_ms": at, "type": "failure", "by": name(by), "subject": names.name(*subject),
             "target": target.map(|target| names.target_name(target)), "why": name(why),
         }),
     }
+}
+
+/// What the scheduler made of each target that it looked at.
+fn verdicts(notes: &Notes, names: &Records) -> BTreeMap<Name, Map<String, Value>> {
+    let mut targets: BTreeMap<Name, Map<String, Value>> = BTreeMap::new();
+    for (target, note) in notes.iter() {
+        let fields = targets.entry(names.target_name(*target).clone()).or_default();
+        let (key, value) = match note {
+            Note::Rejected(why) => ("rejected", json!(name(why))),
+            Note::Candidate => ("candidate", json!(true)),
+            Note::Selected => ("selected", json!(true)),
+            Note::Figure(figure, value) => (*figure, json!(value)),
+            Note::Remark(text) => match fields.get("remarks").and_then(Value::as_str) {
+                Some(earlier) => ("remarks", json!(format!("{earlier}; {text}"))),
+                None => ("remarks", json!(text)),
+            },
+        };
+        fields.insert(key.to_owned(), value);
+    }
+    targets
 }
 
 fn record(change: &Change, names: &Records) -> Value {
@@ -56,7 +83,7 @@ fn record(change: &Change, names: &Records) -> Value {
             },
             "silent": matches!(new.heartbeat, Heartbeat::Silent { .. }),
             "cordoned": new.spec.cordoned, "draining": new.spec.draining, "deleting": new.is_terminating(),
-            "labels": new.spec.labels, "taints": new.spec.taints.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            "labels": new.spec.labels, "taints": new.taints().map(ToString::to_string).collect::<Vec<_>>(),
             "claims": new.claims.iter().map(|claim| names.demand_name(claim.demand)).collect::<Vec<_>>(),
             "finalizers": finalizers(new.finalizers),
         }),

@@ -6,7 +6,7 @@ mod json;
 pub use digest::Digest;
 pub use json::to_json;
 
-use crate::fleet::{Actor, Change, Controller, DemandId, Outcome, Replicas, Subject, TargetId, Verb};
+use crate::fleet::{Actor, Change, Controller, DemandId, Notes, Outcome, Replicas, Subject, TargetId, Verb, Verdict};
 
 /// The replicas of one copy, by state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,11 +55,10 @@ pub enum Failure {
     ApiError,
     Unreachable,
     MissingApi,
-    Budget,
-    NoBinding,
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "most facts are writes, and a box would be an allocation for each")]
 pub enum Fact {
     /// The scenario did something, or its `for` ran out.
     Action {
@@ -90,6 +89,13 @@ pub enum Fact {
         demand: DemandId,
         outcome: Outcome,
         edits: usize,
+        /// Empty unless the run is observed.
+        notes: Notes,
+    },
+    Judged {
+        demand: DemandId,
+        target: TargetId,
+        verdict: Verdict,
     },
     /// A controller tried something that had no effect.
     Failed {

@@ -1,5 +1,6 @@
 //! What every part of the world needs: the clock, luck, and somewhere to say what happened.
 
+use super::controllers::Line;
 use super::luck::Luck;
 use crate::engine::Engine;
 use crate::fleet::{DemandId, RecordKind, Stats, Subject, TargetId, Time};
@@ -21,6 +22,8 @@ pub enum Event {
     Agenda,
     Undo(HoldId),
     Heartbeat(TargetId),
+    /// A report on copies alone, between two heartbeats.
+    CopyReport(TargetId),
     Started {
         demand: DemandId,
         target: TargetId,
@@ -43,10 +46,7 @@ pub enum Task {
     /// A reconcile's next write reaches the hub.
     Write(Subject),
     /// A call reaches a member.
-    Land {
-        demand: DemandId,
-        target: TargetId,
-    },
+    Land(Line),
 }
 
 pub struct Env {
@@ -55,6 +55,8 @@ pub struct Env {
     pub timing: Timing,
     pub facts: Vec<Fact>,
     pub stats: Stats,
+    /// Whether decisions come with their reasons.
+    pub with_notes: bool,
 }
 
 impl Env {
@@ -66,6 +68,7 @@ impl Env {
             timing: plan.profile.timing,
             facts: Vec::new(),
             stats: Stats::default(),
+            with_notes: false,
         }
     }
 

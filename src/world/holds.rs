@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::env::HoldId;
 use super::members::Condition;
-use crate::fleet::{Slots, Target, TargetId, TargetSpec};
+use crate::fleet::{Slots, Target, TargetId, TargetSpec, Time};
 use crate::scenario::Alteration;
 
 #[derive(Clone, Debug, Default)]
@@ -69,13 +69,24 @@ impl Holds {
         layers.alterations.retain(|(_, it)| matches!(it, Partition | Heal | Crash | Recover | Resize(_) | SetApis(_)));
     }
 
+    /// Takes in what a controller wrote on the record, without making the alterations in force permanent.
+    pub fn record_rewritten(&mut self, old: &Target, new: &Target) {
+        let base = Arc::make_mut(&mut self.0[new.id].base.spec);
+        let labels = new.spec.labels.iter().filter(|(key, value)| old.spec.labels.get(*key) != Some(*value));
+        base.labels.extend(labels.map(|(key, value)| (key.clone(), value.clone())));
+        (base.purposes, base.own) = (new.spec.purposes.clone(), new.spec.own.clone());
+    }
+
     pub fn forget(&mut self, target: TargetId) {
         self.0[target] = Layers::default();
     }
 
-    pub fn add(&mut self, target: TargetId, hold: Option<HoldId>, alteration: &Alteration) {
-        let layers = &mut self.0[target];
-        layers.alterations.push_back((hold, alteration.clone()));
+    pub fn add(&mut self, target: TargetId, hold: Option<HoldId>, alteration: &Alteration, since: Time) {
+        let (layers, mut alteration) = (&mut self.0[target], alteration.clone());
+        if let Alteration::Taint(taints) = &mut alteration {
+            taints.iter_mut().for_each(|taint| taint.since = since);
+        }
+        layers.alterations.push_back((hold, alteration));
         while let Some((None, oldest)) = layers.alterations.front() {
             layers.base.alter(oldest);
             layers.alterations.pop_front();

@@ -102,7 +102,7 @@ impl Hub {
     fn is_current(&self, op: &Op) -> bool {
         let records = &self.records;
         match op {
-            Op::CreateBinding(..) => true,
+            Op::CreateBinding(new, _) => records.demand(new.demand).is_some_and(|it| it.incarnation == new.owner),
             Op::PutBinding(new) => {
                 records.binding(new.demand, new.target, new.id).is_some_and(|it| it.version == new.version)
             }
@@ -149,7 +149,7 @@ impl Hub {
     /// Creates it if it is missing.
     pub fn put_target(&mut self, target: Target) {
         if self.records.target(target.id).is_none_or(|old| **old != target) {
-            let gone = target.is_terminating() && target.finalizers == Finalizers::NONE;
+            let gone = target.is_released();
             self.store_target(target, gone);
         }
     }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::copy::MemberCopy;
 use super::env::{Env, Event};
 use super::luck::Purpose;
 use crate::fleet::{
-    Apis, Binding, BindingId, Capacity, Catalog, DemandId, Generation, Incarnation, Load, Replicas, Slots, Subject,
-    TargetId, Time,
+    Apis, Binding, BindingId, Capacity, Catalog, DemandId, Load, Replicas, Slots, Subject, TargetId, Time,
 };
 use crate::trace::{Counts, Fact, MemberEvent, Mover};
 
@@ -38,6 +38,8 @@ pub struct Member {
     pub condition: Condition,
     /// Foreign load, plus what starting and running replicas take.
     pub used: Load,
+    /// What its pending replicas ask for.
+    pub pending: Load,
     copies: BTreeSet<DemandId>,
     /// The copies with pending replicas.
     waiting: BTreeSet<DemandId>,
@@ -61,38 +63,11 @@ impl Member {
     }
 }
 
-/// One demand's replicas on one member.
-#[derive(Clone, Debug, Default)]
-pub struct Copy {
-    pub target: TargetId,
-    /// The binding for which it was last applied, with that binding's owner and generation then.
-    pub binding: BindingId,
-    pub owner: Incarnation,
-    pub generation: Generation,
-    pub counts: Counts,
-    /// When each batch of its starting replicas will run. Oldest first.
-    batches: SmallVec<[(Time, Replicas); 1]>,
-}
-
-impl Copy {
-    /// Makes replicas pending until only `most` take room, the newest first.
-    fn unseat(&mut self, most: Replicas) {
-        let mut excess = (self.counts.admitted() - most).max(0);
-        self.counts.pending += excess;
-        for (_, count) in self.batches.iter_mut().rev() {
-            let taken = excess.min(*count);
-            (*count, self.counts.starting, excess) = (*count - taken, self.counts.starting - taken, excess - taken);
-        }
-        self.batches.retain(|(_, count)| *count > 0);
-        self.counts.running -= excess;
-    }
-}
-
 pub struct Members {
     catalog: Arc<Catalog>,
     members: Slots<TargetId, Member>,
     /// Sorted by target.
-    copies: Slots<DemandId, SmallVec<[Copy; 1]>>,
+    copies: Slots<DemandId, SmallVec<[MemberCopy; 1]>>,
     /// The machines that were made on demand and not destroyed, as their cloud would list them.
     inventory: BTreeSet<TargetId>,
     /// The members that have something to report since this was last emptied.
@@ -115,11 +90,11 @@ impl Members {
         &self.members[target]
     }
 
-    pub fn copies(&self, demand: DemandId) -> &[Copy] {
+    pub fn copies(&self, demand: DemandId) -> &[MemberCopy] {
         &self.copies[demand]
     }
 
-    pub fn copy(&self, demand: DemandId, target: TargetId) -> Option<&Copy> {
+    pub fn copy(&self, demand: DemandId, target: TargetId) -> Option<&MemberCopy> {
         self.position(demand, target).ok().map(|index| &self.copies[demand][index])
     }
 
@@ -193,9 +168,7 @@ impl Members {
 
     pub(super) fn destroy(&mut self, target: TargetId, env: &mut Env) {
         self.members[target].life = Life::Absent;
-        for demand in self.get(target).copies().collect::<Vec<_>>() {
-            self.drop_copy(demand, target, Mover::Fault, env);
-        }
+        self.empty(target, Mover::Fault, env);
         self.inventory.remove(&target);
         self.members[target] = Member { times_provisioned: self.get(target).times_provisioned, ..Member::default() };
         self.announce(target, MemberEvent::Destroyed, env);
@@ -247,7 +220,7 @@ impl Members {
         self.change(demand, target, Mover::Sync, env, |copy, env| {
             copy.unseat(replicas);
             copy.counts.pending = replicas - copy.counts.admitted();
-            start(copy, demand, room, env);
+            copy.start(demand, room, env);
         });
         if adopted && self.counts(demand, target) == before {
             env.facts.push(Fact::Replicas { demand, target, before, after: before, mover: Mover::Sync });
@@ -265,20 +238,21 @@ impl Members {
         }
     }
 
+    pub(super) fn empty(&mut self, target: TargetId, mover: Mover, env: &mut Env) {
+        for demand in self.get(target).copies().collect::<Vec<_>>() {
+            self.drop_copy(demand, target, mover, env);
+        }
+    }
+
     pub(super) fn finish_starting(&mut self, demand: DemandId, target: TargetId, env: &mut Env) {
-        self.change(demand, target, Mover::Member, env, |copy, env| {
-            let due: Replicas = copy.batches.iter().filter(|(at, _)| *at <= env.now()).map(|(_, count)| count).sum();
-            copy.batches.retain(|(at, _)| *at > env.now());
-            copy.counts.starting -= due;
-            copy.counts.running += due;
-        });
+        self.change(demand, target, Mover::Member, env, |copy, env| copy.finish_starting(env.now()));
     }
 
     /// Makes the copy if it is missing. Returns whether it passed to a new owner.
     fn adopt(&mut self, binding: &Binding) -> bool {
         let (demand, target) = (binding.demand, binding.target);
         let index = self.position(demand, target).unwrap_or_else(|index| {
-            self.copies[demand].insert(index, Copy { target, ..Copy::default() });
+            self.copies[demand].insert(index, MemberCopy::on(target));
             self.members[target].copies.insert(demand);
             index
         });
@@ -305,7 +279,7 @@ impl Members {
         for demand in self.get(target).waiting.iter().copied().collect::<Vec<_>>() {
             let room = self.room(demand, target);
             if room > 0 {
-                self.change(demand, target, Mover::Member, env, |copy, env| start(copy, demand, room, env));
+                self.change(demand, target, Mover::Member, env, |copy, env| copy.start(demand, room, env));
             }
         }
     }
@@ -317,7 +291,7 @@ impl Members {
         target: TargetId,
         mover: Mover,
         env: &mut Env,
-        edit: impl FnOnce(&mut Copy, &mut Env),
+        edit: impl FnOnce(&mut MemberCopy, &mut Env),
     ) {
         let Ok(index) = self.position(demand, target) else { return };
         let copy = &mut self.copies[demand][index];
@@ -329,6 +303,7 @@ impl Members {
         }
         let member = &mut self.members[target];
         member.used.add(&self.catalog.demands[demand].request, after.admitted() - before.admitted());
+        member.pending.add(&self.catalog.demands[demand].request, after.pending - before.pending);
         if after.pending > 0 {
             member.waiting.insert(demand);
         } else if before.pending > 0 {
@@ -336,18 +311,5 @@ impl Members {
         }
         env.facts.push(Fact::Replicas { demand, target, before, after, mover });
         self.report_copy(demand, target);
-    }
-}
-
-/// Begins to start as many pending replicas as there is room for.
-fn start(copy: &mut Copy, demand: DemandId, room: Replicas, env: &mut Env) {
-    let count = copy.counts.pending.min(room);
-    if count > 0 {
-        let address = env.luck.of_pair(demand, copy.target, copy.generation.0);
-        let at = env.now() + env.luck.delay(Purpose::Startup, address, env.timing.startup);
-        copy.counts.pending -= count;
-        copy.counts.starting += count;
-        copy.batches.push((at, count));
-        env.engine.schedule(at, Event::Started { demand, target: copy.target });
     }
 }

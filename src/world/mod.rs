@@ -2,6 +2,7 @@
 //! [`controllers`] act on their own views of those. The [`operator`] plays the scenario against them.
 
 mod controllers;
+mod copy;
 mod env;
 mod holds;
 mod hub;
@@ -15,10 +16,16 @@ mod turbulence;
 
 pub use members::Members;
 pub use truth::Truth;
+#[cfg(feature = "internals")]
+pub use {
+    controllers::{Next, Pass, Reconciler, make as make_controller},
+    hub::Hub,
+};
+
+use std::sync::Arc;
 
 use self::env::{Env, Event};
 use self::holds::Holds;
-use self::hub::Hub;
 use self::operator::Operator;
 use self::reports::Reports;
 use self::runtime::Station;
@@ -33,10 +40,10 @@ pub type SchedulerFactory<'a> = &'a dyn Fn() -> Box<dyn Scheduler>;
 
 pub struct World<'a> {
     plan: &'a Plan,
-    rules: Rules,
+    rules: Arc<Rules>,
     make_scheduler: SchedulerFactory<'a>,
     env: Env,
-    hub: Hub,
+    hub: hub::Hub,
     members: Members,
     reports: Reports,
     holds: Holds,
@@ -48,12 +55,12 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     /// The world at time 0, with that instant's events played. Its facts so far await [`World::take_facts`].
     pub fn new(plan: &'a Plan, seed: u64, make_scheduler: SchedulerFactory<'a>) -> Self {
-        let rules = plan.profile.rules();
+        let rules = Arc::new(plan.profile.rules());
         let mut world = Self {
             plan,
             make_scheduler,
             env: Env::new(plan, seed),
-            hub: Hub::new(&plan.catalog),
+            hub: hub::Hub::new(&plan.catalog),
             members: Members::new(&plan.catalog),
             reports: Reports::default(),
             holds: Holds::default(),
@@ -68,6 +75,11 @@ impl<'a> World<'a> {
         world
     }
 
+    /// From here on, each decision comes with its reasons. That changes nothing else.
+    pub fn keep_notes(&mut self) {
+        self.env.with_notes = true;
+    }
+
     pub fn next_time(&self) -> Option<Time> {
         self.env.engine.next_time()
     }
@@ -80,6 +92,7 @@ impl<'a> World<'a> {
             Event::Agenda => self.play_agenda(),
             Event::Undo(hold) => self.undo(hold),
             Event::Heartbeat(target) => self.heartbeat(target),
+            Event::CopyReport(target) => self.copy_report(target),
             Event::Started { demand, target } => self.members.finish_starting(demand, target, &mut self.env),
             Event::Provisioned(target) => self.members.finish_provisioning(target, &mut self.env),
             Event::Resync => self.resync(),
@@ -117,13 +130,13 @@ impl<'a> World<'a> {
             self.notify_controllers(by, change);
         }
         for change in changes.drain(..) {
-            self.follow(&change);
+            self.follow(by, &change);
         }
         self.hub.recycle(changes);
     }
 
     /// What a record's coming or going means outside the hub.
-    fn follow(&mut self, change: &Change) {
+    fn follow(&mut self, by: Actor, change: &Change) {
         match change {
             Change::Target { old: None, new, .. } if new.origin == Origin::OnDemand => {
                 self.holds.record_made(new);
@@ -131,6 +144,11 @@ impl<'a> World<'a> {
             }
             Change::Target { new, gone: true, .. } if new.is_terminating() || new.origin == Origin::Declared => {
                 self.destroy_member(new.id);
+            }
+            Change::Target { old: Some(old), new, .. }
+                if matches!(by, Actor::Controller(_)) && old.spec != new.spec =>
+            {
+                self.holds.record_rewritten(old, new);
             }
             Change::Demand { new, gone: true, .. } => self.create_if_awaited(new.id),
             Change::Binding { new, gone: true, .. } => self.members.report_copy(new.demand, new.target),

@@ -2,6 +2,8 @@
 //!
 //! A beat that would change nothing is not played. Its time follows from the member's phase and the period.
 
+use std::sync::Arc;
+
 use super::World;
 use super::env::{AGENDA_RANK, Event};
 use super::luck::Purpose;
@@ -11,29 +13,49 @@ use crate::fleet::{
 
 #[derive(Default)]
 pub struct Reports {
-    scheduled: Slots<TargetId, bool>,
+    beat_scheduled: Slots<TargetId, bool>,
+    copy_report_scheduled: Slots<TargetId, bool>,
 }
 
 impl World<'_> {
     /// Schedules the next beat of each member that has something new to say.
     pub(super) fn schedule_reports(&mut self) {
+        let heartbeat = self.env.timing.heartbeat;
+        let copy_period = self.rules.health.copy_reports.filter(|period| *period < heartbeat);
         while let Some(target) = self.members.restless.pop() {
-            if !std::mem::replace(&mut self.reports.scheduled[target], true) {
-                let period = self.env.timing.heartbeat.as_millis();
-                let mut luck = self.env.luck.open(Purpose::Heartbeat, self.env.luck.of(Subject::Target(target), 0));
-                let (phase, rank) = (luck.between(0, period - 1), luck.below(AGENDA_RANK.into()) as u32);
-                let wait = period - (self.env.now().as_millis() - phase).rem_euclid(period);
-                self.env.engine.schedule_ranked(
-                    self.env.now() + Duration::millis(wait),
-                    rank,
-                    Event::Heartbeat(target),
-                );
+            if !std::mem::replace(&mut self.reports.beat_scheduled[target], true) {
+                self.schedule_tick(target, heartbeat, Event::Heartbeat(target));
+            }
+            if let Some(period) = copy_period
+                && !std::mem::replace(&mut self.reports.copy_report_scheduled[target], true)
+            {
+                self.schedule_tick(target, period, Event::CopyReport(target));
             }
         }
     }
 
+    /// At the next tick of a timer that has the member's own phase.
+    fn schedule_tick(&mut self, target: TargetId, period: Duration, event: Event) {
+        let (now, period) = (self.env.now(), period.as_millis());
+        let mut luck = self.env.luck.open(Purpose::Heartbeat, self.env.luck.of(Subject::Target(target), 0));
+        let (phase, rank) = (luck.between(0, period - 1), luck.below((AGENDA_RANK / 2).into()) as u32);
+        let wait = period - (now.as_millis() - phase).rem_euclid(period);
+        let rank = 2 * rank + u32::from(matches!(event, Event::CopyReport(_)));
+        self.env.engine.schedule_ranked(now + Duration::millis(wait), rank, event);
+    }
+
+    pub(super) fn copy_report(&mut self, id: TargetId) {
+        self.reports.copy_report_scheduled[id] = false;
+        if let Some(record) = self.hub.records().target(id).filter(|_| self.members.get(id).is_reachable()) {
+            let mut record = Target::clone(record);
+            self.report_copies(&mut record);
+            self.hub.put_target(record);
+            self.publish(Actor::Member);
+        }
+    }
+
     pub(super) fn heartbeat(&mut self, id: TargetId) {
-        self.reports.scheduled[id] = false;
+        self.reports.beat_scheduled[id] = false;
         let (now, period) = (self.env.now(), self.env.timing.heartbeat);
         self.report(id, |record, reachable| match record.heartbeat {
             Heartbeat::Beating { .. } if reachable => {}
@@ -45,7 +67,10 @@ impl World<'_> {
 
     /// Brings the hub up to date as if the member had always been as it is now.
     pub(super) fn report_as_ever(&mut self, id: TargetId) {
+        let rules = Arc::clone(&self.rules);
         self.report(id, |record, reachable| {
+            let tainted = !reachable && record.is_member_cluster();
+            record.health_taints = rules.health.taints_for(Time::ALWAYS).filter(|_| tainted).collect();
             (record.heartbeat, record.health) = match reachable {
                 true => (Heartbeat::Beating { since: Time::ALWAYS }, Health::Ready),
                 false => (Heartbeat::Silent { last: Time::ALWAYS }, Health::Unready { since: Time::ALWAYS }),
@@ -63,6 +88,7 @@ impl World<'_> {
                 apis: member.condition.apis.clone(),
                 capacity: member.condition.capacity.clone(),
                 used: member.used.clone(),
+                pending: member.pending.clone(),
                 strays: record.report.strays,
             };
             self.report_copies(&mut record);

@@ -1,7 +1,7 @@
 //! Each detector fires on a world built to break it, and stays silent just inside its limit.
 
 use fleetsim::internals::fleet::{Duration, Finalizer};
-use fleetsim::internals::scheduler::{Cycle, Decision, Edit, Place};
+use fleetsim::internals::scheduler::{Again, Cycle, Decision, Edit};
 
 use crate::support::{findings, run, run_puppet, seconds};
 
@@ -24,7 +24,7 @@ fn all_on(name: &str, cycle: &Cycle) -> Decision {
         )
         .collect();
     if cycle.view.placement(cycle.demand).all(|binding| binding.target != target) {
-        edits.push(Edit::Bind { place: Place::Known(target), replicas });
+        edits.push(Edit::bind(target, replicas));
     }
     Decision { edits, ..Decision::default() }
 }
@@ -267,8 +267,8 @@ fn breaking_before_making_is_a_disruption_but_scaling_down_is_not() {
 fn fidget(cycle: &Cycle, last_s: i64) -> Decision {
     let replicas = Some(1 + seconds(cycle.now) / 60 % 2);
     let edits = cycle.view.placement(cycle.demand).map(|&binding| Edit::Resize { binding, replicas }).collect();
-    let look_again = Some(cycle.now + Duration::minutes(1)).filter(|next| seconds(*next) <= last_s);
-    Decision { edits, look_again, ..Decision::default() }
+    let again = Some(cycle.now + Duration::minutes(1)).filter(|next| seconds(*next) <= last_s);
+    Decision { edits, again: again.map_or(Again::Never, Again::At), ..Decision::default() }
 }
 
 #[test]
@@ -285,7 +285,7 @@ fn writing_on_past_the_recovery_deadline_is_no_convergence() {
 fn a_loop_at_one_instant_ends_at_the_event_limit() {
     let story = r#"cluster = [{ name = "a" }]
         workload = [{ name = "web", placed = { a = 1 } }]"#;
-    let result = run_puppet(story, &[], |cycle| Decision { look_again: Some(cycle.now), ..Decision::default() });
+    let result = run_puppet(story, &[], |cycle| Decision { again: Again::At(cycle.now), ..Decision::default() });
     assert_eq!(findings(&result), ["no_convergence:event_limit!"]);
 }
 

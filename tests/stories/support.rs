@@ -46,7 +46,7 @@ pub fn findings(result: &RunResult) -> Vec<String> {
 struct Puppet<F>(F);
 
 impl<F: Fn(&mut Cycle) -> Decision> Scheduler for Puppet<F> {
-    fn wake(&mut self, _: &Records, notice: Notice, woken: &mut Vec<DemandId>) {
+    fn wake(&mut self, _: &Records, notice: Notice, _: Time, woken: &mut Vec<DemandId>) {
         if let Notice::Change(Change::Demand { new, .. }) = notice {
             woken.push(new.id);
         }

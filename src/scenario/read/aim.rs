@@ -9,25 +9,42 @@ use super::{Context, policy};
 use crate::fleet::{Catalog, DemandKind, Name, TargetKind};
 use crate::scenario::document::Node;
 use crate::scenario::{Diagnostic, PlannedDemand, Result, Targets, nearest};
+use crate::scheduler::ProfileName;
+use crate::scheduler::openmcp::{self, Naming, Template};
 use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix};
 
 pub const KEYS: [&str; 4] = ["cluster", "shard", "cluster_of", "selector"];
 
 /// The names that clusters made on demand can get.
 pub struct OnDemand {
-    hashed: BTreeSet<String>,
-    /// Each purpose's name and a dash. A random suffix follows.
+    foreseen: BTreeSet<String>,
+    /// A random suffix follows each.
     prefixes: BTreeSet<String>,
 }
 
 impl OnDemand {
-    pub fn new(demands: &[PlannedDemand], catalog: &Catalog) -> Self {
-        let mut names = Self { hashed: BTreeSet::new(), prefixes: BTreeSet::new() };
+    pub fn new(demands: &[PlannedDemand], catalog: &Catalog, profile: ProfileName) -> Self {
+        let mut names = Self { foreseen: BTreeSet::new(), prefixes: BTreeSet::new() };
         for PlannedDemand { record, .. } in demands {
-            if let Some(purpose) = &record.policy.purpose {
-                names.hashed.insert(format!("{}-{}", purpose.name, hashed_suffix(&catalog.demands[record.id].name)));
-                names.prefixes.insert(format!("{}-", purpose.name));
+            let Some(purpose) = &record.policy.purpose else { continue };
+            let (request, prefix) = (&catalog.demands[record.id].name, format!("{}-", purpose.name));
+            let naming =
+                if profile == ProfileName::OpenMcp { openmcp::naming(purpose) } else { Naming::Prefix(prefix) };
+            let name = match naming {
+                Naming::Fixed(name) => name.to_string(),
+                Naming::Prefix(prefix) => {
+                    names.prefixes.insert(prefix.clone());
+                    prefix + &hashed_suffix(request)
+                }
+            };
+            // Where two namespaces have clusters of one name, the later goes by `namespace/name`.
+            let namespace = purpose.own.get::<Template>().and_then(|template| template.namespace.as_deref());
+            if profile == ProfileName::OpenMcp {
+                names
+                    .foreseen
+                    .extend(namespace.or(request.split('/').next()).map(|namespace| format!("{namespace}/{name}")));
             }
+            names.foreseen.insert(name);
         }
         names
     }
@@ -37,16 +54,16 @@ impl OnDemand {
         let random = |prefix: &String| {
             pattern.strip_prefix(prefix).is_some_and(|suffix| suffix.chars().count() == RANDOM_SUFFIX_LENGTH)
         };
-        self.prefixes.iter().any(random) || self.hashed.iter().any(|name| glob.matches(name))
+        self.prefixes.iter().any(random) || self.foreseen.iter().any(|name| glob.matches(name))
     }
 
     /// Whether a run could end with a cluster of this name. A request that moves gets one that is hard to foresee.
     pub fn can_name(&self, name: &str) -> bool {
-        self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+        self.foreseen.contains(name) || self.prefixes.iter().any(|prefix| name.starts_with(prefix))
     }
 
     fn improve(&self, error: Diagnostic, pattern: &str) -> Diagnostic {
-        match nearest(pattern, self.hashed.iter().map(String::as_str)).filter(|_| self.can_name(pattern)) {
+        match nearest(pattern, self.foreseen.iter().map(String::as_str)).filter(|_| self.can_name(pattern)) {
             Some(name) => error.help(format!("did you mean `{name}`?")),
             None => error,
         }

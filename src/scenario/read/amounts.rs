@@ -2,7 +2,7 @@
 
 use super::table;
 use crate::fleet::{Amount, Name, Quantity, Request, ResourceId};
-use crate::scenario::document::Node;
+use crate::scenario::document::{Node, Span};
 use crate::scenario::{Diagnostic, Result};
 
 const MOST_RESOURCES: usize = 64;
@@ -39,23 +39,29 @@ impl Amounts {
     fn read(&mut self, node: &Node, amount: impl Fn(&Node) -> Result<Amount>) -> Result<Request> {
         let mut amounts = Request::default();
         for (name, entry) in table::leaves(node)? {
-            if !self.names.contains(&name) {
-                // Any name could be a device, but one this close to a built-in resource is a slip.
-                let slip = |known: &&str| is_slip_for(&name, known);
-                if let Some(known) = ResourceId::BUILT_IN.into_iter().find(slip) {
-                    let error = Diagnostic::at(&entry.key_span, format!("unknown resource `{name}`"));
-                    return Err(error.help(format!("did you mean `{known}`?")));
-                }
-                if self.names.len() == MOST_RESOURCES {
-                    let message = format!("the scenario has more than the limit of {MOST_RESOURCES} resources");
-                    return Err(Diagnostic::at(&entry.key_span, message));
-                }
-                self.names.push(name.clone());
-            }
-            let column = self.names.iter().take_while(|known| **known != name).count();
-            amounts.set(ResourceId(column as u8), amount(&entry.node)?);
+            amounts.set(self.column(&name, &entry.key_span)?, amount(&entry.node)?);
         }
         Ok(amounts)
+    }
+
+    pub fn column(&mut self, name: &str, span: &Span) -> Result<ResourceId> {
+        let column = self.names.iter().take_while(|known| ***known != *name).count();
+        if column == self.names.len() {
+            // Any name could be a device, but one this close to a built-in resource is a slip.
+            if let Some(known) = ResourceId::BUILT_IN.into_iter().find(|known| is_slip_for(name, known)) {
+                return Err(
+                    Diagnostic::at(span, format!("unknown resource `{name}`")).help(format!("did you mean `{known}`?"))
+                );
+            }
+            if column == MOST_RESOURCES {
+                return Err(Diagnostic::at(
+                    span,
+                    format!("the scenario has more than the limit of {MOST_RESOURCES} resources"),
+                ));
+            }
+            self.names.push(name.into());
+        }
+        Ok(ResourceId(column as u8))
     }
 
     pub fn into_names(self) -> Vec<Name> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::directory::{Allowance, Group};
 use super::table::{self, Table};
-use super::{Context, policy};
+use super::{Context, ignored, policy, profiles};
 use crate::fleet::{
     Amount, Catalog, Demand, DemandEntry, DemandId, DemandKind, Name, PerTarget, Policy, PolicyId, Purpose, Request,
     ResourceId, Tenancy, Time,
@@ -31,9 +31,9 @@ impl Purposes {
     }
 }
 
-pub fn purposes(root: &Table<'_>) -> Result<Purposes> {
+pub fn purposes(root: &Table<'_>, context: &mut Context) -> Result<Purposes> {
     let mut purposes: BTreeMap<Name, Arc<Purpose>> = BTreeMap::new();
-    for table in root.list("purpose", "[[purpose]]", &[&["name", "tenancy"]])? {
+    for table in root.list("purpose", "[[purpose]]", &[&["name", "tenancy", "openmcp"]])? {
         let name = table.required("name", |node| match table::name(node)? {
             name if purposes.contains_key(&name) => {
                 Err(node.error(format!("a purpose is already named `{name}`")).help("rename one of the two"))
@@ -41,7 +41,7 @@ pub fn purposes(root: &Table<'_>) -> Result<Purposes> {
             name => Ok(name),
         })?;
         let tenancy = table.optional("tenancy", tenancy)?.unwrap_or_default();
-        purposes.insert(name.clone(), Arc::new(Purpose { name, tenancy }));
+        purposes.insert(name.clone(), Arc::new(Purpose { name, tenancy, own: profiles::purpose(&table, context)? }));
     }
     Ok(Purposes(purposes))
 }
@@ -81,14 +81,16 @@ pub fn read(
         let Group { table, kind, members, .. } = group;
         let policy = read_policy(group, purposes, context)?;
         let id = PolicyId::from(policies.len());
-        let policy = policies.entry(policy_text(group)).or_insert_with(|| Arc::new(Policy { id, ..policy }));
+        let policy =
+            policies.entry(policy_text(group)).or_insert_with(|| Arc::new(Policy { id, revision: id, ..policy }));
+        let single = context.profile.name.uses_one_target(*kind);
         let record = Demand {
             replicas: table.optional("replicas", policy::replicas)?.unwrap_or(1),
-            clusters: if *kind == DemandKind::Workload {
-                table.optional("clusters", policy::clusters)?.flatten()
-            } else {
-                Some(1)
-            },
+            clusters: table
+                .optional("clusters", policy::clusters)?
+                .flatten()
+                .filter(|_| !single)
+                .or(single.then_some(1)),
             policy: Arc::clone(policy),
             ..Demand::default()
         };
@@ -117,7 +119,12 @@ fn policy_text(group: &Group<'_, DemandKind>) -> String {
 
 fn read_policy(group: &Group<'_, DemandKind>, purposes: &Purposes, context: &mut Context) -> Result<Policy> {
     let table = &group.table;
-    let mut policy = policy::read(table, context)?.applied_to(&Policy { kind: group.kind, ..Policy::default() });
+    let (edit, mut policy) = (policy::read(table, context)?, Policy { kind: group.kind, ..Policy::default() });
+    if group.kind == DemandKind::Workload {
+        policy.own = profiles::workload_defaults(context);
+        ignored::workload(table, edit.mode, context);
+    }
+    policy = context.profile.complete(edit.applied_to(&policy));
     if group.kind == DemandKind::Request {
         table.required("name", |node| match group.name.split_once('/') {
             Some((namespace, name)) if !namespace.is_empty() && !name.is_empty() => Ok(()),

@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::aim::{self, OnDemand};
 use super::table::{self, Table};
-use super::{Context, policy, targets};
+use super::{Context, ignored, policy, targets};
 use crate::fleet::{DemandId, DemandKind, Duration, Labels, Name, Verb};
 use crate::scenario::document::{Node, Value};
 use crate::scenario::{
@@ -31,6 +31,7 @@ fn keys(verb: Verb) -> &'static [&'static [&'static str]] {
         Verb::Edit => &[&["workload", "replicas", "clusters"], &policy::KEYS],
         Verb::Evict => &[&DEMAND_KEYS, &aim::KEYS],
         Verb::Delete | Verb::Create | Verb::Touch => &[&DEMAND_KEYS],
+        Verb::Rebalance => &[&["workload"]],
         Verb::Restore => &[&["request"]],
         Verb::Restart => &[&["controller", "for"]],
         Verb::Lag => &[&["controller", "kind", "delay", "for"]],
@@ -80,6 +81,7 @@ fn event(node: &Node, context: &mut Context, on_demand: &OnDemand) -> Result<Scr
         _ => None,
     });
     context.timeline.extend_to(at + lasts.unwrap_or_default());
+    ignored::event(&table, verb, context);
     Ok(Scripted { at, verb, action: action(verb, &table, context, on_demand)?, lasts })
 }
 
@@ -120,6 +122,7 @@ fn action(verb: Verb, table: &Table<'_>, context: &mut Context, on_demand: &OnDe
         Verb::Delete => return on_demands(DemandAct::Delete, context),
         Verb::Create => return on_demands(DemandAct::Create, context),
         Verb::Touch => return on_demands(DemandAct::Touch, context),
+        Verb::Rebalance => return on_demands(DemandAct::Rebalance, context),
         Verb::Restore => return on_demands(DemandAct::Restore, context),
         Verb::Restart => return Ok(Action::Disturb(Disturbance::Restart { controller: controller()? })),
         Verb::Lag => {
@@ -168,6 +171,8 @@ fn edit(verb: Verb, table: &Table<'_>, context: &mut Context) -> Result<DemandAc
         return Err(table.node.error(format!("`{verb}` needs {keys}")));
     }
     let policy = written.then(|| policy::read(table, context).map(Box::new)).transpose()?;
+    ignored::workload(table, policy.as_ref().and_then(|policy| policy.mode), context);
+    let clusters = clusters.filter(|_| !context.profile.name.uses_one_target(DemandKind::Workload));
     Ok(DemandAct::Edit { replicas, clusters, policy })
 }
 

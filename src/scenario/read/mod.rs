@@ -6,10 +6,13 @@ mod demands;
 mod directory;
 mod events;
 mod expect;
+mod ignored;
 mod policy;
+mod profiles;
 mod settings;
 mod table;
 mod targets;
+mod terms;
 mod variant;
 
 use std::collections::BTreeMap;
@@ -20,9 +23,11 @@ pub use variant::{Variant, variants};
 use self::amounts::Amounts;
 use self::directory::Directory;
 use self::table::Table;
-use super::document::{ENTRY_LISTS, Node};
+use super::document::{ENTRY_LISTS, Node, Span};
 use super::{Diagnostic, Plan, Result};
-use crate::fleet::{Catalog, DemandId, DemandKind, Duration, Name, TargetId, TargetKind, Time};
+use crate::fleet::{Catalog, DemandId, DemandKind, Duration, Labels, Name, TargetId, TargetKind, Time};
+use crate::scheduler::Profile;
+use crate::scheduler::kcp::Location;
 
 const TOP_LEVEL_KEYS: [&str; 11] = [
     "name",
@@ -43,6 +48,9 @@ const TIME_TO_SETTLE: Duration = Duration::minutes(30);
 
 /// What the readers of the separate parts share.
 struct Context {
+    profile: Profile,
+    /// kcp's, each with its labels, in name order.
+    locations: Option<Vec<(Labels, Location)>>,
     targets: Directory<TargetKind, TargetId>,
     demands: Directory<DemandKind, DemandId>,
     /// The targets that are not there at time 0.
@@ -50,6 +58,12 @@ struct Context {
     amounts: Amounts,
     timeline: Timeline,
     warnings: Vec<Diagnostic>,
+}
+
+impl Context {
+    fn warn(&mut self, at: &Span, message: String) {
+        self.warnings.push(Diagnostic::at(at, message).into_warning());
+    }
 }
 
 /// Checks times against `duration`, or finds the last of them.
@@ -88,6 +102,8 @@ pub fn plan(root: &Node, stem: &str, variant: Option<Name>) -> Result<Plan> {
         return Err(root.node.error("this scenario declares nothing").help("add a [[cluster]] and a [[workload]]"));
     }
     let mut context = Context {
+        profile,
+        locations: None,
         targets: Directory::new(&target_groups)?,
         demands: Directory::new(&demand_groups)?,
         late_joiners: BTreeMap::new(),
@@ -95,12 +111,14 @@ pub fn plan(root: &Node, stem: &str, variant: Option<Name>) -> Result<Plan> {
         timeline: Timeline { fixed_end: root.optional("duration", table::time)?, last: Time::ZERO },
         warnings: Vec::new(),
     };
+    profiles::settings(&root, &mut context)?;
+    ignored::settings(&root, &demand_groups, &mut context);
     let mut catalog = Catalog::default();
-    let purposes = demands::purposes(&root)?;
+    let purposes = demands::purposes(&root, &mut context)?;
     let mut targets = targets::read(&target_groups, &purposes, &mut context, &mut catalog)?;
     let (demands, spare_policy) = demands::read(&demand_groups, &purposes, &mut context, &mut catalog)?;
     targets::host_placed_requests(&mut targets, &demands);
-    let on_demand = aim::OnDemand::new(&demands, &catalog);
+    let on_demand = aim::OnDemand::new(&demands, &catalog, context.profile.name);
     let script = events::read(&root, &mut context, &on_demand, &targets)?;
     let asserts = expect::asserts(&root, &mut context, &on_demand)?;
     let expect = root.optional("expect", |node| expect::read(node, &context, &on_demand))?.unwrap_or_default();
@@ -110,7 +128,7 @@ pub fn plan(root: &Node, stem: &str, variant: Option<Name>) -> Result<Plan> {
         variant,
         seed: root.optional("seed", settings::seed)?.unwrap_or(0),
         end: context.timeline.fixed_end.unwrap_or(context.timeline.last + TIME_TO_SETTLE),
-        profile,
+        profile: context.profile,
         deadlines: settings::deadlines(&root)?,
         catalog: Arc::new(catalog),
         targets,

@@ -1,5 +1,6 @@
 //! `[scheduler]`, `[safeguards]`, `[timing]` and `[checks]`.
 
+use super::profiles;
 use super::table::{self, Table, delay, duration, flag, period};
 use crate::fleet::Deadlines;
 use crate::scenario::Result;
@@ -28,9 +29,10 @@ pub fn seed(node: &Node) -> Result<u64> {
 pub fn profile(root: &Table<'_>) -> Result<Profile> {
     let mut profile = Profile::default();
     if let Some(node) = root.get("scheduler") {
-        let table = Table::open(node, "[scheduler]", &[&["profile"]])?;
+        let table = Table::open(node, "[scheduler]", &[&["profile"], &profiles::UPSTREAMS])?;
         table.update("profile", &mut profile.name, |node| table::choice(node, "profile"))?;
     }
+    profile.timing = profile.name.timing();
     root.optional("safeguards", |node| safeguards(node, &mut profile.safeguards))?;
     root.optional("timing", |node| timing(node, &mut profile.timing))?;
     Ok(profile)
@@ -38,7 +40,7 @@ pub fn profile(root: &Table<'_>) -> Result<Profile> {
 
 fn safeguards(node: &Node, safeguards: &mut Safeguards) -> Result<()> {
     let table = Table::open(node, "[safeguards]", &[&SAFEGUARD_KEYS])?;
-    table.update("terminating", &mut safeguards.terminating, |node| table::choice(node, "treatment"))?;
+    table.update("terminating", &mut safeguards.terminating, |node| table::choice(node, "treatment").map(Some))?;
     table.update("skip_cordoned", &mut safeguards.skip_cordoned, flag)?;
     table.update("check_apis", &mut safeguards.check_apis, flag)?;
     table.update("binding_finalizer", &mut safeguards.bindings.finalizer, flag)?;

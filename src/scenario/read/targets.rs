@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Context;
 use super::demands::Purposes;
 use super::directory::{Allowance, Group};
 use super::table::{self, Table};
+use super::{Context, ignored, profiles};
 use crate::fleet::{
     Apis, Capacity, Catalog, Labels, Load, Name, Origin, Report, Target, TargetEntry, TargetId, TargetKind, TargetSpec,
     Time,
@@ -20,7 +20,7 @@ const MORE_CLUSTER_KEYS: [&str; 5] = ["taints", "apis", "properties", "used", "p
 
 pub fn groups<'a>(root: &Table<'a>) -> Result<Vec<Group<'a, TargetKind>>> {
     let mut allowance = Allowance::new(MOST_TARGETS, "clusters and shards");
-    let clusters = root.list("cluster", "[[cluster]]", &[&SHARD_KEYS, &MORE_CLUSTER_KEYS])?;
+    let clusters = root.list("cluster", "[[cluster]]", &[&SHARD_KEYS, &MORE_CLUSTER_KEYS, &profiles::UPSTREAMS])?;
     let shards = root.list("shard", "[[shard]]", &[&SHARD_KEYS])?;
     let kinds = [(TargetKind::Cluster, clusters), (TargetKind::Shard, shards)];
     let tables = kinds.into_iter().flat_map(|(kind, tables)| tables.into_iter().map(move |table| (kind, table)));
@@ -52,18 +52,24 @@ pub fn read(
             apis: table.optional("apis", apis)?.unwrap_or_default(),
             capacity: capacity.map_or_else(Capacity::default, |amounts| Capacity::listing(&amounts)),
             used: foreign.clone(),
-            strays: Vec::new(),
+            ..Report::default()
         };
+        let mut like = Target { kind: *kind, spec: Arc::new(spec), report, ..Target::default() };
+        profiles::cluster(table, context, &mut like)?;
+        ignored::taints(table, context);
         for (index, name) in members.iter().enumerate() {
             let (id, name): (TargetId, Name) = (context.targets.id(name), name.clone());
-            let spec =
-                Arc::new(TargetSpec { labels: labels.hand(index), properties: properties.hand(index), ..spec.clone() });
+            let spec = Arc::new(TargetSpec {
+                labels: labels.hand(index),
+                properties: properties.hand(index),
+                ..TargetSpec::clone(&like.spec)
+            });
             catalog.targets[id] =
                 TargetEntry { name: name.clone(), origin: Origin::Declared, foreign: foreign.clone() };
             if joins > Time::ZERO {
                 context.late_joiners.insert(id, name.clone());
             }
-            let record = Target { id, name, kind: *kind, spec, report: report.clone(), ..Target::default() };
+            let record = Target { id, name, spec, ..like.clone() };
             targets.push(PlannedTarget { record, joins });
         }
     }

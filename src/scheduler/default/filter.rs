@@ -14,12 +14,12 @@ impl Filter {
     }
 
     pub fn is_frozen(&self, target: &Target) -> bool {
-        target.is_terminating() && self.safeguards.terminating != Terminating::Ignore
+        target.is_terminating() && self.safeguards.terminating != Some(Terminating::Ignore)
     }
 
     /// Why even the replicas that are there should leave.
     pub fn expulsion(&self, policy: &Policy, target: &Target) -> Option<Rejection> {
-        let filtered = target.is_terminating() && self.safeguards.terminating == Terminating::Filter;
+        let filtered = target.is_terminating() && self.safeguards.terminating == Some(Terminating::Filter);
         (policy.mismatch(target))
             .or_else(|| self.lacks_api(policy, target).then_some(Rejection::MissingApi))
             .or_else(|| filtered.then_some(Rejection::Terminating))

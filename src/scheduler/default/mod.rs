@@ -6,6 +6,7 @@
 mod choose;
 mod divide;
 mod filter;
+mod notes;
 mod requests;
 mod retire;
 mod seat;
@@ -16,8 +17,7 @@ use self::seat::Seat;
 use self::waits::{Wait, Waits};
 use super::{Cycle, Decision, Edit, Notice, Safeguards, Scheduler};
 use crate::fleet::{
-    Binding, Demand, DemandId, DemandKind, Duration, Mode, Opaque, Outcome, PerTarget, Policy, Records, Replicas,
-    Sieve, Time,
+    Binding, Demand, DemandId, DemandKind, Duration, Mode, Opaque, Outcome, PerTarget, Records, Replicas, Sieve, Time,
 };
 
 pub struct DefaultScheduler {
@@ -28,21 +28,25 @@ pub struct DefaultScheduler {
     seats: Vec<Seat>,
 }
 
-/// The memo: the weights and minimums that the placement last settled under.
-#[derive(PartialEq)]
+/// The memo: what the placement last settled under.
 struct Balance {
     weights: PerTarget,
     min: PerTarget,
+    rebalances: u32,
 }
 
 impl Balance {
     fn is_outdated(demand: &Demand) -> bool {
-        let differs = |memo: &Self| memo.weights != demand.policy.weights || memo.min != demand.policy.min;
+        let differs = |memo: &Self| {
+            memo.weights != demand.policy.weights
+                || memo.min != demand.policy.min
+                || memo.rebalances != demand.rebalances
+        };
         demand.memo.get().is_some_and(differs)
     }
 
-    fn of(policy: &Policy) -> Opaque {
-        Opaque::new(Self { weights: policy.weights.clone(), min: policy.min.clone() })
+    fn of(Demand { policy, rebalances, .. }: &Demand) -> Opaque {
+        Opaque::new(Self { weights: policy.weights.clone(), min: policy.min.clone(), rebalances: *rebalances })
     }
 }
 
@@ -108,18 +112,21 @@ impl DefaultScheduler {
                 _ => Outcome::Partial,
             },
             edits: self.seats.iter().filter_map(|seat| seat.edit(view, demand)).collect(),
-            look_again: seat::next_failover(&self.seats),
-            memo: remember.then(|| Balance::of(&demand.policy)),
+            again: seat::next_failover(&self.seats),
+            memo: remember.then(|| Balance::of(demand)),
         }
     }
 }
 
 impl Scheduler for DefaultScheduler {
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>) {
+    fn wake(&mut self, view: &Records, notice: Notice<'_>, _now: Time, woken: &mut Vec<DemandId>) {
         self.waits.wake(&self.filter, view, notice, woken);
     }
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
+        if cycle.notes.are_wanted() {
+            notes::take(&self.filter, cycle);
+        }
         if cycle.demand.kind() != DemandKind::Request {
             return self.place(cycle.view, cycle.demand, cycle.now);
         }

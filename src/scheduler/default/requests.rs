@@ -3,7 +3,9 @@
 use super::filter::Filter;
 use super::retire;
 use super::seat::{self, Seat};
-use crate::fleet::{Binding, Claim, Demand, Name, Origin, Outcome, Purpose, Records, Target, TargetId, TargetSpec};
+use crate::fleet::{
+    Basis, Binding, Claim, Demand, Name, Origin, Outcome, Purpose, Records, Target, TargetId, TargetSpec,
+};
 use crate::scheduler::parts::names::{hashed_suffix, random_suffix};
 use crate::scheduler::{Cycle, Decision, Edit, Place};
 
@@ -36,7 +38,7 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
     }));
     decision.edits.extend(seats.iter().filter_map(|seat| seat.edit(view, demand)));
     decision.edits.extend(vacate(filter, view, demand, &homes));
-    decision.look_again = seat::next_failover(&seats);
+    decision.again = seat::next_failover(&seats);
     (decision, settling)
 }
 
@@ -74,13 +76,14 @@ fn make_cluster(purpose: &Purpose, name: Name, claims: Vec<Claim>) -> Edit {
 
 /// All tenants get their seats back at once. Otherwise a newcomer could take one in between.
 fn rebuild(view: &Records, purpose: &Purpose, lost: TargetId) -> Edit {
-    let claims = view.residents(lost).map(|binding| Claim { demand: binding.demand, owner: binding.owner });
+    let claims =
+        view.residents(lost).map(|binding| Claim { demand: binding.demand, owner: binding.owner, holds: false });
     make_cluster(purpose, view.target_name(lost).clone(), claims.collect())
 }
 
 fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut Vec<Edit>) {
     let (view, demand) = (cycle.view, cycle.demand);
-    let mine = Claim { demand: demand.id, owner: demand.incarnation };
+    let mine = Claim { demand: demand.id, owner: demand.incarnation, holds: false };
     let others = |cluster: &Target| -> Vec<Claim> {
         cluster.claims.iter().copied().filter(|claim| !recognises(filter, demand, claim)).collect()
     };
@@ -99,7 +102,7 @@ fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut 
         edits.push(make_cluster(purpose, name.clone(), vec![mine]));
         Place::New(name)
     };
-    edits.push(Edit::Bind { place, replicas: Some(1) });
+    edits.push(Edit::Bind { place, replicas: Some(1), basis: Basis::default() });
 }
 
 fn unused_name(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose) -> Name {

@@ -6,7 +6,7 @@ use super::filter::Filter;
 use crate::fleet::{
     Amount, Binding, BindingId, Demand, Health, Mode, Records, Replicas, ResourceId, Target, TargetId, Time, UNBOUNDED,
 };
-use crate::scheduler::{Edit, Place};
+use crate::scheduler::{Again, Edit};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Standing {
@@ -44,6 +44,8 @@ pub struct Seat {
     pub keep: Replicas,
     /// The most that it may have after this decision.
     pub ceiling: Replicas,
+    /// How many replicas fit, counting this demand's own.
+    pub room: Replicas,
     /// Whether more room would raise the ceiling.
     pub cramped: bool,
     /// Its free capacity, not counting what this demand takes.
@@ -70,6 +72,7 @@ impl Seat {
             standing: Standing::Open,
             ready: target.is_ready(),
             ceiling: room.min(limit),
+            room,
             cramped: room < limit,
             free: if room == UNBOUNDED { free_without_requests(view, demand, target) } else { room },
             crowd: view.assigned_replicas(target.id) - own,
@@ -110,7 +113,7 @@ impl Seat {
     pub fn edit(&self, view: &Records, demand: &Demand) -> Option<Edit> {
         let replicas = Some(self.goal);
         match self.binding.and_then(|id| view.binding(demand.id, self.target, id)).copied() {
-            None => (self.goal > 0).then_some(Edit::Bind { place: Place::Known(self.target), replicas }),
+            None => (self.goal > 0).then_some(Edit::bind(self.target, replicas)),
             Some(binding) if self.goal == 0 => Some(Edit::Unbind { binding }),
             Some(binding) => (binding.replicas != replicas).then_some(Edit::Resize { binding, replicas }),
         }
@@ -118,12 +121,12 @@ impl Seat {
 }
 
 /// The first time at which an unready target's replicas have to move.
-pub fn next_failover(seats: &[Seat]) -> Option<Time> {
+pub fn next_failover(seats: &[Seat]) -> Again {
     let failover = |seat: &Seat| match seat.standing {
         Standing::Unready { failover } if seat.goal > 0 => Some(failover),
         _ => None,
     };
-    seats.iter().filter_map(failover).min()
+    seats.iter().filter_map(failover).min().map_or(Again::Never, Again::At)
 }
 
 fn standing(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> Standing {

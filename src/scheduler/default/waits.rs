@@ -7,6 +7,7 @@ use super::filter::Filter;
 use super::seat::Seat;
 use crate::fleet::{Binding, Change, Demand, DemandId, Policy, PolicyId, Records, Slots, Target, TargetId};
 use crate::scheduler::Notice;
+use crate::scheduler::parts::wake;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Wait {
@@ -64,7 +65,7 @@ impl Waits {
         match notice {
             Notice::RoomReturned(target) => woken.extend(self.helped_by_room(filter, view, target)),
             Notice::Change(Change::Demand { old, new, .. }) => {
-                if old.as_ref().is_none_or(|old| (old.generation, old.touches) != (new.generation, new.touches)) {
+                if wake::is_edited(old.as_deref(), new) {
                     woken.push(new.id);
                 }
             }

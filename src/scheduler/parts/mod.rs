@@ -1,4 +1,11 @@
 //! Pieces from which profiles are put together.
 
 pub mod apportion;
+pub mod filter;
 pub mod names;
+pub mod pick;
+pub mod placement;
+pub mod rolling;
+pub mod slack;
+pub mod wake;
+pub mod webster;

@@ -1,62 +1,112 @@
-//! Judges evictions against budgets, and empties draining targets.
+//! Judges evictions, and empties draining targets.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::{Job, Next, Pass, Reconciler, Wakes};
-use crate::fleet::{Binding, Change, Controller, Demand, DemandId, Duration, Records, Subject, TargetId};
-use crate::trace::{Fact, Failure};
+use crate::fleet::{Binding, Change, Demand, DemandId, Duration, Records, Subject, TargetId, Time, Verdict};
+use crate::scheduler::Rules;
+use crate::scheduler::parts::slack;
+use crate::scheduler::rules::{Drain, Evict};
+use crate::trace::Fact;
 use crate::world::hub::{Op, Write};
 
 /// How often a drain tries again what a budget blocked, as `kubectl drain` does.
 const DRAIN_POLL: Duration = Duration::seconds(5);
+/// How long a drain that goes by rounds waits for one round's verdicts.
+const ROUND: Duration = Duration::millis(300);
 
-pub struct Eviction;
+pub struct Eviction {
+    rules: Arc<Rules>,
+    /// How often each draining target has been gone over.
+    rounds: BTreeMap<TargetId, u32>,
+}
 
-/// `record` is the demand as it should be stored along with the verdict.
-fn judge(pass: &mut Pass<'_>, mut record: Demand, target: TargetId) -> (Write, Result<(), Failure>) {
-    let view = pass.view;
-    let binding: Result<Binding, Failure> = match view.placement(&record).find(|binding| binding.target == target) {
-        None => Err(Failure::NoBinding),
-        Some(binding) if view.can_spare(&record, binding.id) => Ok(*binding),
-        Some(_) => Err(Failure::Budget),
-    };
-    // The guard keeps a concurrent move by the scheduler from spending the same slack.
-    let mut write = Write { ops: Vec::new(), guard: Some((record.id, view.stamp(record.id))) };
-    match binding {
-        Ok(binding) => {
-            write.ops.push(Op::PutBinding(binding.deleted(pass.now, true)));
+fn within_budget(view: &Records, demand: &Demand, binding: &Binding) -> Verdict {
+    if demand.policy.budget.is_none() {
+        return Verdict::NoBudget;
+    }
+    let available = view.placement(demand).filter(|it| view.is_available(demand, it)).count() as i64;
+    let total = view.full_width(demand);
+    match view.can_spare(demand, binding.id) {
+        true => Verdict::BudgetAllows { available, total },
+        false => Verdict::BudgetBlocks { available, total },
+    }
+}
+
+impl Eviction {
+    pub fn new(rules: Arc<Rules>) -> Self {
+        Self { rules, rounds: BTreeMap::new() }
+    }
+
+    /// `record` is the demand as it should be stored along with the verdict.
+    fn judge(&self, pass: &mut Pass<'_>, mut record: Demand, target: TargetId) -> (Write, Verdict) {
+        let (view, now, style) = (pass.view, pass.now, self.rules.of(record.kind()).evict);
+        let held = view.placement(&record).find(|binding| binding.target == target);
+        let (verdict, binding) = match (style, held) {
+            (Evict::BySlack, _) => (slack::judge(view, record.id, target), view.bindings_on(record.id, target).first()),
+            (_, None) => (Verdict::BindingMissing, None),
+            (Evict::WithinBudget, Some(binding)) => (within_budget(view, &record, binding), held),
+            (Evict::Unschedule | Evict::Bar(_), Some(_)) => (Verdict::NoBudget, held),
+        };
+        let (binding, mut ops): (Option<Binding>, Vec<Op>) = (binding.copied(), Vec::new());
+        if let Some(binding) = binding.filter(|_| verdict.evicts()) {
             if record.policy.budget.is_some() {
                 record.width_before_evictions = view.full_width(&record) as u32;
             }
-        }
-        Err(why) => {
-            let subject = Subject::Demand(record.id);
-            pass.facts.push(Fact::Failed { by: Controller::Eviction, subject, target: Some(target), why });
-        }
-    }
-    write.ops.push(Op::PutDemand(Box::new(record)));
-    (write, binding.map(drop))
-}
-
-/// A requested eviction is judged once.
-fn serve_request(id: DemandId, pass: &mut Pass<'_>) -> Job {
-    let Some(demand) = pass.view.living(id) else { return Job::default() };
-    let Some((target, later)) = demand.evictions.split_first() else { return Job::default() };
-    let (write, _) = judge(pass, Demand { evictions: later.to_vec(), ..Demand::clone(demand) }, *target);
-    Job::writing(write, Next::Now)
-}
-
-fn drain(id: TargetId, pass: &mut Pass<'_>) -> Job {
-    let view = pass.view;
-    let mut job = Job { persevere: true, ..Job::default() };
-    if view.target(id).is_some_and(|target| target.spec.draining) {
-        for binding in view.residents(id) {
-            let Some(demand) = view.living(binding.demand).filter(|demand| binding.serves(demand)) else { continue };
-            match judge(pass, Demand::clone(demand), id) {
-                (write, Ok(())) => job.writes.push_back(write),
-                (_, Err(_)) => job.next = Next::After(DRAIN_POLL),
+            match style {
+                Evict::WithinBudget | Evict::BySlack => ops.push(Op::PutBinding(binding.deleted(now, true))),
+                Evict::Unschedule => ops.push(Op::PutBinding(binding.unscheduled(now, true))),
+                Evict::Bar(time) => {
+                    record.barred.retain(|(other, until)| *other != target && *until > now);
+                    record.barred.push((target, now + time));
+                }
             }
         }
+        pass.facts.push(Fact::Judged { demand: record.id, target, verdict });
+        // The guard keeps a concurrent move by the scheduler from spending the same slack.
+        let guard = Some((record.id, view.stamp(record.id)));
+        ops.push(Op::PutDemand(Box::new(record)));
+        (Write { ops, guard }, verdict)
     }
-    job
+
+    /// A requested eviction is judged once.
+    fn serve_request(&self, id: DemandId, pass: &mut Pass<'_>) -> Job {
+        let Some(demand) = pass.view.living(id) else { return Job::default() };
+        let Some((target, later)) = demand.evictions.split_first() else { return Job::default() };
+        let (write, _) = self.judge(pass, Demand { evictions: later.to_vec(), ..Demand::clone(demand) }, *target);
+        Job::writing(write, Next::Now)
+    }
+
+    fn drain(&mut self, id: TargetId, pass: &mut Pass<'_>) -> Job {
+        let view = pass.view;
+        let mut job = Job { persevere: true, ..Job::default() };
+        let round = self.rounds.remove(&id).unwrap_or(0).saturating_add(1);
+        if !view.target(id).is_some_and(|target| target.spec.draining) {
+            return job;
+        }
+        self.rounds.insert(id, round);
+        let (mut blocked, mut another_round) = (false, false);
+        for binding in view.residents(id) {
+            let Some(demand) = view.living(binding.demand).filter(|demand| binding.serves(demand)) else { continue };
+            let style = self.rules.of(demand.kind()).drain;
+            match style {
+                Drain::UntilEmpty => {}
+                Drain::Rounds(rounds) if round <= rounds => another_round |= round < rounds,
+                Drain::Rounds(_) | Drain::ByMark => continue,
+            }
+            match self.judge(pass, Demand::clone(demand), id) {
+                (write, verdict) if verdict.evicts() => job.writes.push_back(write),
+                _ => blocked |= style == Drain::UntilEmpty,
+            }
+        }
+        job.next = match (another_round, blocked) {
+            (true, _) => Next::After(ROUND),
+            (_, true) => Next::After(DRAIN_POLL),
+            _ => Next::Done,
+        };
+        job
+    }
 }
 
 impl Reconciler for Eviction {
@@ -70,7 +120,10 @@ impl Reconciler for Eviction {
         }
     }
 
-    fn notice(&mut self, _view: &Records, change: &Change, wakes: &mut Wakes) {
+    fn notice(&mut self, _view: &Records, change: &Change, _now: Time, wakes: &mut Wakes) {
+        if let Change::Target { new, .. } = change {
+            self.rounds.remove(&new.id);
+        }
         wakes.push(match change {
             Change::Binding { new, .. } => (Subject::Target(new.target), Next::After(DRAIN_POLL)),
             _ => (change.subject(), Next::Now),
@@ -79,8 +132,8 @@ impl Reconciler for Eviction {
 
     fn reconcile(&mut self, key: Subject, pass: &mut Pass<'_>) -> Job {
         match key {
-            Subject::Demand(id) => serve_request(id, pass),
-            Subject::Target(id) => drain(id, pass),
+            Subject::Demand(id) => self.serve_request(id, pass),
+            Subject::Target(id) => self.drain(id, pass),
         }
     }
 }

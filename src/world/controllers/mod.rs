@@ -1,8 +1,12 @@
 //! Layer 3: what each controller wants done, given its view of the hub. None of them can see a member.
 
 mod eviction;
+mod failover;
 mod health;
+mod lifecycle;
+mod migration;
 mod provisioner;
+mod rollout;
 mod scheduling;
 mod sync;
 
@@ -10,7 +14,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use super::SchedulerFactory;
-use super::hub::Write;
+use super::hub::{Op, Write};
 use crate::fleet::{
     Binding, BindingId, Change, Controller, DemandId, Duration, Policy, Records, Replicas, Subject, TargetId, Time,
 };
@@ -25,7 +29,7 @@ pub trait Reconciler {
         true
     }
 
-    fn notice(&mut self, view: &Records, change: &Change, wakes: &mut Wakes);
+    fn notice(&mut self, view: &Records, change: &Change, now: Time, wakes: &mut Wakes);
 
     fn reconcile(&mut self, key: Subject, pass: &mut Pass<'_>) -> Job;
 
@@ -35,23 +39,26 @@ pub trait Reconciler {
     fn answered(&mut self, _call: &Call, _result: Result<(), Failure>, _wakes: &mut Wakes) {}
 
     /// A job failed, so the room that it held on the target is free again.
-    fn room_returned(&mut self, _view: &Records, _target: TargetId, _wakes: &mut Wakes) {}
+    fn room_returned(&mut self, _view: &Records, _target: TargetId, _now: Time, _wakes: &mut Wakes) {}
 }
 
 pub fn make(
     controller: Controller,
-    rules: &Rules,
+    rules: &Arc<Rules>,
     timing: Timing,
     scheduler: SchedulerFactory<'_>,
 ) -> Box<dyn Reconciler> {
+    let rules = Arc::clone(rules);
     match controller {
-        Controller::Scheduler => Box::new(scheduling::Scheduling::new(scheduler(), rules.bindings)),
-        Controller::Sync => Box::<sync::Sync>::default(),
-        Controller::Eviction => Box::new(eviction::Eviction),
-        Controller::Health => Box::new(health::HealthMonitor { unready_after: timing.unready }),
-        Controller::Provisioner | Controller::Lifecycle => {
-            Box::new(provisioner::Provisioner::new(rules.keep_unrecorded))
-        }
+        Controller::Scheduler => Box::new(scheduling::Scheduling::new(scheduler(), rules)),
+        Controller::Sync => Box::new(sync::Syncer::new(rules)),
+        Controller::Eviction => Box::new(eviction::Eviction::new(rules)),
+        Controller::Health => Box::new(health::HealthMonitor { unready_after: timing.unready, rules }),
+        Controller::Lifecycle => Box::new(lifecycle::Lifecycle::new(rules.leave)),
+        Controller::Provisioner => Box::new(provisioner::Provisioner::new(rules.keep_unrecorded)),
+        Controller::Rollout => Box::new(rollout::Rollout { rules }),
+        Controller::Failover => Box::new(failover::Failover { rules }),
+        Controller::Migration => Box::new(migration::Migrator::new(rules.migration)),
     }
 }
 
@@ -79,6 +86,8 @@ pub struct Pass<'a> {
     /// The machines that the provisioner's cloud lists.
     pub inventory: &'a BTreeSet<TargetId>,
     pub facts: &'a mut Vec<Fact>,
+    /// Whether somebody wants the reasons behind decisions.
+    pub with_notes: bool,
 }
 
 /// What one reconcile wants done.
@@ -101,6 +110,11 @@ impl Job {
         Self { next, ..Self::default() }
     }
 
+    /// Each op is a write of its own, so other events can fall between them.
+    pub fn one_by_one(ops: impl IntoIterator<Item = Op>, next: Next) -> Self {
+        Self { writes: ops.into_iter().map(Write::single).collect(), next, ..Self::default() }
+    }
+
     /// A write without ops is left out.
     pub fn writing(write: Write, next: Next) -> Self {
         Self {
@@ -111,18 +125,34 @@ impl Job {
     }
 }
 
-/// Sent to a member. At most one is on its way for each copy.
+/// Sent to a member. At most one is on its way on each [`Line`].
 #[derive(Clone, Debug)]
 pub enum Call {
-    Apply { binding: Binding, replicas: Replicas, policy: Arc<Policy> },
-    Remove { demand: DemandId, target: TargetId, binding: BindingId },
+    Apply {
+        binding: Binding,
+        replicas: Replicas,
+        policy: Arc<Policy>,
+    },
+    Remove {
+        demand: DemandId,
+        target: TargetId,
+        binding: BindingId,
+    },
+    /// Deletes every copy on it.
+    Empty(TargetId),
+    /// Tells it that it is leaving the fleet. What runs there goes on running.
+    Dismiss(TargetId),
 }
 
+/// The copy that a call is about, or with no demand the member as a whole.
+pub type Line = (Option<DemandId>, TargetId);
+
 impl Call {
-    pub fn copy(&self) -> (DemandId, TargetId) {
+    pub fn line(&self) -> Line {
         match self {
-            Self::Apply { binding, .. } => (binding.demand, binding.target),
-            Self::Remove { demand, target, .. } => (*demand, *target),
+            Self::Apply { binding, .. } => (Some(binding.demand), binding.target),
+            Self::Remove { demand, target, .. } => (Some(*demand), *target),
+            Self::Empty(target) | Self::Dismiss(target) => (None, *target),
         }
     }
 }

@@ -34,7 +34,7 @@ impl Reconciler for Provisioner {
         wakes.extend(inventory.iter().map(|id| (Subject::Target(*id), Next::Now)));
     }
 
-    fn notice(&mut self, _view: &Records, change: &Change, wakes: &mut Wakes) {
+    fn notice(&mut self, _view: &Records, change: &Change, _now: Time, wakes: &mut Wakes) {
         let key = if let Change::Binding { new, .. } = change { Subject::Target(new.target) } else { change.subject() };
         wakes.push((key, Next::Now));
     }

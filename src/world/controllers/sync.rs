@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Call, Job, Next, Pass, Reconciler, Wakes};
+use super::{Call, Job, Line, Next, Pass, Reconciler, Wakes};
 use crate::fleet::{
     Binding, BindingId, BindingState, Change, DemandId, Finalizer, Generation, Records, Replicas, Subject, Target,
-    TargetId,
+    TargetId, Time,
 };
+use crate::scheduler::Rules;
+use crate::scheduler::rules::{DemandRules, OutOfReach, Retire, Succession};
 use crate::trace::Failure;
 use crate::world::hub::{Op, Write};
 
@@ -20,22 +22,23 @@ enum Delivery {
     Removed,
 }
 
-fn delivery(call: &Call) -> (BindingId, Delivery) {
+fn delivery(call: &Call) -> Option<(BindingId, Delivery)> {
     match call {
-        Call::Apply { binding, replicas, .. } => (binding.id, Delivery::Applied(binding.generation, *replicas)),
-        Call::Remove { binding, .. } => (*binding, Delivery::Removed),
+        Call::Apply { binding, replicas, .. } => Some((binding.id, Delivery::Applied(binding.generation, *replicas))),
+        Call::Remove { binding, .. } => Some((*binding, Delivery::Removed)),
+        Call::Empty(_) | Call::Dismiss(_) => None,
     }
 }
 
 struct Flight {
-    carries: (BindingId, Delivery),
+    carries: Option<(BindingId, Delivery)>,
     /// Whether another call for the same copy waits for this one.
     followed: bool,
 }
 
-#[derive(Default)]
-pub struct Sync {
-    flying: FxHashMap<(DemandId, TargetId), Flight>,
+pub struct Syncer {
+    rules: Arc<Rules>,
+    flying: FxHashMap<Line, Flight>,
     /// Deliveries that the member's reports do not show yet.
     landed: FxHashMap<BindingId, Delivery>,
     strays: BTreeSet<(DemandId, TargetId, BindingId)>,
@@ -50,13 +53,21 @@ fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
     binding.status.observed == binding.generation && binding.status.applied == replicas
 }
 
-impl Sync {
+impl Syncer {
+    pub fn new(rules: Arc<Rules>) -> Self {
+        Self { rules, flying: FxHashMap::default(), landed: FxHashMap::default(), strays: BTreeSet::new() }
+    }
+
+    fn rules_of(&self, view: &Records, demand: DemandId) -> &DemandRules {
+        self.rules.of(view.catalog().demands[demand].kind)
+    }
+
     fn send(&mut self, call: Call, job: &mut Job) {
         job.next = Next::Waiting;
-        match self.flying.get_mut(&call.copy()) {
+        match self.flying.get_mut(&call.line()) {
             Some(flight) => flight.followed |= flight.carries != delivery(&call),
             None => {
-                self.flying.insert(call.copy(), Flight { carries: delivery(&call), followed: false });
+                self.flying.insert(call.line(), Flight { carries: delivery(&call), followed: false });
                 job.calls.push(call);
             }
         }
@@ -66,16 +77,34 @@ impl Sync {
         self.landed.get(&binding.id) == Some(&delivery)
     }
 
+    /// Whether an older copy has to go before this binding may have one.
+    fn awaits_removal(&self, view: &Records, binding: &Binding) -> bool {
+        let is_outgoing = |old: &Binding| !old.is_live() && old.finalizers.has(Finalizer::Sync);
+        let here = || view.bindings_on(binding.demand, binding.target).iter().any(is_outgoing);
+        binding.is_live()
+            && !binding.finalizers.has(Finalizer::Sync)
+            && match self.rules_of(view, binding.demand).succession {
+                Succession::Inherit => false,
+                Succession::RemoveFirst => here(),
+                Succession::RemoveEverywhereFirst => {
+                    here() || view.bindings(binding.demand).iter().any(|old| old.is_unscheduled() && is_outgoing(old))
+                }
+            }
+    }
+
     fn deliver(&mut self, view: &Records, binding: &Binding, job: &mut Job) -> Option<Binding> {
-        let demand = view.living(binding.demand).filter(|demand| binding.serves(demand))?;
+        let demand = view.living(binding.demand).filter(|demand| binding.owner == demand.incarnation)?;
         view.target(binding.target).filter(|target| is_workable(target))?;
-        if binding.state == BindingState::Scheduled {
+        // In a rolling update, it is for the rollout to say when a new binding's turn has come.
+        let is_due =
+            binding.was_bound() || (binding.is_live() && self.rules.of(demand.kind()).retire != Retire::Rolling);
+        if !is_due || self.awaits_removal(view, binding) {
+            return None;
+        }
+        if !binding.finalizers.has(Finalizer::Sync) {
             // The finalizer has to be on before there is a copy to clean up.
-            return Some(Binding {
-                state: BindingState::Bound,
-                finalizers: binding.finalizers.with(Finalizer::Sync),
-                ..*binding
-            });
+            let state = if binding.is_live() { BindingState::Bound } else { binding.state };
+            return Some(Binding { state, finalizers: binding.finalizers.with(Finalizer::Sync), ..*binding });
         }
         let replicas = binding.share(demand);
         if !is_confirmed(binding, replicas)
@@ -91,15 +120,28 @@ impl Sync {
             return None;
         }
         let Binding { demand, target, id, .. } = *binding;
-        let inherited = !binding.is_evicted() && view.bindings_on(demand, target).iter().any(Binding::is_live);
-        if inherited
-            || self.has_landed(binding, Delivery::Removed)
-            || !view.target(target).is_some_and(|it| is_workable(it))
-        {
-            return Some(binding.released_by(Finalizer::Sync));
+        let inherited = self.rules_of(view, demand).succession == Succession::Inherit
+            && !binding.is_evicted()
+            && view.bindings_on(demand, target).iter().any(Binding::is_live);
+        let lets_go = match view.target(target) {
+            _ if inherited || self.has_landed(binding, Delivery::Removed) => true,
+            None => true,
+            Some(record) if !is_workable(record) => !self.waits_for(view, record, demand),
+            Some(_) => {
+                self.send(Call::Remove { demand, target, binding: id }, job);
+                false
+            }
+        };
+        lets_go.then(|| binding.released_by(Finalizer::Sync))
+    }
+
+    /// Whether a deleted binding is held for a target that cannot be worked on.
+    fn waits_for(&self, view: &Records, target: &Target, demand: DemandId) -> bool {
+        match self.rules_of(view, demand).out_of_reach {
+            OutOfReach::SweepLater => false,
+            OutOfReach::Abandon => !target.is_terminating() && view.living(demand).is_none(),
+            OutOfReach::Wait => !target.is_terminating() || target.finalizers.has(Finalizer::Lifecycle),
         }
-        self.send(Call::Remove { demand, target, binding: id }, job);
-        None
     }
 
     fn sweep(&mut self, view: &Records, id: DemandId, job: &mut Job) {
@@ -116,7 +158,8 @@ impl Sync {
 
     fn notice_target(&mut self, view: &Records, old: Option<&Target>, new: &Target, gone: bool, wakes: &mut Wakes) {
         let same = |old: &Target| {
-            (old.health, old.deleted_at, &old.report.apis) == (new.health, new.deleted_at, &new.report.apis)
+            (old.health, old.deleted_at, old.finalizers, &old.report.apis)
+                == (new.health, new.deleted_at, new.finalizers, &new.report.apis)
         };
         if gone || !old.is_some_and(same) {
             wakes.extend(view.demands_on(new.id).map(|id| (Subject::Demand(id), Next::Now)));
@@ -128,7 +171,8 @@ impl Sync {
             }
         }
         for (demand, binding) in new.report.strays.iter().filter(|_| is_workable(new)) {
-            if self.strays.insert((*demand, new.id, *binding)) {
+            let abandoned = self.rules_of(view, *demand).out_of_reach == OutOfReach::Abandon;
+            if !abandoned && self.strays.insert((*demand, new.id, *binding)) {
                 wakes.push((Subject::Demand(*demand), Next::Now));
             }
         }
@@ -141,12 +185,14 @@ impl Sync {
             self.landed.remove(&new.id);
         }
         let owed = || view.demand(new.demand).is_some_and(|demand| !is_confirmed(new, new.share(demand)));
-        gone || old.is_none_or(|old| old.generation != new.generation) || (new.is_live() && owed())
+        let makes_way = |old: &Binding| old.finalizers.has(Finalizer::Sync) && !new.finalizers.has(Finalizer::Sync);
+        gone || old.is_none_or(|old| old.generation != new.generation || makes_way(old))
+            || (!new.is_deleting() && owed())
     }
 }
 
-impl Reconciler for Sync {
-    fn notice(&mut self, view: &Records, change: &Change, wakes: &mut Wakes) {
+impl Reconciler for Syncer {
+    fn notice(&mut self, view: &Records, change: &Change, _now: Time, wakes: &mut Wakes) {
         let wake = match change {
             Change::Target { old, new, gone } => return self.notice_target(view, old.as_deref(), new, *gone, wakes),
             Change::Demand { old, new, .. } => old.as_ref().is_none_or(|old| old.generation != new.generation),
@@ -170,8 +216,8 @@ impl Reconciler for Sync {
     }
 
     fn answered(&mut self, call: &Call, result: Result<(), Failure>, wakes: &mut Wakes) {
-        let ((demand, target), (binding, delivery)) = (call.copy(), delivery(call));
-        let followed = self.flying.remove(&(demand, target)).is_some_and(|flight| flight.followed);
+        let ((Some(demand), target), Some((binding, delivery))) = (call.line(), delivery(call)) else { return };
+        let followed = self.flying.remove(&call.line()).is_some_and(|flight| flight.followed);
         if result.is_ok() && !self.strays.remove(&(demand, target, binding)) {
             self.landed.insert(binding, delivery);
         }

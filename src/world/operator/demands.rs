@@ -5,10 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::fleet::{
-    Actor, Binding, BindingState, Claim, Demand, DemandId, Finalizer, Finalizers, Incarnation, Policy, PolicyId,
+    Actor, Basis, Binding, BindingState, Claim, Demand, DemandId, Finalizer, Finalizers, Incarnation, Policy, PolicyId,
     Replicas, Slots, Subject, Target, TargetId, Verb,
 };
 use crate::scenario::{DemandAct, Plan, PlannedDemand, PolicyEdit, Targets};
+use crate::scheduler::Profile;
+use crate::scheduler::rules::Retire;
 use crate::world::World;
 use crate::world::luck::Purpose;
 
@@ -41,13 +43,16 @@ impl Manifests {
         Self { by_demand, edited: FxHashMap::default(), spare_policy: plan.spare_policy }
     }
 
-    fn edit_policy(&mut self, id: DemandId, edit: &PolicyEdit, event: u32) {
+    fn edit_policy(&mut self, id: DemandId, edit: &PolicyEdit, event: u32, profile: &Profile) {
         let Some(policy) = &mut self.by_demand[id].policy else { return };
-        *policy = Arc::clone(self.edited.entry((event, policy.id)).or_insert_with(|| match edit.applied_to(policy) {
-            edited if edited == **policy => Arc::clone(policy),
-            edited => {
-                self.spare_policy = self.spare_policy.next();
-                Arc::new(Policy { id: self.spare_policy, ..edited })
+        *policy = Arc::clone(self.edited.entry((event, policy.id)).or_insert_with(|| {
+            match profile.complete(edit.applied_to(policy)) {
+                edited if edited == **policy => Arc::clone(policy),
+                edited => {
+                    self.spare_policy = self.spare_policy.next();
+                    let revision = if edited.places_as(policy) { policy.revision } else { self.spare_policy };
+                    Arc::new(Policy { id: self.spare_policy, revision, ..edited })
+                }
             }
         }));
     }
@@ -67,15 +72,18 @@ impl World<'_> {
             finalizers = finalizers.with(Finalizer::Scheduler);
         }
         let owner = self.operator.manifests.by_demand[demand].incarnation;
+        let policy = &planned.record.policy;
+        let (counted, rolling) =
+            (self.plan.profile.stores_counts(policy), self.rules.of(policy.kind).retire == Retire::Rolling);
+        let (state, basis) = (BindingState::Bound, Basis { policy: policy.revision, score: None });
+        let template = Binding { demand, owner, state, basis, finalizers, ..Binding::default() };
         for (target, replicas) in planned.placed.iter() {
-            let state = BindingState::Bound;
-            let binding =
-                Binding { demand, owner, target, state, replicas: Some(replicas), finalizers, ..Binding::default() };
-            let binding = self.hub.create_binding(binding);
+            let (count, rolled_out) = (counted.then_some(replicas), rolling.then_some(replicas));
+            let binding = self.hub.create_binding(Binding { target, replicas: count, rolled_out, ..template });
             self.members.place(&binding, replicas, &mut self.env);
-            if let Some(host) = self.hub.records().target(target).filter(|_| planned.record.policy.purpose.is_some()) {
+            if let Some(host) = self.hub.records().target(target).filter(|_| policy.purpose.is_some()) {
                 let mut host = Target::clone(host);
-                host.claims.push(Claim { demand, owner });
+                host.claims.push(Claim { demand, owner, holds: self.rules.claims_hold });
                 self.hub.put_target(host);
             }
         }
@@ -113,14 +121,14 @@ impl World<'_> {
                 let manifest = &mut manifests.by_demand[id];
                 manifest.replicas = replicas.unwrap_or(manifest.replicas);
                 manifest.clusters = clusters.unwrap_or(manifest.clusters);
-                policy.iter().for_each(|edit| manifests.edit_policy(id, edit, event));
+                policy.iter().for_each(|edit| manifests.edit_policy(id, edit, event, &self.plan.profile));
             }
             DemandAct::Delete => manifests.by_demand[id].awaited = false,
             DemandAct::Create => {
                 self.note(verb, Some(Subject::Demand(id)));
                 return self.create(id);
             }
-            DemandAct::Evict(_) | DemandAct::Touch | DemandAct::Restore => {}
+            DemandAct::Evict(_) | DemandAct::Touch | DemandAct::Rebalance | DemandAct::Restore => {}
         }
         let Some(record) = self.hub.records().living(id).cloned() else { return awaited };
         let new = match act {
@@ -134,6 +142,10 @@ impl World<'_> {
             },
             DemandAct::Delete => Demand { deleted_at: Some(self.env.now()), ..Demand::clone(&record) },
             DemandAct::Touch => Demand { touches: record.touches.wrapping_add(1), ..Demand::clone(&record) },
+            DemandAct::Rebalance => {
+                let (touches, rebalances) = (record.touches.wrapping_add(1), record.rebalances.wrapping_add(1));
+                Demand { touches, rebalances, ..Demand::clone(&record) }
+            }
             DemandAct::Restore | DemandAct::Create => {
                 self.note(verb, Some(Subject::Demand(id)));
                 self.hub.lose(Subject::Demand(id));

@@ -11,11 +11,19 @@ impl World<'_> {
         self.members.join(record.id, state.condition.clone(), &mut self.env);
         let mut record = Target { spec: state.spec, ..record.clone() };
         (record.report.capacity, record.report.apis) = (state.condition.capacity, state.condition.apis);
+        if self.rules.leave.is_some() && record.is_member_cluster() {
+            record.finalizers = record.finalizers.with(Finalizer::Lifecycle);
+        }
         if self.members.get(record.id).is_reachable() {
             (record.health, record.heartbeat) = (Health::Ready, Heartbeat::Beating { since: self.env.now() });
         }
         self.hub.put_target(record);
         self.publish(Actor::Operator);
+    }
+
+    /// Since when something holds that begins now. What holds at time 0 has always held.
+    fn since(&self) -> Time {
+        Some(self.env.now()).filter(|now| *now > Time::ZERO).unwrap_or(Time::ALWAYS)
     }
 
     fn is_yet_to_join(&self, id: TargetId) -> bool {
@@ -52,7 +60,7 @@ impl World<'_> {
         }
         self.note(verb, Some(Subject::Target(id)));
         match act {
-            TargetAct::Alter(alteration) => self.holds.add(id, hold, alteration),
+            TargetAct::Alter(alteration) => self.holds.add(id, hold, alteration, self.since()),
             TargetAct::Terminate => self.holds.hold_finalizer(id, hold),
             TargetAct::Lose => {
                 self.hub.lose(Subject::Target(id));
@@ -73,8 +81,7 @@ impl World<'_> {
         let Some(record) = records.target(id) else { return };
         let mut record = Target { spec: state.spec, ..Target::clone(record) };
         if self.holds.has_finalizer(id) {
-            let now = Some(self.env.now()).filter(|now| *now > Time::ZERO).unwrap_or(Time::ALWAYS);
-            record.deleted_at = record.deleted_at.or(Some(now));
+            record.deleted_at = record.deleted_at.or(Some(self.since()));
             record.finalizers = record.finalizers.with(Finalizer::Foreign);
         } else {
             record.finalizers = record.finalizers.without(Finalizer::Foreign);

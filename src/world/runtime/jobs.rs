@@ -1,15 +1,15 @@
 //! Carrying out a reconcile: its writes to the hub, one after another, and its calls to members.
 
-use crate::fleet::{Actor, DemandId, Subject, TargetId};
-use crate::trace::{Fact, Failure};
+use crate::fleet::{Actor, Subject, TargetId};
+use crate::trace::{Fact, Failure, Mover};
 use crate::world::World;
-use crate::world::controllers::{Call, Job, Next, Order, Pass};
+use crate::world::controllers::{Call, Job, Line, Next, Order, Pass};
 use crate::world::env::Task;
 use crate::world::luck::Purpose;
 
-pub struct Running {
+pub struct RunningJob {
     job: Job,
-    failed: bool,
+    failure: Option<Failure>,
 }
 
 impl World<'_> {
@@ -35,6 +35,7 @@ impl World<'_> {
                 random: &mut env.luck.open(Purpose::Decision, address),
                 inventory: self.members.inventory(),
                 facts: &mut env.facts,
+                with_notes: env.with_notes,
             },
         );
         env.stats.decisions +=
@@ -49,24 +50,29 @@ impl World<'_> {
                 Order::Destroy(target) => self.destroy_member(target),
             }
         }
-        self.proceed(index, key, Running { job, failed: false });
+        self.proceed(index, key, RunningJob { job, failure: None });
     }
 
     /// Schedules the next write, or ends the job.
-    fn proceed(&mut self, index: usize, key: Subject, running: Running) {
+    fn proceed(&mut self, index: usize, key: Subject, running: RunningJob) {
         let (station, env, catalog) = (&mut self.stations[index], &mut self.env, &self.plan.catalog);
-        if running.job.writes.is_empty() || (running.failed && !running.job.persevere) {
-            let next = if running.failed { Next::AfterBackoff } else { running.job.next };
-            let queue = station.queue(key, catalog);
+        let queue = station.queue(key, catalog);
+        if running.job.writes.is_empty() || (running.failure.is_some() && !running.job.persevere) {
+            let next = match (running.failure, queue.rules.after_conflict) {
+                (None, _) => running.job.next,
+                (Some(Failure::Conflict), Some(wait)) => Next::After(wait),
+                (Some(_), _) => Next::AfterBackoff,
+            };
             queue.done(key);
             if !matches!(next, Next::AfterBackoff | Next::Waiting) {
                 queue.forgive(key);
             }
             return station.requeue(key, next, catalog, env);
         }
+        let sent = queue.writes.take(env.now());
         let address = env.luck.of(key, station.next_draw(key)).by(station.controller);
         station.schedule(
-            env.now() + env.luck.delay(Purpose::Reconcile, address, env.timing.reconcile),
+            sent + env.luck.delay(Purpose::Reconcile, address, env.timing.reconcile),
             Task::Write(key),
             env,
         );
@@ -91,7 +97,7 @@ impl World<'_> {
         match result {
             Ok(changed) => self.env.stats.writes += u64::from(changed),
             Err(why) => {
-                running.failed = true;
+                running.failure = Some(why);
                 self.env.facts.push(Fact::Failed { by, subject: key, target: None, why });
             }
         }
@@ -107,7 +113,7 @@ impl World<'_> {
         for (target, replicas) in reservations {
             cache.reserve(demand, *target, -replicas);
             if !stored {
-                process.logic.room_returned(cache, *target, &mut station.wakes);
+                process.logic.room_returned(cache, *target, self.env.now(), &mut station.wakes);
             }
         }
         station.queue_wakes(&self.plan.catalog, &mut self.env);
@@ -115,34 +121,43 @@ impl World<'_> {
 
     fn dispatch(&mut self, index: usize, call: Call) {
         let (station, env) = (&mut self.stations[index], &mut self.env);
-        let (demand, target) = call.copy();
-        let generation = if let Call::Apply { binding, .. } = &call { binding.generation.0 } else { 0 };
-        let wait = env.luck.delay(Purpose::Apply, env.luck.of_pair(demand, target, generation), env.timing.apply);
-        station.schedule(env.now() + wait, Task::Land { demand, target }, env);
+        let address = match (call.line(), &call) {
+            ((Some(demand), target), Call::Apply { binding, .. }) => {
+                env.luck.of_pair(demand, target, binding.generation.0)
+            }
+            ((Some(demand), target), _) => env.luck.of_pair(demand, target, 0),
+            ((None, target), _) => env.luck.of(Subject::Target(target), 0),
+        };
+        let wait = env.luck.delay(Purpose::Apply, address, env.timing.apply);
+        station.schedule(env.now() + wait, Task::Land(call.line()), env);
         if let Some(process) = &mut station.process {
-            process.calls.insert((demand, target), call);
+            process.calls.insert(call.line(), call);
         }
     }
 
-    pub(super) fn land(&mut self, index: usize, demand: DemandId, target: TargetId) {
-        let (station, env) = (&mut self.stations[index], &mut self.env);
+    pub(super) fn land(&mut self, index: usize, line: Line) {
+        let (station, env, (demand, target)) = (&mut self.stations[index], &mut self.env, line);
         let Some(process) = &mut station.process else { return };
-        let Some(call) = process.calls.remove(&(demand, target)) else { return };
+        let Some(call) = process.calls.remove(&line) else { return };
         let member = self.members.get(target);
-        let held = self.members.counts(demand, target).total();
         let result = match &call {
             // The record holds the address and the credentials.
             _ if !member.is_reachable() || self.hub.records().target(target).is_none() => Err(Failure::Unreachable),
-            Call::Apply { replicas, policy, .. } if *replicas > held && !member.condition.apis.serve(&policy.apis) => {
+            Call::Apply { binding, replicas, policy }
+                if *replicas > self.members.counts(binding.demand, target).total()
+                    && !member.condition.apis.serve(&policy.apis) =>
+            {
                 Err(Failure::MissingApi)
             }
             _ => Ok(()),
         };
         match (&call, result) {
             (Call::Apply { binding, replicas, .. }, Ok(())) => self.members.apply(binding, *replicas, env),
-            (Call::Remove { binding, .. }, Ok(())) => self.members.remove(demand, target, *binding, env),
+            (Call::Remove { demand, binding, .. }, Ok(())) => self.members.remove(*demand, target, *binding, env),
+            (Call::Empty(_), Ok(())) => self.members.empty(target, Mover::Sync, env),
+            (Call::Dismiss(_), Ok(())) => {}
             (_, Err(why)) => {
-                let subject = Subject::Demand(demand);
+                let subject = demand.map_or(Subject::Target(target), Subject::Demand);
                 env.facts.push(Fact::Failed { by: station.controller, subject, target: Some(target), why });
             }
         }

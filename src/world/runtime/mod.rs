@@ -1,5 +1,6 @@
 //! What every controller runs on: a cache, watches, work queues, and restarts.
 
+mod bucket;
 mod jobs;
 mod queue;
 mod watches;
@@ -8,17 +9,18 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use strum::EnumCount;
+use strum::{EnumCount, VariantArray};
 
-use self::jobs::Running;
+use self::jobs::RunningJob;
 use self::queue::WorkQueue;
 use super::World;
-use super::controllers::{self, Call, Next, Reconciler, Wakes};
+use super::controllers::{self, Call, Line, Next, Reconciler, Wakes};
 use super::env::{Env, Event, Task};
 use crate::fleet::{
     Catalog, Change, Controller, DemandId, DemandKind, RecordKind, Records, Slots, Subject, TargetId, Time,
 };
-use crate::scheduler::{QueueRules, Rules};
+use crate::scheduler::Rules;
+use crate::scheduler::rules::QueueRules;
 
 /// Everything that a restart loses.
 struct Process {
@@ -27,8 +29,8 @@ struct Process {
     cache: Option<Records>,
     /// The changes on their way, by kind, each with its time of arrival.
     watches: [VecDeque<(Time, Change)>; RecordKind::COUNT],
-    jobs: FxHashMap<Subject, Running>,
-    calls: FxHashMap<(DemandId, TargetId), Call>,
+    jobs: FxHashMap<Subject, RunningJob>,
+    calls: FxHashMap<Line, Call>,
 }
 
 /// One controller.
@@ -40,6 +42,8 @@ pub struct Station {
     process: Option<Process>,
     /// One for each kind of demand, or else just one.
     queues: Vec<WorkQueue>,
+    /// The kinds that reach its cache without delay, although their events still lag.
+    live_reads: &'static [RecordKind],
     wakes: Wakes,
     /// How many draws it has made for each key.
     draws: (Slots<TargetId, u32>, Slots<DemandId, u32>),
@@ -47,25 +51,36 @@ pub struct Station {
 
 impl Station {
     pub fn all(rules: &Rules) -> Vec<Self> {
-        let by_kind = <DemandKind as strum::VariantArray>::VARIANTS.iter().map(|kind| rules.of(*kind).queue).collect();
-        let queues: [(Controller, Vec<QueueRules>); 5] = [
-            (Controller::Scheduler, by_kind),
-            (Controller::Sync, vec![QueueRules::default()]),
+        let queues = |controller: Controller| match (controller, &rules.failover) {
+            (Controller::Scheduler, _) => DemandKind::VARIANTS.iter().map(|kind| rules.of(*kind).queue).collect(),
             // Two evictions judged at once could both spend the same slack.
-            (Controller::Eviction, vec![QueueRules::serial()]),
-            (Controller::Health, vec![QueueRules::default()]),
-            (Controller::Provisioner, vec![QueueRules::default()]),
-        ];
-        let station = |((controller, queues), index): ((Controller, Vec<QueueRules>), u8)| Self {
+            (Controller::Eviction, _) => vec![QueueRules::serial()],
+            (Controller::Failover, Some(failover)) => {
+                vec![QueueRules {
+                    workers: failover.pace.burst,
+                    write_rate: Some(failover.pace),
+                    ..QueueRules::default()
+                }]
+            }
+            _ => vec![QueueRules::default()],
+        };
+        let station = |(controller, index): (Controller, u8)| Self {
             controller,
             index,
             epoch: 0,
             process: None,
-            queues: queues.into_iter().map(WorkQueue::new).collect(),
+            queues: queues(controller).into_iter().map(WorkQueue::new).collect(),
+            live_reads: if controller == Controller::Scheduler { rules.live_reads } else { &[] },
             wakes: Vec::new(),
             draws: Default::default(),
         };
-        queues.into_iter().zip(0..).map(station).collect()
+        rules.controllers().zip(0..).map(station).collect()
+    }
+
+    fn note_priority(&mut self, change: &Change, catalog: &Catalog) {
+        if let Change::Demand { new, .. } = change {
+            self.queue(change.subject(), catalog).prioritize(change.subject(), new.policy.priority);
+        }
     }
 
     fn queue(&mut self, key: Subject, catalog: &Catalog) -> &mut WorkQueue {
@@ -93,10 +108,15 @@ impl Station {
         let queue = self.queue(key, catalog);
         let at = match next {
             Next::Done | Next::Waiting => return,
-            Next::Now => return queue.add(key),
+            Next::Now => {
+                if queue.rules.wake_forgives {
+                    queue.forgive(key);
+                }
+                return queue.add(key);
+            }
             Next::At(at) => at,
             Next::After(wait) => env.now() + wait,
-            Next::AfterBackoff => env.now() + queue.back_off(key),
+            Next::AfterBackoff => queue.back_off(key, env.now()),
         };
         if queue.delay(key, at) {
             self.schedule(at, Task::Due(key), env);
@@ -138,7 +158,8 @@ impl World<'_> {
             logic.on_start(self.members.inventory(), &mut station.wakes);
             for change in listing(hub) {
                 if logic.watches(hub, &change) {
-                    logic.notice(hub, &change, &mut station.wakes);
+                    station.note_priority(&change, &self.plan.catalog);
+                    logic.notice(hub, &change, self.env.now(), &mut station.wakes);
                 }
             }
             let cache = cached.then(|| hub.clone());
@@ -178,7 +199,7 @@ impl World<'_> {
             Task::Watch(kind) => self.deliver(index, kind),
             Task::Due(key) => station.queue(key, &self.plan.catalog).timer_fired(key, self.env.now()),
             Task::Write(key) => self.write(index, key),
-            Task::Land { demand, target } => self.land(index, demand, target),
+            Task::Land(line) => self.land(index, line),
         }
     }
 }

@@ -1,22 +1,28 @@
-//! A work queue as client-go's: first in, first out, with no key queued twice or worked on twice at once.
+//! A work queue as client-go's: first in, first out within a priority, with no key queued twice or worked on twice at once.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
 
-use crate::fleet::{DemandId, Duration, Slots, Subject, TargetId, Time};
-use crate::scheduler::QueueRules;
+use super::bucket::Bucket;
+use crate::fleet::{DemandId, Slots, Subject, TargetId, Time};
+use crate::scheduler::rules::QueueRules;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct KeyState {
     /// It is in line, or will be as soon as the work on it ends.
     wanted: bool,
     active: bool,
+    priority: i32,
     failures: u32,
     due: Option<Time>,
 }
 
 pub struct WorkQueue {
-    rules: QueueRules,
-    line: VecDeque<Subject>,
+    pub rules: QueueRules,
+    lines: BTreeMap<Reverse<i32>, VecDeque<Subject>>,
+    queued: usize,
+    retries: Bucket,
+    pub writes: Bucket,
     busy: u32,
     targets: Slots<TargetId, KeyState>,
     demands: Slots<DemandId, KeyState>,
@@ -24,7 +30,16 @@ pub struct WorkQueue {
 
 impl WorkQueue {
     pub fn new(rules: QueueRules) -> Self {
-        Self { rules, line: VecDeque::new(), busy: 0, targets: Slots::default(), demands: Slots::default() }
+        Self {
+            rules,
+            lines: BTreeMap::new(),
+            queued: 0,
+            retries: Bucket::new(rules.retry_rate),
+            writes: Bucket::new(rules.write_rate),
+            busy: 0,
+            targets: Slots::default(),
+            demands: Slots::default(),
+        }
     }
 
     pub fn clear(&mut self) {
@@ -38,10 +53,23 @@ impl WorkQueue {
         }
     }
 
+    fn line_up(&mut self, key: Subject) {
+        let priority = self.state(key).priority;
+        self.lines.entry(Reverse(priority)).or_default().push_back(key);
+        self.queued += 1;
+    }
+
+    /// Counts from the next time that the key lines up.
+    pub fn prioritize(&mut self, key: Subject, priority: i32) {
+        if self.rules.by_priority {
+            self.state(key).priority = priority;
+        }
+    }
+
     pub fn add(&mut self, key: Subject) {
         let state = self.state(key);
         if !std::mem::replace(&mut state.wanted, true) && !state.active {
-            self.line.push_back(key);
+            self.line_up(key);
         }
     }
 
@@ -61,12 +89,12 @@ impl WorkQueue {
         }
     }
 
-    /// Counts a failure, and returns how long to wait.
-    pub fn back_off(&mut self, key: Subject) -> Duration {
+    /// Counts a failure, and returns when to try again.
+    pub fn back_off(&mut self, key: Subject, now: Time) -> Time {
         let state = self.state(key);
         state.failures = state.failures.saturating_add(1);
         let earlier = state.failures - 1;
-        self.rules.backoff.after(earlier)
+        (now + self.rules.backoff.after(earlier)).max(self.retries.take(now))
     }
 
     pub fn forgive(&mut self, key: Subject) {
@@ -75,7 +103,11 @@ impl WorkQueue {
 
     /// The next key, if a worker is free for it.
     pub fn take(&mut self) -> Option<Subject> {
-        let key = if self.busy < self.rules.workers { self.line.pop_front()? } else { return None };
+        if self.queued == 0 || self.busy >= self.rules.workers {
+            return None;
+        }
+        let key = self.lines.values_mut().find_map(VecDeque::pop_front)?;
+        self.queued -= 1;
         self.busy += 1;
         let state = self.state(key);
         (state.wanted, state.active) = (false, true);
@@ -87,7 +119,7 @@ impl WorkQueue {
         let state = self.state(key);
         state.active = false;
         if state.wanted {
-            self.line.push_back(key);
+            self.line_up(key);
         }
     }
 }
@@ -110,6 +142,16 @@ mod tests {
     }
 
     #[test]
+    fn a_higher_priority_goes_first_only_where_the_rules_say_so() {
+        for (by_priority, order) in [(true, [B, A]), (false, [A, B])] {
+            let mut queue = WorkQueue::new(QueueRules { by_priority, ..QueueRules::default() });
+            queue.prioritize(B, 1);
+            [A, B].into_iter().for_each(|key| queue.add(key));
+            assert_eq!([queue.take(), queue.take()], order.map(Some));
+        }
+    }
+
+    #[test]
     fn a_busy_worker_takes_nothing_more() {
         let mut queue = WorkQueue::new(QueueRules::serial());
         [A, B].into_iter().for_each(|key| queue.add(key));
@@ -119,9 +161,9 @@ mod tests {
     #[test]
     fn back_off_doubles_up_to_thirty_seconds_and_starts_over_when_forgiven() {
         let mut queue = WorkQueue::new(QueueRules::default());
-        let waits: Vec<_> = (0..100).map(|_| queue.back_off(A).as_millis()).collect();
+        let waits: Vec<_> = (0..100).map(|_| queue.back_off(A, Time::ZERO).as_millis()).collect();
         assert_eq!((&waits[..3], waits[99]), (&[50, 100, 200][..], 30_000));
         queue.forgive(A);
-        assert_eq!(queue.back_off(A).as_millis(), 50);
+        assert_eq!(queue.back_off(A, Time::ZERO).as_millis(), 50);
     }
 }

@@ -1,7 +1,7 @@
 //! How the hub's changes reach controllers: late, but in order within one kind.
 
 use super::Station;
-use crate::fleet::{Actor, Change, RecordKind, Records};
+use crate::fleet::{Actor, Change, RecordKind, Records, Time};
 use crate::world::World;
 use crate::world::env::Task;
 use crate::world::luck::{Address, Luck, Purpose};
@@ -15,10 +15,13 @@ fn address(change: &Change, luck: &Luck) -> Address {
 }
 
 impl Station {
-    fn receive(&mut self, change: &Change, hub: &Records) {
+    fn receive(&mut self, change: &Change, hub: &Records, now: Time) {
+        self.note_priority(change, hub.catalog());
         let Some(process) = &mut self.process else { return };
-        process.cache.iter_mut().for_each(|cache| cache.apply(change));
-        process.logic.notice(process.cache.as_ref().unwrap_or(hub), change, &mut self.wakes);
+        if let Some(cache) = process.cache.as_mut().filter(|_| !self.live_reads.contains(&change.kind())) {
+            cache.apply(change);
+        }
+        process.logic.notice(process.cache.as_ref().unwrap_or(hub), change, now, &mut self.wakes);
     }
 }
 
@@ -30,9 +33,12 @@ impl World<'_> {
         }
         for station in &mut self.stations {
             let Some(process) = station.process.as_mut().filter(|it| it.logic.watches(hub, change)) else { continue };
+            if let Some(cache) = process.cache.as_mut().filter(|_| station.live_reads.contains(&kind)) {
+                cache.apply(change);
+            }
             if by == Actor::Controller(station.controller) {
                 // The hub's answer to a write tells the writer the result.
-                station.receive(change, hub);
+                station.receive(change, hub, env.now());
                 station.queue_wakes(&self.plan.catalog, env);
                 continue;
             }
@@ -56,7 +62,7 @@ impl World<'_> {
             && watch.front().is_some_and(|(at, _)| *at <= now)
             && let Some((_, change)) = watch.pop_front()
         {
-            station.receive(&change, self.hub.records());
+            station.receive(&change, self.hub.records(), now);
         }
         station.queue_wakes(&self.plan.catalog, &mut self.env);
     }

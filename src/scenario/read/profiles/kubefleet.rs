@@ -1,0 +1,35 @@
+//! The `kubefleet` sub-tables.
+
+use std::sync::Arc;
+
+use crate::fleet::{Opaque, Rolling, Target, Time};
+use crate::scenario::document::Node;
+use crate::scenario::read::Context;
+use crate::scenario::read::table::{self, Table, flag};
+use crate::scenario::{PolicyEdit, Result};
+use crate::scheduler::Profile;
+use crate::scheduler::kubefleet::ClusterOptions;
+
+pub fn settings(node: &Node, _: &mut Context, profile: &mut Profile) -> Result<()> {
+    let table = Table::open(node, "[scheduler.kubefleet]", &[&["wake_on", "force_delete"]])?;
+    table.update("wake_on", &mut profile.kubefleet.wake_on, |node| table::choice(node, "moment"))?;
+    table.update("force_delete", &mut profile.kubefleet.force_delete, |node| {
+        table::unless("never", node, table::duration)
+    })
+}
+
+pub fn workload(node: &Node, _: &mut Context, edit: &mut PolicyEdit) -> Result<()> {
+    let table = Table::open(node, "`kubefleet`", &[&["max_unavailable", "max_surge"]])?;
+    let rolling = edit.rolling.insert(Rolling::default());
+    table.update("max_unavailable", &mut rolling.max_unavailable, table::parsed)?;
+    table.update("max_surge", &mut rolling.max_surge, table::parsed)
+}
+
+pub fn cluster(node: &Node, _: &mut Context, record: &mut Target) -> Result<()> {
+    let table = Table::open(node, "`kubefleet`", &[&["joined", "unhealthy_for"]])?;
+    Arc::make_mut(&mut record.spec).own = Opaque::new(ClusterOptions {
+        joined: table.optional("joined", flag)?.unwrap_or(true),
+        unhealthy_since: table.optional("unhealthy_for", table::duration)?.map(|age| Time::ZERO - age),
+    });
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! The reasons behind a decision, for whoever asks.
+
+use super::filter::Filter;
+use super::seat::Seat;
+use crate::fleet::{Rejection, Target, UNBOUNDED};
+use crate::scheduler::Cycle;
+use crate::scheduler::parts::filter::candidates;
+
+/// Deciding looks only at the targets that it needs. This gives a verdict on every one.
+pub fn take(filter: &Filter, cycle: &mut Cycle<'_>) {
+    let (view, demand) = (cycle.view, cycle.demand);
+    let rejection = |target: &Target| {
+        let full = || (Seat::vacant(view, demand, target).room == 0).then_some(Rejection::Full);
+        filter.rejection(&demand.policy, target).or_else(full)
+    };
+    for target in candidates(cycle, rejection) {
+        let room = Seat::vacant(view, demand, target).room;
+        if room < UNBOUNDED {
+            cycle.notes.figure(target.id, "room", room);
+        }
+    }
+}

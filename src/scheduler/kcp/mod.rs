@@ -1,0 +1,87 @@
+//! kcp: two unrelated schedulers, for workspaces on [`shards`] and for workloads on [`sync_targets`].
+//!
+//! Both filter, and then pick one at random. Neither scores, counts capacity or rebalances.
+
+pub mod apis;
+pub mod keys;
+mod shards;
+mod sync_targets;
+
+use std::collections::BTreeSet;
+
+#[cfg(feature = "internals")]
+pub use sync_targets::Selection;
+pub use sync_targets::{ClusterOptions, Location, Options, complete};
+
+use super::parts::wake;
+use super::rules::{DemandRules, Drain, Evict, QueueRules, Retire, Rules, Succession};
+use super::{Cycle, Decision, Notice, Safeguards, Scheduler, Timing};
+use crate::fleet::{Change, DemandId, DemandKind, Duration, Outcome, Records, TargetKind, Time};
+
+pub fn timing() -> Timing {
+    Timing { heartbeat: Duration::seconds(20), unready: Duration::seconds(60), ..Timing::default() }
+}
+
+pub fn rules(standard: Rules) -> Rules {
+    let queue = QueueRules::client_go(2);
+    Rules {
+        workloads: DemandRules {
+            queue,
+            retire: Retire::AfterGrace(Duration::seconds(5)),
+            evict: Evict::Unschedule,
+            drain: Drain::ByMark,
+            succession: Succession::RemoveFirst,
+            ..DemandRules::default()
+        },
+        workspaces: DemandRules { queue, ..DemandRules::default() },
+        ..standard
+    }
+}
+
+pub struct Kcp {
+    safeguards: Safeguards,
+    /// The workspaces that found no shard.
+    unschedulable: BTreeSet<DemandId>,
+}
+
+impl Kcp {
+    pub fn new(safeguards: Safeguards) -> Self {
+        Self { safeguards, unschedulable: BTreeSet::new() }
+    }
+}
+
+impl Scheduler for Kcp {
+    fn wake(&mut self, view: &Records, notice: Notice<'_>, _now: Time, woken: &mut Vec<DemandId>) {
+        let Notice::Change(change) = notice else { return };
+        match change {
+            Change::Demand { old, new, .. } => {
+                woken.extend(wake::is_policy_edited(old.as_deref(), new).then_some(new.id))
+            }
+            Change::Binding { old, new, .. } => {
+                woken.extend(wake::was_unscheduled(old.as_ref(), new).then_some(new.demand))
+            }
+            // Deleting a shard wakes nobody.
+            Change::Target { new, gone, .. } if new.kind == TargetKind::Shard => {
+                woken.extend(self.unschedulable.iter().filter(|_| !gone));
+            }
+            Change::Target { old, new, gone }
+                if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
+            {
+                woken.extend(view.demands().filter(|it| it.kind() == DemandKind::Workload).map(|it| it.id));
+            }
+            Change::Target { .. } => {}
+        }
+    }
+
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
+        if cycle.demand.kind() == DemandKind::Workload {
+            return sync_targets::decide(&self.safeguards, cycle);
+        }
+        let decision = shards::decide(&self.safeguards, cycle);
+        match decision.outcome {
+            Outcome::NothingFits => self.unschedulable.insert(cycle.demand.id),
+            _ => self.unschedulable.remove(&cycle.demand.id),
+        };
+        decision
+    }
+}

@@ -1,0 +1,126 @@
+//! KubeAdmiral's replica planner, the strategy `Spread`.
+
+use std::cmp::{Ordering, Reverse};
+
+use crate::fleet::Replicas;
+
+/// One cluster's part in a division.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bidder {
+    /// Orders equal weights.
+    pub hash: u32,
+    pub weight: i64,
+    pub min: Replicas,
+    pub max: Option<Replicas>,
+    /// A `max` that was given for all clusters at once does not bind a scale-up that avoids disruption.
+    pub max_is_shared: bool,
+    pub current: Replicas,
+    /// What seems to fit. More than this is overflow.
+    pub estimated: Option<Replicas>,
+    pub limited: Option<Replicas>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Caution {
+    pub avoid_disruption: bool,
+    pub keep_unschedulable: bool,
+}
+
+/// In the bidders' order.
+#[derive(Clone, Debug)]
+pub struct Split {
+    pub plan: Vec<Replicas>,
+    /// Assigned on top of the plan, although believed not to fit.
+    pub overflow: Vec<Replicas>,
+    pub unplaced: Replicas,
+}
+
+/// 32-bit FNV-1 of the cluster's name and then the workload's key.
+pub fn hash(cluster: &str, key: &str) -> u32 {
+    cluster
+        .bytes()
+        .chain(key.bytes())
+        .fold(2_166_136_261, |hash: u32, byte| hash.wrapping_mul(16_777_619) ^ u32::from(byte))
+}
+
+pub(super) fn at_most(count: Replicas, limit: Option<Replicas>) -> Replicas {
+    limit.map_or(count, |limit| count.min(limit))
+}
+
+impl Bidder {
+    /// What it keeps of its current count when disruption is avoided.
+    pub(super) fn base(&self) -> Replicas {
+        at_most(at_most(self.current, self.limited), self.estimated)
+    }
+
+    /// What it takes of a holding that is offered, and how much of the rest is overflow.
+    pub(super) fn accept(&self, offered: Replicas) -> (Replicas, Replicas) {
+        let allowed = at_most(at_most(offered, self.max), self.limited);
+        let taken = at_most(allowed, self.estimated);
+        (taken, allowed - taken)
+    }
+}
+
+impl Split {
+    /// Deals out the minimums, in that order. `max` is not consulted.
+    pub(super) fn of_minimums(total: Replicas, bidders: &[Bidder], order: &[usize]) -> Self {
+        let mut split = Self { plan: vec![0; bidders.len()], overflow: vec![0; bidders.len()], unplaced: total };
+        for &at in order {
+            let wanted = at_most(bidders[at].min.min(split.unplaced), bidders[at].limited);
+            split.plan[at] = at_most(wanted, bidders[at].estimated);
+            split.overflow[at] = wanted - split.plan[at];
+            split.unplaced -= split.plan[at];
+        }
+        split
+    }
+}
+
+pub fn spread(total: Replicas, bidders: &[Bidder], caution: Caution) -> Split {
+    let mut ideal = distribute(total, bidders, (0..bidders.len()).collect());
+    if !caution.avoid_disruption {
+        return ideal;
+    }
+    if !caution.keep_unschedulable {
+        ideal.overflow.iter_mut().for_each(|overflow| *overflow = (*overflow).min(ideal.unplaced).max(0));
+    }
+    let base: Vec<Replicas> = bidders.iter().map(Bidder::base).collect();
+    let gap = ideal.plan.iter().sum::<Replicas>() - base.iter().sum::<Replicas>();
+    let mover = |at: usize| Bidder {
+        hash: bidders[at].hash,
+        weight: (ideal.plan[at] - base[at]) * gap.signum(),
+        max: match gap.cmp(&0) {
+            Ordering::Greater => bidders[at].max.filter(|_| !bidders[at].max_is_shared).map(|max| max - base[at]),
+            _ => Some(base[at]),
+        },
+        ..Bidder::default()
+    };
+    let movers: Vec<Bidder> = (0..bidders.len()).map(mover).collect();
+    let moved = distribute(gap.abs(), &movers, (0..movers.len()).filter(|at| movers[*at].weight > 0).collect());
+    Split { plan: base.iter().zip(moved.plan).map(|(base, moved)| base + moved * gap.signum()).collect(), ..ideal }
+}
+
+/// Shares round up, so the bidders late in the order get less than their due.
+fn distribute(total: Replicas, bidders: &[Bidder], mut open: Vec<usize>) -> Split {
+    open.sort_unstable_by_key(|at| (Reverse(bidders[*at].weight), bidders[*at].hash, *at));
+    let mut split = Split::of_minimums(total, bidders, &open);
+    let mut grew = true;
+    while grew && split.unplaced > 0 {
+        let (pool, weight) = (split.unplaced, open.iter().map(|at| bidders[*at].weight).sum::<i64>());
+        if weight <= 0 {
+            break;
+        }
+        grew = false;
+        open.retain(|&at| {
+            let offer =
+                (pool.saturating_mul(bidders[at].weight).saturating_add(weight - 1) / weight).min(split.unplaced);
+            let offered = split.plan[at] + offer;
+            let (taken, overflow) = bidders[at].accept(offered);
+            grew |= taken > split.plan[at];
+            split.unplaced -= taken - split.plan[at];
+            split.plan[at] = taken;
+            split.overflow[at] += overflow;
+            taken == offered
+        });
+    }
+    split
+}

@@ -1,0 +1,53 @@
+//! The first stage of a pipeline: which targets are candidates.
+
+use crate::fleet::{Effect, Note, Policy, Rejection, Taint, Target};
+use crate::scheduler::Cycle;
+
+/// The targets of the demand's sort that `rejection` has nothing against, in name order.
+pub fn candidates<'a>(cycle: &mut Cycle<'a>, rejection: impl Fn(&Target) -> Option<Rejection>) -> Vec<&'a Target> {
+    let (view, policy) = (cycle.view, &cycle.demand.policy);
+    let mut passed: Vec<&Target> = Vec::with_capacity(view.slots().len());
+    for target in view.targets().filter(|target| policy.concerns(target)) {
+        let verdict = rejection(target);
+        cycle.notes.add(target.id, || verdict.map_or(Note::Candidate, Note::Rejected));
+        if verdict.is_none() {
+            passed.push(target);
+        }
+    }
+    passed
+}
+
+/// Rejects by `only`, `selector` and `affinity`.
+pub fn unwanted(policy: &Policy, target: &Target) -> Option<Rejection> {
+    reject_if(!policy.lists(target.id), Rejection::NotListed)
+        .or_else(|| reject_if(!policy.selects(target), Rejection::Selector))
+}
+
+pub fn reject_if(condition: bool, rejection: Rejection) -> Option<Rejection> {
+    condition.then_some(rejection)
+}
+
+/// For a system that has no cordon or drain of its own: the taints that its operators put on a cluster instead.
+#[derive(Clone, Debug, Default)]
+pub struct Marks {
+    pub cordon: Option<Taint>,
+    pub drain: Option<Taint>,
+}
+
+impl Marks {
+    pub fn taints<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = &'a Taint> {
+        let cordon = self.cordon.as_ref().filter(|_| target.spec.cordoned);
+        target.taints().chain(cordon).chain(self.drain.as_ref().filter(|_| target.spec.draining))
+    }
+
+    pub fn untolerated(&self, policy: &Policy, target: &Target, effect: Effect) -> usize {
+        self.taints(target).filter(|taint| taint.effect == effect && !policy.tolerates(taint)).count()
+    }
+
+    /// Tells a cordon from any other taint.
+    pub fn rejection(&self, target: &Target, repels: impl Fn(&Taint) -> bool) -> Option<Rejection> {
+        let taint = self.taints(target).find(|taint| repels(taint))?;
+        let is_mark = self.cordon.iter().chain(&self.drain).any(|mark| mark == taint);
+        Some(if is_mark { Rejection::Cordoned } else { Rejection::Taint })
+    }
+}

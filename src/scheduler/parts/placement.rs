@@ -1,0 +1,37 @@
+//! For schedulers that store a placement as a whole.
+
+use crate::fleet::{Binding, Demand, Outcome, Records, Replicas, TargetId};
+use crate::scheduler::Edit;
+
+/// A count for each cluster, or none where it runs the whole workload.
+pub type Placement = Vec<(TargetId, Option<Replicas>)>;
+
+/// The demand's binding on the target.
+pub fn held<'a>(view: &'a Records, demand: &Demand, target: TargetId) -> Option<&'a Binding> {
+    view.bindings_on(demand.id, target).iter().find(|binding| binding.serves(demand))
+}
+
+/// The edits that turn the demand's bindings into `placement`. What is dropped goes at once.
+pub fn replace(view: &Records, demand: &Demand, mut placement: Placement) -> Vec<Edit> {
+    placement.sort_unstable_by_key(|(target, _)| view.rank(*target));
+    let is_kept = |binding: &Binding| {
+        placement.binary_search_by_key(&view.rank(binding.target), |(target, _)| view.rank(*target)).is_ok()
+    };
+    let dropped = view.placement(demand).filter(|binding| !is_kept(binding)).map(|&binding| Edit::Unbind { binding });
+    let set = placement.iter().filter_map(|&(target, replicas)| match held(view, demand, target) {
+        None => Some(Edit::bind(target, replicas)),
+        Some(&binding) => (binding.replicas != replicas).then_some(Edit::Resize { binding, replicas }),
+    });
+    set.chain(dropped).collect()
+}
+
+pub fn outcome(demand: &Demand, placement: &Placement) -> Outcome {
+    let placed: Replicas = placement.iter().map(|(_, count)| count.unwrap_or(demand.replicas).max(0)).sum();
+    if placed >= demand.wanted() { Outcome::Placed } else { Outcome::Partial }
+}
+
+/// Whether the demand came with all its replicas placed, before any scheduler had seen it.
+pub fn is_whole(view: &Records, demand: &Demand) -> bool {
+    let placed: Replicas = view.placement(demand).map(|binding| binding.share(demand)).sum();
+    placed > 0 && if demand.goes_everywhere() { placed >= demand.wanted() } else { placed == demand.wanted() }
+}
