@@ -219,3 +219,49 @@ fn quiet_hours_cost_no_events() {
         workload = [{ name = "web", replicas = 9 }]"#;
     assert_eq!(run(story, &["duration=1h"]).stats, run(story, &["duration=1000h"]).stats);
 }
+
+#[test]
+fn replicas_that_start_behind_a_partition_stay_if_there_is_nowhere_else() {
+    for mode in ["divide", "duplicate"] {
+        let story = r#"cluster = [{ name = "a" }]
+            workload = [{ name = "web", replicas = 2, placed = { a = 2 } }]
+            timing = { startup = "20s" }
+            event = [
+                { at = "1m", action = "scale", workload = "web", replicas = 6 },
+                { at = "1m5s", action = "partition", cluster = "a", for = "10m" },
+            ]
+            expect = { running.web = 6, metrics.replicas_stopped = 0, stats.writes = "<=6" }"#;
+        passes_with(story, &[&format!("workload.web.mode={mode}")]);
+    }
+}
+
+#[test]
+fn new_weights_move_a_workload_off_its_only_cluster() {
+    passes(
+        r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", replicas = 4, clusters = 1, weights = { a = 1 } }]
+        event = [{ at = "5m", action = "edit", workload = "web", weights = { b = 1 } }]
+        expect = { running.web = { b = 4 }, min_running.web = 4 }"#,
+    );
+}
+
+#[test]
+fn only_what_fits_nowhere_else_returns_after_an_eviction() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b", capacity = { pods = 4 } }]
+        workload = [{ name = "web", replicas = 6, placed = { a = 6 } }]
+        event = [{ at = "5m", action = "evict", workload = "web", cluster = "a" }]
+        expect = { running.web = { a = 2, b = 4 } }"#;
+    passes(story);
+    passes_with(story, &["workload.web.clusters=1", "expect.running.web={ a = 6, b = 0 }"]);
+}
+
+#[test]
+fn a_rebalance_brings_replicas_back_to_a_recovered_cluster() {
+    passes(
+        r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", replicas = 4, placed = { a = 4 } }]
+        event = [{ at = "5m", action = "rebalance", workload = "web" }]
+        assert = [{ at = "4m", running.web = { a = 4 } }]
+        expect = { running.web = { a = 2, b = 2 }, min_running.web = 4 }"#,
+    );
+}

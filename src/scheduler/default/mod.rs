@@ -54,7 +54,8 @@ impl Balance {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Evicted {
     Avoid,
-    Allow,
+    /// It may have this many replicas.
+    UpTo(Replicas),
 }
 
 impl DefaultScheduler {
@@ -69,6 +70,10 @@ impl DefaultScheduler {
         let rebalance = Balance::is_outdated(demand);
         seats.clear();
         seats.extend(view.placement(demand).map(|binding| Seat::held(filter, view, demand, binding, now)));
+        for seat in seats.iter_mut().filter(|_| rebalance && demand.policy.mode == Mode::Divide) {
+            let most = demand.policy.most_given(seat.target);
+            (seat.keep, seat.ceiling) = (seat.keep.min(most), seat.ceiling.min(most));
+        }
         choose::incumbents(view, demand, seats);
         if rebalance || choose::needs_newcomers(demand, seats) {
             let barred =
@@ -76,6 +81,11 @@ impl DefaultScheduler {
             let admitted = self.sieve.passing(view, demand.policy.id, |target| filter.admits(&demand.policy, target));
             let vacant = admitted.filter(|id| !view.bindings_on(demand.id, *id).iter().any(barred));
             seats.extend(vacant.filter_map(|id| Some(Seat::vacant(view, demand, view.target(id)?))));
+            if let Evicted::UpTo(most) = evicted {
+                let was_left = |seat: &Seat| view.bindings_on(demand.id, seat.target).iter().any(Binding::is_evicted);
+                let returning = seats.iter_mut().filter(|seat| seat.binding.is_none() && was_left(seat));
+                returning.for_each(|seat| seat.ceiling = seat.ceiling.min(most));
+            }
             choose::newcomers(view, demand, seats);
         }
         let cramped = seats.iter().any(|seat| seat.cramped);
@@ -92,14 +102,21 @@ impl DefaultScheduler {
     }
 
     fn place(&mut self, view: &Records, demand: &Demand, now: Time) -> Decision {
-        let first_try = if demand.goes_everywhere() { Evicted::Allow } else { Evicted::Avoid };
-        let mut cramped = self.set_goals(view, demand, now, first_try);
-        if self.planned() < demand.wanted() && view.bindings(demand.id).iter().any(Binding::is_evicted) {
-            cramped = self.set_goals(view, demand, now, Evicted::Allow);
+        let anywhere = Evicted::UpTo(demand.replicas);
+        let mut cramped =
+            self.set_goals(view, demand, now, if demand.goes_everywhere() { anywhere } else { Evicted::Avoid });
+        if view.bindings(demand.id).iter().any(Binding::is_evicted) {
+            // Only what fits nowhere else goes back, unless a limit on clusters makes that too little.
+            for evicted in [Evicted::UpTo(demand.wanted() - self.planned()), anywhere] {
+                if self.planned() < demand.wanted() {
+                    cramped = self.set_goals(view, demand, now, evicted);
+                }
+            }
         }
         let planned = self.planned();
         let short = planned < demand.wanted();
         let settling = retire::hold_until_replaced(demand, &mut self.seats);
+        retire::keep_the_homeless(demand, &mut self.seats);
         let open_ended = demand.goes_everywhere() && demand.wanted() > 0;
         self.waits.set(demand, Wait { target: short || open_ended, room: cramped && (short || open_ended), settling });
 

@@ -1,7 +1,7 @@
 //! Make before break: replicas that may be running go only once enough others are reported running.
 
-use super::seat::Seat;
-use crate::fleet::{Demand, Mode, Replicas};
+use super::seat::{Seat, Standing};
+use crate::fleet::{Demand, Mode, Replicas, UNBOUNDED};
 
 /// Raises the goals that cannot be lowered safely yet. Returns whether there were any.
 pub fn hold_until_replaced(demand: &Demand, seats: &mut [Seat]) -> bool {
@@ -29,4 +29,16 @@ pub fn hold_until_replaced(demand: &Demand, seats: &mut [Seat]) -> bool {
         seat.goal = least;
     }
     held
+}
+
+/// Replicas on an unready target may be running by now, so they leave only as far as they have somewhere to go.
+pub fn keep_the_homeless(demand: &Demand, seats: &mut [Seat]) {
+    let assigned: Replicas = seats.iter().map(|seat| seat.goal).sum();
+    let mut homeless = if demand.goes_everywhere() { UNBOUNDED } else { demand.wanted() - assigned };
+    for seat in seats.iter_mut().filter(|seat| seat.goal >= seat.firm) {
+        let unwanted = demand.goes_everywhere() && seat.standing == Standing::Leaving && assigned > 0;
+        let kept = if unwanted { 0 } else { seat.doubtful.min(homeless).max(0) };
+        seat.goal += kept;
+        homeless -= kept;
+    }
 }

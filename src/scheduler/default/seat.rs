@@ -38,6 +38,8 @@ pub struct Seat {
     pub ready: bool,
     /// Assigned replicas that run or may be about to. The others are known not to, and can go at once.
     pub firm: Replicas,
+    /// Beside `firm`, those on an unready target that may have started since its last report.
+    pub doubtful: Replicas,
     /// Those of `firm` that are reported running.
     pub running: Replicas,
     /// Those of `firm` that may stay for good.
@@ -96,6 +98,11 @@ impl Seat {
             binding: gone.binding,
             standing,
             firm,
+            doubtful: if matches!(target.health, Health::Unready { .. }) {
+                demand.useful(binding.share(demand)) - firm
+            } else {
+                0
+            },
             running: firm.min(binding.status.running),
             keep,
             ceiling: if open { vacant.ceiling.max(keep) } else { keep },
