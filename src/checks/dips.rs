@@ -19,8 +19,8 @@ pub struct Dip {
 
 #[derive(Default)]
 pub struct Dips {
-    /// Whether it has been met since it last wanted nothing.
-    met: Slots<DemandId, bool>,
+    /// What it wanted when it was last met, or less if it has wanted less since. A scale-up under way is no dip.
+    met: Slots<DemandId, Replicas>,
     /// Absent for a demand that was never met.
     pub lowest: Slots<DemandId, Option<Dip>>,
 }
@@ -28,9 +28,10 @@ pub struct Dips {
 impl Dips {
     pub fn settle(&mut self, shifts: &[Shift], at: Time) {
         for Shift { demand, after, .. } in shifts {
-            self.met[*demand] = after.wanted > 0 && (self.met[*demand] || after.missing() == 0);
-            if self.met[*demand] {
-                let now = Moment { at, running: after.met, wanted: after.wanted };
+            let met = &mut self.met[*demand];
+            *met = if after.missing() == 0 { after.wanted } else { after.wanted.min(*met) };
+            if *met > 0 {
+                let now = Moment { at, running: after.met, wanted: *met };
                 let dip = self.lowest[*demand].get_or_insert(Dip { fewest: now, thinnest: now });
                 if now.running < dip.fewest.running {
                     dip.fewest = now;

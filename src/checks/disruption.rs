@@ -99,9 +99,14 @@ impl Detector for Disruptions {
                     let bound = |demand: &Demand| {
                         hub.bindings_on(demand.id, *target).iter().map(|it| kept(it, demand)).sum::<Replicas>()
                     };
-                    if (*mover == Mover::Sync && hub.living(*demand).is_some_and(|it| after.total() == bound(it)))
-                        || after.total() == 0
-                    {
+                    // A call that was sent before an eviction can land after it, and is not its end.
+                    let applied_for = scene.truth.members.copy(*demand, *target).map(|copy| copy.binding);
+                    let is_evicted = || {
+                        applied_for.and_then(|id| hub.binding(*demand, *target, id)).is_none_or(|it| it.is_evicted())
+                    };
+                    let caught_up =
+                        || hub.living(*demand).is_some_and(|it| after.total() == bound(it)) && !is_evicted();
+                    if after.total() == 0 || (*mover == Mover::Sync && caught_up()) {
                         self.motives.remove(&(*demand, *target));
                     }
                 }

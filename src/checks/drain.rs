@@ -51,7 +51,11 @@ fn obstacle(scene: &Scene<'_>, demand: &Demand, binding: &Binding) -> Cause {
         Mode::Duplicate => hub.bindings_on(demand.id, *id).is_empty(),
     };
     let cramped = || !has_room_elsewhere(truth, demand, binding);
-    if demand.policy.only.as_ref().is_some_and(|only| !only.iter().any(is_alternative)) {
+    let matches_another =
+        hub.targets().any(|target| target.id != binding.target && demand.policy.mismatch(target).is_none());
+    if demand.policy.only.as_ref().is_some_and(|only| !only.iter().any(is_alternative))
+        || !(matches_another || demand.kind() == DemandKind::Request)
+    {
         Cause::Pinned
     } else if !(budget::can_spare(truth, demand, binding) && hub.can_spare(demand, binding.id)) {
         // The budget is spent for good if what was evicted earlier has nowhere to go.
@@ -60,10 +64,6 @@ fn obstacle(scene: &Scene<'_>, demand: &Demand, binding: &Binding) -> Cause {
         } else {
             Cause::Budget
         }
-    } else if !hub.targets().any(|target| target.id != binding.target && demand.policy.mismatch(target).is_none())
-        && demand.kind() != DemandKind::Request
-    {
-        Cause::Pinned
     } else if cramped() {
         Cause::NoCapacity
     } else {
@@ -72,6 +72,13 @@ fn obstacle(scene: &Scene<'_>, demand: &Demand, binding: &Binding) -> Cause {
 }
 
 impl StuckDrains {
+    fn begin(&mut self, target: TargetId, scene: &Scene<'_>) {
+        let now = scene.truth.now;
+        let next_sample = now.max(now + scene.deadlines.drain - scene.deadlines.orphan_grace);
+        self.unfinished.insert(target, Drain { since: now, next_sample, could_go_since: None });
+        self.alarms.set(next_sample, target);
+    }
+
     fn sample(&mut self, target: TargetId, now: Time, scene: &Scene<'_>) {
         let Some(drain) = self.unfinished.get_mut(&target).filter(|drain| drain.next_sample == now) else { return };
         let (hub, due) = (scene.truth.hub, drain.since + scene.deadlines.drain);
@@ -109,11 +116,18 @@ impl Detector for StuckDrains {
             let target = match fact {
                 Fact::Write { change: Change::Target { old, new, .. }, .. } => {
                     if new.spec.draining && !old.as_ref().is_some_and(|old| old.spec.draining) {
-                        let next_sample = now.max(now + scene.deadlines.drain - scene.deadlines.orphan_grace);
-                        self.unfinished.insert(new.id, Drain { since: now, next_sample, could_go_since: None });
-                        self.alarms.set(next_sample, new.id);
+                        self.begin(new.id, scene);
                     }
                     new.id
+                }
+                // An emptied target that is given a binding again has a new deadline.
+                Fact::Write { change: Change::Binding { old: None, new, .. }, .. } => {
+                    if hub.target(new.target).is_some_and(|it| it.spec.draining)
+                        && !self.unfinished.contains_key(&new.target)
+                    {
+                        self.begin(new.target, scene);
+                    }
+                    continue;
                 }
                 Fact::Write { change: Change::Binding { new, gone, .. }, .. } if *gone || new.is_deleting() => {
                     new.target

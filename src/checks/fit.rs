@@ -32,9 +32,11 @@ pub fn allowance(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Replica
 
 /// Whether the demand may use the target without exceeding its number of clusters.
 pub fn has_slot(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
-    demand
-        .clusters
-        .is_none_or(|slots| own(truth, demand, target).admitted() > 0 || homes(truth, demand) < slots as usize)
+    let is_home = |id: TargetId| own(truth, demand, id).admitted() > 0;
+    demand.clusters.is_none_or(|slots| match is_home(target) {
+        true => truth.hub.placement(demand).filter(|binding| is_home(binding.target)).count() <= slots as usize,
+        false => homes(truth, demand) < slots as usize,
+    })
 }
 
 fn homes(truth: Truth<'_>, demand: &Demand) -> usize {

@@ -1,14 +1,14 @@
 //! The run's metrics.
 
 use super::supply::Shift;
-use crate::fleet::{Duration, Metrics, Replicas, TargetId, Time};
+use crate::fleet::{Duration, Metrics, TargetId, Time};
 use crate::trace::{Fact, Mover};
 use crate::world::Truth;
 
 #[derive(Default)]
 pub struct Meters {
     metrics: Metrics,
-    missing: Replicas,
+    missing: i128,
     missing_since: Time,
     missing_replica_ms: i128,
 }
@@ -40,10 +40,12 @@ impl Meters {
     }
 
     pub fn settle(&mut self, shifts: &[Shift], now: Time) {
-        self.missing_replica_ms += i128::from(self.missing) * i128::from((now - self.missing_since).as_millis());
+        self.missing_replica_ms += self.missing * i128::from((now - self.missing_since).as_millis());
         self.missing_since = now;
-        self.missing += shifts.iter().map(|shift| shift.after.missing() - shift.before.missing()).sum::<Replicas>();
-        self.metrics.peak_missing_replicas = self.metrics.peak_missing_replicas.max(self.missing.unsigned_abs());
+        self.missing +=
+            shifts.iter().map(|shift| i128::from(shift.after.missing() - shift.before.missing())).sum::<i128>();
+        self.metrics.peak_missing_replicas =
+            self.metrics.peak_missing_replicas.max(u64::try_from(self.missing).unwrap_or(u64::MAX));
     }
 
     pub fn finish(mut self, end: Time, mut scale_up_times: Vec<Duration>) -> Metrics {

@@ -1,10 +1,11 @@
 //! Stops a run that would otherwise never end.
 
-use crate::fleet::{Demand, Time};
+use crate::fleet::{Demand, Stats, Time};
 use crate::scenario::{Action, Plan};
 
 pub struct EventLimit {
     in_all: u64,
+    writes: u64,
     at_one_instant: u64,
     instant: Time,
     events_before_instant: u64,
@@ -26,18 +27,37 @@ impl EventLimit {
             Action::Disturb(_) => 1 + bindings,
         });
         let size = fleet + bindings + acts.sum::<u64>();
+        let converging = size.saturating_mul(1000).saturating_add(10_000_000);
+        // What cannot succeed is rightly retried for as long as the run lasts, at well under an event a second.
+        let retries = (fleet + bindings).saturating_mul(plan.end.as_millis().unsigned_abs() / 1000);
         Self {
-            in_all: size.saturating_mul(1000).saturating_add(10_000_000),
+            in_all: converging.saturating_add(retries),
+            writes: converging / 4,
             at_one_instant: size.saturating_mul(100).saturating_add(100_000),
             instant: Time::ZERO,
             events_before_instant: 0,
         }
     }
 
-    pub fn is_reached(&mut self, now: Time, events: u64) -> bool {
+    pub fn is_reached(&mut self, now: Time, Stats { events, writes, .. }: Stats) -> bool {
         if now > self.instant {
             (self.instant, self.events_before_instant) = (now, events);
         }
-        events > self.in_all || events - self.events_before_instant > self.at_one_instant
+        events > self.in_all || writes > self.writes || events - self.events_before_instant > self.at_one_instant
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::Scenario;
+
+    #[test]
+    fn a_year_of_retries_is_allowed_but_not_a_year_of_writes() {
+        let story = "duration = '365d'\ncluster = [{ name = 'c', count = 3 }]\nworkload = [{ name = 'web' }]";
+        let plan = Scenario::parse(story, "story.toml".as_ref()).unwrap().plan(None, &[]).unwrap();
+        let (mut limit, events) = (EventLimit::new(&plan), 3 * 365 * 86_400 / 5);
+        assert!(!limit.is_reached(plan.end, Stats { events, ..Stats::default() }));
+        assert!(limit.is_reached(plan.end, Stats { events, writes: events / 2, ..Stats::default() }));
     }
 }

@@ -124,7 +124,7 @@ fn play(plan: &Plan, world: &mut World<'_>, audience: &mut Audience<'_>) -> bool
         if next > truth.now {
             audience.wait(next - Duration::millis(1), truth);
         }
-        if limit.is_reached(next, world.stats().events) {
+        if limit.is_reached(next, world.stats()) {
             return true;
         }
         world.step();

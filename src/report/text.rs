@@ -76,7 +76,7 @@ fn findings(findings: &[Judged], out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "      {style}{word}{style:#}  {} {note}", printable(&sentence(finding)))?;
         }
         if shown < group.len() {
-            let missing: i64 = group[shown..].iter().map(|finding| finding.missing).sum();
+            let missing = group[shown..].iter().map(|finding| finding.missing).fold(0, i64::saturating_add);
             let missing =
                 if missing > 0 { format!(", with {} missing", counted(missing, "replica")) } else { String::new() };
             writeln!(

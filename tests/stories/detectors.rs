@@ -3,7 +3,7 @@
 use fleetsim::internals::fleet::{Duration, Finalizer};
 use fleetsim::internals::scheduler::{Again, Cycle, Decision, Edit};
 
-use crate::support::{findings, run, run_puppet, seconds};
+use crate::support::{findings, passes, run, run_puppet, seconds};
 
 const NONE: [&str; 0] = [];
 /// With these, only what a test sets takes time.
@@ -305,4 +305,79 @@ fn metrics_add_up_what_happened() {
     let metrics = result.metrics;
     assert_eq!((metrics.missing_replica_seconds, metrics.peak_missing_replicas), (100, 3));
     assert_eq!((metrics.replicas_stopped, metrics.scale_up_p99_ms, metrics.peak_utilization), (4, 20_000, 0.5));
+}
+
+#[test]
+fn a_call_that_lands_after_an_eviction_does_not_make_it_a_disruption() {
+    passes(
+        r#"cluster = [{ name = "a" }]
+        workload = [{ name = "web", replicas = 2, placed = { a = 2 } }]
+        timing = { apply = "5s" }
+        event = [
+            { at = "1m", action = "scale", workload = "web", replicas = 3 },
+            { at = "1m2s", action = "evict", workload = "web", cluster = "a" },
+        ]
+        expect = { running.web = 3 }"#,
+    );
+}
+
+#[test]
+fn room_beyond_a_workloads_limit_on_clusters_does_not_make_a_shortfall_avoidable() {
+    let story = r#"cluster = [{ name = "c", count = 2, capacity = { pods = 4 } }]
+        workload = [{ name = "web", replicas = 6, placed = { c = 3 } }]
+        event = [{ at = "1m", action = "scale", workload = "web", replicas = 8, clusters = 1 }]"#;
+    assert!(
+        matches!(&findings(&run(story, &[]))[..], [only] if only.starts_with("failed_scale_up") && !only.ends_with('!'))
+    );
+}
+
+#[test]
+fn a_resync_is_no_excuse_for_writing_on() {
+    let story = r#"cluster = [{ name = "a" }]
+        workload = [{ name = "web", placed = { a = 1 } }]
+        timing = { resync = "10h" }"#;
+    assert_eq!(findings(&run_puppet(story, &[], |cycle| fidget(cycle, 9999))), ["no_convergence:still_writing!"]);
+}
+
+#[test]
+fn harmless_actions_do_not_excuse_a_shortfall() {
+    let label =
+        |minute: i64| format!("{{ at = '{minute}m', action = 'label', cluster = 'a', labels = {{ n = {minute} }} }}");
+    let story = format!(
+        "duration = '12m'
+        cluster = [{{ name = 'a' }}]
+        workload = [{{ name = 'web', replicas = 2, placed = {{ a = 1 }} }}]
+        event = [{}]",
+        [3, 6, 9].map(label).join(",")
+    );
+    assert_eq!(findings(&run_puppet(&story, &[], |_| Decision::default())), ["failed_scale_up:not_placed!"]);
+}
+
+#[test]
+fn a_binding_that_lands_on_an_emptied_drain_is_given_a_deadline_too() {
+    let story = r#"duration = "1h"
+        safeguards = { skip_cordoned = false }
+        cluster = [{ name = "a" }]
+        workload = [{ name = "web", at = "5m", budget = { min_available = 1 } }]
+        event = [{ at = "1m", action = "drain", cluster = "a" }]"#;
+    assert_eq!(findings(&run(story, &[])), ["misplacement:cordoned!", "stuck_drain:pinned"]);
+}
+
+#[test]
+fn a_scale_up_under_way_is_no_dip() {
+    passes(
+        r#"cluster = [{ name = "a" }]
+        workload = [{ name = "web", replicas = 2 }]
+        event = [{ at = "5m", action = "scale", workload = "web", replicas = 20 }]
+        expect = { min_running.web = "100%" }"#,
+    );
+}
+
+#[test]
+fn a_drain_that_ignores_a_budget_violates_it_avoidably() {
+    let story = r#"scheduler = { profile = "kubeadmiral" }
+        cluster = [{ name = "c", count = 3 }]
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { c-1 = 1, c-2 = 1 }, budget = { min_available = 2 } }]
+        event = [{ at = "5m", action = "drain", cluster = "c-1" }]"#;
+    assert_eq!(findings(&run(story, &[])), ["budget_violation:min_available!"]);
 }

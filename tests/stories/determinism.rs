@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::fleet::{Records, Time};
 use fleetsim::internals::scenario::Scenario;
+use fleetsim::internals::trace::{Fact, to_json};
 
-use crate::support::run;
+use crate::support::{plan, run};
 
 fn digest(file: &str, variant: &str, seed: u64) -> String {
     let scenario = Scenario::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios").join(file)).unwrap();
@@ -45,5 +47,15 @@ fn an_unrelated_cluster_and_its_faults_shift_no_other_draw() {
     let story = r#"cluster = [{ name = "b" }, { name = "a", count = 0 }]
         workload = [{ name = "web", at = "5m", replicas = 3, only = "b" }]"#;
     let more = ["cluster.a.count=2", "event=[{ at = '1m', action = 'crash', cluster = 'a', for = '1m' }]"];
-    assert_eq!(run(story, &[]).metrics.scale_up_p99_ms, run(story, &more).metrics.scale_up_p99_ms);
+    let about_web = |settings: &[&str]| {
+        let (plan, mut lines) = (plan(story, settings), Vec::new());
+        let mut observer = |at: Time, fact: &Fact, names: &Records| {
+            let line = to_json(at, fact, names);
+            lines.extend((line["subject"] == "web" && line["type"] != "decision").then_some(line));
+        };
+        Trial { observer: Some(&mut observer), ..Trial::new(&plan) }.run();
+        lines
+    };
+    assert!(about_web(&[]).len() > 5);
+    assert_eq!(about_web(&[]), about_web(&more));
 }

@@ -11,7 +11,9 @@ use self::witness::Witnesses;
 use super::alarms::Alarms;
 use super::episodes::Episodes;
 use super::{Detector, Scene};
-use crate::fleet::{Change, Demand, DemandId, Detail, Duration, Finding, FindingKind, Slots, Subject, Time, Verb};
+use crate::fleet::{
+    Change, Demand, DemandId, Detail, Duration, Finding, FindingKind, Slots, Subject, TargetId, Time, Verb,
+};
 use crate::trace::{Fact, MemberEvent};
 
 /// An unbroken time of calm in which a missing replica fitted, and no new fault hit the demand's targets.
@@ -49,6 +51,20 @@ pub struct Shortfalls {
     alarms: Alarms<DemandId>,
     episodes: Episodes<(DemandId, FindingKind)>,
     pub scale_up_times: Vec<Duration>,
+}
+
+/// Whether an action on one of the demand's targets is a fault for that demand.
+fn hurts(verb: Verb, scene: &Scene<'_>, demand: &Demand, target: TargetId) -> bool {
+    let (truth, policy) = (scene.truth, &demand.policy);
+    let record = truth.hub.target(target);
+    match verb {
+        Verb::Uncordon | Verb::Heal | Verb::Recover | Verb::Untaint => false,
+        Verb::Label => record.is_some_and(|record| !policy.selects(record)),
+        Verb::Taint => record.is_some_and(|record| !policy.welcomes(record)),
+        Verb::SetApis => !truth.members.get(target).condition.apis.serve(&policy.apis),
+        Verb::Resize => truth.members.room(demand.id, target) <= 0,
+        _ => true,
+    }
 }
 
 impl Shortfalls {
@@ -130,9 +146,11 @@ impl Detector for Shortfalls {
             }
             match fact {
                 Fact::Decided { demand, .. } => self.accounts[*demand].last_cycle = Some(scene.truth.now),
-                Fact::Action { verb: Verb::Uncordon | Verb::Heal | Verb::Recover | Verb::Untaint, .. } => {}
-                Fact::Action { subject: Some(Subject::Target(target)), ended: false, .. }
-                | Fact::Member { target, event: MemberEvent::Destroyed } => self.start_over(hub.demands_on(*target)),
+                Fact::Action { verb, subject: Some(Subject::Target(target)), ended: false } => {
+                    let is_hurt = |id: &DemandId| hub.living(*id).is_some_and(|it| hurts(*verb, scene, it, *target));
+                    self.start_over(hub.demands_on(*target).filter(is_hurt));
+                }
+                Fact::Member { target, event: MemberEvent::Destroyed } => self.start_over(hub.demands_on(*target)),
                 Fact::Action { verb: Verb::Restore, subject: Some(Subject::Demand(id)), .. } => {
                     self.start_over([*id].into_iter())
                 }
