@@ -39,6 +39,8 @@ pub struct Basis {
 pub struct Deletion {
     pub since: Time,
     pub evicted: bool,
+    /// Whether it goes because its demand does.
+    pub with_owner: bool,
 }
 
 /// What the member last said about the binding's copy.
@@ -129,7 +131,11 @@ impl Binding {
     /// Marks it for deletion. One that is already deleting keeps its first cause.
     pub fn deleted(self, since: Time, evicted: bool) -> Self {
         let evicted = evicted || matches!(self.state, BindingState::Unscheduled { evicted: true, .. });
-        Self { deletion: self.deletion.or(Some(Deletion { since, evicted })), ..self }
+        Self { deletion: self.deletion.or(Some(Deletion { since, evicted, with_owner: false })), ..self }
+    }
+
+    pub fn deleted_with_owner(self, since: Time) -> Self {
+        Self { deletion: self.deletion.or(Some(Deletion { since, evicted: false, with_owner: true })), ..self }
     }
 
     pub fn unscheduled(self, since: Time, evicted: bool) -> Self {

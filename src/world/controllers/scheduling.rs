@@ -75,7 +75,7 @@ impl Scheduling {
 
     fn clean_up(&mut self, demand: &Demand, pass: &Pass<'_>) -> Job {
         let (view, now, bindings) = (pass.view, pass.now, pass.view.bindings(demand.id));
-        let delete = |binding: &Binding| match binding.deleted(now, false) {
+        let delete = |binding: &Binding| match binding.deleted_with_owner(now) {
             deleted if self.rules.bindings.cleanup => deleted.released_by(Finalizer::Scheduler),
             deleted => deleted,
         };

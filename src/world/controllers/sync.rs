@@ -126,7 +126,7 @@ impl Syncer {
         let lets_go = match view.target(target) {
             _ if inherited || self.has_landed(binding, Delivery::Removed) => true,
             None => true,
-            Some(record) if !is_workable(record) => !self.waits_for(view, record, demand),
+            Some(record) if !is_workable(record) => !self.waits_for(view, record, binding),
             Some(_) => {
                 self.send(Call::Remove { demand, target, binding: id }, job);
                 false
@@ -136,10 +136,12 @@ impl Syncer {
     }
 
     /// Whether a deleted binding is held for a target that cannot be worked on.
-    fn waits_for(&self, view: &Records, target: &Target, demand: DemandId) -> bool {
-        match self.rules_of(view, demand).out_of_reach {
+    fn waits_for(&self, view: &Records, target: &Target, binding: &Binding) -> bool {
+        match self.rules_of(view, binding.demand).out_of_reach {
             OutOfReach::SweepLater => false,
-            OutOfReach::Abandon => !target.is_terminating() && view.living(demand).is_none(),
+            OutOfReach::Abandon => {
+                !target.is_terminating() && binding.deletion.is_some_and(|deletion| deletion.with_owner)
+            }
             OutOfReach::Wait => !target.is_terminating() || target.finalizers.has(Finalizer::Lifecycle),
         }
     }

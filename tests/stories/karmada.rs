@@ -1,0 +1,102 @@
+//! Karmada's queue, failover and unjoining.
+
+use crate::support::passes_with;
+
+#[track_caller]
+fn passes(story: &str, settings: &[&str]) {
+    passes_with(story, &[&["scheduler.profile=karmada"], settings].concat());
+}
+
+#[test]
+fn free_capacity_does_not_release_a_parked_workload() {
+    let story = r#"cluster = [{ name = "a", capacity = { cpu = 2 } }]
+        workload = [{ name = "web", replicas = 4, resources = { cpu = 1 } }]
+        event = [{ at = "1m", action = "resize", cluster = "a", capacity = { cpu = 8 } }]
+        assert = [{ at = "5m", bindings = 0 }, { at = "6m30s", running.web = 4 }]
+        expect = { failed_scale_up = { not_placed = 1 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_graceful_eviction_keeps_the_old_copy_until_the_new_one_runs() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        scheduler.karmada.failover = true
+        workload = [{ name = "web", replicas = 4, placed = { a = 2, b = 2 } }]
+        event = [{ at = "5m", action = "taint", cluster = "b", taints = "x:NoExecute" }]
+        expect = { running.web = { a = 4 }, min_running.web = 4 }"#;
+    passes(story, &[]);
+    passes(story, &["scheduler.karmada.purge=directly", "expect.min_running.web=2", "expect.disruption=1"]);
+    passes(story, &["scheduler.karmada.failover=false", "expect.running.web={ a = 2, b = 2 }"]);
+}
+
+#[test]
+fn a_toleration_puts_failover_off() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        scheduler.karmada.failover = true
+        duration = "1h"
+        workload = [{ name = "web", replicas = 4, placed = { a = 2, b = 2 }, tolerations = { taint = "x", for = "20m" } }]
+        event = [{ at = "5m", action = "taint", cluster = "b", taints = "x:NoExecute" }]
+        assert = [{ at = "24m59s", bindings = 2 }, { at = "26m", bindings = 1 }]
+        expect = { running.web = { a = 4 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn failover_evicts_about_three_bindings_every_two_seconds() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        scheduler.karmada.failover = true
+        workload = [{ name = "web", count = 90, placed = { b = 1 } }]
+        event = [{ at = "5m", action = "taint", cluster = "b", taints = "x:NoExecute" }]
+        timing = { startup = "2m" }
+        assert = [{ at = "5m30s", bindings = "<=140" }, { at = "6m1s", bindings = 180 }]"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_rebalance_forgets_the_previous_result() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", replicas = 4, placed = { a = 4 } }]
+        event = [{ at = "5m", action = "rebalance", workload = "web" }]
+        assert = [{ at = "4m", running.web = { a = 4 } }]
+        expect = { running.web = { a = 2, b = 2 }, disruption = 1 }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn an_unjoin_is_blocked_by_a_workload_with_nowhere_to_go() {
+    let story = r#"cluster = [{ name = "a", capacity = { pods = 2 } }, { name = "b" }]
+        workload = [{ name = "web", replicas = 4, placed = { a = 2, b = 2 } }]
+        event = [{ at = "5m", action = "terminate", cluster = "b" }]
+        expect = { bindings = 2, running.web = 2, disruption = 1, lost_replicas = { terminating_cluster = 1 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn the_descheduler_takes_pending_replicas_off_a_cluster() {
+    let story = r#"scheduler.karmada.descheduler = true
+        cluster = [{ name = "a", capacity = { pods = 4 } }, { name = "b" }]
+        workload = [{ name = "web", replicas = 4, placed = { a = 4 } }]
+        event = [{ at = "1m", action = "resize", cluster = "a", capacity = { pods = 1 } }]
+        assert = [{ at = "7m", running.web = 1 }]
+        expect = { running.web = { a = 1, b = 3 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_higher_priority_is_decided_first() {
+    let story = r#"cluster = [{ name = "a" }]
+        timing = { reconcile = "10s", startup = "1s" }
+        workload = [{ name = "batch", count = 5 }, { name = "web", karmada.priority = 1 }]
+        assert = [{ at = "25s", running.web = 1, running.batch = 0 }]"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_drain_works_with_and_without_failover() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", replicas = 4, placed = { a = 2, b = 2 } }]
+        event = [{ at = "5m", action = "drain", cluster = "b" }]
+        expect = { running.web = { a = 4 }, min_running.web = 2 }"#;
+    passes(story, &[]);
+    passes(story, &["scheduler.karmada.failover=true", "expect.min_running.web=4"]);
+}

@@ -1,0 +1,95 @@
+//! KubeFleet's rollouts, evictions and leaving.
+
+use crate::support::passes_with;
+
+#[track_caller]
+fn passes(story: &str, settings: &[&str]) {
+    passes_with(story, &[&["scheduler.profile=kubefleet"], settings].concat());
+}
+
+#[test]
+fn a_new_count_rolls_out_within_the_allowance() {
+    let story = r#"cluster = [{ name = "c", count = 4 }]
+        timing = { startup = "1m" }
+        workload = [{ name = "web", mode = "duplicate", placed = { c = 1 } }]
+        event = [{ at = "5m", action = "scale", workload = "web", replicas = 2 }]
+        assert = [{ name = "first", at = "6m30s", running.web = 5 }]
+        expect = { running.web = 8 }"#;
+    passes(story, &[]);
+    passes(story, &["workload.web.kubefleet.max_unavailable=50%", "assert.first.running.web=6"]);
+}
+
+#[test]
+fn with_no_unavailability_allowed_a_move_waits_for_its_replacement() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", mode = "duplicate", only = "a", kubefleet.max_unavailable = 0 }]
+        event = [{ at = "5m", action = "edit", workload = "web", only = "b" }]
+        assert = [{ name = "moving", at = "5m4s", running.web = 1 }]
+        expect = { running.web = { b = 1 }, bindings = 1 }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_drain_gives_up_on_what_its_budget_blocked() {
+    let story = r#"cluster = [{ name = "c", count = 3 }]
+        duration = "1h"
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { c-1 = 1, c-2 = 1 }, budget = { min_available = 2 } }]
+        event = [
+            { at = "5m", action = "drain", cluster = "c-1" },
+            { name = "relax", at = "6m", action = "edit", workload = "web", budget = { min_available = 1 } },
+        ]
+        expect = { stuck_drain = { gave_up = 1 }, running.web = { c-1 = 1, c-2 = 1 } }"#;
+    passes(story, &[]);
+    passes(story, &["event.relax.at=4m", "expect.stuck_drain=0", "expect.running.web={ c-1 = 0, c-3 = 1 }"]);
+}
+
+#[test]
+fn a_fixed_placement_cannot_be_drained() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        duration = "1h"
+        workload = [{ name = "web", mode = "duplicate", only = "a" }]
+        event = [{ at = "5m", action = "drain", cluster = "a" }]
+        expect = { stuck_drain = { pinned = 1 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn back_to_back_evictions_keep_to_the_budget() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { a = 1, b = 1 }, budget = { min_available = 1 } }]
+        event = [{ at = "5m", action = "evict", workload = "web", cluster = ["a", "b"] }]
+        expect = { min_running.web = 1, metrics.replicas_stopped = 1, running.web = 2 }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_leaving_member_is_replaced_when_it_is_removed() {
+    let story = r#"cluster = [{ name = "c", count = 3 }]
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { c-1 = 1, c-2 = 1 } }]
+        event = [{ at = "5m", action = "terminate", cluster = "c-1", for = "4m" }]
+        assert = [{ name = "leaving", at = "8m", running.web = { c-1 = 1, c-2 = 1 } }]
+        expect = { running.web = { c-2 = 1, c-3 = 1 }, bindings = 2 }"#;
+    passes(story, &[]);
+    passes(story, &["scheduler.kubefleet.wake_on=deletion", "assert.leaving.running.web.c-3=1"]);
+}
+
+#[test]
+fn a_deleted_binding_waits_for_its_silent_member() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", mode = "duplicate" }]
+        event = [
+            { at = "5m", action = "partition", cluster = "b", for = "20m" },
+            { at = "12m", action = "delete", workload = "web" },
+        ]
+        expect = { running.web = 0, bindings = 0, orphaned_binding = { owner_gone = 1 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_sorter_can_go_by_what_members_report() {
+    let story = r#"cluster = [{ name = "a", capacity = { cpu = 9 } }, { name = "b", capacity = { cpu = 20 }, used = { cpu = 15 } }]
+        workload = [{ name = "web", clusters = 1, prefer = { weight = 50, sort_by = "available-cpu" } }]
+        expect = { running.web = { a = 1 } }"#;
+    passes(story, &[]);
+    passes(story, &["workload.web.prefer.sort_by=total-cpu", "expect.running.web={ a = 0, b = 1 }"]);
+}
