@@ -6,6 +6,7 @@ mod checks;
 mod cli;
 mod engine;
 mod experiment;
+mod explain;
 mod fleet;
 mod random;
 mod report;
@@ -25,5 +26,5 @@ pub mod internals {
     macro_rules! open {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
-    open!(engine, experiment, fleet, random, results, scenario, scheduler, trace, world);
+    open!(engine, experiment, fleet, random, report, results, scenario, scheduler, trace, world);
 }

@@ -7,6 +7,8 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
 
+const MOST_LOTS: usize = 2000;
+
 /// Stands for a name when addressing draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SubjectKey(u64);
@@ -59,6 +61,26 @@ impl Random {
             return low;
         }
         low.saturating_add_unsigned(self.below(high.abs_diff(low).saturating_add(1)))
+    }
+
+    /// Exponential, rounded to a whole number. `libm` gives the same logarithm on every platform.
+    pub fn exponential(&mut self, mean: i64) -> i64 {
+        let uniform = ((self.0.next_u64() >> 11) + 1) as f64 / (1_u64 << 53) as f64;
+        (-libm::log(uniform) * mean as f64).round() as i64
+    }
+
+    /// Each candidate gets a lot of its own, so one that is not picked can go without changing the pick.
+    /// That takes a look at every one, so large sets are picked from by position.
+    pub fn pick_by_lot<T: Copy>(&mut self, items: &[T], key: impl Fn(T) -> SubjectKey) -> Option<T> {
+        if items.len() > MOST_LOTS {
+            return self.pick(items).copied();
+        }
+        let word = self.0.next_u64();
+        let lot = |item: &T| {
+            let mixed = (word ^ key(*item).0).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            (mixed ^ mixed >> 31).wrapping_mul(0x94d0_49bb_1331_11eb)
+        };
+        items.iter().copied().min_by_key(lot)
     }
 
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const MAY_USE: [(&str, &[&str]); 11] = [
+const MAY_USE: [(&str, &[&str]); 12] = [
     ("random", &[]),
     ("fleet", &[]),
     ("engine", &["fleet"]),
@@ -13,7 +13,11 @@ const MAY_USE: [(&str, &[&str]); 11] = [
     ("world", &["random", "fleet", "engine", "scheduler", "scenario", "trace"]),
     ("checks", &["fleet", "trace", "world"]),
     ("results", &["fleet"]),
-    ("experiment", &["random", "fleet", "engine", "scheduler", "scenario", "trace", "world", "checks", "results"]),
+    ("explain", &["fleet", "trace", "results"]),
+    (
+        "experiment",
+        &["random", "fleet", "engine", "scheduler", "scenario", "trace", "world", "checks", "results", "explain"],
+    ),
     ("report", &["results", "fleet"]),
 ];
 

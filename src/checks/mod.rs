@@ -26,7 +26,7 @@ use self::dips::Dips;
 use self::hindsight::Hindsight;
 use self::metrics::Meters;
 use self::shortfall::Shortfalls;
-use self::supply::Supply;
+use self::supply::{Shift, Supply};
 use crate::fleet::{Deadlines, DemandId, Duration, Finding, Metrics, Slots, Time};
 use crate::trace::Fact;
 use crate::world::Truth;
@@ -133,8 +133,10 @@ impl Checks {
     }
 
     /// The present instant is over, and nothing changes up to and including `until`.
-    pub fn advance(&mut self, until: Time, truth: Truth<'_>) {
-        if std::mem::take(&mut self.unsettled) {
+    /// Returns how demands shifted in that instant.
+    pub fn advance(&mut self, until: Time, truth: Truth<'_>) -> &[Shift] {
+        let unsettled = std::mem::take(&mut self.unsettled);
+        if unsettled {
             self.supply.settle(truth);
             self.meters.settle(self.supply.shifts(), truth.now);
             self.dips.settle(self.supply.shifts(), truth.now);
@@ -143,6 +145,7 @@ impl Checks {
         if self.next_alarm.is_some_and(|alarm| alarm <= until) {
             self.run_detectors(truth, |detector, scene| detector.advance(until, scene));
         }
+        if unsettled { self.supply.shifts() } else { &[] }
     }
 
     fn run_detectors(&mut self, truth: Truth<'_>, act: impl Fn(&mut dyn Detector, &Scene<'_>)) {

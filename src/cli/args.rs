@@ -2,14 +2,19 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+
+use crate::fleet::{Duration, FindingKind};
+use crate::results::Partition;
+use crate::scenario::MOST_RUNS;
 
 const RUN_HELP: &str = "\
 Examples:
   simulate scenarios/*.toml
-  simulate story.toml --variant unguarded --set timing.watch=5s --trace trace.jsonl
+  simulate story.toml --variant unguarded --set timing.watch=5s --out reports/latest
+  simulate scenarios --baseline reports/baseline.json
 
-Exit status: 0 passed, 1 an expectation failed, 2 bad input or usage, 3 anything else went wrong.";
+Exit status: 0 passed, 1 an expectation failed or something regressed, 2 bad input or usage, 3 anything else went wrong.";
 
 /// Plays stories about Kubernetes fleets on a virtual clock, and reports what the control plane got wrong.
 #[derive(Debug, Parser)]
@@ -24,6 +29,20 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Run scenarios under many seeds and values
+    #[command(
+        after_help = "Example:\n  simulate sweep story.toml --seeds 1000 --vary capacity_scale=1,1.25,1.5 --out reports/sweep"
+    )]
+    Sweep(SweepArgs),
+    /// Join the partitions of a sweep
+    #[command(after_help = "Example:\n  simulate merge parts/* --out reports/sweep")]
+    Merge(MergeArgs),
+    /// Find the smallest scenario that still shows a run's finding
+    #[command(after_help = "Example:\n  simulate shrink chaos.toml --seed 17 -o small.toml")]
+    Shrink(ShrinkArgs),
+    /// Tell the story of one workload, workspace, request, cluster or shard
+    #[command(after_help = "Example:\n  simulate explain story.toml --subject web --at 12m")]
+    Explain(ExplainArgs),
     /// Validate scenarios and all their variants without running them
     #[command(after_help = "Example:\n  simulate check scenarios")]
     Check(CheckArgs),
@@ -40,40 +59,141 @@ pub struct Selection {
     /// Change any value, as in `--set workload.web.replicas=20` (repeatable)
     #[arg(long, value_name = "PATH=VALUE")]
     pub set: Vec<String>,
-    /// Use this seed instead of each file's own
-    #[arg(long, value_name = "N")]
+    /// Use this seed instead of each file's own; for a sweep, the first seed
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=i64::MAX.unsigned_abs()))]
     pub seed: Option<u64>,
-    /// Let warnings fail
-    #[arg(long)]
-    pub strict: bool,
+    /// Let this program make the scheduling decisions
+    #[arg(long, value_name = "CMD")]
+    pub scheduler_command: Option<String>,
+    /// How long that program may take over one answer
+    #[arg(long, value_name = "TIME", default_value = "10s", requires = "scheduler_command")]
+    pub scheduler_timeout: Duration,
     /// How many threads to use [default: one per core]
-    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
+}
+
+#[derive(Debug, Args)]
+pub struct Reporting {
+    /// What to print on standard output
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Also write the report into this folder, in every format
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Fail if anything is worse than in this file
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Pass even if the baseline has entries that were not run
+    #[arg(long, requires = "baseline")]
+    pub allow_missing: bool,
+    /// Write the results to this file, for later use with --baseline
+    #[arg(long, value_name = "FILE")]
+    pub save_baseline: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
 pub struct RunArgs {
     #[command(flatten)]
     pub selection: Selection,
-    /// What to print on standard output
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
-    /// Also write the report into this folder
-    #[arg(long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub reporting: Reporting,
+    /// Let warnings fail
+    #[arg(long)]
+    pub strict: bool,
     /// Write everything that happens to this file, as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
+pub struct SweepArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// How many seeds for each point [default: the file's own, or 100]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MOST_RUNS))]
+    pub seeds: Option<u64>,
+    /// Try each of these values for a path; a TOML array works too (repeatable)
+    #[arg(long, value_name = "PATH=A,B,C")]
+    pub vary: Vec<String>,
+    /// Run only the Kth of N slices, from 1. `merge` joins their --out folders
+    #[arg(long, value_name = "K/N", conflicts_with_all = ["baseline", "save_baseline"])]
+    pub partition: Option<Partition>,
+    #[command(flatten)]
+    pub reporting: Reporting,
+    /// Let warnings fail
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct MergeArgs {
+    /// The --out folder of each partition
+    #[arg(value_name = "DIR", required = true)]
+    pub folders: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reporting: Reporting,
+}
+
+#[derive(Debug, Args)]
+pub struct ShrinkArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Keep a finding of this kind [default: the worst surprise]
+    #[arg(long, value_name = "KIND")]
+    pub kind: Option<FindingKind>,
+    #[command(flatten)]
+    pub destination: Destination,
+}
+
+#[derive(Debug, Args)]
+pub struct Destination {
+    /// Where to write the scenario [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long, short)]
+    pub force: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct ExplainArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Whose story to tell
+    #[arg(long, value_name = "NAME")]
+    pub subject: String,
+    /// Add each target's verdict in the decision that is in force at this time
+    #[arg(long, value_name = "TIME")]
+    pub at: Option<Duration>,
+    /// Leave nothing out of a long story
+    #[arg(long)]
+    pub all: bool,
+    /// What to print on standard output
+    #[arg(long, value_enum, default_value_t)]
+    pub format: StoryFormat,
+}
+
+#[derive(Debug, Args)]
 pub struct CheckArgs {
     #[command(flatten)]
     pub selection: Selection,
+    /// Let warnings fail
+    #[arg(long)]
+    pub strict: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Junit,
+    Markdown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum StoryFormat {
     #[default]
     Text,
     Json,

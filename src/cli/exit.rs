@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::output;
+use crate::experiment::Breakdown;
 use crate::scenario::Diagnostic;
 
 /// Of several, the greatest counts.
@@ -28,6 +29,12 @@ impl Stop {
     pub fn report(self) -> Status {
         output::diagnose(&self.why);
         self.status
+    }
+}
+
+impl From<Breakdown> for Stop {
+    fn from(why: Breakdown) -> Self {
+        Self::broken("a run broke down", why)
     }
 }
 

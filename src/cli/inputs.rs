@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::args::Selection;
 use super::exit::{Status, Stop};
 use super::output;
+use crate::experiment::sweep::{Grid, Request};
 use crate::results::InputError;
 use crate::scenario::{Diagnostic, Plan, Scenario, Setting};
 
@@ -17,13 +18,21 @@ pub struct Inputs {
     pub errors: Vec<InputError>,
 }
 
+/// Only `sweep` and `check` read `[sweep]`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sweeps {
+    Ignore,
+    Validate,
+}
+
+pub fn settings(selection: &Selection) -> Result<Vec<Setting>, Diagnostic> {
+    selection.set.iter().map(|text| Setting::parse("--set", text)).collect()
+}
+
 impl Inputs {
     /// Prints each distinct error and warning once.
-    pub fn load(selection: &Selection) -> Result<Self, Stop> {
-        let settings: Vec<Setting> =
-            selection.set.iter().map(|it| Setting::parse("--set", it)).collect::<Result<_, _>>()?;
-        let scenarios = load_scenarios(&selection.files);
-        require_variants(&selection.variant, &scenarios)?;
+    pub fn load(selection: &Selection, sweeps: Sweeps) -> Result<Self, Stop> {
+        let (settings, scenarios) = (settings(selection)?, load_scenarios(selection)?);
         let mut inputs = Self { files: Vec::new(), plans: Vec::new(), errors: Vec::new() };
         let plan_all = |(_, scenario): &Loaded| -> Vec<Result<Plan, Diagnostic>> {
             let scenario = match scenario {
@@ -33,7 +42,17 @@ impl Inputs {
             let is_wanted = |name: &Option<&str>| {
                 selection.variant.is_empty() || selection.variant.iter().any(|it| Some(&**it) == *name)
             };
-            scenario.variants().into_par_iter().filter(is_wanted).map(|name| scenario.plan(name, &settings)).collect()
+            let mut plans: Vec<_> = scenario
+                .variants()
+                .into_par_iter()
+                .filter(is_wanted)
+                .map(|name| scenario.plan(name, &settings))
+                .collect();
+            if sweeps == Sweeps::Validate && plans.iter().all(Result::is_ok) && scenario.has_sweep() {
+                let request = Request { variants: &selection.variant, settings: &settings, ..Request::default() };
+                plans.extend(Grid::new("").add("", scenario, request).err().map(Err));
+            }
+            plans
         };
         let planned: Vec<_> = scenarios.par_iter().map(plan_all).collect();
         for ((path, _), plans) in scenarios.into_iter().zip(planned) {
@@ -64,10 +83,10 @@ impl Inputs {
 type Loaded = (PathBuf, Result<Scenario, Diagnostic>);
 
 /// A file that is named twice is loaded once.
-fn load_scenarios(arguments: &[PathBuf]) -> Vec<Loaded> {
+pub fn load_scenarios(selection: &Selection) -> Result<Vec<Loaded>, Diagnostic> {
     let mut seen: BTreeSet<PathBuf> = BTreeSet::new();
     let mut files: Vec<(PathBuf, Option<Diagnostic>)> = Vec::new();
-    for argument in arguments {
+    for argument in &selection.files {
         match expand(argument) {
             Ok(paths) => {
                 let fresh =
@@ -77,14 +96,36 @@ fn load_scenarios(arguments: &[PathBuf]) -> Vec<Loaded> {
             Err(error) => files.push((argument.clone(), Some(error))),
         }
     }
-    files
-        .into_par_iter()
-        .map(|(path, error)| (path.clone(), error.map_or_else(|| Scenario::load(&path), Err)))
-        .collect()
+    let load =
+        |(path, error): (PathBuf, Option<Diagnostic>)| (path.clone(), error.map_or_else(|| Scenario::load(&path), Err));
+    let scenarios: Vec<Loaded> = files.into_par_iter().map(load).collect();
+    require_variants(&selection.variant, &scenarios).map(|()| scenarios)
+}
+
+/// For a command that works on one file: its scenario, and a plan for each chosen variant.
+pub fn load_one(selection: &Selection) -> Result<(Scenario, Vec<Plan>), Diagnostic> {
+    let Ok([(_, scenario)]) = <[Loaded; 1]>::try_from(load_scenarios(selection)?) else {
+        return Err(Diagnostic::new("this command takes one scenario file"));
+    };
+    let (scenario, settings) = (scenario?, settings(selection)?);
+    let mut plans: Vec<Plan> = Vec::new();
+    for name in scenario.variants() {
+        if selection.variant.is_empty() || selection.variant.iter().any(|wanted| Some(&**wanted) == name) {
+            let plan = scenario.plan(name, &settings)?;
+            plans.push(Plan { seed: selection.seed.unwrap_or(plan.seed), ..plan });
+        }
+    }
+    warn_once(&plans);
+    Ok((scenario, plans))
+}
+
+pub fn warn_once(plans: &[Plan]) {
+    let mut said: BTreeSet<String> = BTreeSet::new();
+    plans.iter().flat_map(|plan| &plan.warnings).filter(|it| said.insert(it.to_string())).for_each(output::diagnose);
 }
 
 /// A folder stands for the scenarios directly in it. Globs are expanded here for shells that do not.
-fn expand(argument: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+pub fn expand(argument: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     let (shown, text) = (argument.display(), argument.to_string_lossy());
     let mut paths: Vec<PathBuf> = if argument.is_dir() {
         let entries = argument.read_dir().map_err(|error| Diagnostic::new(format!("cannot read {shown}: {error}")))?;

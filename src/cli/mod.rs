@@ -2,10 +2,18 @@
 
 mod args;
 mod check;
+mod driver;
 mod exit;
+mod explain;
+mod files;
 mod inputs;
+mod merge;
 mod output;
+mod partition;
+mod publish;
 mod run;
+mod shrink;
+mod sweep;
 mod trace_file;
 
 use std::process::ExitCode;
@@ -20,6 +28,10 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let command = || match &cli.command {
         None => run::run(&cli.run),
+        Some(Command::Sweep(args)) => sweep::sweep(args),
+        Some(Command::Merge(args)) => merge::merge(args),
+        Some(Command::Shrink(args)) => shrink::shrink(args),
+        Some(Command::Explain(args)) => explain::explain(args),
         Some(Command::Check(args)) => check::check(args),
     };
     // A panic is a bug in fleetsim. It has printed its message, and must not pass for any other outcome.

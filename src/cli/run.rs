@@ -1,56 +1,96 @@
 //! `simulate FILE...`
 
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use rayon::prelude::*;
 
-use super::args::{Format, RunArgs};
+use super::args::RunArgs;
+use super::driver::Driver;
 use super::exit::{Status, Stop};
-use super::inputs::{Inputs, with_threads};
-use super::output::{self, OutputFile};
-use super::trace_file;
-use crate::experiment::Trial;
-use crate::report::{counted, json, text};
-use crate::results::{Failure, Results, RunResult};
+use super::files::{self, OutputFile};
+use super::inputs::{Inputs, Sweeps, with_threads};
+use super::publish::Publisher;
+use super::{output, trace_file};
+use crate::experiment::{Breakdown, Trial, exhibit};
+use crate::fleet::Time;
+use crate::report::html;
+use crate::results::{BrokenRun, Exhibit, Results, RunResult, label};
 use crate::scenario::Plan;
+
+/// Into how many steps the progress bar divides a run.
+const STEPS: u64 = 1000;
 
 pub fn run(args: &RunArgs) -> Result<Status, Stop> {
     with_threads(args.selection.jobs, || {
-        let inputs = Inputs::load(&args.selection)?;
-        let report_file =
-            args.out.as_ref().map(|folder| OutputFile::create(&folder.join("report.json"))).transpose()?;
-        args.trace.iter().try_for_each(|path| output::require_apart(path, &inputs.files))?;
-        let trace_file = args.trace.as_deref().map(OutputFile::create).transpose()?;
-        let mut runs = run_all(&inputs.plans, trace_file)?;
-        for (run, plan) in runs.iter_mut().zip(&inputs.plans) {
-            // The plan's own warnings were shown with their places when it was loaded.
-            run.warnings
-                .iter()
-                .skip(plan.warnings.len())
-                .for_each(|it| output::warn(&format!("{}: {it}", text::label(run))));
-            if args.selection.strict && !run.warnings.is_empty() {
-                let (expected, actual) = ("no warnings".to_owned(), counted(run.warnings.len(), "warning"));
-                run.failures.push(Failure { check: "--strict".to_owned(), expected, actual });
-                run.passed = false;
+        let inputs = Inputs::load(&args.selection, Sweeps::Ignore)?;
+        let publisher = Publisher::new(&args.reporting, &inputs.files, !args.selection.variant.is_empty())?;
+        args.trace.iter().try_for_each(|path| files::require_apart(path, &inputs.files))?;
+        args.trace.iter().try_for_each(|path| OutputFile::probe(path))?;
+        let driver = Driver::new(&args.selection)?;
+
+        let mut results = Results { errors: inputs.errors, ..Results::default() };
+        let (mut plans, mut parts): (Vec<&Plan>, Vec<trace_file::Part>) = Default::default();
+        for (plan, (outcome, part)) in inputs.plans.iter().zip(run_all(&inputs.plans, &driver, args.trace.is_some())?) {
+            parts.extend(part);
+            match outcome {
+                Ok(mut run) => {
+                    // The plan's own warnings were shown with their places when it was loaded.
+                    run.warnings
+                        .iter()
+                        .skip(plan.warnings.len())
+                        .for_each(|it| output::warn(&format!("{}: {it}", run.label())));
+                    if args.strict {
+                        run.be_strict();
+                    }
+                    results.runs.push(run);
+                    plans.push(plan);
+                }
+                Err(panic) => {
+                    let run = label(&plan.name, plan.variant.as_ref());
+                    results.broken.push(BrokenRun { run, seed: plan.seed, message: panic.to_string() });
+                }
             }
         }
-        let status =
-            inputs.status().max(if runs.iter().all(|run| run.passed) { Status::Passed } else { Status::Failed });
-        let results = Results { runs, errors: inputs.errors };
-        let printed = output::print(|out| match args.format {
-            Format::Text => text::write(&results, out),
-            Format::Json => json::write(&results, out),
-        });
-        report_file.map_or(Ok(()), |file| file.write(|out| json::write(&results, out)))?;
-        printed.map(|()| status)
+        let trace = args
+            .trace
+            .as_ref()
+            .map(|path| OutputFile::filled(path, |out| trace_file::join(&parts, out)))
+            .transpose()?;
+        let exhibits =
+            if args.reporting.out.is_some() { exhibits(&plans, &results.runs, &driver)? } else { Vec::new() };
+        publisher.publish(results, &exhibits, trace.into_iter().collect())
     })
 }
 
-fn run_all(plans: &[Plan], trace: Option<OutputFile>) -> Result<Vec<RunResult>, Stop> {
-    let each = plans.par_iter().with_max_len(1);
-    let Some(trace) = trace else { return Ok(each.map(|plan| Trial::new(plan).run()).collect()) };
-    let traced: Vec<_> = each
-        .map(trace_file::run_traced)
-        .collect::<Result<_, _>>()
-        .map_err(|why| Stop::broken("cannot write the trace", why))?;
-    let (runs, parts): (Vec<RunResult>, Vec<_>) = traced.into_iter().unzip();
-    trace.write(|out| trace_file::join(&parts, out)).map(|()| runs)
+type Played = (Result<RunResult, Breakdown>, Option<trace_file::Part>);
+
+fn run_all(plans: &[Plan], driver: &Driver, traced: bool) -> Result<Vec<Played>, Stop> {
+    let bar = output::progress(STEPS * plans.len() as u64, "{percent}%");
+    let play = |plan: &Plan| {
+        let done = AtomicU64::new(0);
+        let reach = |steps: u64| bar.inc(steps - done.swap(steps, Ordering::Relaxed).min(steps));
+        let pulse = |now: Time| {
+            reach(STEPS.min((now.as_millis() * STEPS as i64 / plan.end.as_millis().max(1)).unsigned_abs()));
+            ControlFlow::Continue(())
+        };
+        let trial = Trial { pulse: Some(&pulse), ..Trial::new(plan) };
+        let played = match traced {
+            true => trace_file::run_traced(trial, driver).map_err(|why| Stop::broken("cannot write the trace", why))?,
+            false => (driver.run(trial), None),
+        };
+        reach(STEPS);
+        match played {
+            (Err(fatal @ Breakdown::Scheduler(_)), _) => Err(Stop::from(fatal)),
+            played => Ok(played),
+        }
+    };
+    plans.par_iter().with_max_len(1).map(play).collect()
+}
+
+fn exhibits(plans: &[&Plan], runs: &[RunResult], driver: &Driver) -> Result<Vec<Option<Exhibit>>, Breakdown> {
+    let chosen = html::worth_exhibiting(runs);
+    let make =
+        |at: usize| chosen.contains(&at).then(|| exhibit(plans[at], &runs[at], &|trial| driver.run(trial))).transpose();
+    (0..runs.len()).into_par_iter().with_max_len(1).map(make).collect()
 }

@@ -5,15 +5,16 @@ use std::io::{self, BufWriter, Write};
 use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::experiment::Trial;
+use super::driver::Driver;
+use crate::experiment::{Breakdown, Trial};
 use crate::fleet::{Records, Time};
 use crate::results::RunResult;
-use crate::scenario::Plan;
 use crate::trace::{self, Fact};
 
 pub struct Part(TempPath);
 
-pub fn run_traced(plan: &Plan) -> io::Result<(RunResult, Part)> {
+pub fn run_traced(trial: Trial<'_>, driver: &Driver) -> io::Result<(Result<RunResult, Breakdown>, Option<Part>)> {
+    let plan = trial.plan;
     let (file, path) = NamedTempFile::new()?.into_parts();
     let mut out = BufWriter::new(file);
     let mut written: io::Result<()> = Ok(());
@@ -24,8 +25,8 @@ pub fn run_traced(plan: &Plan) -> io::Result<(RunResult, Part)> {
             written = writeln!(out, "{line}");
         }
     };
-    let result = Trial { observer: Some(&mut observer), ..Trial::new(plan) }.run();
-    written.and_then(|()| out.flush()).map(|()| (result, Part(path)))
+    let result = driver.run(Trial { observer: Some(&mut observer), pulse: trial.pulse, ..Trial::new(plan) });
+    written.and_then(|()| out.flush()).map(|()| (result, Some(Part(path))))
 }
 
 pub fn join(parts: &[Part], out: &mut dyn Write) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Stops a run that would otherwise never end.
 
 use crate::fleet::{Demand, Stats, Time};
-use crate::scenario::{Action, Plan};
+use crate::scenario::{Action, Plan, Scripted};
 
 pub struct EventLimit {
     in_all: u64,
@@ -21,12 +21,22 @@ impl EventLimit {
             None => fleet.min(demand.replicas.unsigned_abs()),
         };
         let bindings: u64 = plan.demands.iter().map(|demand| width(&demand.record).max(1)).sum();
-        let acts = plan.script.iter().map(|event| match &event.action {
+        let cost = |event: &Scripted| match &event.action {
             Action::OnDemands(demands, _) => demands.len() as u64 * fleet.min(10),
             Action::OnTargets(targets, _) => 1 + targets.declared.len() as u64 * (1 + bindings / fleet.max(1)),
             Action::Disturb(_) => 1 + bindings,
+        };
+        let strikes = plan.chaos.iter().map(|chaos| {
+            let each = match chaos.event.action {
+                Action::OnDemands(..) => fleet.min(10),
+                Action::OnTargets(..) => 1 + bindings / fleet.max(1),
+                Action::Disturb(_) => 1 + bindings,
+            };
+            each.saturating_mul(
+                1 + ((chaos.until - chaos.event.at).as_millis() / chaos.every.as_millis()).unsigned_abs(),
+            )
         });
-        let size = fleet + bindings + acts.sum::<u64>();
+        let size = plan.script.iter().map(cost).chain(strikes).fold(fleet + bindings, u64::saturating_add);
         let converging = size.saturating_mul(1000).saturating_add(10_000_000);
         // What cannot succeed is rightly retried for as long as the run lasts, at well under an event a second.
         let retries = (fleet + bindings).saturating_mul(plan.end.as_millis().unsigned_abs() / 1000);

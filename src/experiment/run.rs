@@ -1,17 +1,21 @@
 //! One run of one plan under one seed.
 
+use std::ops::ControlFlow;
+
+use super::drill::{self, Census};
 use super::limit::EventLimit;
 use super::{expectations, state};
 use crate::checks::{Checks, Timers};
 use crate::fleet::{Cause, DemandId, Duration, Finding, FindingKind, Records, Time};
-use crate::results::{Failure, RunResult};
+use crate::results::{EndState, Failure, RunResult};
 use crate::scenario::{Assertion, Plan};
 use crate::trace::{Digest, Fact};
-use crate::world::{SchedulerFactory, Truth, World};
+use crate::world::{Focus, SchedulerFactory, Truth, World};
 
 /// Gets every fact as it happens, with the hub's records for the names.
 pub type Observer<'a> = &'a mut dyn FnMut(Time, &Fact, &Records);
 
+const PULSE_EVENTS: u64 = 1 << 14;
 const LISTED_WARNINGS: usize = 5;
 
 pub struct Trial<'a> {
@@ -20,6 +24,12 @@ pub struct Trial<'a> {
     /// Replaces the profile's own scheduler.
     pub scheduler: Option<SchedulerFactory<'a>>,
     pub observer: Option<Observer<'a>>,
+    /// For an observer: whose decisions come with their reasons.
+    pub focus: Focus,
+    /// Leaves out the end state, dips and moves.
+    pub brief: bool,
+    /// Is told now and then how far the run has come. If it breaks, the run stops there and its result means nothing.
+    pub pulse: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
 }
 
 /// Everything that follows a run from outside its world.
@@ -31,6 +41,9 @@ struct Audience<'a> {
     failures: Vec<Failure>,
     misses: Vec<String>,
     facts: Vec<Fact>,
+    /// When to take the census with which the end is compared.
+    census_due: Option<Time>,
+    census: Option<Census>,
 }
 
 impl Audience<'_> {
@@ -49,7 +62,15 @@ impl Audience<'_> {
 
     /// Nothing changes up to and including `until`.
     fn wait(&mut self, until: Time, truth: Truth<'_>) {
-        self.checks.advance(until, truth);
+        let shifts = self.checks.advance(until, truth);
+        if let Some(observer) = &mut self.observer {
+            for shift in shifts.iter().filter(|shift| shift.before.wanted != shift.after.wanted) {
+                observer(truth.now, &Fact::Wanted { demand: shift.demand, replicas: shift.after.wanted }, truth.hub);
+            }
+        }
+        if self.census_due.take_if(|due| *due <= until + Duration::millis(1)).is_some() {
+            self.census = Some(Census::take(truth));
+        }
         while let Some((assertion, later)) = self.asserts.split_first().filter(|(first, _)| first.at <= until) {
             self.failures.extend(expectations::of_state(&assertion.bounds, truth, &format!(" at {}", assertion.at)));
             self.asserts = later;
@@ -59,16 +80,20 @@ impl Audience<'_> {
 
 impl<'a> Trial<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        Self { plan, seed: plan.seed, scheduler: None, observer: None }
+        Self { plan, seed: plan.seed, scheduler: None, observer: None, focus: Focus::All, brief: false, pulse: None }
     }
 
     pub fn run(self) -> RunResult {
         let plan = self.plan;
         let own_scheduler = || plan.profile.scheduler();
-        let mut world = World::new(plan, self.seed, self.scheduler.unwrap_or(&own_scheduler));
-        if self.observer.is_some() {
-            world.keep_notes();
-        }
+        let mut world = World::new(
+            plan,
+            self.seed,
+            self.scheduler.unwrap_or(&own_scheduler),
+            self.observer.is_some().then_some(self.focus),
+        );
+        let events = plan.script.iter().chain(plan.chaos.iter().map(|chaos| &chaos.event));
+        let first_event = events.map(|event| event.at).min().filter(|_| !self.brief);
         let mut audience = Audience {
             checks: Checks::new(plan.deadlines, timers(plan)),
             digest: Digest::default(),
@@ -77,10 +102,12 @@ impl<'a> Trial<'a> {
             failures: Vec::new(),
             misses: Vec::new(),
             facts: Vec::new(),
+            census_due: first_event.filter(|at| *at > Time::ZERO),
+            census: (first_event == Some(Time::ZERO)).then(|| Census::as_placed(plan)),
         };
-        let runaway = play(plan, &mut world, &mut audience);
+        let runaway = play(plan, &mut world, &mut audience, self.pulse);
         let (truth, stats) = (world.truth(), world.stats());
-        let end = if runaway { truth.now } else { plan.end };
+        let end = if runaway { truth.now } else { world.end() };
         audience.wait(end, truth);
 
         let mut verdicts = audience.checks.finish(end);
@@ -105,26 +132,39 @@ impl<'a> Trial<'a> {
             seed: self.seed,
             passed: failures.is_empty(),
             digest: audience.digest.finish(),
+            ended_at: end,
             findings,
             failures,
-            warnings: warnings(plan, audience.misses, &verdicts.undecided),
+            warnings: warnings(plan, &world, audience.misses, &verdicts.undecided),
             metrics: verdicts.metrics,
             stats,
-            end: state::end_state(truth),
+            end: if self.brief { EndState::default() } else { state::end_state(truth) },
+            dips: if self.brief { Vec::new() } else { drill::low_points(&verdicts.dips, truth) },
+            moves: audience.census.map(|census| census.moves_since(truth)).unwrap_or_default(),
+            is_drill: !self.brief && drill::is_drill(plan),
+            tolerance: plan.tolerance.clone(),
         }
     }
 }
 
-/// Returns whether the event limit cut the run short.
-fn play(plan: &Plan, world: &mut World<'_>, audience: &mut Audience<'_>) -> bool {
+/// Returns whether the run was cut short.
+fn play(
+    plan: &Plan,
+    world: &mut World<'_>,
+    audience: &mut Audience<'_>,
+    pulse: Option<&dyn Fn(Time) -> ControlFlow<()>>,
+) -> bool {
     let mut limit = EventLimit::new(plan);
     audience.watch(world);
-    while let Some(next) = world.next_time().filter(|next| *next <= plan.end) {
+    while let Some(next) = world.next_time().filter(|next| *next <= world.end()) {
         let truth = world.truth();
         if next > truth.now {
             audience.wait(next - Duration::millis(1), truth);
         }
-        if limit.is_reached(next, world.stats()) {
+        let stopped = || {
+            world.stats().events % PULSE_EVENTS == PULSE_EVENTS - 1 && pulse.is_some_and(|pulse| pulse(next).is_break())
+        };
+        if limit.is_reached(next, world.stats()) || stopped() {
             return true;
         }
         world.step();
@@ -145,19 +185,21 @@ fn timers(plan: &Plan) -> Timers {
     }
 }
 
-fn warnings(plan: &Plan, mut misses: Vec<String>, undecided: &[DemandId]) -> Vec<String> {
+fn warnings(plan: &Plan, world: &World<'_>, mut misses: Vec<String>, undecided: &[DemandId]) -> Vec<String> {
     let mut warnings: Vec<String> = plan.warnings.iter().map(|warning| warning.message().to_owned()).collect();
     if misses.len() > LISTED_WARNINGS {
         let more = misses.split_off(LISTED_WARNINGS).len();
         misses.push(format!("{more} more events found nothing to act on"));
     }
     warnings.extend(misses);
+    warnings.extend(world.unfinished_waves().map(|(verb, started, all)| {
+        format!("the run ended at {} with only {started} of the {all} waves of `{verb}` begun", world.end())
+    }));
     if let Some((first, others)) = undecided.split_first() {
         let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         let name = &plan.catalog.demands[*first].name;
         warnings.push(format!(
-            "the run is too short to judge {name}{others}: replicas are missing at {}, but their deadline is later; raise `duration`",
-            plan.end
+            "the run is too short to judge {name}{others}: replicas are missing at {}, but their deadline is later; raise `duration`", world.end()
         ));
     }
     warnings

@@ -52,6 +52,7 @@ pub enum Verb {
     Label,
     Resize,
     SetApis,
+    Upgrade,
     Terminate,
     Lose,
     Scale,

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::{Binding, Demand, DemandKind, Subject, Target, TargetKind};
 
 /// The kinds of record. Each has its own watch, so order holds within a kind but not between kinds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::EnumCount)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString, strum::VariantNames, strum::EnumCount,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum RecordKind {
     Cluster,

@@ -57,6 +57,16 @@ pub enum Subject {
     Demand(DemandId),
 }
 
+impl Subject {
+    pub fn target(self) -> Option<TargetId> {
+        if let Self::Target(id) = self { Some(id) } else { None }
+    }
+
+    pub fn demand(self) -> Option<DemandId> {
+        if let Self::Demand(id) = self { Some(id) } else { None }
+    }
+}
+
 /// A table with a value for every id. It grows on writing, and ids that were never written read as the default.
 #[derive(Clone, Debug)]
 pub struct Slots<I, T> {

@@ -1,10 +1,12 @@
 //! The numbers that sum up a run.
 
-use serde::Serialize;
-use strum::{Display, EnumString, VariantNames};
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray, VariantNames};
 
 /// How the fleet fared. Lower is better for each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Metrics {
     pub missing_replica_seconds: u64,
     pub peak_missing_replicas: u64,
@@ -13,12 +15,29 @@ pub struct Metrics {
     pub peak_utilization: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Display,
+    EnumString,
+    VariantNames,
+    PartialOrd,
+    Ord,
+    VariantArray,
+    Serialize,
+    Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum Metric {
     MissingReplicaSeconds,
     PeakMissingReplicas,
     ReplicasStopped,
+    #[serde(rename = "scale_up_p99_ms")]
     #[strum(serialize = "scale_up_p99_ms")]
     ScaleUpP99,
     PeakUtilization,
@@ -37,7 +56,7 @@ impl Metrics {
 }
 
 /// How much work the run took.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stats {
     pub events: u64,
     pub decisions: u64,
@@ -58,6 +77,30 @@ impl Stats {
             Stat::Events => self.events,
             Stat::Decisions => self.decisions,
             Stat::Writes => self.writes,
+        }
+    }
+}
+
+/// How much worse than its baseline a metric may get.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Margin {
+    Percent(f64),
+    /// In the metric's own unit.
+    Absolute(f64),
+    Any,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tolerance(pub BTreeMap<Metric, Margin>);
+
+impl Tolerance {
+    /// The worst value that still passes.
+    pub fn limit(&self, metric: Metric, before: f64) -> f64 {
+        match self.0.get(&metric).copied().unwrap_or(Margin::Percent(5.0)) {
+            Margin::Percent(percent) => before * (100.0 + percent) / 100.0,
+            Margin::Absolute(amount) => before + amount,
+            Margin::Any => f64::INFINITY,
         }
     }
 }

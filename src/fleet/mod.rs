@@ -38,7 +38,7 @@ pub use demand::{Demand, DemandKind, Stuck};
 pub use finalizer::{Finalizer, Finalizers};
 pub use finding::{Cause, Detail, Finding, FindingKind};
 pub use ids::{BindingId, DemandId, Generation, Incarnation, Name, PolicyId, Slots, Subject, TargetId, Version};
-pub use measures::{Metric, Metrics, Stat, Stats};
+pub use measures::{Margin, Metric, Metrics, Stat, Stats, Tolerance};
 pub use opaque::Opaque;
 pub use policy::{Mode, PerTarget, Policy, Purpose, Rolling, Spread, Tenancy};
 pub use property::{Comparison, Gauge, Property, PropertyTest};

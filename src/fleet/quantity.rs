@@ -115,7 +115,6 @@ impl Amount {
     pub const LARGEST: Self = Self(1000 << 52);
     pub const UNLIMITED: Self = Self(i64::MAX);
 
-    #[cfg(any(test, feature = "internals"))]
     pub const fn from_millis(millis: i64) -> Self {
         Self(millis)
     }

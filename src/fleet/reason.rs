@@ -72,6 +72,8 @@ pub enum Note {
     Selected,
     Figure(&'static str, i64),
     Remark(String),
+    /// Not the scheduler's own: how its view of the target differed from the truth.
+    Stale(String),
 }
 
 /// The reasons behind one decision. They are kept only if somebody has asked for them.

@@ -21,6 +21,11 @@ impl Time {
         self.0
     }
 
+    /// Rounded down, except in the first second.
+    pub fn to_the_second(self) -> Self {
+        if self.0 < 1000 { self } else { Self(self.0 - self.0 % 1000) }
+    }
+
     /// The first tick after this instant of a timer that has run since time 0.
     pub fn next_multiple(self, period: Duration) -> Self {
         self + Duration(period.0 - self.0.checked_rem_euclid(period.0).unwrap_or(0))

@@ -1,20 +1,15 @@
 //! A finding in words.
 
 use super::counted;
-use crate::fleet::{Cause, Duration, Finding, FindingKind, Time};
-
-/// To the second, except in the first one.
-fn clock(time: Time) -> Duration {
-    let ms = time.as_millis();
-    Duration::millis(if ms < 1000 { ms } else { ms - ms % 1000 })
-}
+use crate::fleet::{Cause, Finding, FindingKind};
 
 pub fn sentence(finding: &Finding) -> String {
     let Finding { subject, cause, detail, .. } = finding;
     let target = finding.target.as_deref().unwrap_or_default();
     let (have, want) = (detail.have.unwrap_or(0), detail.want.unwrap_or(0));
-    let (about, since) = (detail.about.as_deref().unwrap_or_default(), clock(finding.since));
-    let period = finding.until.map_or(format!("since {since}"), |until| format!("from {since} to {}", clock(until)));
+    let (about, since) = (detail.about.as_deref().unwrap_or_default(), finding.since.to_the_second());
+    let period =
+        finding.until.map_or(format!("since {since}"), |until| format!("from {since} to {}", until.to_the_second()));
     let text = match (finding.kind, cause) {
         (FindingKind::FailedScaleUp | FindingKind::LostReplicas, _) => {
             format!("{have} of {} running {period}; {}", counted(want, "replica"), shortfall_reason(finding))

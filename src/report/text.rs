@@ -1,105 +1,98 @@
 //! The terminal report. It is always styled; the caller's stream drops the colours where they are unwanted.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::sentence::sentence;
-use super::{counted, printable};
-use crate::fleet::{Cause, Finding, FindingKind};
-use crate::results::{Judged, Reception, Results, RunResult};
+use super::phrases::{self, FindingLine};
+use super::{brief, counted, drill, printable};
+use crate::results::{Comparison, Difference, Reception, Results, RunResult, Standing, Sweep};
 
-const GOOD: Style = AnsiColor::Green.on_default().bold();
-const BAD: Style = AnsiColor::Red.on_default().bold();
-const QUIET: Style = Style::new().dimmed();
-
-/// Up to this many like findings are each spelt out. Of more, only the first `SAMPLE`.
-const SPELT_OUT: usize = 4;
-const SAMPLE: usize = 2;
-const LISTED_FAILURES: usize = 12;
-const LONGEST_VALUE: usize = 200;
-
-pub fn label(run: &RunResult) -> String {
-    printable(&run.variant.as_ref().map_or(run.scenario.to_string(), |variant| format!("{} / {variant}", run.scenario)))
-}
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const QUIET: Style = Style::new().dimmed();
+pub const BOLD: Style = Style::new().bold();
+const WIDEST_LABEL: usize = 60;
+const LISTED_IN_A_DRILL: usize = 5;
+const LISTED_DIFFERENCES: usize = 40;
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    let width = results.runs.iter().map(|run| label(run).chars().count()).max().unwrap_or(0).min(60);
-    for run in &results.runs {
-        let (style, verdict) = if run.passed { (GOOD, "pass") } else { (BAD, "FAIL") };
-        writeln!(out, "{style}{verdict}{style:#}  {:width$}  {}", label(run), tally(run))?;
-        findings(&run.findings, out)?;
-        failures(run, out)?;
+    let width = widest(results.runs.iter().map(RunResult::label));
+    results.runs.iter().try_for_each(|it| run(it, width, out))?;
+    results.sweep.iter().try_for_each(|it| sweep(it, out))?;
+    for broken in &results.broken {
+        writeln!(out, "{BAD}BROKE{BAD:#} {}", printable(&phrases::broken(broken)))?;
     }
-    let failed = results.runs.iter().filter(|run| !run.passed).count();
-    let style = if failed + results.errors.len() == 0 { GOOD } else { BAD };
-    let mut summary = format!("{} passed, {failed} failed", results.runs.len() - failed);
-    if !results.errors.is_empty() {
-        summary += &format!("; {} in the input", counted(results.errors.len(), "error"));
-    }
-    writeln!(
-        out,
-        "{}{style}{}: {summary}{style:#}",
-        if results.runs.is_empty() { "" } else { "\n" },
-        counted(results.runs.len(), "run")
-    )
+    results.comparison.iter().try_for_each(|it| comparison(it, out))?;
+    let (style, gap) = (if results.passed() { GOOD } else { BAD }, if results.counts().0 == 0 { "" } else { "\n" });
+    writeln!(out, "{gap}{style}{}{style:#}", phrases::verdict(results))
 }
 
-fn tally(run: &RunResult) -> String {
-    let count = |kind: FindingKind| run.findings.iter().filter(|judged| judged.finding.kind == kind).count();
-    let (scale_ups, orphans) = (count(FindingKind::FailedScaleUp), count(FindingKind::OrphanedBinding));
-    let others = run.findings.len() - scale_ups - orphans;
-    let parts = [(scale_ups, "failed scale-up"), (orphans, "orphaned binding"), (others, "other finding")];
-    let styled = |(count, noun): (usize, &str)| {
-        let style = if count == 0 { QUIET } else { Style::new().bold() };
+fn widest(labels: impl Iterator<Item = String>) -> usize {
+    labels.map(|label| printable(&label).chars().count()).max().unwrap_or(0).min(WIDEST_LABEL)
+}
+
+fn detail(style: Style, word: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "      {style}{word:8}{style:#}  {}", printable(text))
+}
+
+fn run(run: &RunResult, width: usize, out: &mut dyn Write) -> io::Result<()> {
+    let (style, verdict) = if run.passed { (GOOD, "pass") } else { (BAD, "FAIL") };
+    let tally = phrases::tally(run).map(|(count, noun)| {
+        let style = if count == 0 { QUIET } else { BOLD };
         format!("{style}{}{style:#}", counted(count, noun))
-    };
-    parts.map(styled).join(", ")
+    });
+    writeln!(out, "{style}{verdict}{style:#}  {:width$}  {}", printable(&run.label()), tally.join(", "))?;
+    for FindingLine { status, text, tag } in phrases::findings(&run.findings) {
+        let (style, word) = (if status == Reception::Surprise { BAD } else { QUIET }, phrases::reception(status));
+        writeln!(out, "      {style}{word:8}{style:#}  {} {QUIET}[{tag}]{QUIET:#}", printable(&text))?;
+    }
+    drill::lines(run, LISTED_IN_A_DRILL).iter().try_for_each(|(word, text)| detail(QUIET, word, text, out))?;
+    phrases::failures(&run.failures).iter().try_for_each(|text| detail(BAD, "unmet", text, out))
 }
 
-fn findings(findings: &[Judged], out: &mut dyn Write) -> io::Result<()> {
-    let mut groups: BTreeMap<(Reception, FindingKind, Cause, bool), Vec<&Finding>> = BTreeMap::new();
-    for Judged { finding, status } in findings {
-        groups.entry((*status, finding.kind, finding.cause, !finding.avoidable)).or_default().push(finding);
-    }
-    for ((status, kind, cause, unavoidable), mut group) in groups {
-        let (style, word) = match status {
-            Reception::Surprise => (BAD, "surprise"),
-            Reception::Expected => (QUIET, "expected"),
-            Reception::Ignored => (QUIET, "ignored "),
+fn sweep(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
+    let width = widest(sweep.points.iter().map(|point| point.key.label()));
+    for point in sweep.points.iter().filter(|point| point.runs > 0) {
+        let (style, verdict) = match (point.failed, sweep.partial) {
+            (0, false) => (GOOD, "pass"),
+            (0, true) => (QUIET, "part"),
+            _ => (BAD, "FAIL"),
         };
-        let note = format!("{QUIET}[{kind}: {cause}{}]{QUIET:#}", if unavoidable { ", unavoidable" } else { "" });
-        let shown = if group.len() <= SPELT_OUT { group.len() } else { SAMPLE };
-        group.sort_by_key(|finding| std::cmp::Reverse(finding.missing));
-        for finding in &group[..shown] {
-            writeln!(out, "      {style}{word}{style:#}  {} {note}", printable(&sentence(finding)))?;
-        }
-        if shown < group.len() {
-            let missing = group[shown..].iter().map(|finding| finding.missing).fold(0, i64::saturating_add);
-            let missing =
-                if missing > 0 { format!(", with {} missing", counted(missing, "replica")) } else { String::new() };
-            writeln!(
-                out,
-                "      {style}{word}{style:#}  ... and {} more like these{missing} {note}",
-                group.len() - shown
-            )?;
-        }
+        writeln!(
+            out,
+            "{style}{verdict}{style:#}  {:width$}  {}",
+            printable(&point.key.label()),
+            phrases::failure_rate(point)
+        )?;
+        phrases::point_details(point).iter().try_for_each(|(word, text)| detail(QUIET, word, text, out))?;
     }
-    Ok(())
+    if !sweep.thresholds.is_empty() {
+        writeln!(out)?;
+    }
+    sweep.thresholds.iter().try_for_each(|it| writeln!(out, "{BOLD}{}{BOLD:#}", printable(&phrases::threshold(it))))
 }
 
-fn failures(run: &RunResult, out: &mut dyn Write) -> io::Result<()> {
-    let brief = |text: &str| match text.char_indices().nth(LONGEST_VALUE) {
-        Some((cut, _)) => printable(&text[..cut]) + "...",
-        None => printable(text),
-    };
-    for failure in run.failures.iter().take(LISTED_FAILURES) {
-        let (check, expected, actual) = (printable(&failure.check), brief(&failure.expected), brief(&failure.actual));
-        writeln!(out, "      {BAD}unmet{BAD:#}     {check}: expected {expected}, found {actual}")?;
+fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "\n{BOLD}{}{BOLD:#}", phrases::comparison(comparison))?;
+    let shown = &comparison.differences[..comparison.differences.len().min(LISTED_DIFFERENCES)];
+    let column = |cell: fn(&Difference) -> &String| widest(shown.iter().map(|it| cell(it).clone()));
+    let (runs, whats, befores) =
+        (column(|it| &it.run), column(|it| &it.what), column(|it| &it.before).max("before".len()));
+    if !shown.is_empty() {
+        writeln!(out, "{QUIET}{:8} {:runs$}  {:whats$}  {:>befores$}  after{QUIET:#}", "", "", "", "before")?;
     }
-    if run.failures.len() > LISTED_FAILURES {
-        writeln!(out, "      {BAD}unmet{BAD:#}     ... and {} more", run.failures.len() - LISTED_FAILURES)?;
+    for Difference { standing, run, what, before, after } in shown {
+        let style = match standing {
+            Standing::Worse | Standing::Missing => BAD,
+            Standing::Better => GOOD,
+            _ => QUIET,
+        };
+        let line = format!("{:runs$}  {:whats$}  {before:>befores$}  {after}", brief(run, 200), brief(what, 200));
+        writeln!(out, "{style}{standing:8}{style:#} {}", printable(line.trim_end()))?;
     }
-    Ok(())
+    match comparison.differences.len() - shown.len() {
+        0 => Ok(()),
+        more => writeln!(out, "... and {more} more; the JSON report has all"),
+    }
 }

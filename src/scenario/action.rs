@@ -1,11 +1,13 @@
 //! What a scenario's events do.
 
+use std::sync::Arc;
+
 use wildmatch::WildMatch;
 
 use crate::fleet::{
     Api, Apis, Budget, Controller, Delay, DemandId, Duration, Labels, Mode, Name, Opaque, PerTarget, Policy,
-    Preference, RecordKind, Replicas, Request, Rolling, Selector, Spread, Taint, TargetId, Term, Time, Toleration,
-    Verb,
+    Preference, RecordKind, Replicas, Request, Rolling, Selector, Share, Spread, Taint, TargetId, Term, Time,
+    Toleration, Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -15,12 +17,30 @@ pub struct Scripted {
     pub action: Action,
     /// When to undo it. Absent: never.
     pub lasts: Option<Duration>,
+    pub waves: Option<Waves>,
+}
+
+/// Splits an event's targets into batches that are hit one after another.
+#[derive(Clone, Debug)]
+pub struct Waves {
+    pub batch: Batch,
+    /// The least time from the start of one wave to the next.
+    pub every: Duration,
+    /// Whether the next also waits until drains are done and replacements run.
+    pub settled: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Batch {
+    Size(Share),
+    /// One for each value of the label, in order, and then one for the targets without it.
+    ByLabel(Name),
 }
 
 #[derive(Clone, Debug)]
 pub enum Action {
     OnTargets(Targets, TargetAct),
-    OnDemands(Vec<DemandId>, DemandAct),
+    OnDemands(Arc<[DemandId]>, DemandAct),
     Disturb(Disturbance),
 }
 
@@ -39,6 +59,7 @@ pub struct Targets {
 #[derive(Clone, Debug)]
 pub enum TargetAct {
     Alter(Alteration),
+    Upgrade,
     Terminate,
     Lose,
 }

@@ -1,24 +1,36 @@
 //! Scenario files: text becomes a document, which knows where each value came from, and then a plan.
 
 mod action;
+mod chaos;
 mod diagnostic;
 mod document;
+mod draft;
 mod expect;
 mod plan;
 mod read;
+mod sweep;
 
+use std::borrow::Cow;
 use std::path::Path;
 
-pub use action::{Action, Alteration, DemandAct, Disturbance, PolicyEdit, Scripted, TargetAct, Targets};
+pub use action::{Action, Alteration, Batch, DemandAct, Disturbance, PolicyEdit, Scripted, TargetAct, Targets, Waves};
+pub use chaos::{Chaos, Dial, Knob};
 pub use diagnostic::{Diagnostic, nearest};
 pub use document::Setting;
+pub use draft::{Draft, Simplification, Strike};
 pub use expect::{Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 pub use plan::{Plan, PlannedDemand, PlannedTarget};
+pub use sweep::{Axis, MOST_RUNS, Step, SweepKeys};
 
 use self::document::{Node, Source};
 use self::read::Variant;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// A text file of a size that is safe to hold, in any encoding that a scenario may have.
+pub fn read_text(path: &Path) -> Result<String> {
+    Source::read(path).map(|source| source.text().to_owned())
+}
 
 /// A file with its includes, before a variant is chosen.
 #[derive(Clone, Debug)]
@@ -34,7 +46,6 @@ impl Scenario {
     }
 
     /// Reads `text` as if it were the file at `path`.
-    #[cfg(any(test, feature = "internals"))]
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
         Self::from_source(Source::new(path.display().to_string(), text), path)
     }
@@ -50,16 +61,30 @@ impl Scenario {
         if self.variants.is_empty() { vec![None] } else { self.variants.iter().map(|it| Some(&*it.name)).collect() }
     }
 
-    /// `settings` are applied in order, after the variant's own.
-    pub fn plan(&self, variant: Option<&str>, settings: &[Setting]) -> Result<Plan> {
-        let variant = self.variants.iter().find(|known| Some(&*known.name) == variant);
-        let mut root = std::borrow::Cow::Borrowed(&self.root);
-        if let Some(variant) = variant {
+    pub fn has_sweep(&self) -> bool {
+        self.root.get("sweep").is_some()
+    }
+
+    pub fn sweep(&self, settings: &[Setting]) -> Result<SweepKeys> {
+        self.resolve(None, settings)?.get("sweep").map_or(Ok(SweepKeys::default()), read::sweep)
+    }
+
+    fn resolve(&self, variant: Option<&str>, settings: &[Setting]) -> Result<Cow<'_, Node>> {
+        let mut root = Cow::Borrowed(&self.root);
+        if let Some(variant) = self.variants.iter().find(|known| Some(&*known.name) == variant) {
             variant.apply(root.to_mut())?;
         }
-        for setting in settings {
-            setting.apply(root.to_mut())?;
-        }
-        read::plan(&root, &self.stem, variant.map(|variant| variant.name.clone()))
+        settings.iter().try_for_each(|setting| setting.apply(root.to_mut()))?;
+        Ok(root)
+    }
+
+    /// `settings` are applied in order, after the variant's own.
+    pub fn plan(&self, variant: Option<&str>, settings: &[Setting]) -> Result<Plan> {
+        read::plan(&*self.resolve(variant, settings)?, &self.stem, variant.map(Into::into))
+    }
+
+    /// The same as one document that stands alone.
+    pub fn draft(&self, variant: Option<&str>, settings: &[Setting]) -> Result<Draft> {
+        Ok(Draft::new(self.resolve(variant, settings)?.into_owned()))
     }
 }

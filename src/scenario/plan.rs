@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Assertion, Diagnostic, Expectations, Scripted};
-use crate::fleet::{Catalog, Deadlines, Demand, Name, PerTarget, PolicyId, Target, Time};
+use super::{Assertion, Chaos, Diagnostic, Expectations, Scripted};
+use crate::fleet::{Catalog, Deadlines, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
 use crate::scheduler::Profile;
 
 #[derive(Clone, Debug)]
@@ -23,9 +23,12 @@ pub struct PlannedDemand {
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub name: Name,
+    pub description: Option<Name>,
     pub variant: Option<Name>,
     pub seed: u64,
     pub end: Time,
+    /// How long the run goes on after waves or upgrades that end later than was foreseen. Absent: `end` is fixed.
+    pub overtime: Option<Duration>,
     pub profile: Profile,
     pub deadlines: Deadlines,
     pub catalog: Arc<Catalog>,
@@ -37,6 +40,8 @@ pub struct Plan {
     pub spare_policy: PolicyId,
     /// By time, then in file order.
     pub script: Vec<Scripted>,
+    pub chaos: Vec<Chaos>,
+    pub tolerance: Tolerance,
     pub expect: Expectations,
     /// By time.
     pub asserts: Vec<Assertion>,

@@ -31,7 +31,7 @@ impl Digest {
                 self.text(names.target_name(new.target));
                 self.binding(new, *gone);
             }
-            Fact::Member { target, event } => {
+            Fact::Member { target, event, .. } => {
                 self.head(4, at, names.target_name(*target));
                 self.buffer.push(*event as u8);
             }
@@ -40,11 +40,7 @@ impl Digest {
                 self.text(names.target_name(*target));
                 self.numbers([after.pending, after.starting, after.running]);
             }
-            Fact::Action { .. }
-            | Fact::Missed { .. }
-            | Fact::Decided { .. }
-            | Fact::Judged { .. }
-            | Fact::Failed { .. } => {}
+            _ => {}
         }
         if self.buffer.len() >= FLUSH_BYTES {
             self.hasher.update(&self.buffer);

@@ -17,13 +17,28 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "at_ms": at, "type": if *ended { "action_ended" } else { "action" }, "action": name(verb),
             "subject": subject.map(|subject| names.name(subject)),
         }),
+        Fact::Struck { generator, aim, lasts, draws } => json!({
+            "at_ms": at, "type": "chaos", "generator": generator + 1, "subject": aim.map(|aim| names.name(aim)),
+            "for_ms": lasts, "numbers": draws,
+        }),
         Fact::Missed { verb } => json!({ "at_ms": at, "type": "action_missed", "action": name(verb) }),
         Fact::Write { by, change } => json!({
             "at_ms": at, "type": "write", "by": by.name(), "subject": names.name(change.subject()),
             "record": record(change, names),
         }),
-        Fact::Member { target, event } => json!({
-            "at_ms": at, "type": "member", "subject": names.target_name(*target), "event": name(event),
+        Fact::Noticed { change, woke } => json!({
+            "at_ms": at, "type": "notice", "kind": name(change.kind()), "subject": names.name(change.subject()),
+            "woke": woke.iter().map(|id| names.demand_name(*id)).collect::<Vec<_>>(),
+        }),
+        Fact::Withheld { demand, target, why } => json!({
+            "at_ms": at, "type": "withheld", "subject": names.demand_name(*demand), "target": names.target_name(*target),
+            "why": name(why),
+        }),
+        Fact::Wanted { demand, replicas } => json!({
+            "at_ms": at, "type": "wanted", "subject": names.demand_name(*demand), "replicas": replicas,
+        }),
+        Fact::Member { target, event, reach } => json!({
+            "at_ms": at, "type": "member", "subject": names.target_name(*target), "event": name(event), "state": name(reach),
         }),
         Fact::Replicas { demand, target, after, mover, .. } => json!({
             "at_ms": at, "type": "replicas", "by": name(mover), "subject": names.demand_name(*demand),
@@ -56,10 +71,18 @@ fn verdicts(notes: &Notes, names: &Records) -> BTreeMap<Name, Map<String, Value>
             Note::Candidate => ("candidate", json!(true)),
             Note::Selected => ("selected", json!(true)),
             Note::Figure(figure, value) => (*figure, json!(value)),
-            Note::Remark(text) => match fields.get("remarks").and_then(Value::as_str) {
-                Some(earlier) => ("remarks", json!(format!("{earlier}; {text}"))),
-                None => ("remarks", json!(text)),
-            },
+            Note::Remark(text) | Note::Stale(text) => {
+                let key = if let Note::Stale(_) = note { "stale" } else { "remarks" };
+                (
+                    key,
+                    json!(
+                        fields
+                            .get(key)
+                            .and_then(Value::as_str)
+                            .map_or(text.clone(), |earlier| format!("{earlier}; {text}"))
+                    ),
+                )
+            }
         };
         fields.insert(key.to_owned(), value);
     }

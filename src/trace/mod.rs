@@ -6,7 +6,9 @@ mod json;
 pub use digest::Digest;
 pub use json::to_json;
 
-use crate::fleet::{Actor, Change, Controller, DemandId, Notes, Outcome, Replicas, Subject, TargetId, Verb, Verdict};
+use crate::fleet::{
+    Actor, Change, Controller, DemandId, Duration, Notes, Outcome, Replicas, Subject, TargetId, Verb, Verdict,
+};
 
 /// The replicas of one copy, by state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +59,29 @@ pub enum Failure {
     MissingApi,
 }
 
+/// A member's true state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Reach {
+    #[default]
+    Absent,
+    Up,
+    Partitioned,
+    Crashed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Obstacle {
+    TargetGone,
+    Terminating,
+    Unready,
+    /// The rollout has not let the binding through.
+    Rollout,
+    /// An older copy has to go first.
+    OlderCopy,
+}
+
 #[derive(Clone, Debug)]
 #[expect(clippy::large_enum_variant, reason = "most facts are writes, and a box would be an allocation for each")]
 pub enum Fact {
@@ -65,6 +90,13 @@ pub enum Fact {
         verb: Verb,
         subject: Option<Subject>,
         ended: bool,
+    },
+    /// A generator of chaos made an event. Told only if the run is observed.
+    Struck {
+        generator: u32,
+        aim: Option<Subject>,
+        lasts: Option<Duration>,
+        draws: Vec<i64>,
     },
     /// The scenario tried to do something, but nothing that it named was there.
     Missed {
@@ -77,6 +109,23 @@ pub enum Fact {
     Member {
         target: TargetId,
         event: MemberEvent,
+        reach: Reach,
+    },
+    /// The scheduler learnt of a change, and queued these. Told only if the run is observed.
+    Noticed {
+        change: Change,
+        woke: Vec<DemandId>,
+    },
+    /// A binding calls for work on its member, and sync leaves that for later. Told only if the run is observed.
+    Withheld {
+        demand: DemandId,
+        target: TargetId,
+        why: Obstacle,
+    },
+    /// What the detectors hold a demand to has changed. Told only if the run is observed.
+    Wanted {
+        demand: DemandId,
+        replicas: Replicas,
     },
     Replicas {
         demand: DemandId,

@@ -21,6 +21,10 @@ pub enum Event {
     /// The scenario's next join, arrival or event.
     Agenda,
     Undo(HoldId),
+    /// Looks at whether the next wave of an event can start.
+    Wave(u32),
+    /// Looks at whether the drain of an upgrade is done.
+    Upgrade(HoldId),
     Heartbeat(TargetId),
     /// A report on copies alone, between two heartbeats.
     CopyReport(TargetId),
@@ -49,14 +53,21 @@ pub enum Task {
     Land(Line),
 }
 
+/// The demands about which an observer is told more than the digest and the detectors need.
+#[derive(Clone, Debug)]
+pub enum Focus {
+    All,
+    On(Vec<DemandId>),
+}
+
 pub struct Env {
     pub engine: Engine<Event>,
     pub luck: Luck,
     pub timing: Timing,
     pub facts: Vec<Fact>,
     pub stats: Stats,
-    /// Whether decisions come with their reasons.
-    pub with_notes: bool,
+    /// Absent unless the run is observed.
+    pub focus: Option<Focus>,
 }
 
 impl Env {
@@ -68,7 +79,15 @@ impl Env {
             timing: plan.profile.timing,
             facts: Vec::new(),
             stats: Stats::default(),
-            with_notes: false,
+            focus: None,
+        }
+    }
+
+    pub fn is_watched(&self, subject: Subject) -> bool {
+        match &self.focus {
+            None => false,
+            Some(Focus::All) => true,
+            Some(Focus::On(demands)) => subject.demand().is_none_or(|id| demands.contains(&id)),
         }
     }
 

@@ -53,12 +53,15 @@ impl Luck {
         self.targets[target] = SubjectKey::of(name);
     }
 
-    pub fn of(&self, subject: Subject, occurrence: u32) -> Address {
-        let subject = match subject {
+    pub fn key(&self, subject: Subject) -> SubjectKey {
+        match subject {
             Subject::Target(id) => self.targets[id],
             Subject::Demand(id) => self.demands[id],
-        };
-        Address { subject, occurrence: occurrence.into() }
+        }
+    }
+
+    pub fn of(&self, subject: Subject, occurrence: u32) -> Address {
+        Address { subject: self.key(subject), occurrence: occurrence.into() }
     }
 
     pub fn of_pair(&self, demand: DemandId, target: TargetId, occurrence: u32) -> Address {

@@ -11,7 +11,7 @@ use super::luck::Purpose;
 use crate::fleet::{
     Apis, Binding, BindingId, Capacity, Catalog, DemandId, Load, Replicas, Slots, Subject, TargetId, Time,
 };
-use crate::trace::{Counts, Fact, MemberEvent, Mover};
+use crate::trace::{Counts, Fact, MemberEvent, Mover, Reach};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Life {
@@ -51,6 +51,15 @@ pub struct Member {
 impl Member {
     pub fn exists(&self) -> bool {
         self.life == Life::Alive
+    }
+
+    pub fn reach(&self) -> Reach {
+        match self.condition {
+            _ if !self.exists() => Reach::Absent,
+            Condition { crashed: true, .. } => Reach::Crashed,
+            Condition { partitioned: true, .. } => Reach::Partitioned,
+            _ => Reach::Up,
+        }
     }
 
     pub fn is_reachable(&self) -> bool {
@@ -117,7 +126,7 @@ impl Members {
     }
 
     fn announce(&mut self, target: TargetId, event: MemberEvent, env: &mut Env) {
-        env.facts.push(Fact::Member { target, event });
+        env.facts.push(Fact::Member { target, event, reach: self.get(target).reach() });
         self.restless.push(target);
     }
 

@@ -11,9 +11,11 @@ mod members;
 mod operator;
 mod reports;
 mod runtime;
+mod staleness;
 mod truth;
 mod turbulence;
 
+pub use env::Focus;
 pub use members::Members;
 pub use truth::Truth;
 #[cfg(feature = "internals")]
@@ -54,18 +56,21 @@ pub struct World<'a> {
 
 impl<'a> World<'a> {
     /// The world at time 0, with that instant's events played. Its facts so far await [`World::take_facts`].
-    pub fn new(plan: &'a Plan, seed: u64, make_scheduler: SchedulerFactory<'a>) -> Self {
+    ///
+    /// With a `focus`, its facts come with their reasons. That changes nothing else.
+    pub fn new(plan: &'a Plan, seed: u64, make_scheduler: SchedulerFactory<'a>, focus: Option<Focus>) -> Self {
         let rules = Arc::new(plan.profile.rules());
+        let env = Env { focus, ..Env::new(plan, seed) };
         let mut world = Self {
             plan,
             make_scheduler,
-            env: Env::new(plan, seed),
+            env,
             hub: hub::Hub::new(&plan.catalog),
             members: Members::new(&plan.catalog),
             reports: Reports::default(),
             holds: Holds::default(),
             turbulence: Turbulence::default(),
-            operator: Operator::new(plan),
+            operator: Operator::new(plan, seed),
             stations: Station::all(&rules),
             rules,
         };
@@ -73,11 +78,6 @@ impl<'a> World<'a> {
         world.start_controllers();
         world.schedule_resync();
         world
-    }
-
-    /// From here on, each decision comes with its reasons. That changes nothing else.
-    pub fn keep_notes(&mut self) {
-        self.env.with_notes = true;
     }
 
     pub fn next_time(&self) -> Option<Time> {
@@ -91,6 +91,8 @@ impl<'a> World<'a> {
         match event {
             Event::Agenda => self.play_agenda(),
             Event::Undo(hold) => self.undo(hold),
+            Event::Wave(index) => self.next_wave(index),
+            Event::Upgrade(hold) => self.continue_upgrade(hold),
             Event::Heartbeat(target) => self.heartbeat(target),
             Event::CopyReport(target) => self.copy_report(target),
             Event::Started { demand, target } => self.members.finish_starting(demand, target, &mut self.env),

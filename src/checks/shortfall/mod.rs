@@ -150,7 +150,7 @@ impl Detector for Shortfalls {
                     let is_hurt = |id: &DemandId| hub.living(*id).is_some_and(|it| hurts(*verb, scene, it, *target));
                     self.start_over(hub.demands_on(*target).filter(is_hurt));
                 }
-                Fact::Member { target, event: MemberEvent::Destroyed } => self.start_over(hub.demands_on(*target)),
+                Fact::Member { target, event: MemberEvent::Destroyed, .. } => self.start_over(hub.demands_on(*target)),
                 Fact::Action { verb: Verb::Restore, subject: Some(Subject::Demand(id)), .. } => {
                     self.start_over([*id].into_iter())
                 }

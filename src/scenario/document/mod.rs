@@ -3,8 +3,8 @@
 mod include;
 mod path;
 mod source;
+mod write;
 
-use std::fmt;
 use std::sync::Arc;
 
 pub use include::with_includes;
@@ -16,8 +16,8 @@ use toml::de::{DeTable, DeValue};
 use super::{Diagnostic, Result};
 
 /// The top-level keys that hold lists of entries, written `[[cluster]]`.
-pub const ENTRY_LISTS: [&str; 9] =
-    ["cluster", "shard", "workload", "workspace", "purpose", "request", "event", "assert", "variant"];
+pub const ENTRY_LISTS: [&str; 10] =
+    ["cluster", "shard", "workload", "workspace", "purpose", "request", "event", "chaos", "assert", "variant"];
 
 #[derive(Clone, Debug)]
 pub enum Value {
@@ -45,7 +45,7 @@ pub struct Entry {
 }
 
 impl Node {
-    fn parse(source: Source) -> Result<Self> {
+    pub fn parse(source: Source) -> Result<Self> {
         let source = Arc::new(source);
         let table = DeTable::parse(source.text()).map_err(|error| {
             Diagnostic::at(&Span::new(&source, error.span().unwrap_or(0..0)), format!("bad TOML: {}", error.message()))
@@ -161,21 +161,6 @@ impl Node {
                 entries.into_iter().for_each(|entry| known.merge(entry, depth - 1));
             }
             (_, value) => self.put(Entry { node: Self { value, span: entry.node.span }, ..entry }),
-        }
-    }
-}
-
-/// Inline TOML.
-impl fmt::Display for Node {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.value {
-            Value::Text(text) => write!(out, "{}", toml::Value::from(text.as_str())),
-            Value::List(items) => write!(out, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
-            Value::Table(entries) => {
-                let pair = |entry: &Entry| format!("{} = {}", toml::Value::from(entry.key.as_str()), entry.node);
-                write!(out, "{{ {} }}", entries.iter().map(pair).collect::<Vec<_>>().join(", "))
-            }
-            _ => out.write_str(&self.scalar().unwrap_or_default()),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Paths such as `workload.web.replicas`, which name a value for `set` and `--set`.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use toml::de::DeValue;
@@ -17,21 +18,28 @@ pub struct Setting(Entry);
 impl Setting {
     /// Reads `PATH=VALUE`. A value that is not TOML is taken as text, so that `timing.watch=5s` needs no quotes.
     pub fn parse(flag: &str, text: &str) -> Result<Self> {
-        let source = Arc::new(Source::new(flag.to_owned(), text));
+        let (source, equals) = assignment(flag, text)?;
         let text = source.text();
-        let Some(equals) = unquoted(text, '=').next() else {
-            let whole = Span::new(&source, 0..text.len());
-            return Err(Diagnostic::at(&whole, "expected PATH=VALUE").help("for example, `timing.watch=5s`"));
-        };
-        let written = text[equals + 1..].trim_start();
-        let offset = text.len() - written.len();
-        let node = match DeValue::parse(written.trim_end()) {
-            Ok(value) => Node::convert(value, &source, offset)?,
-            Err(_) => {
-                Node { value: Value::Text(written.trim_end().to_owned()), span: Span::new(&source, offset..text.len()) }
+        Self::new(&text[..equals], &Span::new(&source, 0..equals), value(&source, equals + 1..text.len())?)
+    }
+
+    /// As [`Self::parse`], for a TOML array or values with commas between them.
+    pub(in crate::scenario) fn parse_list(flag: &str, text: &str) -> Result<(String, Span, Vec<Node>)> {
+        let (source, equals) = assignment(flag, text)?;
+        let (text, first) = (source.text(), equals + 1);
+        let values = match value(&source, first..text.len())? {
+            Node { value: Value::List(items), .. } => items,
+            table if table.is_table() => vec![table],
+            _ => {
+                let ends = unquoted(&text[first..], ',').map(|at| first + at).chain([text.len()]);
+                let parts = ends.scan(first, |start, end| Some(std::mem::replace(start, end + 1)..end));
+                parts
+                    .filter(|part| !text[part.clone()].trim().is_empty())
+                    .map(|part| value(&source, part))
+                    .collect::<Result<_>>()?
             }
         };
-        Self::new(&text[..equals], &Span::new(&source, 0..equals), node)
+        Ok((text[..equals].to_owned(), Span::new(&source, 0..equals), values))
     }
 
     pub(in crate::scenario) fn new(path: &str, span: &Span, node: Node) -> Result<Self> {
@@ -65,6 +73,26 @@ impl Setting {
                 root.merge(self.0.clone(), usize::MAX);
                 Ok(())
             }
+        }
+    }
+}
+
+/// The flag's text, and where its `=` is.
+fn assignment(flag: &str, text: &str) -> Result<(Arc<Source>, usize)> {
+    let source = Arc::new(Source::new(flag.to_owned(), text));
+    let equals = unquoted(source.text(), '=').next().ok_or_else(|| {
+        Diagnostic::at(&Span::new(&source, 0..text.len()), "expected PATH=VALUE").help("for example, `timing.watch=5s`")
+    })?;
+    Ok((source, equals))
+}
+
+fn value(source: &Arc<Source>, range: Range<usize>) -> Result<Node> {
+    let written = source.text()[range.clone()].trim_start();
+    let offset = range.end - written.len();
+    match DeValue::parse(written.trim_end()) {
+        Ok(value) => Node::convert(value, source, offset),
+        Err(_) => {
+            Ok(Node { value: Value::Text(written.trim_end().to_owned()), span: Span::new(source, offset..range.end) })
         }
     }
 }

@@ -6,9 +6,12 @@ use wildmatch::WildMatch;
 
 use super::table::{self, Table};
 use super::{Context, policy};
-use crate::fleet::{Catalog, DemandKind, Name, TargetKind};
+use crate::fleet::{Catalog, DemandKind, Labels, Name, TargetKind};
 use crate::scenario::document::Node;
-use crate::scenario::{Diagnostic, PlannedDemand, Result, Targets, nearest};
+use crate::scenario::{
+    Action, Alteration, DemandAct, Diagnostic, PlannedDemand, PlannedTarget, Result, Scripted, TargetAct, Targets,
+    nearest,
+};
 use crate::scheduler::ProfileName;
 use crate::scheduler::openmcp::{self, Naming, Template};
 use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix};
@@ -103,5 +106,41 @@ fn add_clusters(pattern: &Name, node: &Node, context: &Context, on_demand: &OnDe
         return Err(on_demand.improve(context.targets.unknown(pattern, &node.span, Some(TargetKind::Cluster)), pattern));
     }
     to.declared.extend(declared);
+    Ok(())
+}
+
+/// A selector is a slip if it matches none of its targets, neither as declared nor as any event could label them.
+pub fn require_matchable_selectors(events: &[(&Node, &Scripted)], fleet: &[PlannedTarget]) -> Result<()> {
+    let mut relabelled: BTreeSet<(&Name, Option<&str>)> = BTreeSet::new();
+    for (_, event) in events {
+        if let Action::OnTargets(_, TargetAct::Alter(Alteration::Label { set, remove })) = &event.action {
+            relabelled.extend(
+                set.iter().map(|(key, value)| (key, Some(&**value))).chain(remove.iter().map(|key| (key, None))),
+            );
+        }
+    }
+    let can_match = |targets: &Targets, labels: &Labels| {
+        targets.selector.0.iter().all(|requirement| {
+            let later = relabelled.iter().filter(|(key, _)| **key == requirement.key).map(|(_, value)| *value);
+            later.chain([labels.get(&requirement.key).map(|value| &**value)]).any(|it| requirement.operator.accepts(it))
+        })
+    };
+    for (node, event) in events {
+        let (Action::OnTargets(targets, _) | Action::OnDemands(_, DemandAct::Evict(Some(targets)))) = &event.action
+        else {
+            continue;
+        };
+        let Some(selector) = node.get("selector") else { continue };
+        let hosts = fleet.iter().filter(|it| !targets.clusters_of.is_empty() && !it.record.spec.purposes.is_empty());
+        let declared = targets.declared.iter().filter_map(|id| fleet.get(usize::from(*id))).chain(hosts);
+        let labels: Vec<&Labels> = declared.map(|target| &target.record.spec.labels).collect();
+        let made = !targets.patterns.is_empty() || !targets.clusters_of.is_empty();
+        if !(labels.iter().any(|labels| can_match(targets, labels)) || (made && can_match(targets, &Labels::new()))) {
+            let pairs: BTreeSet<String> =
+                labels.iter().flat_map(|it| it.iter().map(|(k, v)| format!("{k}={v}"))).collect();
+            let error = selector.error("this selector can never match any of the event's targets");
+            return Err(error.suggest(&selector.scalar().unwrap_or_default(), pairs.iter().map(String::as_str)));
+        }
+    }
     Ok(())
 }

@@ -10,10 +10,10 @@ const MOST_RESOURCES: usize = 64;
 /// Gives each resource's name a column.
 pub struct Amounts {
     names: Vec<Name>,
-    scale: Option<Quantity>,
+    pub scale: Option<Quantity>,
 }
 
-fn amount(node: &Node) -> Result<Amount> {
+pub fn amount(node: &Node) -> Result<Amount> {
     table::quantity(node)?.to_amount().map_err(|error| node.error(error.0))
 }
 

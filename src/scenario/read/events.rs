@@ -6,21 +6,24 @@ use strum::VariantArray;
 
 use super::aim::{self, OnDemand};
 use super::table::{self, Table};
-use super::{Context, ignored, policy, targets};
-use crate::fleet::{DemandId, DemandKind, Duration, Labels, Name, Verb};
+use super::{Context, ignored, policy, targets, waves};
+use crate::fleet::{DemandId, DemandKind, Duration, Name, Time, Verb};
 use crate::scenario::document::{Node, Value};
 use crate::scenario::{
-    Action, Alteration, DemandAct, Diagnostic, Disturbance, PlannedTarget, Result, Scripted, TargetAct, Targets,
+    Action, Alteration, DemandAct, Diagnostic, Disturbance, PlannedTarget, Result, Scripted, TargetAct,
 };
 
-const COMMON_KEYS: [&str; 3] = ["at", "action", "name"];
+const COMMON_KEYS: [&str; 2] = ["action", "name"];
 const DEMAND_KEYS: [&str; 3] = ["workload", "workspace", "request"];
+const UPGRADE_DOWNTIME: Duration = Duration::minutes(5);
 const FOREIGN_FINALIZER_HOLD: Duration = Duration::minutes(1);
 
 /// The keys that an action takes, beside the common ones.
 fn keys(verb: Verb) -> &'static [&'static [&'static str]] {
     match verb {
-        Verb::Cordon | Verb::Drain | Verb::Partition | Verb::Crash | Verb::Terminate => &[&aim::KEYS, &["for"]],
+        Verb::Cordon | Verb::Drain | Verb::Partition | Verb::Crash | Verb::Upgrade | Verb::Terminate => {
+            &[&aim::KEYS, &["for"]]
+        }
         Verb::Uncordon | Verb::Heal | Verb::Recover | Verb::Lose => &[&aim::KEYS],
         Verb::Taint => &[&aim::KEYS, &["for", "taints"]],
         Verb::Untaint => &[&aim::KEYS, &["taints"]],
@@ -39,6 +42,7 @@ fn keys(verb: Verb) -> &'static [&'static [&'static str]] {
     }
 }
 
+/// In file order.
 pub fn read(
     root: &Table<'_>,
     context: &mut Context,
@@ -56,33 +60,50 @@ pub fn read(
         }
         script.push(event(node, context, on_demand)?);
     }
-    require_matchable_selectors(nodes, &script, fleet)?;
-    script.sort_by_key(|event| event.at);
+
+    waves::require_known_labels(nodes, &script, fleet)?;
+
     Ok(script)
 }
 
 fn event(node: &Node, context: &mut Context, on_demand: &OnDemand) -> Result<Scripted> {
+    let (table, event) = untimed(node, &[&["at"], &waves::KEYS[..]].concat(), context, on_demand)?;
+    let at = table.required("at", |node| context.timeline.admit(table::time(node)?, node))?;
+    context.timeline.extend_to(at + event.lasts.unwrap_or_default());
+    Ok(Scripted { at, waves: waves::read(&table, &event.action)?, ..event })
+}
+
+pub fn takes_for(verb: Verb) -> bool {
+    keys(verb).iter().any(|keys| keys.contains(&"for"))
+}
+
+/// What `[[event]]` and `[[chaos]]` have in common. `timing_keys` are left to the caller.
+pub fn untimed<'a>(
+    node: &'a Node,
+    timing_keys: &[&str],
+    context: &mut Context,
+    on_demand: &OnDemand,
+) -> Result<(Table<'a>, Scripted)> {
     let verb: Verb = match node.get("action") {
         Some(action) => table::choice(action, "action")?,
         None => return Err(missing_action(node)),
     };
-    if let Some(hold) = node.get("for").filter(|_| !keys(verb).iter().any(|keys| keys.contains(&"for"))) {
+    if let Some(hold) = node.get("for").filter(|_| !takes_for(verb)) {
         return Err(hold
             .error(format!("`for` has no meaning for `{verb}`"))
             .help("remove it, and undo this in another event"));
     }
-    let what = format!("`{verb}`");
-    let table = Table::open(node, &what, &[&[&COMMON_KEYS[..]], keys(verb)].concat())?;
-    let at = table.required("at", |node| context.timeline.admit(table::time(node)?, node))?;
+    let table = Table::open(node, verb.into(), &[&[timing_keys, &COMMON_KEYS[..]], keys(verb)].concat())?;
     let hold = table.optional("for", |node| table::unless("forever", node, table::duration))?;
     let lasts = hold.unwrap_or(match verb {
         Verb::Terminate => Some(FOREIGN_FINALIZER_HOLD),
+        Verb::Upgrade => Some(UPGRADE_DOWNTIME),
         Verb::Restart => Some(Duration::ZERO),
         _ => None,
     });
-    context.timeline.extend_to(at + lasts.unwrap_or_default());
     ignored::event(&table, verb, context);
-    Ok(Scripted { at, verb, action: action(verb, &table, context, on_demand)?, lasts })
+    let action = action(verb, &table, context, on_demand)?;
+    Ok((table, Scripted { at: Time::ZERO, verb, action, lasts, waves: None }))
 }
 
 /// The likeliest reason is a slip in the word `action` itself.
@@ -95,13 +116,14 @@ fn missing_action(node: &Node) -> Diagnostic {
         Some(slip) => {
             Diagnostic::at(&slip.key_span, format!("unknown key `{}`", slip.key)).help("did you mean `action`?")
         }
-        None => node.error("[[event]] needs `action`"),
+        None => node.error("this needs an `action`"),
     }
 }
 
 fn action(verb: Verb, table: &Table<'_>, context: &mut Context, on_demand: &OnDemand) -> Result<Action> {
     let controller = || table.optional("controller", |node| table::choice(node, "controller"));
-    let on_demands = |act: DemandAct, context: &Context| Ok(Action::OnDemands(demands(verb, table, context)?, act));
+    let on_demands =
+        |act: DemandAct, context: &Context| Ok(Action::OnDemands(demands(verb, table, context)?.into(), act));
     let alteration = match verb {
         Verb::Cordon => Alteration::Cordon,
         Verb::Uncordon => Alteration::Uncordon,
@@ -115,6 +137,7 @@ fn action(verb: Verb, table: &Table<'_>, context: &mut Context, on_demand: &OnDe
         Verb::Label => relabel(table)?,
         Verb::Resize => Alteration::Resize(table.required("capacity", |node| context.amounts.capacity(node))?),
         Verb::SetApis => Alteration::SetApis(table.required("apis", targets::apis)?),
+        Verb::Upgrade => return on_targets(verb, TargetAct::Upgrade, table, context, on_demand),
         Verb::Terminate => return on_targets(verb, TargetAct::Terminate, table, context, on_demand),
         Verb::Lose => return on_targets(verb, TargetAct::Lose, table, context, on_demand),
         Verb::Scale | Verb::Edit => return on_demands(edit(verb, table, context)?, context),
@@ -185,7 +208,7 @@ fn relabel(table: &Table<'_>) -> Result<Alteration> {
     Ok(Alteration::Label { set, remove: remove.unwrap_or_default() })
 }
 
-fn rate(node: &Node) -> Result<u64> {
+pub fn rate(node: &Node) -> Result<u64> {
     let rate = match node.value {
         Value::Integer(_) | Value::Float(_) => table::parsed::<f64>(node).ok(),
         _ => None,
@@ -193,40 +216,4 @@ fn rate(node: &Node) -> Result<u64> {
     let rate =
         rate.filter(|rate| (0.0..=1.0).contains(rate)).ok_or_else(|| node.error("a rate is a number from 0 to 1"))?;
     Ok((rate * 1e6).round() as u64)
-}
-
-/// A selector is a slip if it matches none of its targets, neither as declared nor as any event could label them.
-fn require_matchable_selectors(nodes: &[Node], script: &[Scripted], fleet: &[PlannedTarget]) -> Result<()> {
-    let mut relabelled: BTreeSet<(&Name, Option<&str>)> = BTreeSet::new();
-    for event in script {
-        if let Action::OnTargets(_, TargetAct::Alter(Alteration::Label { set, remove })) = &event.action {
-            relabelled.extend(
-                set.iter().map(|(key, value)| (key, Some(&**value))).chain(remove.iter().map(|key| (key, None))),
-            );
-        }
-    }
-    let can_match = |targets: &Targets, labels: &Labels| {
-        targets.selector.0.iter().all(|requirement| {
-            let later = relabelled.iter().filter(|(key, _)| **key == requirement.key).map(|(_, value)| *value);
-            later.chain([labels.get(&requirement.key).map(|value| &**value)]).any(|it| requirement.operator.accepts(it))
-        })
-    };
-    for (node, event) in nodes.iter().zip(script) {
-        let (Action::OnTargets(targets, _) | Action::OnDemands(_, DemandAct::Evict(Some(targets)))) = &event.action
-        else {
-            continue;
-        };
-        let Some(selector) = node.get("selector") else { continue };
-        let hosts = fleet.iter().filter(|it| !targets.clusters_of.is_empty() && !it.record.spec.purposes.is_empty());
-        let declared = targets.declared.iter().filter_map(|id| fleet.get(usize::from(*id))).chain(hosts);
-        let labels: Vec<&Labels> = declared.map(|target| &target.record.spec.labels).collect();
-        let made = !targets.patterns.is_empty() || !targets.clusters_of.is_empty();
-        if !(labels.iter().any(|labels| can_match(targets, labels)) || (made && can_match(targets, &Labels::new()))) {
-            let pairs: BTreeSet<String> =
-                labels.iter().flat_map(|it| it.iter().map(|(k, v)| format!("{k}={v}"))).collect();
-            let error = selector.error("this selector can never match any of the event's targets");
-            return Err(error.suggest(&selector.scalar().unwrap_or_default(), pairs.iter().map(String::as_str)));
-        }
-    }
-    Ok(())
 }

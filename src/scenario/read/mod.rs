@@ -2,6 +2,7 @@
 
 mod aim;
 mod amounts;
+mod chaos;
 mod demands;
 mod directory;
 mod events;
@@ -10,14 +11,19 @@ mod ignored;
 mod policy;
 mod profiles;
 mod settings;
+mod sweep;
 mod table;
 mod targets;
 mod terms;
 mod variant;
+mod waves;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use chaos::KEYS as CHAOS_KEYS;
+pub use sweep::sweep;
+pub use table::leaves;
 pub use variant::{Variant, variants};
 
 use self::amounts::Amounts;
@@ -29,7 +35,7 @@ use crate::fleet::{Catalog, DemandId, DemandKind, Duration, Labels, Name, Target
 use crate::scheduler::Profile;
 use crate::scheduler::kcp::Location;
 
-const TOP_LEVEL_KEYS: [&str; 11] = [
+const TOP_LEVEL_KEYS: [&str; 13] = [
     "name",
     "description",
     "seed",
@@ -41,6 +47,8 @@ const TOP_LEVEL_KEYS: [&str; 11] = [
     "timing",
     "checks",
     "expect",
+    "sweep",
+    "tolerance",
 ];
 
 /// How long a run goes on after its last event, unless it says otherwise.
@@ -95,7 +103,7 @@ impl Timeline {
 
 pub fn plan(root: &Node, stem: &str, variant: Option<Name>) -> Result<Plan> {
     let root = Table::open(root, "a scenario", &[&TOP_LEVEL_KEYS, &ENTRY_LISTS])?;
-    root.optional("description", table::text)?;
+
     let profile = settings::profile(&root)?;
     let (target_groups, demand_groups) = (targets::groups(&root)?, demands::groups(&root)?);
     if target_groups.is_empty() && demand_groups.is_empty() {
@@ -119,22 +127,32 @@ pub fn plan(root: &Node, stem: &str, variant: Option<Name>) -> Result<Plan> {
     let (demands, spare_policy) = demands::read(&demand_groups, &purposes, &mut context, &mut catalog)?;
     targets::host_placed_requests(&mut targets, &demands);
     let on_demand = aim::OnDemand::new(&demands, &catalog, context.profile.name);
-    let script = events::read(&root, &mut context, &on_demand, &targets)?;
+    let mut script = events::read(&root, &mut context, &on_demand, &targets)?;
+    let chaos = chaos::read(&root, &mut context, &on_demand)?;
+    let written = ["event", "chaos"].into_iter().flat_map(|list| root.get(list).map_or(&[][..], Node::items));
+    let events: Vec<_> = written.zip(script.iter().chain(chaos.iter().map(|chaos| &chaos.event))).collect();
+    aim::require_matchable_selectors(&events, &targets)?;
+    script.sort_by_key(|event| event.at);
     let asserts = expect::asserts(&root, &mut context, &on_demand)?;
     let expect = root.optional("expect", |node| expect::read(node, &context, &on_demand))?.unwrap_or_default();
     catalog.resources = context.amounts.into_names();
+    let deadlines = settings::deadlines(&root)?;
     Ok(Plan {
         name: root.optional("name", table::name)?.unwrap_or_else(|| stem.into()),
+        description: root.optional("description", table::text)?,
         variant,
         seed: root.optional("seed", settings::seed)?.unwrap_or(0),
         end: context.timeline.fixed_end.unwrap_or(context.timeline.last + TIME_TO_SETTLE),
         profile: context.profile,
-        deadlines: settings::deadlines(&root)?,
+        deadlines,
+        overtime: context.timeline.fixed_end.is_none().then_some(TIME_TO_SETTLE.max(deadlines.drain)),
         catalog: Arc::new(catalog),
         targets,
         demands,
         spare_policy,
         script,
+        chaos,
+        tolerance: root.optional("tolerance", settings::tolerance)?.unwrap_or_default(),
         expect,
         asserts,
         warnings: context.warnings,

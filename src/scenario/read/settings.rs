@@ -1,8 +1,8 @@
-//! `[scheduler]`, `[safeguards]`, `[timing]` and `[checks]`.
+//! `[scheduler]`, `[safeguards]`, `[timing]`, `[checks]` and `[tolerance]`.
 
 use super::profiles;
 use super::table::{self, Table, delay, duration, flag, period};
-use crate::fleet::Deadlines;
+use crate::fleet::{Deadlines, Margin, Tolerance};
 use crate::scenario::Result;
 use crate::scenario::document::Node;
 use crate::scheduler::{Profile, Safeguards, Timing};
@@ -81,4 +81,22 @@ pub fn deadlines(root: &Table<'_>) -> Result<Deadlines> {
         table.update("view_tolerance", &mut deadlines.view_tolerance, duration)?;
     }
     Ok(deadlines)
+}
+
+pub fn tolerance(node: &Node) -> Result<Tolerance> {
+    let margin = |node: &Node| {
+        let text = table::text(node)?;
+        let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
+        let margin = match text.strip_suffix('%') {
+            _ if &*text == "any" => Some(Margin::Any),
+            Some(percent) => number(percent).map(Margin::Percent),
+            None => number(&text).map(Margin::Absolute),
+        };
+        margin.ok_or_else(|| {
+            node.error("not a tolerance").help(r#"write "10%", a number in the metric's unit, or "any""#)
+        })
+    };
+    let margins =
+        node.entries()?.iter().map(|it| Ok((table::word(&it.key, &it.key_span, "metric")?, margin(&it.node)?)));
+    margins.collect::<Result<_>>().map(Tolerance)
 }

@@ -12,7 +12,7 @@ use crate::fleet::{
 };
 use crate::scheduler::Rules;
 use crate::scheduler::rules::{DemandRules, OutOfReach, Retire, Succession};
-use crate::trace::Failure;
+use crate::trace::{Fact, Failure, Obstacle};
 use crate::world::hub::{Op, Write};
 
 /// What a call does, or did, for one binding.
@@ -90,6 +90,27 @@ impl Syncer {
                     here() || view.bindings(binding.demand).iter().any(|old| old.is_unscheduled() && is_outgoing(old))
                 }
             }
+    }
+
+    /// What keeps the member from being brought in line with the binding.
+    fn obstacle(&self, view: &Records, binding: &Binding) -> Option<Obstacle> {
+        let demand = view.demand(binding.demand);
+        let is_done = match binding.is_deleting() {
+            true => !binding.finalizers.has(Finalizer::Sync),
+            false => demand.is_none_or(|demand| binding.status.applied == binding.share(demand) && binding.was_bound()),
+        };
+        let rolls = self.rules_of(view, binding.demand).retire == Retire::Rolling && binding.is_live();
+        match view.target(binding.target) {
+            _ if is_done && rolls && demand.is_some_and(|it| binding.rolled_out != Some(it.replicas)) => {
+                Some(Obstacle::Rollout)
+            }
+            _ if is_done => None,
+            None => Some(Obstacle::TargetGone),
+            Some(target) if target.is_terminating() => Some(Obstacle::Terminating),
+            Some(target) if !target.is_ready() => Some(Obstacle::Unready),
+            Some(_) if rolls && !binding.was_bound() => Some(Obstacle::Rollout),
+            Some(_) => self.awaits_removal(view, binding).then_some(Obstacle::OlderCopy),
+        }
     }
 
     fn deliver(&mut self, view: &Records, binding: &Binding, job: &mut Job) -> Option<Binding> {
@@ -212,6 +233,11 @@ impl Reconciler for Syncer {
         for binding in pass.view.bindings(id) {
             let step = if binding.is_deleting() { Self::withdraw } else { Self::deliver };
             write.ops.extend(step(self, pass.view, binding, &mut job).map(Op::PutBinding));
+        }
+        if pass.with_notes {
+            let withheld =
+                pass.view.bindings(id).iter().filter_map(|it| Some((it.target, self.obstacle(pass.view, it)?)));
+            pass.facts.extend(withheld.map(|(target, why)| Fact::Withheld { demand: id, target, why }));
         }
         self.sweep(pass.view, id, &mut job);
         Job { calls: job.calls, ..Job::writing(write, job.next) }

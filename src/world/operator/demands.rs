@@ -26,10 +26,18 @@ struct Manifest {
     random_evictions: u32,
 }
 
+/// Tells one change of policy from another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum EditId {
+    Written(u32),
+    /// A generator, and which of its events it is if they differ.
+    Generated(u32, Option<u32>),
+}
+
 pub struct Manifests {
     by_demand: Slots<DemandId, Manifest>,
     /// What each event made of each policy, so that demands that shared one still do.
-    edited: FxHashMap<(u32, PolicyId), Arc<Policy>>,
+    edited: FxHashMap<(EditId, PolicyId), Arc<Policy>>,
     spare_policy: PolicyId,
 }
 
@@ -43,7 +51,7 @@ impl Manifests {
         Self { by_demand, edited: FxHashMap::default(), spare_policy: plan.spare_policy }
     }
 
-    fn edit_policy(&mut self, id: DemandId, edit: &PolicyEdit, event: u32, profile: &Profile) {
+    fn edit_policy(&mut self, id: DemandId, edit: &PolicyEdit, event: EditId, profile: &Profile) {
         let Some(policy) = &mut self.by_demand[id].policy else { return };
         *policy = Arc::clone(self.edited.entry((event, policy.id)).or_insert_with(|| {
             match profile.complete(edit.applied_to(policy)) {
@@ -113,7 +121,7 @@ impl World<'_> {
     }
 
     /// Returns whether the demand was there to act on.
-    pub(super) fn act_on_demand(&mut self, verb: Verb, id: DemandId, act: &DemandAct, event: u32) -> bool {
+    pub(super) fn act_on_demand(&mut self, verb: Verb, id: DemandId, act: &DemandAct, event: EditId) -> bool {
         let manifests = &mut self.operator.manifests;
         let awaited = manifests.by_demand[id].awaited;
         match act {

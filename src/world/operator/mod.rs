@@ -1,13 +1,18 @@
 //! Plays the scenario: joins, arrivals, events and their undoing.
 
+mod chaos;
 mod demands;
 mod targets;
+mod upgrades;
+mod waves;
 
-use self::demands::Manifests;
+use self::chaos::Generator;
+use self::demands::{EditId, Manifests};
+use self::waves::Campaign;
 use super::World;
 use super::env::{AGENDA_RANK, Event, HoldId};
-use crate::fleet::{Subject, TargetId, Time, Verb};
-use crate::scenario::{Action, Disturbance, Plan, Scripted};
+use crate::fleet::{Duration, Subject, TargetId, Time, Verb};
+use crate::scenario::{Action, Disturbance, Plan, Scripted, TargetAct};
 use crate::trace::Fact;
 
 /// Indexes into the plan. At one instant, they happen in this order.
@@ -16,12 +21,16 @@ enum Item {
     Join(u32),
     Arrive(u32),
     Event(u32),
+    /// A generator, and which of its events it is.
+    Strike(u32, u32),
 }
 
 struct Hold {
     verb: Verb,
     /// Empty for trouble in the control plane.
     targets: Vec<TargetId>,
+    lasts: Duration,
+    over: bool,
 }
 
 pub struct Operator {
@@ -29,16 +38,32 @@ pub struct Operator {
     agenda: Vec<(Time, Item)>,
     holds: Vec<Hold>,
     manifests: Manifests,
+    generators: Vec<Generator>,
+    campaigns: Vec<Campaign>,
+    /// The last thing that waves and upgrades have done or are due to do.
+    busy_until: Option<Time>,
 }
 
 impl Operator {
-    pub fn new(plan: &Plan) -> Self {
+    pub fn new(plan: &Plan, seed: u64) -> Self {
+        let generators: Vec<Generator> = plan.chaos.iter().map(|chaos| Generator::new(chaos, seed)).collect();
         let joins = plan.targets.iter().zip(0..).map(|(target, index)| (target.joins, Item::Join(index)));
         let arrivals = plan.demands.iter().zip(0..).map(|(demand, index)| (demand.arrives, Item::Arrive(index)));
         let events = plan.script.iter().zip(0..).map(|(event, index)| (event.at, Item::Event(index)));
         let mut agenda: Vec<(Time, Item)> = joins.chain(arrivals).chain(events).collect();
+        for ((generator, chaos), index) in generators.iter().zip(&plan.chaos).zip(0..) {
+            agenda
+                .extend(generator.times(chaos).zip(0..).map(|(at, occurrence)| (at, Item::Strike(index, occurrence))));
+        }
         agenda.sort_unstable_by(|one, other| other.cmp(one));
-        Self { agenda, holds: Vec::new(), manifests: Manifests::new(plan) }
+        Self {
+            agenda,
+            holds: Vec::new(),
+            manifests: Manifests::new(plan),
+            generators,
+            campaigns: Vec::new(),
+            busy_until: None,
+        }
     }
 }
 
@@ -75,21 +100,46 @@ impl World<'_> {
         match item {
             Item::Join(index) => self.join(&plan.targets[index as usize].record),
             Item::Arrive(index) => self.arrive(&plan.demands[index as usize]),
-            Item::Event(index) => self.act(&plan.script[index as usize], index),
+            Item::Event(index) => match &plan.script[index as usize] {
+                event @ Scripted { waves: None, .. } => self.act_as_written(event, index),
+                event => self.begin_waves(event, index),
+            },
+            Item::Strike(index, occurrence) => self.strike(index, occurrence),
         }
     }
 
-    fn act(&mut self, event: &Scripted, index: u32) {
-        let verb = event.verb;
-        let mut hit = false;
+    fn act_as_written(&mut self, event: &Scripted, index: u32) {
+        if !self.act(event, &self.subjects(&event.action), EditId::Written(index)) {
+            self.env.facts.push(Fact::Missed { verb: event.verb });
+        }
+    }
+
+    /// Whom the action names now. Targets are in name order.
+    fn subjects(&self, action: &Action) -> Vec<Subject> {
+        match action {
+            Action::OnTargets(targets, _) => self.resolve(targets).into_iter().map(Subject::Target).collect(),
+            Action::OnDemands(demands, _) => demands.iter().copied().map(Subject::Demand).collect(),
+            Action::Disturb(_) => Vec::new(),
+        }
+    }
+
+    /// Plays the event on these subjects, whomever it names itself. Returns whether any was there to act on.
+    fn act(&mut self, event: &Scripted, subjects: &[Subject], edit: EditId) -> bool {
+        let (verb, mut hit) = (event.verb, false);
+        let targets = || subjects.iter().filter_map(|subject| subject.target());
         match &event.action {
-            Action::OnTargets(targets, act) => {
-                let targets = self.resolve(targets);
-                let hold = self.hold(event, targets.clone());
-                targets.into_iter().for_each(|target| hit |= self.act_on_target(verb, target, act, hold));
+            Action::OnTargets(_, TargetAct::Upgrade) => {
+                targets().for_each(|id| hit |= self.begin_upgrade(id, event.lasts))
             }
-            Action::OnDemands(demands, act) => {
-                demands.iter().for_each(|id| hit |= self.act_on_demand(verb, *id, act, index))
+            Action::OnTargets(_, act) => {
+                let hold = self.hold(event, targets().collect());
+                targets().for_each(|target| hit |= self.act_on_target(verb, target, act, hold));
+            }
+            Action::OnDemands(_, act) => {
+                subjects
+                    .iter()
+                    .filter_map(|it| it.demand())
+                    .for_each(|id| hit |= self.act_on_demand(verb, id, act, edit));
             }
             Action::Disturb(disturbance) => {
                 hit = true;
@@ -101,9 +151,17 @@ impl World<'_> {
                 }
             }
         }
-        if !hit {
-            self.env.facts.push(Fact::Missed { verb });
-        }
+        hit
+    }
+
+    /// When the run ends, as far as can be told now.
+    pub fn end(&self) -> Time {
+        let extended = self.operator.busy_until.zip(self.plan.overtime).map(|(busy, overtime)| busy + overtime);
+        self.plan.end.max(extended.unwrap_or_default())
+    }
+
+    fn keep_running_past(&mut self, at: Time) {
+        self.operator.busy_until = self.operator.busy_until.max(Some(at));
     }
 
     fn note(&mut self, verb: Verb, subject: Option<Subject>) {
@@ -112,10 +170,15 @@ impl World<'_> {
 
     /// Schedules the event's undoing, if it has one.
     fn hold(&mut self, event: &Scripted, targets: Vec<TargetId>) -> Option<HoldId> {
-        let hold = HoldId(self.operator.holds.len() as u32);
-        self.schedule_undo(hold, self.env.now() + event.lasts?);
-        self.operator.holds.push(Hold { verb: event.verb, targets });
+        let lasts = event.lasts?;
+        let hold = self.new_hold(event.verb, targets, lasts);
+        self.schedule_undo(hold, self.env.now() + lasts);
         Some(hold)
+    }
+
+    fn new_hold(&mut self, verb: Verb, targets: Vec<TargetId>, lasts: Duration) -> HoldId {
+        self.operator.holds.push(Hold { verb, targets, lasts, over: false });
+        HoldId(self.operator.holds.len() as u32 - 1)
     }
 
     fn schedule_undo(&mut self, hold: HoldId, at: Time) {
@@ -123,7 +186,8 @@ impl World<'_> {
     }
 
     pub(super) fn undo(&mut self, hold: HoldId) {
-        let Some(Hold { verb, targets }) = self.operator.holds.get_mut(hold.0 as usize) else { return };
+        let Some(Hold { verb, targets, over, .. }) = self.operator.holds.get_mut(hold.0 as usize) else { return };
+        *over = true;
         let (verb, targets) = (*verb, std::mem::take(targets));
         for target in targets {
             if self.holds.release(target, hold) {

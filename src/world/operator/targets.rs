@@ -1,7 +1,7 @@
 //! What a scenario does to clusters and shards.
 
 use crate::fleet::{Actor, Finalizer, Health, Heartbeat, Origin, Subject, Target, TargetId, Time, Verb};
-use crate::scenario::{TargetAct, Targets};
+use crate::scenario::{Alteration, TargetAct, Targets};
 use crate::world::World;
 use crate::world::env::HoldId;
 
@@ -22,7 +22,7 @@ impl World<'_> {
     }
 
     /// Since when something holds that begins now. What holds at time 0 has always held.
-    fn since(&self) -> Time {
+    pub(super) fn since(&self) -> Time {
         Some(self.env.now()).filter(|now| *now > Time::ZERO).unwrap_or(Time::ALWAYS)
     }
 
@@ -61,6 +61,7 @@ impl World<'_> {
         self.note(verb, Some(Subject::Target(id)));
         match act {
             TargetAct::Alter(alteration) => self.holds.add(id, hold, alteration, self.since()),
+            TargetAct::Upgrade => self.holds.add(id, hold, &Alteration::Drain, self.since()),
             TargetAct::Terminate => self.holds.hold_finalizer(id, hold),
             TargetAct::Lose => {
                 self.hub.lose(Subject::Target(id));

@@ -2,10 +2,10 @@
 
 use crate::fleet::{Actor, Subject, TargetId};
 use crate::trace::{Fact, Failure, Mover};
-use crate::world::World;
 use crate::world::controllers::{Call, Job, Line, Next, Order, Pass};
 use crate::world::env::Task;
 use crate::world::luck::Purpose;
+use crate::world::{World, staleness};
 
 pub struct RunningJob {
     job: Job,
@@ -34,12 +34,17 @@ impl World<'_> {
                 now: env.now(),
                 random: &mut env.luck.open(Purpose::Decision, address),
                 inventory: self.members.inventory(),
+                with_notes: env.is_watched(key),
                 facts: &mut env.facts,
-                with_notes: env.with_notes,
             },
         );
-        env.stats.decisions +=
-            env.facts[told..].iter().filter(|fact| matches!(fact, Fact::Decided { .. })).count() as u64;
+        for fact in &mut env.facts[told..] {
+            let Fact::Decided { demand, notes, .. } = fact else { continue };
+            env.stats.decisions += 1;
+            if let Some(cache) = process.cache.as_ref().filter(|_| notes.are_wanted()) {
+                staleness::annotate(notes, *demand, cache, self.hub.records(), &self.members);
+            }
+        }
         if let (Some(cache), Subject::Demand(demand)) = (&mut process.cache, key) {
             job.reservations.iter().for_each(|(target, replicas)| cache.reserve(demand, *target, *replicas));
         }

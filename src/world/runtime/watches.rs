@@ -1,9 +1,10 @@
 //! How the hub's changes reach controllers: late, but in order within one kind.
 
 use super::Station;
-use crate::fleet::{Actor, Change, RecordKind, Records, Time};
+use crate::fleet::{Actor, Change, Controller, DemandId, RecordKind, Records};
+use crate::trace::Fact;
 use crate::world::World;
-use crate::world::env::Task;
+use crate::world::env::{Env, Task};
 use crate::world::luck::{Address, Luck, Purpose};
 
 fn address(change: &Change, luck: &Luck) -> Address {
@@ -14,14 +15,35 @@ fn address(change: &Change, luck: &Luck) -> Address {
     }
 }
 
+/// Whether a scheduler's not reacting to it is worth telling of.
+fn is_news(change: &Change) -> bool {
+    match change {
+        Change::Target { old, new, gone } => {
+            *gone
+                || old
+                    .as_ref()
+                    .is_none_or(|old| old.filters_differently(new) || old.report.capacity != new.report.capacity)
+        }
+        Change::Demand { old, new, .. } => old.as_ref().is_none_or(|old| old.generation != new.generation),
+        Change::Binding { old, new, .. } => old.is_some_and(|old| old.is_live()) && new.is_evicted(),
+    }
+}
+
 impl Station {
-    fn receive(&mut self, change: &Change, hub: &Records, now: Time) {
+    fn receive(&mut self, change: &Change, hub: &Records, env: &mut Env) {
         self.note_priority(change, hub.catalog());
         let Some(process) = &mut self.process else { return };
         if let Some(cache) = process.cache.as_mut().filter(|_| !self.live_reads.contains(&change.kind())) {
             cache.apply(change);
         }
-        process.logic.notice(process.cache.as_ref().unwrap_or(hub), change, now, &mut self.wakes);
+        let earlier = self.wakes.len();
+        process.logic.notice(process.cache.as_ref().unwrap_or(hub), change, env.now(), &mut self.wakes);
+        if self.controller == Controller::Scheduler && env.focus.is_some() {
+            let woke: Vec<DemandId> = self.wakes[earlier..].iter().filter_map(|(key, _)| key.demand()).collect();
+            if !woke.is_empty() || is_news(change) {
+                env.facts.push(Fact::Noticed { change: change.clone(), woke });
+            }
+        }
     }
 }
 
@@ -38,7 +60,7 @@ impl World<'_> {
             }
             if by == Actor::Controller(station.controller) {
                 // The hub's answer to a write tells the writer the result.
-                station.receive(change, hub, env.now());
+                station.receive(change, hub, env);
                 station.queue_wakes(&self.plan.catalog, env);
                 continue;
             }
@@ -62,7 +84,7 @@ impl World<'_> {
             && watch.front().is_some_and(|(at, _)| *at <= now)
             && let Some((_, change)) = watch.pop_front()
         {
-            station.receive(&change, self.hub.records(), now);
+            station.receive(&change, self.hub.records(), &mut self.env);
         }
         station.queue_wakes(&self.plan.catalog, &mut self.env);
     }

@@ -1,0 +1,118 @@
+//! `simulate merge DIR...`
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Lines};
+use std::path::{Path, PathBuf};
+
+use super::args::MergeArgs;
+use super::exit::{Status, Stop};
+use super::partition::{Collector, FILE, FORMAT, Head};
+use super::publish::Publisher;
+use crate::results::{Layout, Partition, Row};
+use crate::scenario::Diagnostic;
+
+const LISTED: usize = 20;
+
+fn damaged(folder: &Path, why: impl Display) -> Diagnostic {
+    Diagnostic::new(format!("the partition in {} is damaged: {why}", folder.display())).help("run it again")
+}
+
+fn open(folder: &Path) -> Result<(Head, Lines<BufReader<File>>), Diagnostic> {
+    let file = File::open(folder.join(FILE)).map_err(|error| {
+        Diagnostic::new(format!("{} holds no partition: cannot read {FILE}: {error}", folder.display()))
+            .help("name the --out folders of `sweep --partition`")
+    })?;
+    let mut lines = BufReader::new(file).lines();
+    let first = lines.next().ok_or_else(|| damaged(folder, "it is empty"))?.map_err(|error| damaged(folder, error))?;
+    let head: serde_json::Value = serde_json::from_str(&first).map_err(|error| damaged(folder, error))?;
+    if let Some(format) = head["format"].as_u64().filter(|format| *format > FORMAT.into()) {
+        let message =
+            format!("the partition in {} has format {format}, and this version reads up to {FORMAT}", folder.display());
+        return Err(Diagnostic::new(message).help("upgrade fleetsim"));
+    }
+    match serde_json::from_value::<Head>(head).map_err(|error| damaged(folder, error))? {
+        head if (1..=head.partition.count).contains(&head.partition.index) && head.layout.runs() > 0 => {
+            Ok((head, lines))
+        }
+        _ => Err(damaged(folder, "it describes no runs")),
+    }
+}
+
+/// The sweep, and the folder of each of its partitions in order.
+fn survey(folders: &[PathBuf]) -> Result<(Layout, Vec<(Partition, &PathBuf)>), Diagnostic> {
+    let mut found: Vec<(Partition, &PathBuf)> = Vec::new();
+    let mut first: Option<(Head, &PathBuf)> = None;
+    for folder in folders {
+        let (head, _) = open(folder)?;
+        let (partition, shown) = (head.partition, folder.display());
+        if let Some((known, other)) = &first
+            && (&known.layout.fingerprint, known.partition.count) != (&head.layout.fingerprint, partition.count)
+        {
+            let message = format!(
+                "partition {partition} in {shown} is foreign: it is from another sweep than {} in {}",
+                known.partition,
+                other.display()
+            );
+            return Err(Diagnostic::new(message).help("all need the same scenarios, flags, N and version of fleetsim"));
+        }
+        if let Some((_, other)) = found.iter().find(|(known, _)| *known == partition) {
+            return Err(Diagnostic::new(format!(
+                "partition {partition} is repeated: it is in {} and in {shown}",
+                other.display()
+            )));
+        }
+        found.push((partition, folder));
+        first.get_or_insert((head, folder));
+    }
+    let (Head { layout, partition: Partition { count, .. }, .. }, _) =
+        first.ok_or_else(|| Diagnostic::new("there is nothing to merge"))?;
+    found.sort_unstable();
+    let all = (1..=count).map(|index| Partition { index, count });
+    let missing: Vec<String> =
+        all.filter(|it| found.iter().all(|(known, _)| known != it)).take(LISTED).map(|it| it.to_string()).collect();
+    match (&missing[..], count as usize - found.len()) {
+        ([], _) => Ok((layout, found)),
+        ([one], _) => Err(Diagnostic::new(format!("partition {one} is missing"))),
+        (some, all) => Err(Diagnostic::new(format!(
+            "{all} partitions are missing: {}{}",
+            some.join(", "),
+            if all > LISTED { ", ..." } else { "" }
+        ))),
+    }
+}
+
+/// Expands the globs that a shell has left alone.
+fn expanded(folders: &[PathBuf]) -> Vec<PathBuf> {
+    let expand = |folder: &PathBuf| {
+        let matches: Vec<PathBuf> = glob::glob(&folder.to_string_lossy()).into_iter().flatten().flatten().collect();
+        if folder.exists() || matches.is_empty() { vec![folder.clone()] } else { matches }
+    };
+    folders.iter().flat_map(expand).collect()
+}
+
+pub fn merge(args: &MergeArgs) -> Result<Status, Stop> {
+    let folders = expanded(&args.folders);
+    let (layout, partitions) = survey(&folders)?;
+    let publisher = Publisher::new(&args.reporting, &[], false)?;
+    let mut collector = Collector::new(&layout, None, args.reporting.out.as_deref())?;
+    for (partition, folder) in partitions {
+        let mut due = partition.of(layout.runs());
+        let incomplete = || {
+            Diagnostic::new(format!("partition {partition} in {} is incomplete", folder.display())).help("run it again")
+        };
+        for line in open(folder)?.1 {
+            let row: Row = serde_json::from_str(&line.map_err(|error| damaged(folder, error))?)
+                .map_err(|error| damaged(folder, error))?;
+            if due.next() != Some(row.run) {
+                return Err(incomplete().into());
+            }
+            collector.add(&row)?;
+        }
+        if !due.is_empty() {
+            return Err(incomplete().into());
+        }
+    }
+    let (results, files) = collector.finish()?;
+    publisher.publish(results, &[], files)
+}

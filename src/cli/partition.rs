@@ -1,0 +1,84 @@
+//! Where a sweep's rows go: into the tally, the CSV, and for a partition the file that `merge` reads.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::exit::Stop;
+use super::files::{OutputFile, cannot_write};
+use super::output;
+use crate::experiment::sweep::Tally;
+use crate::report::{counted, csv};
+use crate::results::{Layout, Partition, Results, Row};
+
+pub const FILE: &str = "partition.jsonl";
+pub const FORMAT: u32 = 1;
+
+/// The file's first line. A line for each [`Row`] follows.
+#[derive(Serialize, Deserialize)]
+pub struct Head {
+    pub format: u32,
+    pub partition: Partition,
+    pub layout: Layout,
+}
+
+pub struct Collector<'a> {
+    tally: Tally<'a>,
+    partition: Option<Partition>,
+    folder: PathBuf,
+    csv: Option<csv::Rows<'a, OutputFile>>,
+    rows: Option<OutputFile>,
+}
+
+fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(layout: &'a Layout, partition: Option<Partition>, out: Option<&Path>) -> Result<Self, Stop> {
+        let start_csv = |folder: &Path| {
+            csv::Rows::new(layout, OutputFile::create(&folder.join("runs.csv"))?)
+                .map_err(|error| cannot_write(folder, &error))
+        };
+        let start_rows = |(folder, partition): (&Path, Partition)| {
+            OutputFile::filled(&folder.join(FILE), |out| {
+                write_line(&Head { format: FORMAT, partition, layout: layout.clone() }, out)
+            })
+        };
+        let (csv, rows) = (out.map(start_csv).transpose()?, out.zip(partition).map(start_rows).transpose()?);
+        Ok(Self {
+            tally: Tally::new(layout),
+            partition,
+            folder: out.map(Path::to_owned).unwrap_or_default(),
+            csv,
+            rows,
+        })
+    }
+
+    pub fn add(&mut self, row: &Row) -> Result<(), Stop> {
+        self.tally.add(row);
+        let written = self.csv.iter_mut().try_for_each(|csv| csv.add(row));
+        written
+            .and_then(|()| self.rows.iter_mut().try_for_each(|out| write_line(row, out)))
+            .map_err(|error| cannot_write(&self.folder, &error))
+    }
+
+    pub fn finish(self) -> Result<(Results, Vec<OutputFile>), Stop> {
+        let csv = self.csv.map(csv::Rows::finish).transpose().map_err(|error| cannot_write(&self.folder, &error))?;
+        let mut files: Vec<OutputFile> = csv.into_iter().chain(self.rows).collect();
+        files.iter_mut().try_for_each(Write::flush).map_err(|error| cannot_write(&self.folder, &error))?;
+        let results = self.tally.finish(self.partition);
+        for (point, first) in
+            results.points().iter().filter_map(|point| Some((point, point.warning.as_ref()?))).take(10)
+        {
+            output::warn(&format!(
+                "{}: {} gave warnings, first {first}",
+                point.key.label(),
+                counted(point.warned, "run")
+            ));
+        }
+        Ok((results, files))
+    }
+}

@@ -1,0 +1,60 @@
+//! `simulate shrink FILE`
+
+use super::args::ShrinkArgs;
+use super::driver::Driver;
+use super::exit::{Status, Stop};
+use super::inputs::{self, with_threads};
+use super::output;
+use crate::experiment::{self, Shrunk, Trial};
+use crate::fleet::Finding;
+use crate::report::{counted, printable, sentence};
+use crate::results::{Reception, label};
+use crate::scenario::{Diagnostic, Plan};
+
+/// The worst finding of any of the plans. Of equals, the first.
+fn goal<'a>(plans: &'a [Plan], args: &ShrinkArgs, driver: &Driver) -> Result<(&'a Plan, Finding), Stop> {
+    let mut worst: Vec<(Reception, &Plan, Finding)> = Vec::new();
+    for plan in plans {
+        let result = driver.run(Trial { brief: true, ..Trial::new(plan) })?;
+        let judged =
+            result.worst_findings().into_iter().find(|it| args.kind.is_none_or(|kind| kind == it.finding.kind));
+        worst.extend(judged.map(|judged| (judged.status, plan, judged.finding.clone())));
+    }
+    let (_, plan, finding) =
+        worst.into_iter().min_by_key(|(status, _, finding)| (*status, !finding.avoidable)).ok_or_else(|| {
+            let (seed, kind) = (
+                plans.first().map_or(0, |plan| plan.seed),
+                args.kind.map_or("finding".to_owned(), |kind| kind.to_string()),
+            );
+            Diagnostic::new(format!("seed {seed} gives no {kind}, so there is nothing to shrink"))
+                .help("`simulate sweep` lists seeds that fail")
+        })?;
+    Ok((plan, finding))
+}
+
+pub fn shrink(args: &ShrinkArgs) -> Result<Status, Stop> {
+    with_threads(args.selection.jobs, || {
+        let (scenario, plans) = inputs::load_one(&args.selection)?;
+        args.destination.probe()?;
+        let driver = Driver::new(&args.selection)?;
+        let (plan, goal) = goal(&plans, args, &driver)?;
+        let draft = scenario.draft(plan.variant.as_deref(), &inputs::settings(&args.selection)?)?;
+        let Some(Shrunk { mut draft, plan: small, finding, .. }) =
+            experiment::shrink(draft, plan, &goal, &|trial| driver.run(trial))?
+        else {
+            return Err(Stop::broken(
+                "cannot shrink",
+                "the finding did not show again, so the scheduler is not deterministic",
+            ));
+        };
+        draft.describe(&sentence(&finding));
+        let origin = printable(&format!("{}, seed {}", label(&plan.name, plan.variant.as_ref()), plan.seed));
+        let needs =
+            if args.selection.scheduler_command.is_some() { " Run it with the same --scheduler-command." } else { "" };
+        args.destination.write(&format!("# Shrunk from {origin}.{needs}\n{}", draft.to_toml()))?;
+        let sizes = [(small.script.len(), "event"), (small.targets.len(), "target"), (small.demands.len(), "demand")];
+        let sizes = sizes.map(|(count, noun)| counted(count, noun)).join(", ");
+        output::tell(&format!("{sizes}: {} [{}: {}]", sentence(&finding), finding.kind, finding.cause));
+        Ok(Status::Passed)
+    })
+}

@@ -1,0 +1,76 @@
+//! `simulate sweep FILE...`
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::args::SweepArgs;
+use super::driver::Driver;
+use super::exit::{Status, Stop};
+use super::inputs::{self, with_threads};
+use super::output;
+use super::partition::Collector;
+use super::publish::Publisher;
+use crate::experiment::sweep::{Grid, Request, Sweeper};
+use crate::results::Partition;
+use crate::scenario::Axis;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// `None` if a file is bad, which has been told of by then.
+fn grid(args: &SweepArgs) -> Result<Option<Grid>, Stop> {
+    let selection = &args.selection;
+    let (settings, axes) = (
+        inputs::settings(selection)?,
+        args.vary.iter().map(|text| Axis::parse("--vary", text)).collect::<Result<Vec<_>, _>>()?,
+    );
+    let flags = selection
+        .set
+        .iter()
+        .map(|it| ("--set", it))
+        .chain(selection.scheduler_command.iter().map(|it| ("--scheduler-command", it)));
+    let mut arguments: Vec<String> = flags.flat_map(|(flag, value)| [flag.to_owned(), value.clone()]).collect();
+    arguments.extend(args.strict.then(|| "--strict".to_owned()));
+    let request = Request {
+        variants: &selection.variant,
+        axes: &axes,
+        settings: &settings,
+        seeds: args.seeds,
+        first_seed: selection.seed,
+        arguments: &arguments,
+    };
+    let mut grid =
+        Grid::new(&format!("{} {} {:?}", env!("CARGO_PKG_VERSION"), args.strict, selection.scheduler_command));
+    let mut is_valid = true;
+    for (path, scenario) in inputs::load_scenarios(selection)? {
+        if let Err(error) = scenario.and_then(|scenario| grid.add(&path.to_string_lossy(), &scenario, request)) {
+            output::diagnose(&error.in_file(&path));
+            is_valid = false;
+        }
+    }
+    inputs::warn_once(&grid.plans);
+    Ok(is_valid.then_some(grid))
+}
+
+pub fn sweep(args: &SweepArgs) -> Result<Status, Stop> {
+    with_threads(args.selection.jobs, || {
+        let Some(grid) = grid(args)? else { return Ok(Status::BadInput) };
+        let publisher = Publisher::new(&args.reporting, &args.selection.files, !args.selection.variant.is_empty())?;
+        let driver = Driver::new(&args.selection)?;
+        ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
+            .map_err(|error| Stop::broken("cannot listen for Ctrl-C", error))?;
+
+        let runs = args.partition.unwrap_or(Partition::WHOLE).of(grid.layout.runs());
+        let mut collector = Collector::new(&grid.layout, args.partition, args.reporting.out.as_deref())?;
+        let bar = output::progress(runs.end - runs.start, "{human_pos} of {human_len} runs");
+        let sweeper = Sweeper {
+            grid: &grid,
+            runner: &|trial| driver.run(trial),
+            strict: args.strict,
+            interrupted: &INTERRUPTED,
+            on_run: &|| bar.inc(1),
+        };
+        sweeper.run(runs, |row| collector.add(&row))?;
+        bar.finish_and_clear();
+        let (results, files) = collector.finish()?;
+        publisher.publish(results, &[], files)
+    })
+}

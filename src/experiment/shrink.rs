@@ -1,0 +1,114 @@
+//! From a failing run to the smallest scenario that still shows its finding.
+
+use rayon::prelude::*;
+
+use super::{Breakdown, Runner, Trial};
+use crate::fleet::{Finding, Records, Subject, Time};
+use crate::results::RunResult;
+use crate::scenario::{Action, Draft, Plan, Simplification, Strike};
+use crate::trace::Fact;
+use crate::world::Focus;
+
+pub struct Shrunk {
+    pub draft: Draft,
+    pub plan: Plan,
+    pub result: RunResult,
+    pub finding: Finding,
+}
+
+struct Search<'a> {
+    goal: &'a Finding,
+    runner: Runner<'a>,
+    best: Shrunk,
+}
+
+/// The same failure: of that kind and cause, and still avoidable if it was.
+fn is_like(finding: &Finding, goal: &Finding) -> bool {
+    (finding.kind, finding.cause) == (goal.kind, goal.cause) && (finding.avoidable || !goal.avoidable)
+}
+
+fn attempt(draft: Draft, goal: &Finding, runner: Runner<'_>) -> Result<Option<Shrunk>, Breakdown> {
+    let Ok(plan) = draft.plan() else { return Ok(None) };
+    let result = match runner(Trial { brief: true, ..Trial::new(&plan) }) {
+        Err(Breakdown::Panic(_)) => return Ok(None),
+        other => other?,
+    };
+    let finding = result.findings.iter().map(|judged| &judged.finding).find(|finding| is_like(finding, goal)).cloned();
+    Ok(finding.map(|finding| Shrunk { draft, plan, result, finding }))
+}
+
+impl Search<'_> {
+    /// Takes the first that keeps the finding, and returns its position. That does not depend on the threads.
+    fn take_first(&mut self, steps: &[Simplification]) -> Result<Option<usize>, Breakdown> {
+        let is_quiet = self.best.result.warnings.is_empty();
+        let keeps =
+            |shrunk: &Shrunk| !is_quiet || shrunk.result.warnings.is_empty() || self.best.draft.longest_list() > 4;
+        let try_step = |(at, step): (usize, &Simplification)| match attempt(
+            self.best.draft.simplified(step),
+            self.goal,
+            self.runner,
+        ) {
+            Ok(shrunk) => Some(Ok((at, shrunk.filter(keeps)?))),
+            Err(breakdown) => Some(Err(breakdown)),
+        };
+        let found = steps.par_iter().enumerate().by_exponential_blocks().find_map_first(try_step).transpose()?;
+        Ok(found.map(|(at, shrunk)| {
+            self.best = shrunk;
+            at
+        }))
+    }
+
+    /// Removes ever shorter runs of entries. Returns whether any could go.
+    fn remove_entries(&mut self) -> Result<bool, Breakdown> {
+        let (mut length, mut shrank) = (self.best.draft.longest_list().next_power_of_two(), false);
+        while length > 0 {
+            let mut steps = &self.best.draft.removals(length)[..];
+            while let Some(at) = self.take_first(steps)? {
+                (steps, shrank) = (&steps[at + 1..], true);
+            }
+            length /= 2;
+        }
+        Ok(shrank)
+    }
+
+    fn refine(&mut self) -> Result<bool, Breakdown> {
+        let (mut position, mut shrank) = (0, false);
+        while let Some(at) = self.take_first(self.best.draft.refinements().get(position..).unwrap_or_default())? {
+            (position, shrank) = (position + at, true);
+        }
+        Ok(shrank)
+    }
+}
+
+fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<Vec<Strike>, Breakdown> {
+    let mut strikes: Vec<Strike> = Vec::new();
+    let mut observer = |at: Time, fact: &Fact, records: &Records| {
+        let Fact::Struck { generator, aim, lasts, draws } = fact else { return };
+        let generator = *generator as usize;
+        let on_targets =
+            plan.chaos.get(generator).is_some_and(|chaos| matches!(chaos.event.action, Action::OnTargets(..)));
+        let key = |aim: Subject| match aim {
+            Subject::Target(id) => {
+                plan.targets.get(usize::from(id)).map(|it| it.record.kind).unwrap_or_default().into()
+            }
+            Subject::Demand(_) if on_targets => "cluster_of",
+            Subject::Demand(id) => <&str>::from(records.catalog().demands[id].kind),
+        };
+        let aim = aim.map(|aim| (key(aim), records.name(aim).clone()));
+        strikes.push(Strike { generator, at, lasts: *lasts, aim, draws: draws.clone() });
+    };
+    runner(Trial { observer: Some(&mut observer), focus: Focus::On(Vec::new()), brief: true, ..Trial::new(plan) })?;
+    Ok(strikes)
+}
+
+/// `None` if the finding does not survive spelling the chaos out, which would mean that runs do not repeat.
+pub fn shrink(draft: Draft, plan: &Plan, goal: &Finding, runner: Runner<'_>) -> Result<Option<Shrunk>, Breakdown> {
+    let unrolled = draft.unroll(plan, &strikes(plan, runner)?);
+    let Some(best) = attempt(unrolled, goal, runner)? else { return Ok(None) };
+    let mut search = Search { goal, runner, best };
+    while search.remove_entries()? || search.refine()? {}
+    let mut best = search.best;
+    best.draft.tidy();
+    best.draft.expect(best.result.findings.iter().map(|judged| &judged.finding));
+    Ok(Some(best))
+}

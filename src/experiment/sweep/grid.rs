@@ -1,0 +1,137 @@
+//! The points of a sweep, each planned and so validated before any runs.
+
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use crate::results::{Family, Layout, PointKey};
+use crate::scenario::{Axis, Diagnostic, MOST_RUNS, Plan, Scenario, Setting, Step};
+
+const USUAL_SEEDS: u64 = 100;
+const MOST_POINTS: u64 = 10_000;
+/// Every point's plan stays in memory.
+const MOST_ENTRIES: u64 = 2_000_000;
+
+/// What the command line asks of each file.
+#[derive(Clone, Copy, Default)]
+pub struct Request<'a> {
+    /// None: all.
+    pub variants: &'a [String],
+    pub axes: &'a [Axis],
+    pub settings: &'a [Setting],
+    pub seeds: Option<u64>,
+    pub first_seed: Option<u64>,
+    /// What a replay has to repeat, such as each `--set`.
+    pub arguments: &'a [String],
+}
+
+pub struct Grid {
+    pub layout: Layout,
+    pub plans: Vec<Plan>,
+}
+
+fn refuse(what: String, limit: u64) -> Diagnostic {
+    Diagnostic::new(format!("this sweep has {what}, above the limit of {limit}"))
+        .help("vary fewer values, or use fewer seeds")
+}
+
+/// The last axis turns fastest.
+fn combination(axes: &[Axis], mut number: usize) -> Vec<(&Axis, &Step)> {
+    let mut steps: Vec<(&Axis, &Step)> = Vec::new();
+    for axis in axes.iter().rev() {
+        steps.insert(0, (axis, &axis.steps[number % axis.steps.len()]));
+        number /= axis.steps.len();
+    }
+    steps
+}
+
+impl Grid {
+    /// `salt` is whatever else the results depend on.
+    pub fn new(salt: &str) -> Self {
+        Self { layout: Layout { fingerprint: salt.to_owned(), families: Vec::new() }, plans: Vec::new() }
+    }
+
+    pub fn plan(&self, run: u64) -> Option<(&Plan, u64)> {
+        self.layout.locate(run).and_then(|(point, _, seed)| Some((self.plans.get(point)?, seed)))
+    }
+
+    pub fn add(&mut self, file: &str, scenario: &Scenario, request: Request<'_>) -> Result<(), Diagnostic> {
+        let keys = scenario.sweep(request.settings)?;
+        let mut axes: Vec<Axis> = Vec::new();
+        for axis in keys.axes.iter().chain(request.axes) {
+            axes.retain(|earlier| earlier.path != axis.path);
+            axes.push(axis.clone());
+        }
+        let mut variants = scenario.variants();
+        variants.retain(|name| request.variants.is_empty() || request.variants.iter().any(|it| Some(&**it) == *name));
+        let combinations = axes.iter().fold(1, |product: u64, axis| product.saturating_mul(axis.steps.len() as u64));
+        let (count, seeds) =
+            (combinations.saturating_mul(variants.len() as u64), request.seeds.or(keys.seeds).unwrap_or(USUAL_SEEDS));
+        match (
+            count.saturating_add(self.plans.len() as u64),
+            count.saturating_mul(seeds).saturating_add(self.layout.runs()),
+        ) {
+            (points, _) if points > MOST_POINTS => return Err(refuse(format!("{points} points"), MOST_POINTS)),
+            (_, runs) if runs > MOST_RUNS => return Err(refuse(format!("{runs} runs"), MOST_RUNS)),
+            _ => {}
+        }
+        let point = |number: usize| {
+            let (variant, steps) =
+                (variants[number / combinations as usize], combination(&axes, number % combinations as usize));
+            plan_point(file, scenario, variant, &steps, request)
+        };
+        let (mut family, mut hasher) =
+            (Family { seeds, points: Vec::new() }, Sha256::new().chain_update(&self.layout.fingerprint));
+        let size = |plan: &Plan| (plan.targets.len() + plan.demands.len()) as u64;
+        let mut entries: u64 = self.plans.iter().map(size).sum();
+        for numbers in Vec::from_iter(0..count as usize).chunks(rayon::current_num_threads()) {
+            for planned in numbers.par_iter().map(|number| point(*number)).collect::<Vec<_>>() {
+                let (key, plan, text) = planned?;
+                entries += size(&plan);
+                if entries > MOST_ENTRIES {
+                    return Err(refuse(
+                        format!("at least {entries} targets and demands over its points"),
+                        MOST_ENTRIES,
+                    ));
+                }
+                hasher.update(format!("{seeds} {} {}\n{text}", key.first_seed, key.label()));
+                family.points.push((key, plan.tolerance.clone()));
+                self.plans.push(plan);
+            }
+        }
+        self.layout.fingerprint = data_encoding::HEXLOWER.encode(&hasher.finalize());
+        self.layout.families.extend((count > 0).then_some(family));
+        Ok(())
+    }
+}
+
+/// Also returns the point as a file of its own.
+fn plan_point(
+    file: &str,
+    scenario: &Scenario,
+    variant: Option<&str>,
+    steps: &[(&Axis, &Step)],
+    request: Request<'_>,
+) -> Result<(PointKey, Plan, String), Diagnostic> {
+    let settings: Vec<Setting> = steps.iter().map(|(_, step)| &step.setting).chain(request.settings).cloned().collect();
+    let plan = scenario.plan(variant, &settings)?;
+    let mut words: Vec<String> = vec![file.to_owned()];
+    words.extend(variant.into_iter().flat_map(|name| ["--variant".to_owned(), name.to_owned()]));
+    words.extend(steps.iter().flat_map(|(axis, step)| ["--set".to_owned(), format!("{}={}", axis.path, step.written)]));
+    let key = PointKey {
+        scenario: plan.name.clone(),
+        variant: plan.variant.clone(),
+        set: steps.iter().map(|(axis, step)| (axis.path.clone(), step.value.clone())).collect(),
+        first_seed: request.first_seed.unwrap_or(plan.seed),
+        arguments: words.iter().chain(request.arguments).map(|word| for_shell(word)).collect::<Vec<_>>().join(" "),
+    };
+    Ok((key, plan, scenario.draft(variant, &settings)?.to_toml()))
+}
+
+fn for_shell(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:,+@%".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
+    }
+}

@@ -1,0 +1,334 @@
+//! Follows one demand or target through a run, and writes down what bears on it.
+
+use std::collections::BTreeMap;
+
+use super::journal::{Entry, Journal, Role};
+use super::{decisions, ending, words};
+use crate::fleet::{
+    Actor, Change, Controller, DemandId, Finding, Name, Notes, Outcome, Records, Replicas, Subject, TargetId, Time,
+};
+use crate::results::{Ending, Story, VerdictRow, Verdicts};
+use crate::trace::Fact;
+
+/// What is kept of an unused target's past, in case the demand goes there.
+const BACKLOG: usize = 2;
+
+#[derive(Clone, Default)]
+struct Place {
+    name: Name,
+    verdict: VerdictRow,
+    share: Option<Replicas>,
+    running: Replicas,
+    is_bound: bool,
+}
+
+pub struct Narrator {
+    name: Name,
+    /// A cluster made on demand has no id until it is made.
+    subject: Option<Subject>,
+    journal: Journal,
+    /// For a demand, by target. For a target, by demand.
+    places: BTreeMap<Subject, Place>,
+    backlog: BTreeMap<TargetId, Vec<Entry>>,
+    /// When the latest decision was made, and how it ended.
+    decided: Option<(Time, Outcome)>,
+    table_due: Option<Time>,
+    verdicts: Option<Verdicts>,
+}
+
+impl Narrator {
+    pub fn new(name: &Name, demand: Option<DemandId>, table_due: Option<Time>) -> Self {
+        let (name, subject, (journal, places, backlog)) =
+            (name.clone(), demand.map(Subject::Demand), Default::default());
+        Self { name, subject, journal, places, backlog, decided: None, table_due, verdicts: None }
+    }
+
+    pub fn has_met_subject(&self) -> bool {
+        self.subject.is_some()
+    }
+
+    fn demand(&self) -> Option<DemandId> {
+        self.subject?.demand()
+    }
+
+    /// Of a demand and a target, the one that is not the subject, if the other is.
+    fn other(&self, demand: DemandId, target: TargetId) -> Option<Subject> {
+        match self.subject? {
+            Subject::Demand(id) => (id == demand).then_some(Subject::Target(target)),
+            Subject::Target(id) => (id == target).then_some(Subject::Demand(demand)),
+        }
+    }
+
+    fn place(&mut self, other: Subject, records: &Records) -> &mut Place {
+        self.places.entry(other).or_insert_with(|| Place { name: records.name(other).clone(), ..Place::default() })
+    }
+
+    fn is_on(&self, target: TargetId) -> bool {
+        self.subject == Some(Subject::Target(target))
+            || self.places.get(&Subject::Target(target)).is_some_and(|place| place.is_bound || place.running > 0)
+    }
+
+    fn tell_of_target(&mut self, target: TargetId, entry: Entry) {
+        if let Some(place) = self.places.get_mut(&Subject::Target(target)).filter(|_| self.table_due.is_some()) {
+            place.verdict.differences.push(format!("later, {} at {}", entry.line.text, entry.line.at.to_the_second()));
+        }
+        if self.is_on(target) {
+            self.journal.add(entry);
+        } else if self.demand().is_some() {
+            let backlog = self.backlog.entry(target).or_default();
+            backlog.push(entry);
+            backlog.drain(..backlog.len().saturating_sub(BACKLOG));
+        }
+    }
+
+    fn recall(&mut self, target: TargetId) {
+        self.journal.entries.extend(self.backlog.remove(&target).unwrap_or_default());
+    }
+
+    pub fn observe(&mut self, at: Time, fact: &Fact, records: &Records) {
+        if let Some(due) = self.table_due.take_if(|due| *due < at) {
+            self.verdicts = Some(self.table(due));
+        }
+        self.subject = self.subject.or_else(|| records.slot_named(&self.name).map(Subject::Target));
+        let pair = |demand: &DemandId, target: &TargetId| {
+            self.other(*demand, *target)
+                .map(|other| (other, records.demand_name(*demand), records.target_name(*target)))
+        };
+        let entry = |by: &'static str, role: Role, text: String| Entry::new(at, by, role, text);
+        let (other, entry) = match fact {
+            Fact::Action { verb, subject: None, ended } => {
+                (None, entry("scenario", Role::Detail, words::disturbance(*verb, *ended).to_owned()))
+            }
+            Fact::Action { verb, subject: Some(Subject::Target(id)), ended } => {
+                let (name, text) = (records.target_name(*id), words::action(*verb, *ended));
+                let entry =
+                    (!text.is_empty()).then(|| entry("scenario", Role::Shock, format!("{name} {text}")).about(name));
+                return entry.into_iter().for_each(|entry| self.tell_of_target(*id, entry));
+            }
+            Fact::Write { by, change } => return self.write(at, *by, change, records),
+            Fact::Noticed { change, woke } => return self.notice(at, change, woke, records),
+            Fact::Decided { demand, outcome, edits, notes } => {
+                return self.decision(at, *demand, (*outcome, *edits), notes, records);
+            }
+            Fact::Replicas { demand, target, before, after, .. } => {
+                let Some((other, demand, target)) = pair(demand, target) else { return };
+                self.place(other, records).running = after.running;
+                let Some(text) = words::counts(*before, *after) else { return };
+                (
+                    Some(other),
+                    entry(
+                        "member",
+                        if after.pending > 0 { Role::Blocked } else { Role::Detail },
+                        format!("{demand} on {target}: {text}"),
+                    ),
+                )
+            }
+            Fact::Judged { demand, target, verdict } => {
+                let Some((other, demand, target)) = pair(demand, target) else { return };
+                let role = if verdict.evicts() { Role::Detail } else { Role::Blocked };
+                (
+                    Some(other),
+                    entry("eviction", role, format!("evicting {demand} from {target} {}", words::verdict(*verdict))),
+                )
+            }
+            Fact::Withheld { demand, target, why } => {
+                let Some((other, demand, target)) = pair(demand, target) else { return };
+                (
+                    Some(other),
+                    entry(
+                        "sync",
+                        Role::Blocked,
+                        format!("sync left {demand} on {target} as it was: {}", words::obstacle(*why)),
+                    ),
+                )
+            }
+            Fact::Failed { by, subject, target, why }
+                if [Some(*subject), target.map(Subject::Target)].contains(&self.subject) && self.subject.is_some() =>
+            {
+                let what = target
+                    .map_or("store its change".to_owned(), |target| format!("update {}", records.target_name(target)));
+                let other = if self.demand().is_some() { target.map(Subject::Target) } else { Some(*subject) };
+                (
+                    other,
+                    entry(
+                        by.into(),
+                        Role::Blocked,
+                        format!("{} could not {what}: {}", <&str>::from(by), words::failure(*why)),
+                    ),
+                )
+            }
+            _ => return,
+        };
+        self.journal.add(Entry { about: other.map(|other| records.name(other).clone()), ..entry });
+    }
+
+    fn write(&mut self, at: Time, by: Actor, change: &Change, records: &Records) {
+        let who = if by == Actor::Operator { "scenario" } else { by.name() };
+        match change {
+            Change::Target { old, new, gone } if old.is_some() || at > Time::ZERO => {
+                if let Some(text) = words::target_change(old.as_deref(), new, *gone) {
+                    let role = if by == Actor::Member { Role::Detail } else { Role::Shock };
+                    self.tell_of_target(
+                        new.id,
+                        Entry::new(at, who, role, format!("{} {text}", new.name)).about(&new.name),
+                    );
+                }
+            }
+            Change::Demand { old, new, gone } if self.demand() == Some(new.id) => {
+                if let Some(text) = words::demand_change(old.as_deref(), new, *gone) {
+                    self.journal.add(Entry::new(at, who, Role::Shock, format!("{} {text}", self.name)));
+                }
+            }
+            Change::Binding { old, new, gone } => {
+                let Some(other) = self.other(new.demand, new.target) else { return };
+                let (bindings, demand) = (records.bindings_on(new.demand, new.target), records.demand(new.demand));
+                let place = self.place(other, records);
+                place.is_bound = !bindings.is_empty();
+                place.share = bindings.iter().find(|it| it.is_live()).zip(demand).map(|(it, demand)| it.share(demand));
+                let Some(text) = words::binding_change(old.as_ref(), new, *gone, records) else { return };
+                self.recall(new.target);
+                let is_blow = old.is_some_and(|old| old.is_live() != new.is_live())
+                    && by != Actor::Controller(Controller::Scheduler);
+                let role = if is_blow {
+                    Role::Shock
+                } else if new.is_deleting() && !gone && old.is_some_and(|it| it.is_deleting()) {
+                    Role::Blocked
+                } else {
+                    Role::Detail
+                };
+                let whose = if self.demand().is_some() { "on" } else { "of" };
+                self.journal.add(
+                    Entry::new(at, who, role, format!("the binding {whose} {} {text}", records.name(other)))
+                        .about(records.name(other)),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn notice(&mut self, at: Time, change: &Change, woke: &[DemandId], records: &Records) {
+        let (name, is_woken) = (records.name(change.subject()), self.demand().is_some_and(|id| woke.contains(&id)));
+        let (is_near, text) = match change {
+            Change::Target { old, new, gone } => {
+                let is_short = self.decided.is_some_and(|(_, outcome)| outcome != Outcome::Placed);
+                (
+                    self.is_on(new.id) || is_short,
+                    words::target_change(old.as_deref(), new, *gone).map(|it| format!("{name} {it}")),
+                )
+            }
+            Change::Demand { old, new, gone } => (
+                self.demand() == Some(new.id),
+                words::demand_change(old.as_deref(), new, *gone).map(|it| format!("{name} {it}")),
+            ),
+            Change::Binding { old, new, gone } => {
+                let text = words::binding_change(old.as_ref(), new, *gone, records)
+                    .unwrap_or_else(|| "had a new status".to_owned());
+                let whose = if self.demand() == Some(new.demand) { "the".to_owned() } else { format!("{name}'s") };
+                (
+                    self.demand() == Some(new.demand),
+                    Some(format!("{whose} binding on {} {text}", records.target_name(new.target))),
+                )
+            }
+        };
+        let (role, text) = match (text, self.demand()) {
+            (text, Some(_)) if is_woken => (
+                Role::Woken,
+                format!("saw that {}, and queued {}", text.unwrap_or_else(|| format!("{name} changed")), self.name),
+            ),
+            (Some(text), Some(_)) if is_near => {
+                (Role::Unheeded, format!("saw that {text}, and did not queue {}", self.name))
+            }
+            (Some(text), None) if is_near => {
+                let names = words::listed(woke.iter().map(|id| records.demand_name(*id).to_string()).collect());
+                (
+                    Role::Unheeded,
+                    format!("saw that {text}, and queued {}", if woke.is_empty() { "nobody" } else { &names }),
+                )
+            }
+            _ => return,
+        };
+        self.journal.add(Entry::new(at, "scheduler", role, text));
+    }
+
+    fn decision(
+        &mut self,
+        at: Time,
+        demand: DemandId,
+        (outcome, edits): (Outcome, usize),
+        notes: &Notes,
+        records: &Records,
+    ) {
+        let is_mine = self.demand() == Some(demand);
+        if outcome != Outcome::Skipped && notes.iter().next().is_some() && self.table_due.is_some() {
+            self.places.values_mut().filter(|_| is_mine).for_each(|place| place.verdict = VerdictRow::default());
+            for (target, row) in decisions::rows(notes, |target| self.other(demand, target).is_some()) {
+                self.other(demand, target)
+                    .into_iter()
+                    .for_each(|other| self.place(other, records).verdict = row.clone());
+            }
+        }
+        if !is_mine {
+            return;
+        }
+        let mut text = words::outcome(outcome);
+        if outcome == Outcome::Skipped {
+            self.journal.add(Entry::new(at, "scheduler", Role::Skip, text));
+            return;
+        }
+        self.decided = Some((at, outcome));
+        if edits == 0 {
+            text += ", and changed nothing";
+        }
+        if let Some(rejections) =
+            decisions::rejections(notes, records).filter(|_| edits > 0 || outcome != Outcome::Placed)
+        {
+            text += &format!("; it rejected {rejections}");
+        }
+        let stale = decisions::rows(notes, |_| edits > 0).into_iter().filter_map(|(target, row)| {
+            let misled = row.differences.into_iter().find(|text| !text.starts_with("reported room"))?;
+            Some(format!("{} was {misled}", records.target_name(target)))
+        });
+        text.extend(Some(words::listed(stale.collect())).filter(|all| !all.is_empty()).map(|all| format!("; {all}")));
+        let entry = Entry::new(at, "scheduler", Role::Decision, text);
+        if edits == 0 {
+            self.journal.add_repeatable(entry)
+        } else {
+            self.journal.add(entry)
+        };
+    }
+
+    fn table(&self, at: Time) -> Verdicts {
+        let row = |place: &Place| VerdictRow {
+            name: place.name.clone(),
+            verdict: Some(place.verdict.verdict.clone())
+                .filter(|it| !it.is_empty())
+                .unwrap_or_else(|| "not examined".to_owned()),
+            share: place.share,
+            running: place.running,
+            ..place.verdict.clone()
+        };
+        let shown =
+            self.places.values().filter(|it| it.is_bound || it.running > 0 || it.verdict != VerdictRow::default());
+        let mut rows: Vec<VerdictRow> = shown.map(row).collect();
+        rows.sort_by(|one, other| one.name.cmp(&other.name));
+        let heading = match (self.demand(), self.decided) {
+            (None, _) => format!("each demand's latest verdict on {}", self.name),
+            (_, None) => "no decision has been made".to_owned(),
+            (_, Some((when, outcome))) => {
+                format!("the decision of {when} is in force, which {}", words::outcome(outcome))
+            }
+        };
+        Verdicts { at, heading, rows }
+    }
+
+    pub fn finish<'a>(mut self, findings: impl Iterator<Item = &'a Finding>) -> Story {
+        let verdicts = self.table_due.map(|due| self.table(due)).or(self.verdicts.take());
+        let (is_demand, mut entries) = (self.demand().is_some(), self.journal.entries);
+        entries.sort_by_key(|entry| entry.line.at);
+        let own =
+            findings.filter(|it| it.subject == self.name || (!is_demand && it.target.as_ref() == Some(&self.name)));
+        let endings =
+            own.map(|it| Ending { finding: it.clone(), because: ending::because(it, &entries, is_demand) }).collect();
+        Story { subject: self.name, lines: entries.into_iter().map(|entry| entry.line).collect(), endings, verdicts }
+    }
+}

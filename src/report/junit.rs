@@ -1,0 +1,62 @@
+//! JUnit XML: a suite for each scenario, and a case for each run or point.
+
+use std::io::{self, Write};
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::{phrases, printable};
+use crate::results::Results;
+
+/// The first line is the message.
+fn case(name: &str, problem: Option<NonSuccessKind>, lines: &[String]) -> TestCase {
+    let lines: Vec<String> = lines.iter().flat_map(|text| text.split('\n')).map(printable).collect();
+    let mut status = problem.map_or_else(TestCaseStatus::success, TestCaseStatus::non_success);
+    status.set_message(lines.first().cloned().unwrap_or_default()).set_description(lines.join("\n"));
+    let mut case = TestCase::new(printable(name), status);
+    if problem.is_none() && !lines.is_empty() {
+        case.set_system_out(lines.join("\n"));
+    }
+    case
+}
+
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let failure = |failed: bool| failed.then_some(NonSuccessKind::Failure);
+    let error = Some(NonSuccessKind::Error);
+    let mut cases: Vec<(&str, TestCase)> = Vec::new();
+    for run in &results.runs {
+        let found = phrases::findings(&run.findings)
+            .into_iter()
+            .map(|it| format!("{}: {} [{}]", phrases::reception(it.status), it.text, it.tag));
+        let lines: Vec<String> = phrases::failures(&run.failures).into_iter().chain(found).collect();
+        cases.push((&run.scenario, case(&run.label(), failure(!run.passed), &lines)));
+    }
+    for point in results.points().iter().filter(|point| point.runs > 0) {
+        let details = phrases::point_details(point).into_iter().map(|(word, text)| format!("{word}: {text}"));
+        let lines: Vec<String> = [phrases::failure_rate(point)].into_iter().chain(details).collect();
+        cases.push((&point.key.scenario, case(&point.key.label(), failure(point.failed > 0), &lines)));
+    }
+    cases.extend(results.errors.iter().map(|it| ("input", case(&it.file, error, std::slice::from_ref(&it.message)))));
+    cases.extend(
+        results
+            .broken
+            .iter()
+            .map(|it| ("breakdowns", case(&format!("{}, seed {}", it.run, it.seed), error, &[phrases::broken(it)]))),
+    );
+    cases.extend(results.is_partial().then(|| ("sweep", case("completeness", error, &[phrases::verdict(results)]))));
+    if let Some(comparison) = &results.comparison {
+        let lines: Vec<String> = [phrases::comparison(comparison)]
+            .into_iter()
+            .chain(comparison.regressions().map(phrases::difference))
+            .collect();
+        cases.push(("baseline", case("no regression", failure(results.regressions() > 0), &lines)));
+    }
+    let mut report = Report::new("fleetsim");
+    for group in cases.chunk_by_mut(|one, other| one.0 == other.0) {
+        let mut suite = TestSuite::new(printable(group[0].0));
+        for (name, case) in group {
+            suite.add_test_case(case.set_classname(printable(name)).clone());
+        }
+        report.add_test_suite(suite);
+    }
+    report.serialize(out).map_err(io::Error::other)
+}

@@ -1,0 +1,124 @@
+//! A summary that fits a pull-request comment, however large the run.
+
+use std::io::{self, Write};
+
+use super::{brief, counted, drill, phrases};
+use crate::results::{Comparison, Difference, Point, Reception, Results, RunResult};
+
+/// Five sections of this many bytes stay under GitHub's 65,536 characters for a comment.
+const SECTION_BYTES: usize = 12_000;
+const LONGEST_TEXT: usize = 300;
+
+/// Entities keep markup from being read, and `<code>` keeps names from becoming links and mentions.
+fn code(text: &str) -> String {
+    let chars: Vec<char> = brief(text, LONGEST_TEXT).chars().collect();
+    let is_in_a_word =
+        |at: usize| at > 0 && chars[at - 1].is_alphanumeric() && chars.get(at + 1).is_some_and(|c| c.is_alphanumeric());
+    let escaped = chars.iter().enumerate().map(|(at, c)| match c {
+        '_' if is_in_a_word(at) => c.to_string(),
+        '<' => "&lt;".to_owned(),
+        '>' => "&gt;".to_owned(),
+        ':' if chars.get(at + 1) == Some(&'/') => "&#58;".to_owned(),
+        _ if "&\\`*_[]|~$@".contains(*c) => format!("&#{};", u32::from(*c)),
+        _ => c.to_string(),
+    });
+    format!("<code>{}</code>", escaped.collect::<String>())
+}
+
+/// Writes as many of the items as fit, and counts the rest.
+fn section(head: &str, items: Vec<String>, out: &mut dyn Write) -> io::Result<()> {
+    if items.is_empty() {
+        return Ok(());
+    }
+    let mut room = Some(SECTION_BYTES);
+    let fits = |item: &&String| {
+        room = room.and_then(|room| room.checked_sub(item.len() + 1));
+        room.is_some()
+    };
+    let shown: Vec<&str> = items.iter().take_while(fits).map(String::as_str).collect();
+    writeln!(out, "\n{head}{}", shown.join("\n"))?;
+    match items.len() - shown.len() {
+        0 => Ok(()),
+        more => writeln!(out, "\n... and {more} more, which `report.json` has."),
+    }
+}
+
+fn details(label: &str, lines: impl Iterator<Item = (&'static str, String)>) -> String {
+    lines
+        .take(6)
+        .fold(format!("- {}", code(label)), |text, (word, line)| format!("{text}\n  - {word}: {}", code(&line)))
+}
+
+fn run_details(run: &RunResult) -> String {
+    let unmet = phrases::failures(&run.failures).into_iter().take(3).map(|text| ("unmet", text));
+    let surprises = phrases::findings(&run.findings).into_iter().filter(|it| it.status == Reception::Surprise);
+    details(&run.label(), unmet.chain(surprises.map(|it| ("surprise", it.text))).chain(drill::lines(run, 1)))
+}
+
+fn mark(passed: bool) -> &'static str {
+    if passed { "pass" } else { "**FAIL**" }
+}
+
+fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "\n### {}", phrases::comparison(comparison))?;
+    let row = |Difference { standing, run, what, before, after }: &Difference| {
+        let cells = [run, what, before, after].map(|text| if text.is_empty() { String::new() } else { code(text) });
+        format!("| {standing} | {} |", cells.join(" | "))
+    };
+    section(
+        "| | Run | What | Before | After |\n|---|---|---|--:|--:|\n",
+        comparison.differences.iter().map(row).collect(),
+        out,
+    )
+}
+
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "## fleetsim: {}\n\n{}",
+        if results.passed() { "passed" } else { "FAILED" },
+        phrases::verdict(results)
+    )?;
+    let errors =
+        results.errors.iter().map(|it| format!("{}: {}", it.file, it.message.lines().next().unwrap_or_default()));
+    let errors = errors.chain(results.broken.iter().map(phrases::broken)).map(|text| format!("- {}", code(&text)));
+    section("### Errors\n\n", errors.collect(), out)?;
+    results.comparison.iter().try_for_each(|it| comparison(it, out))?;
+
+    let failed_points = results.points().iter().filter(|point| point.failed > 0);
+    let failed_points =
+        failed_points.map(|point| details(&point.key.label(), phrases::point_details(point).into_iter().rev()));
+    section(
+        "### Failures\n\n",
+        results.runs.iter().filter(|run| !run.passed).map(run_details).chain(failed_points).collect(),
+        out,
+    )?;
+    let thresholds = results.sweep.iter().flat_map(|sweep| &sweep.thresholds);
+    section("### Thresholds\n\n", thresholds.map(|it| format!("- {}", code(&phrases::threshold(it)))).collect(), out)?;
+
+    let mut runs: Vec<&RunResult> = results.runs.iter().collect();
+    runs.sort_by_key(|run| run.passed);
+    let row = |run: &RunResult| {
+        let counts = phrases::tally(run).map(|(count, _)| count.to_string()).join(" | ");
+        format!(
+            "| {} | {} | {counts} | {} |",
+            mark(run.passed),
+            code(&run.label()),
+            run.metrics.missing_replica_seconds
+        )
+    };
+    let head = "| | Run | Failed scale-ups | Orphaned bindings | Other findings | Missing replica-seconds |\n|---|---|--:|--:|--:|--:|\n";
+    section(&format!("### Runs\n\n{head}"), runs.into_iter().map(row).collect(), out)?;
+    let mut points: Vec<&Point> = results.points().iter().filter(|point| point.runs > 0).collect();
+    points.sort_by_key(|point| point.failed == 0);
+    let row = |point: &Point| {
+        let verdict = if results.is_partial() && point.failed == 0 { "partial" } else { mark(point.failed == 0) };
+        let findings = counted(point.findings.values().sum::<u64>(), "finding");
+        format!("| {verdict} | {} | {} | {findings} |", code(&point.key.label()), phrases::failure_rate(point))
+    };
+    section(
+        "### Points\n\n| | Point | Runs | Findings |\n|---|---|---|--:|\n",
+        points.into_iter().map(row).collect(),
+        out,
+    )
+}

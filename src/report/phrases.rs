@@ -1,0 +1,180 @@
+//! Results in words that every format shares. None of it is escaped yet.
+
+use std::collections::BTreeMap;
+
+use super::sentence::sentence;
+use super::{brief, counted};
+use crate::fleet::{Cause, Finding, FindingKind, Metric};
+use crate::results::{
+    BrokenRun, Comparison, Difference, Failure, Interval, Judged, Paired, Point, PointKey, Reception, Results,
+    RunResult, Standing, Threshold, label,
+};
+
+/// Up to this many like findings are each spelt out. Of more, only the first `SAMPLE`.
+const SPELT_OUT: usize = 4;
+const SAMPLE: usize = 2;
+const LISTED_FAILURES: usize = 12;
+const LONGEST_VALUE: usize = 200;
+
+pub struct FindingLine {
+    pub status: Reception,
+    pub text: String,
+    /// Its kind and cause.
+    pub tag: String,
+}
+
+pub fn tag(finding: &Finding) -> String {
+    format!("{}: {}{}", finding.kind, finding.cause, if finding.avoidable { "" } else { ", unavoidable" })
+}
+
+pub fn reception(status: Reception) -> &'static str {
+    match status {
+        Reception::Surprise => "surprise",
+        Reception::Expected => "expected",
+        Reception::Ignored => "ignored",
+    }
+}
+
+pub fn findings(findings: &[Judged]) -> Vec<FindingLine> {
+    let mut groups: BTreeMap<(Reception, FindingKind, Cause, bool), Vec<&Finding>> = BTreeMap::new();
+    for Judged { finding, status } in findings {
+        groups.entry((*status, finding.kind, finding.cause, !finding.avoidable)).or_default().push(finding);
+    }
+    let mut lines: Vec<FindingLine> = Vec::new();
+    for ((status, ..), mut group) in groups {
+        group.sort_by_key(|finding| std::cmp::Reverse(finding.missing));
+        let (shown, rest) = group.split_at(if group.len() <= SPELT_OUT { group.len() } else { SAMPLE });
+        lines.extend(shown.iter().map(|finding| FindingLine { status, text: sentence(finding), tag: tag(finding) }));
+        if let Some(next) = rest.first() {
+            let missing = rest.iter().map(|finding| finding.missing).fold(0, i64::saturating_add);
+            let missing =
+                if missing > 0 { format!(", with {} missing", counted(missing, "replica")) } else { String::new() };
+            lines.push(FindingLine {
+                status,
+                text: format!("... and {} more like these{missing}", rest.len()),
+                tag: tag(next),
+            });
+        }
+    }
+    lines
+}
+
+pub fn failures(failures: &[Failure]) -> Vec<String> {
+    let line = |it: &Failure| {
+        format!(
+            "{}: expected {}, found {}",
+            it.check,
+            brief(&it.expected, LONGEST_VALUE),
+            brief(&it.actual, LONGEST_VALUE)
+        )
+    };
+    let more = failures.len().checked_sub(LISTED_FAILURES + 1).map(|more| format!("... and {} more", more + 1));
+    failures.iter().take(LISTED_FAILURES).map(line).chain(more).collect()
+}
+
+/// Failed scale-ups, orphaned bindings and the rest.
+pub fn tally(run: &RunResult) -> [(usize, &'static str); 3] {
+    let count = |kind: FindingKind| run.findings.iter().filter(|judged| judged.finding.kind == kind).count();
+    let (scale_ups, orphans) = (count(FindingKind::FailedScaleUp), count(FindingKind::OrphanedBinding));
+    [
+        (scale_ups, "failed scale-up"),
+        (orphans, "orphaned binding"),
+        (run.findings.len() - scale_ups - orphans, "other finding"),
+    ]
+}
+
+pub fn verdict(results: &Results) -> String {
+    let (runs, failed) = results.counts();
+    let sweep = results.sweep.as_ref();
+    let points = sweep.map_or(String::new(), |sweep| format!(" at {}", counted(sweep.points.len(), "point")));
+    let notes = [
+        (!results.errors.is_empty()).then(|| format!("{} in the input", counted(results.errors.len(), "error"))),
+        (!results.broken.is_empty()).then(|| format!("{} broke down", counted(results.broken.len(), "run"))),
+        (results.regressions() > 0).then(|| counted(results.regressions(), "regression")),
+        sweep.and_then(|sweep| sweep.partition).map(|partition| format!("partition {partition} only")),
+        results.is_partial().then(|| "PARTIAL: the sweep was interrupted".to_owned()),
+    ];
+    let counts = format!("{}{points}: {} passed, {failed} failed", counted(runs, "run"), runs - failed);
+    notes.into_iter().flatten().fold(counts, |text, note| format!("{text}; {note}"))
+}
+
+pub fn broken(run: &BrokenRun) -> String {
+    format!("{}, seed {}: {}", run.run, run.seed, run.message)
+}
+
+/// To three significant digits, or whole if it is larger than that.
+pub fn number(value: f64) -> String {
+    let decimals = [100.0, 10.0, 1.0, 0.1, 0.01, 0.001].iter().take_while(|bound| value.abs() < **bound).count();
+    let text = format!("{value:.decimals$}");
+    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
+}
+
+pub fn failure_rate(point: &Point) -> String {
+    let Interval { value, low, high } = point.failure_rate;
+    let [value, low, high] = [value, low, high].map(|share| number(100.0 * share));
+    format!("{} of {} failed: {value}% (95% interval {low}% to {high}%)", point.failed, point.runs)
+}
+
+fn paired(paired: &Paired) -> String {
+    let Paired { against, fails_only_here, fails_only_there, .. } = paired;
+    let Interval { value, low, high } =
+        paired.differences.get(&Metric::MissingReplicaSeconds).copied().unwrap_or_default();
+    let [value, low, high] = [value, low, high].map(|it| format!("{}{}", if it > 0.0 { "+" } else { "" }, number(it)));
+    format!(
+        "{against}: of {}, {fails_only_here} fail only here and {fails_only_there} only there; missing_replica_seconds {value} ({low} to {high})",
+        counted(paired.pairs, "seed")
+    )
+}
+
+/// Each with a word for what it is.
+pub fn point_details(point: &Point) -> Vec<(&'static str, String)> {
+    let mut lines: Vec<(&str, String)> = Vec::new();
+    for (kind, causes) in &point.causes {
+        let causes: Vec<String> = causes.iter().map(|(cause, count)| format!("{count} {cause}")).collect();
+        lines.push((
+            "found",
+            format!("{kind}: {}; {} avoidable", causes.join(", "), point.avoidable.get(kind).unwrap_or(&0)),
+        ));
+    }
+    let metrics =
+        point.metrics.iter().filter(|(metric, _)| matches!(metric, Metric::MissingReplicaSeconds | Metric::ScaleUpP99));
+    let metrics = metrics.map(|(metric, it)| format!("{metric} {}", [it.p50, it.p95, it.max].map(number).join(" / ")));
+    lines.extend(
+        Some(metrics.collect::<Vec<_>>().join(", "))
+            .filter(|it| !it.is_empty())
+            .map(|it| ("metrics", format!("{it} (p50 / p95 / max)"))),
+    );
+    lines.extend(point.paired.iter().map(|it| ("against", paired(it))));
+    if let Some(replay) = &point.replay {
+        let seeds: Vec<String> = point.failing_seeds.iter().map(ToString::to_string).collect();
+        lines.push(("seeds", seeds.join(", ") + if point.failed > seeds.len() as u64 { ", ..." } else { "" }));
+        lines.push(("replay", replay.clone()));
+    }
+    lines
+}
+
+pub fn threshold(threshold: &Threshold) -> String {
+    let Threshold { scenario, variant, set, path, passes_from, passes_up_to, .. } = threshold;
+    let others: String = set.iter().map(|(path, value)| format!(" {path}={}", PointKey::show(value))).collect();
+    let claim = match (passes_from.as_ref().map(PointKey::show), passes_up_to.as_ref().map(PointKey::show)) {
+        (Some(from), Some(up_to)) if threshold.passes_everywhere => {
+            format!("every run passes for each {path} tried, from {from} to {up_to}")
+        }
+        (Some(from), Some(up_to)) => format!("every run passes up to {path} = {up_to}, and again from {from} on"),
+        (Some(from), None) => format!("every run passes from {path} = {from} on"),
+        (None, Some(up_to)) => format!("every run passes up to {path} = {up_to}"),
+        (None, None) => format!("runs fail at both the smallest and the largest {path} tried"),
+    };
+    format!("{}{others}: {claim}", label(scenario, variant.as_ref()))
+}
+
+pub fn difference(it: &Difference) -> String {
+    let values = if it.before.is_empty() { String::new() } else { format!(": {} -> {}", it.before, it.after) };
+    format!("{}: {}{values}", it.run, it.what)
+}
+
+pub fn comparison(comparison: &Comparison) -> String {
+    let better = comparison.differences.iter().filter(|it| it.standing == Standing::Better).count();
+    let (worse, better) = (counted(comparison.regressions().count(), "regression"), counted(better, "improvement"));
+    format!("Against the baseline: {} compared, {worse}, {better}", comparison.compared)
+}

@@ -1,0 +1,223 @@
+//! What earlier runs found, and whether later ones are worse.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+use super::{Point, Results, RunResult};
+use crate::fleet::{Cause, FindingKind, Metric, Name, Tolerance};
+
+const FORMAT: u32 = 1;
+/// Beyond this many, like findings are only counted, so that the file stays small.
+const NAMED_SUBJECTS: usize = 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Found {
+    count: u64,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    subjects: BTreeSet<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Entry {
+    /// For a sweep's point.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    seeds: Option<u64>,
+    digest: String,
+    findings: BTreeMap<FindingKind, BTreeMap<Cause, Found>>,
+    avoidable: BTreeMap<FindingKind, u64>,
+    /// For a sweep's point, the means.
+    metrics: BTreeMap<Metric, f64>,
+    #[serde(skip)]
+    tolerance: Tolerance,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    format: u32,
+    entries: BTreeMap<String, Entry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Standing {
+    Worse,
+    /// In the baseline, but not run. That fails too.
+    Missing,
+    Better,
+    New,
+    Changed,
+    /// Not run, and that was allowed.
+    Skipped,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Difference {
+    pub standing: Standing,
+    pub run: String,
+    pub what: String,
+    pub before: String,
+    pub after: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Comparison {
+    pub compared: usize,
+    /// Worst first.
+    pub differences: Vec<Difference>,
+}
+
+impl Comparison {
+    pub fn regressions(&self) -> impl Iterator<Item = &Difference> {
+        self.differences.iter().filter(|it| it.standing <= Standing::Missing)
+    }
+}
+
+impl Entry {
+    fn of_run(run: &RunResult) -> Self {
+        let metrics = Metric::VARIANTS.iter().map(|metric| (*metric, run.metrics.get(*metric))).collect();
+        let (findings, avoidable, tolerance) = (BTreeMap::new(), BTreeMap::new(), run.tolerance.clone());
+        let mut entry = Self { seeds: None, digest: run.digest.clone(), findings, avoidable, metrics, tolerance };
+        for finding in run.findings.iter().map(|judged| &judged.finding) {
+            let found = entry.findings.entry(finding.kind).or_default().entry(finding.cause).or_default();
+            found.count += 1;
+            found.subjects.insert(finding.subject.clone());
+            if finding.avoidable {
+                *entry.avoidable.entry(finding.kind).or_default() += 1;
+            }
+        }
+        let all = entry.findings.values_mut().flat_map(BTreeMap::values_mut);
+        all.filter(|found| found.subjects.len() > NAMED_SUBJECTS).for_each(|found| found.subjects.clear());
+        entry
+    }
+
+    fn of_point(point: &Point) -> Self {
+        let counted = |causes: &BTreeMap<Cause, u64>| {
+            causes.iter().map(|(cause, count)| (*cause, Found { count: *count, ..Found::default() })).collect()
+        };
+        Self {
+            seeds: Some(point.runs),
+            digest: point.digest.clone(),
+            findings: point.causes.iter().map(|(kind, causes)| (*kind, counted(causes))).collect(),
+            avoidable: point.avoidable.clone(),
+            metrics: point.metrics.iter().map(|(metric, spread)| (*metric, spread.mean)).collect(),
+            tolerance: point.tolerance.clone(),
+        }
+    }
+
+    fn found(&self, kind: FindingKind, cause: Cause) -> Found {
+        self.findings.get(&kind).and_then(|causes| causes.get(&cause)).cloned().unwrap_or_default()
+    }
+
+    /// Each as its standing, what it is about, and its value before and now.
+    fn differences(&self, before: &Self) -> Vec<(Standing, String, String, String)> {
+        let mut all: Vec<(Standing, String, String, String)> = Vec::new();
+        let show =
+            |count: u64, entry: &Self| entry.seeds.map_or(count.to_string(), |runs| format!("{count} in {runs} runs"));
+        // Sweeps of different sizes are compared by the run.
+        let counts = |what: String, then: u64, now: u64| {
+            let scaled = |count: u64, other: &Self| u128::from(count) * u128::from(other.seeds.unwrap_or(1));
+            let standing = if scaled(now, before) > scaled(then, self) { Standing::Worse } else { Standing::Better };
+            (scaled(now, before) != scaled(then, self)).then(|| (standing, what, show(then, before), show(now, self)))
+        };
+        for kind in FindingKind::VARIANTS {
+            let earlier = all.len();
+            for cause in kind.causes() {
+                let (then, now, what) =
+                    (before.found(*kind, *cause), self.found(*kind, *cause), format!("{kind}: {cause}"));
+                all.extend(counts(what.clone(), then.count, now.count));
+                let newcomer = now
+                    .subjects
+                    .difference(&then.subjects)
+                    .next()
+                    .filter(|_| !then.subjects.is_empty() && now.count <= then.count);
+                all.extend(
+                    newcomer.map(|subject| {
+                        (Standing::Worse, format!("{what} for {subject}"), "0".to_owned(), "1".to_owned())
+                    }),
+                );
+            }
+            let avoidable = |entry: &Self| entry.avoidable.get(kind).copied().unwrap_or(0);
+            let change = counts(format!("{kind}, avoidable"), avoidable(before), avoidable(self));
+            let is_told = |standing: Standing| all[earlier..].iter().any(|told| told.0 == standing);
+            all.extend(change.filter(|change| !is_told(change.0)));
+        }
+        for (metric, then) in &before.metrics {
+            let now = self.metrics.get(metric).copied().unwrap_or(*then);
+            let standing = match now {
+                _ if now > self.tolerance.limit(*metric, *then) => Standing::Worse,
+                _ if now < *then => Standing::Better,
+                _ => continue,
+            };
+            all.push((standing, metric.to_string(), then.to_string(), now.to_string()));
+        }
+        let short = |entry: &Self| entry.digest.chars().take(8).collect();
+        all.extend(
+            (self.digest != before.digest)
+                .then(|| (Standing::Changed, "digest".to_owned(), short(before), short(self))),
+        );
+        all
+    }
+}
+
+impl Baseline {
+    pub fn of(results: &Results) -> Result<Self, String> {
+        let runs = results.runs.iter().map(|run| (run.label(), Entry::of_run(run)));
+        let points =
+            results.points().iter().map(|point| (format!("{} (sweep)", point.key.label()), Entry::of_point(point)));
+        let mut entries: BTreeMap<String, Entry> = BTreeMap::new();
+        for (label, entry) in runs.chain(points) {
+            if entries.insert(label.clone(), entry).is_some() {
+                return Err(format!(
+                    "two runs are named `{label}`, so a baseline cannot tell them apart; give one file a `name`"
+                ));
+            }
+        }
+        Ok(Self { format: FORMAT, entries })
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Head {
+            format: u64,
+        }
+        let damaged = |why: &dyn std::fmt::Display| format!("it is damaged, or is not a baseline: {why}");
+        match serde_json::from_str::<Head>(text).map_err(|error| damaged(&error))?.format {
+            format if format > FORMAT.into() => {
+                Err(format!("it has format {format}, and this version reads up to {FORMAT}; upgrade fleetsim"))
+            }
+            0 => Err(damaged(&"there is no format 0")),
+            _ => match serde_json::from_str::<Self>(text).map_err(|error| damaged(&error))? {
+                baseline if baseline.entries.is_empty() => Err(damaged(&"it has no entries")),
+                baseline if baseline.entries.values().any(|entry| entry.metrics.is_empty()) => {
+                    Err(damaged(&"an entry has no metrics"))
+                }
+                baseline => Ok(baseline),
+            },
+        }
+    }
+
+    pub fn compare(&self, before: &Self, allow_missing: bool) -> Comparison {
+        let mut differences: Vec<Difference> = Vec::new();
+        let mut add = |run: &String, (standing, what, before, after): (Standing, String, String, String)| {
+            differences.push(Difference { standing, run: run.clone(), what, before, after });
+        };
+        let whole = |standing: Standing, what: &str| (standing, what.to_owned(), String::new(), String::new());
+        for (run, entry) in &self.entries {
+            match before.entries.get(run) {
+                Some(earlier) => entry.differences(earlier).into_iter().for_each(|difference| add(run, difference)),
+                None => add(run, whole(Standing::New, "not in the baseline")),
+            }
+        }
+        for run in before.entries.keys().filter(|run| !self.entries.contains_key(*run)) {
+            add(run, whole(if allow_missing { Standing::Skipped } else { Standing::Missing }, "not run"));
+        }
+        differences.sort_by_key(|difference| difference.standing);
+        Comparison {
+            compared: self.entries.keys().filter(|run| before.entries.contains_key(*run)).count(),
+            differences,
+        }
+    }
+}

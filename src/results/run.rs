@@ -1,0 +1,107 @@
+//! The outcome of one run.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::fleet::{Finding, Metrics, Name, Replicas, Stats, Time, Tolerance};
+
+/// How a finding stands with the run's expectations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reception {
+    Surprise,
+    Expected,
+    /// Unavoidable, in a run with `ignore_unavoidable`.
+    Ignored,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Judged {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub status: Reception,
+}
+
+/// An expectation that did not hold.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Failure {
+    /// The key in `[expect]` or `[[assert]]`.
+    pub check: String,
+    pub expected: String,
+    pub actual: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct EndState {
+    /// The members' truth, by demand and target, without zeros.
+    pub running: BTreeMap<Name, BTreeMap<Name, Replicas>>,
+    /// The hub's records.
+    pub bindings: usize,
+    pub clusters: Vec<Name>,
+}
+
+/// The worst moment of a demand that had been met and then ran less.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct LowPoint {
+    pub subject: Name,
+    #[serde(rename = "at_ms")]
+    pub at: Time,
+    pub running: Replicas,
+    pub wanted: Replicas,
+}
+
+/// How a demand's running replicas at the end differ from those just before the first event.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Move {
+    pub subject: Name,
+    pub from: BTreeMap<Name, Replicas>,
+    pub to: BTreeMap<Name, Replicas>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RunResult {
+    pub scenario: Name,
+    pub variant: Option<Name>,
+    pub seed: u64,
+    pub passed: bool,
+    pub digest: String,
+    #[serde(rename = "duration_ms")]
+    pub ended_at: Time,
+    pub findings: Vec<Judged>,
+    pub failures: Vec<Failure>,
+    pub warnings: Vec<String>,
+    pub metrics: Metrics,
+    pub stats: Stats,
+    pub end: EndState,
+    pub dips: Vec<LowPoint>,
+    pub moves: Vec<Move>,
+    /// Whether the scenario rehearses on a running fleet, so that dips and moves are what its reader wants.
+    #[serde(skip)]
+    pub is_drill: bool,
+    #[serde(skip)]
+    pub tolerance: Tolerance,
+}
+
+impl RunResult {
+    pub fn label(&self) -> String {
+        super::label(&self.scenario, self.variant.as_ref())
+    }
+
+    /// Surprises first, then the avoidable, then those that miss the most.
+    pub fn worst_findings(&self) -> Vec<&Judged> {
+        let mut findings: Vec<&Judged> = self.findings.iter().collect();
+        findings.sort_by_key(|it| (it.status, !it.finding.avoidable, Reverse(it.finding.missing)));
+        findings
+    }
+
+    /// Makes its warnings fail it.
+    pub fn be_strict(&mut self) {
+        if !self.warnings.is_empty() {
+            let (expected, actual) = ("no warnings".to_owned(), self.warnings.len().to_string());
+            self.failures.push(Failure { check: "--strict".to_owned(), expected, actual });
+            self.passed = false;
+        }
+    }
+}

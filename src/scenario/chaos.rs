@@ -1,0 +1,80 @@
+//! Generators of random events.
+
+use std::ops::RangeInclusive;
+
+use super::{Action, Alteration, DemandAct, Disturbance, PolicyEdit, Scripted, TargetAct};
+use crate::fleet::{Amount, Delay, Duration, PerTarget, Quantity, ResourceId, TargetId, Time};
+
+#[derive(Clone, Debug)]
+pub struct Chaos {
+    /// Addresses its draws. Other generators, and its own rate, have no part in it.
+    pub key: String,
+    /// It names every possible target, and has the low end of each range. Its `at` is when the generator starts.
+    pub event: Scripted,
+    pub lasts: Option<Delay>,
+    pub dials: Vec<Dial>,
+    /// The mean gap.
+    pub every: Duration,
+    pub until: Time,
+    pub max_at_once: Option<usize>,
+}
+
+/// A number that is drawn anew for each event.
+#[derive(Clone, Debug)]
+pub struct Dial {
+    /// Where it is written: a key, and the name under it if that is a table.
+    pub key: (String, Option<String>),
+    pub range: RangeInclusive<i64>,
+    pub knob: Knob,
+}
+
+#[derive(Clone, Debug)]
+pub enum Knob {
+    Replicas,
+    Clusters,
+    /// In millionths.
+    Rate,
+    /// In steps of `unit`, before `scale` is applied.
+    Capacity {
+        resource: ResourceId,
+        unit: Amount,
+        scale: Option<Quantity>,
+    },
+    ByCluster(fn(&mut PolicyEdit) -> &mut Option<PerTarget>, Vec<TargetId>),
+}
+
+impl Knob {
+    pub fn turn(&self, action: &mut Action, value: i64) {
+        match (self, action) {
+            (Self::Replicas, Action::OnDemands(_, DemandAct::Edit { replicas, .. })) => *replicas = Some(value),
+            (Self::Clusters, Action::OnDemands(_, DemandAct::Edit { clusters: Some(clusters), .. })) => {
+                *clusters = u32::try_from(value).ok();
+            }
+            (Self::Rate, Action::Disturb(Disturbance::ApiErrors { per_million, .. })) => {
+                *per_million = value.unsigned_abs()
+            }
+            (
+                Self::Capacity { resource, unit, scale },
+                Action::OnTargets(_, TargetAct::Alter(Alteration::Resize(amounts))),
+            ) => {
+                let amount = Amount::from_millis(unit.as_millis().saturating_mul(value));
+                amounts.set(*resource, scale.map_or(amount, |scale| amount.scaled(scale)));
+            }
+            (Self::ByCluster(field, clusters), Action::OnDemands(_, DemandAct::Edit { policy: Some(edit), .. })) => {
+                if let Some(numbers) = field(edit) {
+                    *numbers = numbers.iter().chain(clusters.iter().map(|id| (*id, value))).collect();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// As a scenario writes it.
+    pub fn text(&self, value: i64) -> String {
+        match self {
+            Self::Rate => format!("{:?}", value as f64 / 1e6),
+            Self::Capacity { unit, .. } if *unit != Amount::ONE => format!("\"{value}m\""),
+            _ => value.to_string(),
+        }
+    }
+}
