@@ -24,6 +24,7 @@ const MAY_USE: [(&str, &[&str]); 12] = [
 fn sources(path: &Path) -> Vec<(PathBuf, String)> {
     match fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
+        Err(_) if path.extension().is_some_and(|extension| extension != "rs") => Vec::new(),
         Err(_) => {
             let path = path.with_extension("rs");
             vec![(path.clone(), fs::read_to_string(path).unwrap())]

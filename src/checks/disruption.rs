@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::episodes::Episodes;
-use super::{Detector, Scene};
+use super::{Detector, Scene, fit};
 use crate::fleet::{Binding, Cause, Change, Demand, DemandId, Finding, FindingKind, Replicas, TargetId, Time};
 use crate::trace::{Fact, Mover};
 
@@ -131,10 +131,11 @@ impl Detector for Disruptions {
             // An earlier namesake's copy never counted as running.
             let had = (shift.after.running + stopped).min(shift.before.running).min(shift.after.wanted);
             let Some(demand) = hub.living(id).filter(|_| shift.after.running < had) else { continue };
-            let assigned: Replicas =
-                hub.placement(demand).filter(|it| it.target != target).map(|it| it.share(demand)).sum();
+            let is_coming = |it: &Binding| {
+                it.target != target && it.share(demand) > fit::own(scene.truth, demand, it.target).running
+            };
             let cause =
-                if assigned > shift.after.running { Cause::ReplacementNotRunning } else { Cause::NoReplacement };
+                if hub.placement(demand).any(is_coming) { Cause::ReplacementNotRunning } else { Cause::NoReplacement };
             let had = self
                 .episodes
                 .get(id)

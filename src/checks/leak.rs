@@ -41,7 +41,7 @@ impl Detector for Leaks {
         let mut check = |leak: Leak| self.0.set(leak, leak.holds(truth), scene);
         for fact in facts {
             let shaken = match fact {
-                Fact::Replicas { demand, target, .. } => {
+                Fact::Replicas { demand, target, before, after, .. } if (before.running > 0) != (after.running > 0) => {
                     check(Leak::Copy(*demand, *target));
                     continue;
                 }

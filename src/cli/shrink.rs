@@ -39,14 +39,9 @@ pub fn shrink(args: &ShrinkArgs) -> Result<Status, Stop> {
         let driver = Driver::new(&args.selection)?;
         let (plan, goal) = goal(&plans, args, &driver)?;
         let draft = scenario.draft(plan.variant.as_deref(), &inputs::settings(&args.selection)?)?;
-        let Some(Shrunk { mut draft, plan: small, finding, .. }) =
-            experiment::shrink(draft, plan, &goal, &|trial| driver.run(trial))?
-        else {
-            return Err(Stop::broken(
-                "cannot shrink",
-                "the finding did not show again, so the scheduler is not deterministic",
-            ));
-        };
+        let Shrunk { mut draft, plan: small, finding, .. } =
+            experiment::shrink(draft, plan, &goal, &|trial| driver.run(trial))
+                .map_err(|why| Stop::broken("cannot shrink", why))?;
         draft.describe(&sentence(&finding));
         let origin = printable(&format!("{}, seed {}", label(&plan.name, plan.variant.as_ref()), plan.seed));
         let needs =

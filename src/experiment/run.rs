@@ -28,6 +28,8 @@ pub struct Trial<'a> {
     pub focus: Focus,
     /// Leaves out the end state, dips and moves.
     pub brief: bool,
+    /// Plays even the heartbeats that change nothing, to show that skipping them is sound.
+    pub skip_nothing: bool,
     /// Is told now and then how far the run has come. If it breaks, the run stops there and its result means nothing.
     pub pulse: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
 }
@@ -80,7 +82,16 @@ impl Audience<'_> {
 
 impl<'a> Trial<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        Self { plan, seed: plan.seed, scheduler: None, observer: None, focus: Focus::All, brief: false, pulse: None }
+        Self {
+            plan,
+            seed: plan.seed,
+            scheduler: None,
+            observer: None,
+            focus: Focus::All,
+            brief: false,
+            skip_nothing: false,
+            pulse: None,
+        }
     }
 
     pub fn run(self) -> RunResult {
@@ -92,6 +103,9 @@ impl<'a> Trial<'a> {
             self.scheduler.unwrap_or(&own_scheduler),
             self.observer.is_some().then_some(self.focus),
         );
+        if self.skip_nothing {
+            world.play_every_heartbeat();
+        }
         let events = plan.script.iter().chain(plan.chaos.iter().map(|chaos| &chaos.event));
         let first_event = events.map(|event| event.at).min().filter(|_| !self.brief);
         let mut audience = Audience {

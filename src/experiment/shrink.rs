@@ -16,6 +16,16 @@ pub struct Shrunk {
     pub finding: Finding,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum ShrinkError {
+    #[error(transparent)]
+    Broke(#[from] Breakdown),
+    #[error("its chaos cannot be written as events: {0}")]
+    Unwritable(String),
+    #[error("the finding did not show again, so the run is not deterministic")]
+    Vanished,
+}
+
 struct Search<'a> {
     goal: &'a Finding,
     runner: Runner<'a>,
@@ -101,14 +111,14 @@ fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<Vec<Strike>, Breakdown> {
     Ok(strikes)
 }
 
-/// `None` if the finding does not survive spelling the chaos out, which would mean that runs do not repeat.
-pub fn shrink(draft: Draft, plan: &Plan, goal: &Finding, runner: Runner<'_>) -> Result<Option<Shrunk>, Breakdown> {
+pub fn shrink(draft: Draft, plan: &Plan, goal: &Finding, runner: Runner<'_>) -> Result<Shrunk, ShrinkError> {
     let unrolled = draft.unroll(plan, &strikes(plan, runner)?);
-    let Some(best) = attempt(unrolled, goal, runner)? else { return Ok(None) };
+    unrolled.plan().map_err(|error| ShrinkError::Unwritable(error.message().to_owned()))?;
+    let best = attempt(unrolled, goal, runner)?.ok_or(ShrinkError::Vanished)?;
     let mut search = Search { goal, runner, best };
     while search.remove_entries()? || search.refine()? {}
     let mut best = search.best;
     best.draft.tidy();
     best.draft.expect(best.result.findings.iter().map(|judged| &judged.finding));
-    Ok(Some(best))
+    Ok(best)
 }

@@ -80,7 +80,11 @@ impl Sampler {
             self.samples.iter().filter_map(|sample| sample.running.get(column)).max().copied().unwrap_or(0)
         };
         let name = |column: &usize| &tracks[TargetId::from(*column)].name;
-        let mut columns: Vec<usize> = (0..self.running.len()).filter(|column| peak(*column) > 0).collect();
+        let mut columns: Vec<usize> = (0..tracks.iter().count()).filter(|column| !name(column).is_empty()).collect();
+        // In a small fleet, a target keeps its colour from one variant to the next.
+        if columns.len() > LAYERS + 1 {
+            columns.retain(|column| peak(*column) > 0);
+        }
         columns.sort_by_cached_key(|column| (!named.contains(name(column)), Reverse(peak(*column))));
         let others = if columns.len() > LAYERS + 1 { columns.split_off(LAYERS) } else { Vec::new() };
         columns.sort_by_key(name);

@@ -49,7 +49,10 @@ pub fn because(finding: &Finding, all: &[Entry], is_demand: bool) -> Vec<String>
     let unheeded = last(&|it| it.role == Role::Unheeded)
         .filter(|position| after(position) && Some(*position) > cycle && !is_an_act);
     let latest = last(&|it| it.role == Role::Shock && it.about.is_some() && concerns(it)).filter(|_| other.is_some());
-    let mut steps: Vec<usize> = [ground, trigger, cycle, blocked, unheeded, latest].into_iter().flatten().collect();
+    let assigned = last(&|it| it.role == Role::Detail && it.line.by == "scheduler" && other.is_some() && concerns(it))
+        .filter(after);
+    let mut steps: Vec<usize> =
+        [ground, trigger, cycle, assigned, blocked, unheeded, latest].into_iter().flatten().collect();
     steps.sort_unstable();
     steps.dedup();
     let mut because: Vec<String> = steps.iter().map(|position| told(&entries[*position])).collect();

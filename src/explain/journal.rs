@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::fleet::{Name, Time};
+use crate::fleet::{Duration, Name, Time};
 use crate::results::Line;
+
+const BRIEF: Duration = Duration::seconds(2);
+const RECENT: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -41,7 +44,7 @@ impl Entry {
 #[derive(Default)]
 pub struct Journal {
     pub entries: Vec<Entry>,
-    /// Where each text that may repeat was written, since the last shock.
+    /// Where each text that may repeat was written, since the last shock or change of placement.
     repeatable: BTreeMap<String, usize>,
 }
 
@@ -49,12 +52,23 @@ impl Journal {
     /// Returns its position, which for a repeat is that of the first.
     pub fn add(&mut self, entry: Entry) -> usize {
         match entry.role {
-            Role::Shock => self.repeatable.clear(),
+            Role::Shock | Role::Decision => self.repeatable.clear(),
             Role::Blocked | Role::Skip | Role::Woken => return self.add_repeatable(entry),
-            Role::Unheeded | Role::Decision | Role::Detail => {}
+            Role::Unheeded | Role::Detail => {}
         }
         self.entries.push(entry);
         self.entries.len() - 1
+    }
+
+    /// What sync left for later and did a moment after is noise.
+    pub fn retract_brief_waits(&mut self, now: Time, about: &Name) {
+        let recent = self.entries.iter_mut().rev().take_while(|entry| now - entry.line.at < BRIEF).take(RECENT);
+        for entry in
+            recent.filter(|it| it.role == Role::Blocked && it.line.by == "sync" && it.about.as_ref() == Some(about))
+        {
+            entry.line.times = 0;
+            self.repeatable.remove(&entry.line.text);
+        }
     }
 
     pub fn add_repeatable(&mut self, entry: Entry) -> usize {

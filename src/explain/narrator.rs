@@ -113,6 +113,7 @@ impl Narrator {
             Fact::Replicas { demand, target, before, after, .. } => {
                 let Some((other, demand, target)) = pair(demand, target) else { return };
                 self.place(other, records).running = after.running;
+                self.journal.retract_brief_waits(at, records.name(other));
                 let Some(text) = words::counts(*before, *after) else { return };
                 (
                     Some(other),
@@ -324,6 +325,7 @@ impl Narrator {
     pub fn finish<'a>(mut self, findings: impl Iterator<Item = &'a Finding>) -> Story {
         let verdicts = self.table_due.map(|due| self.table(due)).or(self.verdicts.take());
         let (is_demand, mut entries) = (self.demand().is_some(), self.journal.entries);
+        entries.retain(|entry| entry.line.times > 0);
         entries.sort_by_key(|entry| entry.line.at);
         let own =
             findings.filter(|it| it.subject == self.name || (!is_demand && it.target.as_ref() == Some(&self.name)));

@@ -17,6 +17,8 @@ pub enum BindingState {
         since: Time,
         was_bound: bool,
         evicted: bool,
+        /// Whether a successful decision has taken that into account.
+        heeded: bool,
     },
 }
 
@@ -139,7 +141,18 @@ impl Binding {
     }
 
     pub fn unscheduled(self, since: Time, evicted: bool) -> Self {
-        Self { state: BindingState::Unscheduled { since, was_bound: self.was_bound(), evicted }, ..self }
+        Self { state: BindingState::Unscheduled { since, was_bound: self.was_bound(), evicted, heeded: false }, ..self }
+    }
+
+    pub fn is_unheeded(&self) -> bool {
+        !self.is_deleting() && matches!(self.state, BindingState::Unscheduled { heeded: false, .. })
+    }
+
+    pub fn heeded(mut self) -> Self {
+        if let BindingState::Unscheduled { heeded, .. } = &mut self.state {
+            *heeded = true;
+        }
+        self
     }
 
     /// Back in the state that it had before it was unscheduled.

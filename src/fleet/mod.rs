@@ -45,7 +45,7 @@ pub use property::{Comparison, Gauge, Property, PropertyTest};
 pub use quantity::{Amount, Quantity};
 pub use reason::{Note, Notes, Outcome, Problem, Rejection};
 pub use records::{Records, Stamp};
-pub use resources::{Capacity, Load, Replicas, Request, ResourceId, UNBOUNDED};
+pub use resources::{Capacity, Columns, Load, Replicas, Request, ResourceId, UNBOUNDED};
 pub use selector::{Labels, Selector};
 pub use sieve::Sieve;
 pub use taint::{Effect, Taint, Toleration};

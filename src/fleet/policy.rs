@@ -118,6 +118,8 @@ pub struct Policy {
     pub prefer: Vec<Preference>,
     pub tolerations: Vec<Toleration>,
     pub apis: Vec<Api>,
+    /// Those of `apis` that only the profile's own keys ask for.
+    pub implied_apis: Vec<Api>,
     pub weights: PerTarget,
     pub min: PerTarget,
     pub max: PerTarget,

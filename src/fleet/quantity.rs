@@ -24,13 +24,17 @@ impl Quantity {
     }
 
     pub fn from_millis(millis: i128) -> Option<Self> {
-        if millis % 1000 == 0 { Self::new(millis / 1000, 0) } else { Self::new(millis, -3) }
+        let millis = i64::try_from(millis).ok()?;
+        let (digits, exponent) = if millis % 1000 == 0 { (millis / 1000, 0) } else { (millis, -3) };
+        Some(Self { digits: digits.into(), exponent, nanos: i128::from(millis) * 1_000_000 })
     }
 
     /// Its digits times a power of ten, as Kubernetes computes it. That can be one step off the nearest double.
     pub fn to_f64(self) -> f64 {
-        let power = 10_i128.saturating_pow(self.exponent.unsigned_abs()) as f64;
-        self.digits as f64 * if self.exponent < 0 { 1.0 / power } else { power }
+        // Converting 128 bits is slow, and gives the same result where 64 are enough.
+        let convert = |number: i128| i64::try_from(number).map_or_else(|_| number as f64, |number| number as f64);
+        let power = convert(10_i128.saturating_pow(self.exponent.unsigned_abs()));
+        convert(self.digits) * if self.exponent < 0 { 1.0 / power } else { power }
     }
 
     /// Rounds up to a thousandth, as Kubernetes does.

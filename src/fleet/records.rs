@@ -6,8 +6,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Binding, BindingId, Catalog, Change, Demand, DemandId, Load, Name, Origin, Replicas, Request, Slots, Subject,
-    Target, TargetId, TargetKind,
+    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, Load, Name, Origin, Replicas, Request, Slots,
+    Subject, Target, TargetId, TargetKind,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -45,6 +45,8 @@ pub struct Records {
     targets: Slots<TargetId, TargetSlot>,
     demands: Slots<DemandId, DemandSlot>,
     by_name: Vec<TargetId>,
+    /// Reported capacity less what is assigned, dense so that a scan of the fleet stays in the cache.
+    free: Slots<TargetId, Columns>,
     /// Every change that a filter could notice, oldest first, so that cached verdicts can catch up.
     altered: Vec<TargetId>,
     binding_count: usize,
@@ -57,6 +59,7 @@ impl Records {
             targets: Slots::default(),
             demands: Slots::default(),
             by_name: Vec::new(),
+            free: Slots::default(),
             altered: Vec::new(),
             binding_count: 0,
         };
@@ -213,6 +216,19 @@ impl Records {
         let slot = &mut self.targets[target];
         slot.assigned.add(&self.catalog.demands[demand].request, replicas);
         slot.replicas += replicas;
+        self.count_free(target);
+    }
+
+    fn count_free(&mut self, id: TargetId) {
+        let slot = &self.targets[id];
+        if let Some(record) = &slot.record {
+            self.free[id] = record.report.capacity.left(&slot.assigned);
+        }
+    }
+
+    /// Whether the target has that much of each built-in resource left, beside what is assigned.
+    pub fn has_free(&self, id: TargetId, needed: &Columns) -> bool {
+        self.free[id].iter().zip(needed).fold(true, |enough, (free, needed)| enough & (free >= needed))
     }
 
     /// Takes in a write, unless these records are already past it.
@@ -226,6 +242,7 @@ impl Records {
                         self.register(new.id, &new.name, new.origin);
                     }
                     self.targets[new.id].record = (!gone).then(|| Arc::clone(new));
+                    self.count_free(new.id);
                 }
             }
             Change::Demand { old, new, gone } => {

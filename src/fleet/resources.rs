@@ -31,6 +31,9 @@ impl ResourceId {
     }
 }
 
+/// Thousandths of each built-in resource.
+pub type Columns = [i64; ResourceId::BUILT_IN.len()];
+
 /// What one replica takes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Request(SmallVec<[(ResourceId, Amount); 3]>);
@@ -42,6 +45,12 @@ impl Request {
 
     pub fn get(&self, resource: ResourceId) -> Option<Amount> {
         self.iter().find(|(id, _)| *id == resource).map(|(_, amount)| amount)
+    }
+
+    /// What that many replicas take. Of a resource that they do not take, any amount will do.
+    pub fn times(&self, replicas: Replicas) -> Columns {
+        let each = |column: usize| self.get(ResourceId(column as u8)).filter(|each| *each > Amount::ZERO);
+        std::array::from_fn(|column| each(column).map_or(i64::MIN, |each| each.as_millis().saturating_mul(replicas)))
     }
 
     pub fn set(&mut self, resource: ResourceId, amount: Amount) {
@@ -132,6 +141,15 @@ impl Capacity {
     pub fn limits(&self) -> impl Iterator<Item = (ResourceId, Amount)> + '_ {
         let columns = self.columns.iter().enumerate().map(|(column, amount)| (ResourceId(column as u8), *amount));
         columns.filter(|(_, amount)| *amount != Amount::UNLIMITED)
+    }
+
+    pub fn left(&self, load: &Load) -> Columns {
+        std::array::from_fn(|column| match self.get(ResourceId(column as u8)) {
+            Amount::UNLIMITED => i64::MAX,
+            limit => {
+                (i128::from(limit.as_millis()) - load.millis(ResourceId(column as u8))).max(i64::MIN.into()) as i64
+            }
+        })
     }
 
     /// How many more replicas fit beside `load`. Negative when that many would have to go.

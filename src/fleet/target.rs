@@ -35,6 +35,8 @@ pub struct TargetSpec {
     pub cordoned: bool,
     /// Implies `cordoned`.
     pub draining: bool,
+    /// When a drain was last asked for.
+    pub drain_began: Time,
     /// Whether its copies are deleted when it starts terminating, where the rules leave that to each target.
     pub emptied_on_leave: bool,
     /// What only the chosen profile can read.

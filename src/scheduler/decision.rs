@@ -35,6 +35,10 @@ pub enum Edit {
     Unschedule {
         binding: Binding,
     },
+    /// Says that the placement is now good without this binding, which somebody else unscheduled.
+    Heed {
+        binding: Binding,
+    },
     MakeCluster {
         name: Name,
         spec: TargetSpec,

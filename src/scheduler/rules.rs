@@ -98,7 +98,7 @@ pub enum Evict {
     /// Deletes the binding if the others that are available keep to the budget.
     #[default]
     WithinBudget,
-    /// Deletes the binding by the verdict of [`slack`](super::parts::slack).
+    /// Deletes the binding if the bindings' reported statuses leave slack in the budget.
     BySlack,
     /// Unschedules the binding, whatever the budget.
     Unschedule,
@@ -125,6 +125,8 @@ pub enum OutOfReach {
     SweepLater,
     /// Lets go and forgets the copy. It waits only if the whole demand is being deleted.
     Abandon,
+    /// As `SweepLater`, but a binding that was unscheduled is first held for this long.
+    SweepAfter(Duration),
     /// Holds on until the member answers or has left.
     Wait,
 }
@@ -266,9 +268,10 @@ impl Rules {
 
     /// How long an unscheduled binding can wait for its deletion on a timer.
     pub fn retirement_timer(&self) -> Duration {
-        match self.workloads.retire {
-            Retire::AfterGrace(wait) | Retire::OnceReplaced { timeout: wait } => wait,
-            Retire::AtOnce | Retire::Rolling => Duration::ZERO,
+        match (self.workloads.retire, self.workloads.out_of_reach) {
+            (Retire::AfterGrace(wait) | Retire::OnceReplaced { timeout: wait }, _)
+            | (_, OutOfReach::SweepAfter(wait)) => wait,
+            _ => Duration::ZERO,
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::env::HoldId;
 use super::members::Condition;
-use crate::fleet::{Slots, Target, TargetId, TargetSpec, Time};
+use crate::fleet::{Slots, Taint, Target, TargetId, TargetSpec, Time};
 use crate::scenario::Alteration;
 
 #[derive(Clone, Debug, Default)]
@@ -17,15 +17,15 @@ pub struct State {
 }
 
 impl State {
-    fn alter(&mut self, alteration: &Alteration) {
+    fn alter(&mut self, alteration: &Alteration, since: Time) {
         let (spec, condition) = (Arc::make_mut(&mut self.spec), &mut self.condition);
         match alteration {
             Alteration::Cordon => spec.cordoned = true,
-            Alteration::Drain => (spec.cordoned, spec.draining) = (true, true),
+            Alteration::Drain => (spec.cordoned, spec.draining, spec.drain_began) = (true, true, since.max(Time::ZERO)),
             Alteration::Uncordon => (spec.cordoned, spec.draining) = (false, false),
             Alteration::Taint(taints) => {
                 spec.taints.retain(|old| !taints.iter().any(|new| (&new.key, new.effect) == (&old.key, old.effect)));
-                spec.taints.extend(taints.iter().cloned());
+                spec.taints.extend(taints.iter().map(|taint| Taint { since, ..taint.clone() }));
             }
             Alteration::Untaint(patterns) => spec.taints.retain(|taint| !patterns.iter().any(|it| it.matches(taint))),
             Alteration::Label { set, remove } => {
@@ -46,7 +46,7 @@ impl State {
 struct Layers {
     base: State,
     /// Oldest first. One without a hold is for good.
-    alterations: VecDeque<(Option<HoldId>, Alteration)>,
+    alterations: VecDeque<(Option<HoldId>, Alteration, Time)>,
     /// Who holds its foreign finalizer. `None` never lets go.
     finalizing: Vec<Option<HoldId>>,
 }
@@ -66,7 +66,9 @@ impl Holds {
         use Alteration::{Crash, Heal, Partition, Recover, Resize, SetApis};
         let layers = &mut self.0[record.id];
         layers.base.spec = Arc::clone(&record.spec);
-        layers.alterations.retain(|(_, it)| matches!(it, Partition | Heal | Crash | Recover | Resize(_) | SetApis(_)));
+        layers
+            .alterations
+            .retain(|(_, it, _)| matches!(it, Partition | Heal | Crash | Recover | Resize(_) | SetApis(_)));
     }
 
     /// Takes in what a controller wrote on the record, without making the alterations in force permanent.
@@ -82,13 +84,10 @@ impl Holds {
     }
 
     pub fn add(&mut self, target: TargetId, hold: Option<HoldId>, alteration: &Alteration, since: Time) {
-        let (layers, mut alteration) = (&mut self.0[target], alteration.clone());
-        if let Alteration::Taint(taints) = &mut alteration {
-            taints.iter_mut().for_each(|taint| taint.since = since);
-        }
-        layers.alterations.push_back((hold, alteration));
-        while let Some((None, oldest)) = layers.alterations.front() {
-            layers.base.alter(oldest);
+        let layers = &mut self.0[target];
+        layers.alterations.push_back((hold, alteration.clone(), since));
+        while let Some((None, oldest, since)) = layers.alterations.front() {
+            layers.base.alter(oldest, *since);
             layers.alterations.pop_front();
         }
     }
@@ -101,7 +100,7 @@ impl Holds {
     pub fn release(&mut self, target: TargetId, hold: HoldId) -> bool {
         let layers = &mut self.0[target];
         let before = layers.alterations.len() + layers.finalizing.len();
-        layers.alterations.retain(|(holder, _)| *holder != Some(hold));
+        layers.alterations.retain(|(holder, ..)| *holder != Some(hold));
         layers.finalizing.retain(|holder| *holder != Some(hold));
         layers.alterations.len() + layers.finalizing.len() < before
     }
@@ -112,7 +111,7 @@ impl Holds {
 
     pub fn state(&self, target: TargetId) -> State {
         let mut state = self.0[target].base.clone();
-        self.0[target].alterations.iter().for_each(|(_, alteration)| state.alter(alteration));
+        self.0[target].alterations.iter().for_each(|(_, alteration, since)| state.alter(alteration, *since));
         state
     }
 }

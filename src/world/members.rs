@@ -9,7 +9,7 @@ use super::copy::MemberCopy;
 use super::env::{Env, Event};
 use super::luck::Purpose;
 use crate::fleet::{
-    Apis, Binding, BindingId, Capacity, Catalog, DemandId, Load, Replicas, Slots, Subject, TargetId, Time,
+    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, Load, Replicas, Slots, Subject, TargetId, Time,
 };
 use crate::trace::{Counts, Fact, MemberEvent, Mover, Reach};
 
@@ -239,6 +239,13 @@ impl Members {
         }
     }
 
+    /// The member could not apply the binding, and will say so.
+    pub(super) fn refuse(&mut self, binding: &Binding) {
+        if self.copy(binding.demand, binding.target).is_none_or(|copy| copy.owner == binding.owner) {
+            self.adopt(binding);
+        }
+    }
+
     /// Does nothing if another binding has taken the copy over.
     pub(super) fn remove(&mut self, demand: DemandId, target: TargetId, binding: BindingId, env: &mut Env) {
         if self.copy(demand, target).is_some_and(|copy| copy.binding == binding) {
@@ -248,7 +255,10 @@ impl Members {
     }
 
     pub(super) fn empty(&mut self, target: TargetId, mover: Mover, env: &mut Env) {
-        for demand in self.get(target).copies().collect::<Vec<_>>() {
+        // The control plane clears a member of workloads only.
+        let goes =
+            |demand: &DemandId| mover == Mover::Fault || self.catalog.demands[*demand].kind == DemandKind::Workload;
+        for demand in self.get(target).copies().filter(goes).collect::<Vec<_>>() {
             self.drop_copy(demand, target, mover, env);
         }
     }

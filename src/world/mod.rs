@@ -20,7 +20,7 @@ pub use members::Members;
 pub use truth::Truth;
 #[cfg(feature = "internals")]
 pub use {
-    controllers::{Next, Pass, Reconciler, make as make_controller},
+    controllers::{Next, Pass, Reconciler, make as make_controller, slack},
     hub::Hub,
 };
 

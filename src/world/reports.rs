@@ -13,11 +13,20 @@ use crate::fleet::{
 
 #[derive(Default)]
 pub struct Reports {
+    /// Whether even the beats that would change nothing are played.
+    every_beat: bool,
     beat_scheduled: Slots<TargetId, bool>,
     copy_report_scheduled: Slots<TargetId, bool>,
 }
 
 impl World<'_> {
+    /// From here on every member reports all its copies at every beat, which must change nothing but the time taken.
+    pub fn play_every_heartbeat(&mut self) {
+        self.reports.every_beat = true;
+        self.members.restless.extend(self.hub.records().slots());
+        self.schedule_reports();
+    }
+
     /// Schedules the next beat of each member that has something new to say.
     pub(super) fn schedule_reports(&mut self) {
         let heartbeat = self.env.timing.heartbeat;
@@ -56,6 +65,9 @@ impl World<'_> {
 
     pub(super) fn heartbeat(&mut self, id: TargetId) {
         self.reports.beat_scheduled[id] = false;
+        if self.reports.every_beat {
+            self.members.report_everything(id, std::iter::empty());
+        }
         let (now, period) = (self.env.now(), self.env.timing.heartbeat);
         self.report(id, |record, reachable| match record.heartbeat {
             Heartbeat::Beating { .. } if reachable => {}
@@ -108,7 +120,7 @@ impl World<'_> {
             }
             for binding in bindings {
                 let status = copy.filter(|copy| copy.binding == binding.id).map(|copy| BindingStatus {
-                    observed: copy.generation,
+                    observed: copy.generation.max(binding.status.observed),
                     applied: copy.counts.total(),
                     running: copy.counts.running,
                     ran: binding.status.ran.clamp(copy.counts.running, copy.counts.total()),

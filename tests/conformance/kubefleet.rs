@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use fleetsim::internals::fleet::*;
 use fleetsim::internals::scheduler::kubefleet::Fulfilled;
-use fleetsim::internals::scheduler::parts::slack;
+use fleetsim::internals::world::slack;
 use serde_json::{Value, json};
 
 use crate::bench::{Bench, DEMAND};
@@ -56,6 +56,7 @@ fn binding(bench: &Bench, recorded: &Value) -> Binding {
             since: Time::ZERO,
             was_bound: recorded["previous_state"] == "Bound",
             evicted: false,
+            heeded: false,
         },
     };
     let score = |it: &Value| Score { spread: number(&it["spread"]) as i32, affinity: number(&it["affinity"]) as i32 };

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use fleetsim::internals::experiment::Trial;
 use fleetsim::internals::fleet::{Records, Time};
-use fleetsim::internals::scenario::Scenario;
+use fleetsim::internals::scenario::{Scenario, Setting};
 use fleetsim::internals::trace::{Fact, to_json};
 
 use crate::support::{plan, run};
@@ -23,7 +23,7 @@ fn digests_match_their_golden_values() {
     );
     assert_eq!(
         digest("fleet-day.toml", "guarded", 0),
-        "035f81f7f61a6bcaba54fa9f2b5b34f0d738f559d11d5b73a7a17eac304a2e53"
+        "fcb74eaec6b3f6d3e1ca0d22bcb08fc862d3b0242d74933b595b3a8e84dec39c"
     );
 }
 
@@ -58,4 +58,16 @@ fn an_unrelated_cluster_and_its_faults_shift_no_other_draw() {
     };
     assert!(about_web(&[]).len() > 5);
     assert_eq!(about_web(&[]), about_web(&more));
+}
+
+#[test]
+fn skipping_idle_heartbeats_changes_nothing_under_any_profile() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/chaos/everything.toml");
+    for (profile, seed) in ["default", "kubeadmiral", "kubefleet", "karmada", "kcp", "openmcp"].into_iter().zip(0..) {
+        let setting = Setting::parse("--set", &format!("scheduler.profile={profile}")).unwrap();
+        let plan = Scenario::load(&path).unwrap().plan(None, &[setting]).unwrap();
+        let [quick, slow] = [false, true].map(|skip_nothing| Trial { seed, skip_nothing, ..Trial::new(&plan) }.run());
+        assert_eq!((quick.digest, quick.findings), (slow.digest, slow.findings), "{profile}");
+        assert!(slow.stats.events > quick.stats.events + 2000, "{profile}");
+    }
 }

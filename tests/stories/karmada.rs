@@ -100,3 +100,34 @@ fn a_drain_works_with_and_without_failover() {
     passes(story, &[]);
     passes(story, &["scheduler.karmada.failover=true", "expect.min_running.web=4"]);
 }
+
+#[test]
+fn a_direct_purge_holds_new_replicas_back_while_the_old_copy_is_out_of_reach() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        scheduler.karmada = { failover = true, purge = "directly" }
+        workload = [{ name = "web", replicas = 4, placed = { a = 2, b = 2 } }]
+        event = [{ at = "5m", action = "partition", cluster = "b", for = "20m" }]
+        assert = [{ at = "15m", running.web = { a = 2, b = 2 } }, { at = "17m", running.web = { a = 4, b = 2 } }]
+        expect = { running.web = { a = 4 }, orphaned_binding = 1 }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_graceful_eviction_waits_for_the_scheduler_even_if_other_copies_run() {
+    let story = r#"scheduler.karmada.failover = true
+        cluster = [{ name = "c", count = 3, labels = { region = ["x", "y", "z"] } }]
+        workload = [{ name = "web", mode = "duplicate", spread = { by = "region", min = 2, max = 2 } }]
+        event = [{ at = "5m", action = "evict", workload = "web", cluster = "c-1" }]
+        assert = [{ at = "5m4s", running.web = 2 }]
+        expect = { failed_scale_up = "any", lost_replicas = "any" }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_drain_reaches_overflow_clusters() {
+    let story = r#"cluster = [{ name = "a", capacity = { pods = 1 } }, { name = "b" }, { name = "c", at = "1m" }]
+        workload = [{ name = "web", replicas = 3, karmada.affinities = [{ name = "home", only = "a", overflow = { only = ["b", "c"] } }] }]
+        event = [{ at = "5m", action = "drain", cluster = "b" }]
+        expect = { running.web = { a = 1, c = 2 } }"#;
+    passes(story, &[]);
+}

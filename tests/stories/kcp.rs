@@ -60,3 +60,12 @@ fn a_location_is_kept_even_if_it_is_empty() {
         expect = { running.web = 0, lost_replicas = { not_placed = 1 } }"#;
     passes(story, &[]);
 }
+
+#[test]
+fn dropping_an_api_binding_drops_the_need_for_its_apis() {
+    let story = r#"cluster = [{ name = "a", apis = [] }]
+        workload = [{ name = "web", kcp.api_bindings = { compute = "services" } }]
+        event = [{ at = "1m", action = "edit", workload = "web", kcp = {} }]
+        expect = { running.web = 1 }"#;
+    passes(story, &[]);
+}

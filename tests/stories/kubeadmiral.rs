@@ -103,3 +103,21 @@ fn an_eviction_bars_the_cluster() {
         expect = { running.web = { a = 4 } }"#;
     passes(story, &[]);
 }
+
+#[test]
+fn a_drain_at_time_0_moves_what_was_placed() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", replicas = 4, placed = { a = 2, b = 2 } }]
+        event = [{ at = "0s", action = "drain", cluster = "b" }]
+        expect = { running.web = { a = 4 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_restart_does_not_undo_a_migration() {
+    let story = r#"cluster = [{ name = "a", capacity = { cpu = 2 } }, { name = "b", capacity = { cpu = 100 } }]
+        workload = [{ name = "web", replicas = 8, resources = { cpu = 1 }, weights = { a = 1, b = 1 }, kubeadmiral = { auto_migration = true, avoid_disruption = false } }]
+        event = [{ at = "10m", action = "restart" }]
+        expect = { min_running.web = 8, overcommit = 1 }"#;
+    passes(story, &[]);
+}

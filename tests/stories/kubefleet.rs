@@ -93,3 +93,49 @@ fn a_sorter_can_go_by_what_members_report() {
     passes(story, &[]);
     passes(story, &["workload.web.prefer.sort_by=total-cpu", "expect.running.web={ a = 0, b = 1 }"]);
 }
+
+#[test]
+fn a_second_drain_tries_again_and_a_restart_does_not() {
+    let story = r#"cluster = [{ name = "c", count = 3 }]
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { c-1 = 1, c-2 = 1 }, budget = { min_available = 2 } }]
+        event = [
+            { at = "1m", action = "drain", cluster = "c-1" },
+            { at = "2m", action = "edit", workload = "web", budget = {} },
+            { at = "10m", action = "restart" },
+            { at = "20m", action = "drain", cluster = "c-1" },
+        ]
+        assert = [{ at = "19m", running.web = { c-1 = 1, c-2 = 1 } }]
+        expect = { running.web = { c-2 = 1, c-3 = 1 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_rollout_with_no_allowance_is_not_blamed_on_the_scheduler() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", mode = "duplicate", kubefleet.max_unavailable = 0 }]
+        event = [{ at = "5m", action = "scale", workload = "web", replicas = 2 }]
+        expect = { failed_scale_up = { not_delivered = 1 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn an_unscheduled_copy_goes_although_the_members_that_stay_are_silent() {
+    let story = r#"cluster = [{ name = "c", count = 3 }]
+        workload = [{ name = "web", mode = "duplicate", only = "c" }]
+        event = [
+            { at = "5m", action = "partition", cluster = ["c-1", "c-2"] },
+            { at = "6m", action = "edit", workload = "web", only = ["c-1", "c-2"] },
+        ]
+        expect = { running.web = { c-1 = 1, c-2 = 1 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_copy_that_failed_to_apply_is_evicted_whatever_the_budget() {
+    let story = r#"scheduler.profile = "kubefleet"
+        cluster = [{ name = "a" }, { name = "b" }, { name = "c", apis = [] }]
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, apis = "x", budget = { min_available = 1 } }]
+        event = [{ at = "2m", action = "drain", cluster = "c" }]
+        expect = { running.web = { a = 1, b = 1 }, misplacement = 1 }"#;
+    assert_eq!(crate::support::run(story, &[]).failures, []);
+}

@@ -1,5 +1,6 @@
 //! Small stories, each run through the whole simulator. Most carry their own `[expect]`.
 
+mod chaos;
 mod default_profile;
 mod detectors;
 mod determinism;
@@ -14,3 +15,5 @@ mod openmcp;
 mod profile_keys;
 mod requests;
 mod support;
+mod sweeps;
+mod waves;

@@ -21,13 +21,13 @@ pub fn diagnose(truth: Truth<'_>, demand: &Demand, looked: bool) -> Diagnosis {
         !fits && truth.hub.targets().any(|target| fit::is_eligible(truth, demand, target) && usable(target.id))
     };
     let stuck = truth.hub.placement(demand).filter_map(|binding| {
-        let count = demand.useful(binding.share(demand)) - fit::own(truth, demand, binding.target).running;
+        let count = demand.useful(meant(binding, demand)) - fit::own(truth, demand, binding.target).running;
         (count > 0).then(|| (binding, count, obstacle(truth, demand, binding)))
     });
     let passing = |cause: Cause| matches!(cause, Cause::StillStarting | Cause::NotDelivered);
     let worst =
         stuck.min_by_key(|(binding, count, cause)| (passing(*cause), Reverse(*count), truth.hub.rank(binding.target)));
-    let assigned: Replicas = truth.hub.placement(demand).map(|binding| binding.share(demand)).sum();
+    let assigned: Replicas = truth.hub.placement(demand).map(|binding| meant(binding, demand)).sum();
     let unassigned = |cause: Cause| Diagnosis { cause, stuck: None, api: None };
     match worst.filter(|(_, _, cause)| !passing(*cause) || assigned >= demand.wanted()) {
         // Replicas are left on a dead cluster when the living ones are full. Then room is what is lacking.
@@ -45,6 +45,11 @@ pub fn diagnose(truth: Truth<'_>, demand: &Demand, looked: bool) -> Diagnosis {
     }
 }
 
+/// What the scheduler means it to run, whether or not a rollout has let that through.
+fn meant(binding: &Binding, demand: &Demand) -> Replicas {
+    binding.replicas.unwrap_or(demand.replicas).max(0)
+}
+
 fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> Cause {
     let (member, own) = (truth.members.get(binding.target), fit::own(truth, demand, binding.target));
     match truth.hub.target(binding.target) {
@@ -54,7 +59,7 @@ fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> Cause {
         Some(_) if !member.exists() => Cause::NotDelivered,
         Some(_) if !member.is_reachable() => Cause::Unreachable,
         Some(_) if own.pending > 0 => Cause::NoCapacity,
-        Some(_) if own.total() >= binding.share(demand) => Cause::StillStarting,
+        Some(_) if own.total() >= meant(binding, demand) => Cause::StillStarting,
         Some(_) if !member.condition.apis.serve(&demand.policy.apis) => Cause::MissingApi,
         Some(_) => Cause::NotDelivered,
     }

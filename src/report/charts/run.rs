@@ -12,7 +12,7 @@ use crate::results::{Exhibit, LaneState, RunResult, Supply};
 
 /// The two charts share their margins, so that their times line up.
 const LEFT: u32 = 104;
-const RIGHT: u32 = 18;
+const RIGHT: u32 = 26;
 const PLOT_HEIGHT: u32 = 210;
 const LANE_HEIGHT: u32 = 15;
 const NAMED_FAULTS: usize = 8;
@@ -74,7 +74,8 @@ pub fn supply(run: &RunResult, exhibit: &Exhibit, supply: &Supply) -> String {
         chart
             .configure_mesh()
             .disable_x_mesh()
-            .max_light_lines(0)
+            .max_light_lines(1)
+            .light_line_style(TRANSPARENT)
             .y_labels(6)
             .bold_line_style(FAINT)
             .axis_style(GREY)

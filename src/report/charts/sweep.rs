@@ -53,7 +53,8 @@ fn line_chart(
         chart
             .configure_mesh()
             .disable_x_mesh()
-            .max_light_lines(0)
+            .max_light_lines(1)
+            .light_line_style(TRANSPARENT)
             .y_labels(6)
             .bold_line_style(FAINT)
             .axis_style(GREY)

@@ -14,8 +14,9 @@ use crate::scenario::{
 };
 use crate::scheduler::ProfileName;
 use crate::scheduler::openmcp::{self, Naming, Template};
-use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix};
+use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix, nth_hashed_suffix};
 
+const FURTHER_NAMES: u32 = 16;
 pub const KEYS: [&str; 4] = ["cluster", "shard", "cluster_of", "selector"];
 
 /// The names that clusters made on demand can get.
@@ -23,11 +24,13 @@ pub struct OnDemand {
     foreseen: BTreeSet<String>,
     /// A random suffix follows each.
     prefixes: BTreeSet<String>,
+    /// Each request with its prefix. One that moves while its first cluster still exists gets a further name.
+    requests: Vec<(String, Name)>,
 }
 
 impl OnDemand {
     pub fn new(demands: &[PlannedDemand], catalog: &Catalog, profile: ProfileName) -> Self {
-        let mut names = Self { foreseen: BTreeSet::new(), prefixes: BTreeSet::new() };
+        let mut names = Self { foreseen: BTreeSet::new(), prefixes: BTreeSet::new(), requests: Vec::new() };
         for PlannedDemand { record, .. } in demands {
             let Some(purpose) = &record.policy.purpose else { continue };
             let (request, prefix) = (&catalog.demands[record.id].name, format!("{}-", purpose.name));
@@ -37,6 +40,7 @@ impl OnDemand {
                 Naming::Fixed(name) => name.to_string(),
                 Naming::Prefix(prefix) => {
                     names.prefixes.insert(prefix.clone());
+                    names.requests.push((prefix.clone(), request.clone()));
                     prefix + &hashed_suffix(request)
                 }
             };
@@ -57,7 +61,14 @@ impl OnDemand {
         let random = |prefix: &String| {
             pattern.strip_prefix(prefix).is_some_and(|suffix| suffix.chars().count() == RANDOM_SUFFIX_LENGTH)
         };
-        self.prefixes.iter().any(random) || self.foreseen.iter().any(|name| glob.matches(name))
+        let further = |(prefix, request): &(String, Name)| {
+            pattern
+                .strip_prefix(prefix)
+                .is_some_and(|suffix| (1..FURTHER_NAMES).any(|attempt| nth_hashed_suffix(request, attempt) == suffix))
+        };
+        self.prefixes.iter().any(random)
+            || self.foreseen.iter().any(|name| glob.matches(name))
+            || self.requests.iter().any(further)
     }
 
     /// Whether a run could end with a cluster of this name. A request that moves gets one that is hard to foresee.

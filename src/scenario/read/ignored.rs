@@ -44,21 +44,40 @@ pub fn workload(table: &Table<'_>, mode: Option<Mode>, context: &mut Context) {
     for entry in divided.filter_map(|key| table.entry(key)).filter(|_| mode == Some(Mode::Duplicate)) {
         context.warn(&entry.key_span, format!("`{}` has no effect when replicas are duplicated", entry.key));
     }
-    let is_one = |key: &str| table.get(key).and_then(Node::scalar).map(|number| number == "1");
     match context.profile.name {
-        ProfileName::KubeFleet if is_one("clusters") != Some(true) => {
-            let is_declared = table.get("action").is_none();
-            let implied = mode.is_none() && is_declared && is_one("replicas") == Some(false);
-            if let Some(entry) =
-                table.entry("mode").or(table.entry("replicas")).filter(|_| implied || mode == Some(Mode::Divide))
-            {
-                let message = "the profile `kubefleet` cannot divide replicas, so each chosen cluster runs them all";
-                context.warn(&entry.key_span, format!(r#"{message}; write `mode = "duplicate"`"#));
-            }
-        }
-        ProfileName::Kcp if is_one("clusters") == Some(false) => keys(table.node, &["clusters"], context),
+        ProfileName::KubeFleet => kubefleet_workload(table, mode, context),
+        ProfileName::Kcp if is_one(table, "clusters") == Some(false) => keys(table.node, &["clusters"], context),
         ProfileName::Karmada => karmada_workload(table, mode, context),
         _ => {}
+    }
+}
+
+fn is_one(table: &Table<'_>, key: &str) -> Option<bool> {
+    table.get(key).and_then(Node::scalar).map(|number| number == "1")
+}
+
+fn kubefleet_workload(table: &Table<'_>, mode: Option<Mode>, context: &mut Context) {
+    let is_declared = table.get("action").is_none();
+    let divides = mode.map_or(is_declared && is_one(table, "replicas") == Some(false), |mode| mode == Mode::Divide);
+    if let Some(entry) =
+        table.entry("mode").or(table.entry("replicas")).filter(|_| divides && is_one(table, "clusters") != Some(true))
+    {
+        let message = "the profile `kubefleet` cannot divide replicas, so each chosen cluster runs them all";
+        context.warn(&entry.key_span, format!(r#"{message}; write `mode = "duplicate"`"#));
+    }
+    table.entry("apis").into_iter().for_each(|entry| warn(&entry.key_span, "`apis` when it picks clusters", context));
+    if is_declared && table.get("clusters").and_then(Node::scalar).is_none_or(|count| count == "all") {
+        for entry in ["prefer", "spread"].into_iter().filter_map(|key| table.entry(key)) {
+            warn(&entry.key_span, &format!("`{}` unless `clusters` is a number", entry.key), context);
+        }
+        let is_absolute =
+            |budget: &Node| budget.get("min_available").and_then(Node::scalar).is_some_and(|it| !it.contains('%'));
+        if let Some(budget) =
+            table.get("budget").filter(|it| !is_absolute(it) && it.entries().is_ok_and(|keys| !keys.is_empty()))
+        {
+            let message = "without `clusters`, the profile `kubefleet` refuses every eviction under this budget";
+            context.warn(&budget.span, format!("{message}; write `min_available = N`"));
+        }
     }
 }
 

@@ -59,11 +59,12 @@ pub fn read(
         ignored::taints(table, context);
         for (index, name) in members.iter().enumerate() {
             let (id, name): (TargetId, Name) = (context.targets.id(name), name.clone());
-            let spec = Arc::new(TargetSpec {
-                labels: labels.hand(index),
-                properties: properties.hand(index),
-                ..TargetSpec::clone(&like.spec)
-            });
+            let mut labels = labels.hand(index);
+            if *kind == TargetKind::Shard {
+                labels.entry("name".into()).or_insert_with(|| name.clone());
+            }
+            let spec =
+                Arc::new(TargetSpec { labels, properties: properties.hand(index), ..TargetSpec::clone(&like.spec) });
             catalog.targets[id] =
                 TargetEntry { name: name.clone(), origin: Origin::Declared, foreign: foreign.clone() };
             if joins > Time::ZERO {

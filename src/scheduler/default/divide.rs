@@ -17,7 +17,7 @@ pub fn set_goals(view: &Records, demand: &Demand, seats: &mut [Seat], rebalance:
     }
     if demand.policy.weights.is_empty() && total < seats.len() as Replicas {
         // Too few replicas to go round. By name alone, every small workload would land on the same clusters.
-        seats.sort_unstable_by_key(Seat::preference);
+        seats.sort_by_cached_key(Seat::preference);
     } else {
         seats.sort_unstable_by_key(|seat| seat.rank);
     }

@@ -10,14 +10,18 @@ mod notes;
 mod requests;
 mod retire;
 mod seat;
+mod shortlist;
 mod waits;
+
+use smallvec::SmallVec;
 
 use self::filter::Filter;
 use self::seat::Seat;
 use self::waits::{Wait, Waits};
 use super::{Cycle, Decision, Edit, Notice, Safeguards, Scheduler};
 use crate::fleet::{
-    Binding, Demand, DemandId, DemandKind, Duration, Mode, Opaque, Outcome, PerTarget, Records, Replicas, Sieve, Time,
+    Binding, Demand, DemandId, DemandKind, Duration, Mode, Opaque, Outcome, PerTarget, Records, Replicas, Sieve,
+    TargetId, Time,
 };
 
 pub struct DefaultScheduler {
@@ -79,8 +83,9 @@ impl DefaultScheduler {
             let barred =
                 |binding: &Binding| binding.serves(demand) || (binding.is_evicted() && evicted == Evicted::Avoid);
             let admitted = self.sieve.passing(view, demand.policy.id, |target| filter.admits(&demand.policy, target));
-            let vacant = admitted.filter(|id| !view.bindings_on(demand.id, *id).iter().any(barred));
-            seats.extend(vacant.filter_map(|id| Some(Seat::vacant(view, demand, view.target(id)?))));
+            let taken: SmallVec<[TargetId; 8]> =
+                view.bindings(demand.id).iter().filter(|it| barred(it)).map(|it| it.target).collect();
+            shortlist::add_vacant(view, demand, admitted.filter(|id| taken.binary_search(id).is_err()), seats);
             if let Evicted::UpTo(most) = evicted {
                 let was_left = |seat: &Seat| view.bindings_on(demand.id, seat.target).iter().any(Binding::is_evicted);
                 let returning = seats.iter_mut().filter(|seat| seat.binding.is_none() && was_left(seat));

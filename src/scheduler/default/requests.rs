@@ -6,7 +6,7 @@ use super::seat::{self, Seat};
 use crate::fleet::{
     Basis, Binding, Claim, Demand, Name, Origin, Outcome, Purpose, Records, Target, TargetId, TargetSpec,
 };
-use crate::scheduler::parts::names::{hashed_suffix, random_suffix};
+use crate::scheduler::parts::names::{nth_hashed_suffix, random_suffix};
 use crate::scheduler::{Cycle, Decision, Edit, Place};
 
 /// Also returns whether an old cluster is being kept until its replacement runs.
@@ -18,7 +18,9 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
         view.placement(demand).map(|it| Seat::held(filter, view, demand, it, cycle.now)).collect();
 
     let is_lost = |seat: &&Seat| view.target(seat.target).is_none() && view.origin(seat.target) == Origin::OnDemand;
-    if let Some(lost) = seats.iter().find(is_lost).filter(|_| seats.iter().all(|seat| seat.keep == 0)) {
+    // The machine behind a lost record runs on, so it is not given up for a cluster that is still being made.
+    let can_replace = |seat: &Seat| seat.keep > 0 && (seat.running > 0 || !filter.safeguards.recreate_lost_clusters);
+    if let Some(lost) = seats.iter().find(is_lost).filter(|_| !seats.iter().any(can_replace)) {
         if filter.safeguards.recreate_lost_clusters {
             decision.edits.push(rebuild(view, purpose, lost.target));
         }
@@ -110,10 +112,10 @@ fn unused_name(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose) -> Nam
     let request = view.demand_name(cycle.demand.id);
     let mut attempt: u32 = 0;
     loop {
-        let suffix = match attempt {
-            _ if !is_named_by_hash(filter, cycle.demand) => random_suffix(cycle.random),
-            0 => hashed_suffix(request),
-            _ => hashed_suffix(&format!("{request}#{attempt}")),
+        let suffix = if is_named_by_hash(filter, cycle.demand) {
+            nth_hashed_suffix(request, attempt)
+        } else {
+            random_suffix(cycle.random)
         };
         let name = format!("{}-{suffix}", purpose.name);
         let in_use = |id: TargetId| view.target(id).is_some() || view.residents(id).next().is_some();

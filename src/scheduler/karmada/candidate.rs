@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Affinity, estimate};
+use super::{Affinity, Options, Strategy, estimate};
 use crate::fleet::{Replicas, Target};
 use crate::scheduler::Cycle;
 use crate::scheduler::parts::placement::held;
@@ -20,7 +20,7 @@ pub struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    /// Best first.
+    /// Best first, where that matters.
     pub fn ranked(cycle: &mut Cycle<'_>, affinity: Option<&Affinity>, feasible: &[&'a Target]) -> Vec<Self> {
         let (view, demand) = (cycle.view, cycle.demand);
         let candidate = |&target: &&'a Target| {
@@ -43,7 +43,13 @@ impl<'a> Candidate<'a> {
             }
         };
         let mut ranked: Vec<Self> = feasible.iter().map(candidate).collect();
-        ranked.sort_unstable_by_key(Self::order);
+        // Without these, every candidate is selected and none comes before another.
+        if demand.clusters.is_some()
+            || !demand.policy.spread.is_empty()
+            || Options::strategy(&demand.policy) == Some(Strategy::Aggregated)
+        {
+            ranked.sort_unstable_by_key(Self::order);
+        }
         ranked
     }
 

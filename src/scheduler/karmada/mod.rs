@@ -20,7 +20,7 @@ use self::candidate::Candidate;
 use self::filter::Filter;
 use super::parts::filter::candidates;
 use super::parts::placement::{self, Placement};
-use super::{Again, Cycle, Decision, Notice, Safeguards, Scheduler};
+use super::{Again, Cycle, Decision, Edit, Notice, Safeguards, Scheduler};
 use crate::fleet::{DemandId, Duration, Notes, Opaque, Outcome, Problem, Records, Time};
 
 const PARKED: Duration = Duration::minutes(5);
@@ -105,6 +105,8 @@ impl Scheduler for Karmada {
                 }
             };
         }
+        let tasks = view.bindings(demand.id).iter().filter(|binding| record.succeeded && binding.is_unheeded());
+        decision.edits.extend(tasks.map(|&binding| Edit::Heed { binding }));
         Decision { memo: (saved != Some(&record)).then(|| Opaque::new(record)), ..decision }
     }
 }

@@ -4,8 +4,8 @@ use super::{Purge, Settings};
 use crate::fleet::{Duration, Effect, Taint};
 use crate::scheduler::Timing;
 use crate::scheduler::rules::{
-    Backoff, DemandRules, Drain, Evict, FailoverRules, HealthRules, LeaveRules, Migration, QueueRules, Rate, Release,
-    Retire, Rules, Succession,
+    Backoff, DemandRules, Drain, Evict, FailoverRules, HealthRules, LeaveRules, Migration, OutOfReach, QueueRules,
+    Rate, Release, Retire, Rules, Succession,
 };
 
 const PROBE: Duration = Duration::seconds(10);
@@ -24,9 +24,10 @@ pub(super) fn drain_taint() -> Taint {
 pub fn rules(settings: &Settings, standard: Rules) -> Rules {
     let mut taints = vec![(Duration::ZERO, Taint::new(NOT_READY, "", Effect::NoSchedule))];
     taints.extend(settings.failover.then(|| (settings.taint_after, Taint::new(NOT_READY, "", Effect::NoExecute))));
-    let (retire, succession) = match settings.purge {
-        Purge::Gracefully => (Retire::OnceReplaced { timeout: settings.eviction_timeout }, Succession::Inherit),
-        Purge::Directly => (Retire::AtOnce, Succession::RemoveEverywhereFirst),
+    let timeout = settings.eviction_timeout;
+    let (retire, succession, out_of_reach) = match settings.purge {
+        Purge::Gracefully => (Retire::OnceReplaced { timeout }, Succession::Inherit, OutOfReach::SweepLater),
+        Purge::Directly => (Retire::AtOnce, Succession::RemoveEverywhereFirst, OutOfReach::SweepAfter(timeout)),
     };
     Rules {
         workloads: DemandRules {
@@ -40,6 +41,7 @@ pub fn rules(settings: &Settings, standard: Rules) -> Rules {
             },
             retire,
             succession,
+            out_of_reach,
             evict: Evict::Unschedule,
             drain: Drain::ByMark,
             ..DemandRules::default()

@@ -99,6 +99,8 @@ pub fn wake(view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>) {
             if old.as_ref().is_none_or(differs) {
                 let minds = |demand: &&Arc<Demand>| old.iter().chain([new]).any(|target| is_watched(demand, target));
                 woken.extend(view.demands().filter(minds).map(|demand| demand.id));
+                // A drain stands for an edit of every policy that uses the cluster.
+                woken.extend(view.demands_on(new.id).filter(|_| new.spec.draining));
             }
         }
         _ => {}

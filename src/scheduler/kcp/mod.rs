@@ -4,39 +4,20 @@
 
 pub mod apis;
 pub mod keys;
+mod rules;
 mod shards;
 mod sync_targets;
 
 use std::collections::BTreeSet;
 
+pub use rules::{rules, timing};
 #[cfg(feature = "internals")]
 pub use sync_targets::Selection;
 pub use sync_targets::{ClusterOptions, Location, Options, complete};
 
 use super::parts::wake;
-use super::rules::{DemandRules, Drain, Evict, QueueRules, Retire, Rules, Succession};
-use super::{Cycle, Decision, Notice, Safeguards, Scheduler, Timing};
-use crate::fleet::{Change, DemandId, DemandKind, Duration, Outcome, Records, TargetKind, Time};
-
-pub fn timing() -> Timing {
-    Timing { heartbeat: Duration::seconds(20), unready: Duration::seconds(60), ..Timing::default() }
-}
-
-pub fn rules(standard: Rules) -> Rules {
-    let queue = QueueRules::client_go(2);
-    Rules {
-        workloads: DemandRules {
-            queue,
-            retire: Retire::AfterGrace(Duration::seconds(5)),
-            evict: Evict::Unschedule,
-            drain: Drain::ByMark,
-            succession: Succession::RemoveFirst,
-            ..DemandRules::default()
-        },
-        workspaces: DemandRules { queue, ..DemandRules::default() },
-        ..standard
-    }
-}
+use super::{Cycle, Decision, Notice, Safeguards, Scheduler};
+use crate::fleet::{Change, DemandId, DemandKind, Outcome, Records, TargetKind, Time};
 
 pub struct Kcp {
     safeguards: Safeguards,

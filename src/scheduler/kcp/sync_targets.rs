@@ -112,6 +112,11 @@ fn valid_targets<'a>(safeguards: &Safeguards, cycle: &mut Cycle<'a>, location: O
 }
 
 pub fn complete(policy: &mut Policy) {
+    policy.apis.retain(|api| !policy.implied_apis.contains(api));
+    let bound =
+        policy.own.get::<Options>().into_iter().flat_map(|options| &options.api_bindings).flat_map(|(_, apis)| apis);
+    policy.implied_apis = bound.filter(|api| !policy.apis.contains(api)).cloned().collect();
+    policy.apis.extend(policy.implied_apis.iter().cloned());
     let locations = policy.own.get::<Options>().and_then(|options| options.locations.as_ref());
     policy.confines = locations.map(|locations| locations.iter().map(|it| it.targets.clone()).collect());
 }

@@ -7,7 +7,7 @@ use crate::fleet::{Effect, Problem, Replicas, Target};
 use crate::scheduler::parts::placement::{Placement, held};
 use crate::scheduler::{Cycle, Terminating};
 
-/// `selected` is in rank order.
+/// For Binpack, `selected` is in rank order.
 pub fn divide(
     cycle: &mut Cycle<'_>,
     filter: &Filter,

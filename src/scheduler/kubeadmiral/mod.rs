@@ -22,7 +22,7 @@ use self::triggers::Triggers;
 use super::parts::filter::candidates;
 use super::parts::placement::{self, Placement};
 use super::{Cycle, Decision, Notice, Safeguards, Scheduler, Terminating};
-use crate::fleet::{DemandId, Mode, Note, Outcome, Problem, Records, Target, Time};
+use crate::fleet::{Binding, DemandId, Effect, Mode, Note, Outcome, Problem, Records, Target, Time};
 
 pub struct KubeAdmiral {
     filter: Filter,
@@ -68,7 +68,10 @@ impl KubeAdmiral {
         };
         let mut ranked: Vec<_> =
             all.into_iter().zip(scores).map(|(target, score)| (key(target, *score), target)).collect();
-        ranked.sort_by_key(|(key, _)| *key);
+        // Only a cut, and Binpack, depend on the order.
+        if by_priority || cycle.demand.clusters.is_some() {
+            ranked.sort_by_key(|(key, _)| *key);
+        }
         ranked.truncate(cycle.demand.clusters.map_or(usize::MAX, |most| most as usize));
         ranked.iter().for_each(|(_, target)| cycle.notes.add(target.id, || Note::Selected));
         ranked.into_iter().map(|(_, target)| target).collect()
@@ -83,9 +86,15 @@ impl Scheduler for KubeAdmiral {
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
         let (view, demand) = (cycle.view, cycle.demand);
         let (options, present) = (Options::of(demand), self.triggers.snapshot(view, demand));
+        let is_expelled = |held: &Binding| {
+            view.target(held.target)
+                .is_some_and(|it| self.filter.marks.untolerated(&demand.policy, it, Effect::NoExecute) > 0)
+        };
         let decision = match demand.memo.get::<Snapshot>() {
             Some(saved) if !saved.is_outdated_by(&present, options, &self.filter.marks) => return Decision::default(),
-            None if placement::is_whole(view, demand) => Ok(Decision::default()),
+            None if placement::is_whole(view, demand) && !view.placement(demand).any(is_expelled) => {
+                Ok(Decision::default())
+            }
             _ => self.schedule(cycle, options),
         };
         decision.map_or_else(Decision::error, |decision| Decision { memo: Some(present.into()), ..decision })

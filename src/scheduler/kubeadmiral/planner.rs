@@ -101,7 +101,7 @@ pub fn spread(total: Replicas, bidders: &[Bidder], caution: Caution) -> Split {
 
 /// Shares round up, so the bidders late in the order get less than their due.
 fn distribute(total: Replicas, bidders: &[Bidder], mut open: Vec<usize>) -> Split {
-    open.sort_unstable_by_key(|at| (Reverse(bidders[*at].weight), bidders[*at].hash, *at));
+    open.sort_by_cached_key(|at| (Reverse(bidders[*at].weight), bidders[*at].hash));
     let mut split = Split::of_minimums(total, bidders, &open);
     let mut grew = true;
     while grew && split.unplaced > 0 {

@@ -1,7 +1,5 @@
 //! KubeAdmiral's four scores, each out of 100, summed.
 
-use smallvec::SmallVec;
-
 use super::resources::{gpus, stock};
 use crate::fleet::{Effect, Policy, ResourceId, Target};
 use crate::scheduler::Cycle;
@@ -17,7 +15,6 @@ pub fn totals(cycle: &mut Cycle<'_>, marks: &Marks, clusters: &[&Target]) -> Vec
     let (policy, gpus) = (&cycle.demand.policy, gpus(cycle.view, cycle.demand));
     let taints = out_of_100(clusters, |it| marks.untolerated(policy, it, Effect::PreferNoSchedule) as i64);
     let affinity = out_of_100(clusters, |it| preferred(policy, it));
-    let wanted = [(ResourceId::CPU, 1, 0), (ResourceId::MEMORY, 1, 0)];
     let total = |(index, target): (usize, &&Target)| {
         let usage = |(resource, weight, request): (ResourceId, i64, i64)| {
             let stock = stock(target, resource);
@@ -27,9 +24,13 @@ pub fn totals(cycle: &mut Cycle<'_>, marks: &Marks, clusters: &[&Target]) -> Vec
                 capacity: stock.allocatable,
             }
         };
-        let usage: SmallVec<[Usage; 3]> =
-            wanted.into_iter().chain(gpus.map(|(gpu, request)| (gpu, 4, request))).map(usage).collect();
-        let total = 100 - taints[index] + affinity[index] + least_allocated(&usage) + balanced(&usage);
+        let [cpu, memory] = [ResourceId::CPU, ResourceId::MEMORY].map(|resource| usage((resource, 1, 0)));
+        let of = |usage: &[Usage]| least_allocated(usage) + balanced(usage);
+        let resources = match gpus {
+            Some((gpu, request)) => of(&[cpu, memory, usage((gpu, 4, request))]),
+            None => of(&[cpu, memory]),
+        };
+        let total = 100 - taints[index] + affinity[index] + resources;
         cycle.notes.figure(target.id, "score", total);
         total
     };
@@ -51,20 +52,20 @@ fn preferred(policy: &Policy, target: &Target) -> i64 {
 fn least_allocated(usage: &[Usage]) -> i64 {
     let percent_free = |it: &Usage| match it.capacity {
         capacity if capacity == 0 || it.used > capacity => 0,
-        capacity => (i128::from(capacity - it.used) * 100 / i128::from(capacity)) as i64,
+        capacity => (capacity - it.used).saturating_mul(100) / capacity,
     };
     usage.iter().map(|it| percent_free(it) * it.weight).sum::<i64>() / usage.iter().map(|it| it.weight).sum::<i64>()
 }
 
 fn balanced(usage: &[Usage]) -> i64 {
     let fraction = |it: &Usage| if it.capacity == 0 { 1.0 } else { it.used as f64 / it.capacity as f64 };
-    let fractions: SmallVec<[f64; 3]> = usage.iter().map(fraction).collect();
-    let deviation = match fractions[..] {
-        _ if fractions.iter().any(|fraction| *fraction >= 1.0) => return 0,
-        [one, other] => ((one - other) / 2.0).abs(),
+    let fractions = || usage.iter().map(fraction);
+    let deviation = match usage {
+        _ if usage.iter().any(|it| it.used >= it.capacity || it.capacity == 0) => return 0,
+        [one, other] => ((fraction(one) - fraction(other)) / 2.0).abs(),
         _ => {
-            let mean = fractions.iter().sum::<f64>() / 3.0;
-            (fractions.iter().map(|it| (it - mean) * (it - mean)).sum::<f64>() / 3.0).sqrt()
+            let mean = fractions().sum::<f64>() / 3.0;
+            (fractions().map(|it| (it - mean) * (it - mean)).sum::<f64>() / 3.0).sqrt()
         }
     };
     ((1.0 - deviation) * 100.0) as i64

@@ -5,35 +5,22 @@
 mod address;
 mod create;
 mod options;
+mod rules;
 
 pub use address::Address;
 #[cfg(feature = "internals")]
 pub use create::generated_name;
 pub use create::{Naming, naming};
 pub use options::{ClusterOptions, Scope, Settings, Strategy, Suffix, Template};
+pub use rules::rules;
 
 use super::parts::filter::{candidates, reject_if};
 use super::parts::wake;
-use super::rules::{Commit, DemandRules, QueueRules, Rules};
 use super::{Again, Cycle, Decision, Edit, Notice, Place, Safeguards, Scheduler};
 use crate::fleet::{
-    Basis, Binding, Change, Claim, Demand, DemandId, Opaque, Outcome, Problem, Purpose, RecordKind, Records, Rejection,
-    Target, Tenancy, Time,
+    Basis, Binding, Change, Claim, Demand, DemandId, Opaque, Outcome, Problem, Purpose, Records, Rejection, Target,
+    Tenancy, Time,
 };
-
-pub fn rules(standard: Rules) -> Rules {
-    Rules {
-        requests: DemandRules {
-            queue: QueueRules::client_go(1),
-            commit: Commit::WritePerEdit,
-            ..DemandRules::default()
-        },
-        live_reads: &[RecordKind::Cluster],
-        claims_hold: true,
-        keep_unrecorded: None,
-        ..standard
-    }
-}
 
 pub struct OpenMcp {
     settings: Settings,

@@ -67,7 +67,10 @@ fn round(total: i128, weight: i128, parties: &[Party], open: &[usize], shares: &
     let mut left = total;
     for &index in open {
         let quota = total * i128::from(parties[index].weight);
-        let whole = quota / weight;
+        let whole = i64::try_from(quota)
+            .ok()
+            .zip(i64::try_from(weight).ok())
+            .map_or_else(|| quota / weight, |(quota, weight)| (quota / weight).into());
         shares[index] = whole as Replicas;
         left -= whole;
         remainders.push((Reverse(quota - whole * weight), index));

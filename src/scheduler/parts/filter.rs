@@ -40,12 +40,22 @@ impl Marks {
         target.taints().chain(cordon).chain(self.drain.as_ref().filter(|_| target.spec.draining))
     }
 
+    fn is_spotless(target: &Target) -> bool {
+        target.spec.taints.is_empty() && target.health_taints.is_empty() && !target.spec.cordoned
+    }
+
     pub fn untolerated(&self, policy: &Policy, target: &Target, effect: Effect) -> usize {
+        if Self::is_spotless(target) {
+            return 0;
+        }
         self.taints(target).filter(|taint| taint.effect == effect && !policy.tolerates(taint)).count()
     }
 
     /// Tells a cordon from any other taint.
     pub fn rejection(&self, target: &Target, repels: impl Fn(&Taint) -> bool) -> Option<Rejection> {
+        if Self::is_spotless(target) {
+            return None;
+        }
         let taint = self.taints(target).find(|taint| repels(taint))?;
         let is_mark = self.cordon.iter().chain(&self.drain).any(|mark| mark == taint);
         Some(if is_mark { Rejection::Cordoned } else { Rejection::Taint })

@@ -5,7 +5,5 @@ pub mod filter;
 pub mod names;
 pub mod pick;
 pub mod placement;
-pub mod rolling;
-pub mod slack;
 pub mod wake;
 pub mod webster;

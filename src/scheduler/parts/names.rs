@@ -15,6 +15,11 @@ pub fn hashed_suffix(text: &str) -> String {
     BASE32_NOPAD.encode(&bytes).to_ascii_lowercase()
 }
 
+/// For a request whose earlier names are still in use.
+pub fn nth_hashed_suffix(text: &str, attempt: u32) -> String {
+    if attempt == 0 { hashed_suffix(text) } else { hashed_suffix(&format!("{text}#{attempt}")) }
+}
+
 /// What an API server appends to a generated name.
 pub fn random_suffix(random: &mut Random) -> String {
     let letters = (0..RANDOM_SUFFIX_LENGTH).filter_map(|_| random.pick(b"bcdfghjklmnpqrstvwxz2456789"));

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Job, Next, Pass, Reconciler, Wakes};
+use super::{Job, Next, Pass, Reconciler, Wakes, slack};
 use crate::fleet::{Binding, Change, Demand, DemandId, Duration, Records, Subject, TargetId, Time, Verdict};
 use crate::scheduler::Rules;
-use crate::scheduler::parts::slack;
 use crate::scheduler::rules::{Drain, Evict};
 use crate::trace::Fact;
 use crate::world::hub::{Op, Write};
@@ -15,6 +14,9 @@ use crate::world::hub::{Op, Write};
 const DRAIN_POLL: Duration = Duration::seconds(5);
 /// How long a drain that goes by rounds waits for one round's verdicts.
 const ROUND: Duration = Duration::millis(300);
+
+/// After this it is over, even if a restart has lost the count of its rounds.
+const ROUNDS_TIMEOUT: Duration = Duration::minutes(5);
 
 pub struct Eviction {
     rules: Arc<Rules>,
@@ -82,9 +84,8 @@ impl Eviction {
         let view = pass.view;
         let mut job = Job { persevere: true, ..Job::default() };
         let round = self.rounds.remove(&id).unwrap_or(0).saturating_add(1);
-        if !view.target(id).is_some_and(|target| target.spec.draining) {
-            return job;
-        }
+        let Some(target) = view.target(id).filter(|target| target.spec.draining) else { return job };
+        let in_time = pass.now < target.spec.drain_began + ROUNDS_TIMEOUT;
         self.rounds.insert(id, round);
         let (mut blocked, mut another_round) = (false, false);
         for binding in view.residents(id) {
@@ -92,7 +93,7 @@ impl Eviction {
             let style = self.rules.of(demand.kind()).drain;
             match style {
                 Drain::UntilEmpty => {}
-                Drain::Rounds(rounds) if round <= rounds => another_round |= round < rounds,
+                Drain::Rounds(rounds) if round <= rounds && in_time => another_round |= round < rounds,
                 Drain::Rounds(_) | Drain::ByMark => continue,
             }
             match self.judge(pass, Demand::clone(demand), id) {
@@ -112,7 +113,12 @@ impl Eviction {
 impl Reconciler for Eviction {
     fn watches(&self, hub: &Records, change: &Change) -> bool {
         match change {
-            Change::Target { old, new, .. } => new.spec.draining && !old.as_ref().is_some_and(|old| old.spec.draining),
+            Change::Target { old, new, .. } => {
+                new.spec.draining
+                    && !old
+                        .as_ref()
+                        .is_some_and(|old| old.spec.draining && old.spec.drain_began >= new.spec.drain_began)
+            }
             Change::Demand { old, new, .. } => new.evictions.len() > old.as_ref().map_or(0, |old| old.evictions.len()),
             Change::Binding { old, new, .. } => {
                 old.is_none() && hub.target(new.target).is_some_and(|it| it.spec.draining)

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Call, Job, Next, Pass, Reconciler, Wakes};
-use crate::fleet::{Change, Duration, Finalizer, Finalizers, Heartbeat, Records, Subject, Target, TargetId, Time};
+use crate::fleet::{
+    Change, DemandKind, Duration, Finalizer, Finalizers, Heartbeat, Records, Subject, Target, TargetId, Time,
+};
 use crate::scheduler::rules::{LeaveRules, Release};
 use crate::trace::Failure;
 use crate::world::hub::Op;
@@ -35,7 +37,8 @@ fn is_leaving(target: &Target) -> bool {
 fn step(rules: LeaveRules, view: &Records, target: &Target, progress: Progress) -> Step {
     let to_empty = (rules.emptied || target.spec.emptied_on_leave) && !progress.emptied;
     let is_last = target.finalizers.without(Finalizer::Lifecycle) == Finalizers::NONE;
-    let is_bound = || view.residents(target.id).next().is_some();
+    let is_bound =
+        || view.residents(target.id).any(|it| view.catalog().demands[it.demand].kind == DemandKind::Workload);
     match rules.release {
         _ if to_empty && target.is_ready() => Step::Call(Call::Empty(target.id)),
         Release::OnceUnbound if is_bound() => Step::Wait,

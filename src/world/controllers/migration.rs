@@ -73,8 +73,11 @@ impl Reconciler for Migrator {
     }
 
     fn notice(&mut self, _view: &Records, change: &Change, _now: Time, wakes: &mut Wakes) {
-        if let Change::Binding { new, gone: true, .. } = change {
-            self.pending.remove(&new.id);
+        match change {
+            Change::Binding { new, gone: true, .. } => drop(self.pending.remove(&new.id)),
+            // What is pending when this controller starts may have been so for any time.
+            Change::Binding { old: None, new, .. } => self.tally(new, Time::ALWAYS),
+            _ => {}
         }
         let next = if let Some(Migration::Report { delay }) = self.style { Next::After(delay) } else { Next::Now };
         wakes.push((change.subject(), next));

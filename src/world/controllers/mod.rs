@@ -6,8 +6,10 @@ mod health;
 mod lifecycle;
 mod migration;
 mod provisioner;
+mod rolling;
 mod rollout;
 mod scheduling;
+pub mod slack;
 mod sync;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -138,7 +140,7 @@ pub enum Call {
         target: TargetId,
         binding: BindingId,
     },
-    /// Deletes every copy on it.
+    /// Deletes every workload's copy on it.
     Empty(TargetId),
     /// Tells it that it is leaving the fleet. What runs there goes on running.
     Dismiss(TargetId),

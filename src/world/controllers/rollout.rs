@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use super::rolling::{self, Rest};
 use super::{Job, Next, Pass, Reconciler, Wakes};
 use crate::fleet::{Binding, BindingState, Change, Demand, DemandId, Duration, Records, Replicas, Subject, Time};
 use crate::scheduler::Rules;
-use crate::scheduler::parts::rolling::{self, Rest};
 use crate::scheduler::rules::Retire;
 use crate::world::hub::Op;
 
@@ -17,7 +17,8 @@ pub struct Rollout {
 }
 
 fn is_replaced(view: &Records, demand: &Demand) -> bool {
-    view.placement(demand).all(|binding| binding.is_reported_whole(demand))
+    !view.bindings(demand.id).iter().any(Binding::is_unheeded)
+        && view.placement(demand).all(|binding| binding.is_reported_whole(demand))
         && view.placement(demand).map(|binding| binding.share(demand)).sum::<Replicas>() >= demand.wanted()
 }
 

@@ -119,6 +119,7 @@ impl Scheduling {
                 Op::PutBinding(binding.deleted(now, evicting(&binding)).released_by(Finalizer::Scheduler))
             }
             Edit::Unschedule { binding } => Op::PutBinding(binding.unscheduled(now, evicting(&binding))),
+            Edit::Heed { binding } => Op::PutBinding(binding.heeded()),
             Edit::MakeCluster { name, spec, claims } => {
                 let (origin, spec) = (Origin::OnDemand, Arc::new(spec));
                 Op::CreateTarget(Box::new(Target { name, origin, spec, claims, ..Target::default() }))

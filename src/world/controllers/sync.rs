@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Call, Job, Line, Next, Pass, Reconciler, Wakes};
 use crate::fleet::{
-    Binding, BindingId, BindingState, Change, DemandId, Finalizer, Generation, Records, Replicas, Subject, Target,
-    TargetId, Time,
+    Binding, BindingId, BindingState, BindingStatus, Change, DemandId, Finalizer, Generation, Records, Replicas,
+    Subject, Target, TargetId, Time,
 };
 use crate::scheduler::Rules;
 use crate::scheduler::rules::{DemandRules, OutOfReach, Retire, Succession};
@@ -81,14 +81,13 @@ impl Syncer {
     fn awaits_removal(&self, view: &Records, binding: &Binding) -> bool {
         let is_outgoing = |old: &Binding| !old.is_live() && old.finalizers.has(Finalizer::Sync);
         let here = || view.bindings_on(binding.demand, binding.target).iter().any(is_outgoing);
+        let is_new = !binding.finalizers.has(Finalizer::Sync);
+        let anywhere = || view.bindings(binding.demand).iter().any(|old| old.is_unscheduled() && is_outgoing(old));
         binding.is_live()
-            && !binding.finalizers.has(Finalizer::Sync)
             && match self.rules_of(view, binding.demand).succession {
                 Succession::Inherit => false,
-                Succession::RemoveFirst => here(),
-                Succession::RemoveEverywhereFirst => {
-                    here() || view.bindings(binding.demand).iter().any(|old| old.is_unscheduled() && is_outgoing(old))
-                }
+                Succession::RemoveFirst => is_new && here(),
+                Succession::RemoveEverywhereFirst => (is_new && here()) || anywhere(),
             }
     }
 
@@ -115,10 +114,18 @@ impl Syncer {
 
     fn deliver(&mut self, view: &Records, binding: &Binding, job: &mut Job) -> Option<Binding> {
         let demand = view.living(binding.demand).filter(|demand| binding.owner == demand.incarnation)?;
+        let (rolls, status) = (self.rules.of(demand.kind()).retire == Retire::Rolling, binding.status);
+        if rolls
+            && status.observed != binding.generation
+            && status.applied == binding.share(demand)
+            && status.applied > 0
+        {
+            // Only the hub's record has changed, so the member's last word still holds.
+            return Some(Binding { status: BindingStatus { observed: binding.generation, ..status }, ..*binding });
+        }
         view.target(binding.target).filter(|target| is_workable(target))?;
         // In a rolling update, it is for the rollout to say when a new binding's turn has come.
-        let is_due =
-            binding.was_bound() || (binding.is_live() && self.rules.of(demand.kind()).retire != Retire::Rolling);
+        let is_due = binding.was_bound() || (binding.is_live() && !rolls);
         if !is_due || self.awaits_removal(view, binding) {
             return None;
         }
@@ -136,7 +143,7 @@ impl Syncer {
         None
     }
 
-    fn withdraw(&mut self, view: &Records, binding: &Binding, job: &mut Job) -> Option<Binding> {
+    fn withdraw(&mut self, view: &Records, binding: &Binding, now: Time, job: &mut Job) -> Option<Binding> {
         if !binding.finalizers.has(Finalizer::Sync) {
             return None;
         }
@@ -147,7 +154,7 @@ impl Syncer {
         let lets_go = match view.target(target) {
             _ if inherited || self.has_landed(binding, Delivery::Removed) => true,
             None => true,
-            Some(record) if !is_workable(record) => !self.waits_for(view, record, binding),
+            Some(record) if !is_workable(record) => !self.waits_for(view, record, binding, now),
             Some(_) => {
                 self.send(Call::Remove { demand, target, binding: id }, job);
                 false
@@ -156,10 +163,21 @@ impl Syncer {
         lets_go.then(|| binding.released_by(Finalizer::Sync))
     }
 
+    /// When sync stops waiting for an unscheduled binding's member, where that is a matter of time.
+    fn patience(&self, view: &Records, binding: &Binding) -> Option<Time> {
+        match (self.rules_of(view, binding.demand).out_of_reach, binding.state) {
+            (OutOfReach::SweepAfter(wait), BindingState::Unscheduled { since, .. }) => Some(since + wait),
+            _ => None,
+        }
+    }
+
     /// Whether a deleted binding is held for a target that cannot be worked on.
-    fn waits_for(&self, view: &Records, target: &Target, binding: &Binding) -> bool {
+    fn waits_for(&self, view: &Records, target: &Target, binding: &Binding, now: Time) -> bool {
         match self.rules_of(view, binding.demand).out_of_reach {
             OutOfReach::SweepLater => false,
+            OutOfReach::SweepAfter(_) => {
+                !target.is_terminating() && self.patience(view, binding).is_some_and(|until| now < until)
+            }
             OutOfReach::Abandon => {
                 !target.is_terminating() && binding.deletion.is_some_and(|deletion| deletion.with_owner)
             }
@@ -231,8 +249,12 @@ impl Reconciler for Syncer {
         let mut job = Job::default();
         let mut write = Write::default();
         for binding in pass.view.bindings(id) {
-            let step = if binding.is_deleting() { Self::withdraw } else { Self::deliver };
-            write.ops.extend(step(self, pass.view, binding, &mut job).map(Op::PutBinding));
+            let rewritten = match binding.is_deleting() {
+                true => self.withdraw(pass.view, binding, pass.now, &mut job),
+                false => self.deliver(pass.view, binding, &mut job),
+            };
+            write.ops.extend(rewritten.map(Op::PutBinding));
+            job.next = self.patience(pass.view, binding).filter(|until| *until > pass.now).map_or(job.next, Next::At);
         }
         if pass.with_notes {
             let withheld =

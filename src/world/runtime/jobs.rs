@@ -162,6 +162,9 @@ impl World<'_> {
             (Call::Empty(_), Ok(())) => self.members.empty(target, Mover::Sync, env),
             (Call::Dismiss(_), Ok(())) => {}
             (_, Err(why)) => {
+                if let (Call::Apply { binding, .. }, Failure::MissingApi) = (&call, why) {
+                    self.members.refuse(binding);
+                }
                 let subject = demand.map_or(Subject::Target(target), Subject::Demand);
                 env.facts.push(Fact::Failed { by: station.controller, subject, target: Some(target), why });
             }

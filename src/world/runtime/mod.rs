@@ -110,7 +110,7 @@ impl Station {
             Next::Done | Next::Waiting => return,
             Next::Now => {
                 if queue.rules.wake_forgives {
-                    queue.forgive(key);
+                    queue.start_over(key);
                 }
                 return queue.add(key);
             }

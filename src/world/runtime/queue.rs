@@ -101,6 +101,12 @@ impl WorkQueue {
         self.state(key).failures = 0;
     }
 
+    /// Forgives it, and calls off its delayed add.
+    pub fn start_over(&mut self, key: Subject) {
+        let state = self.state(key);
+        (state.failures, state.due) = (0, None);
+    }
+
     /// The next key, if a worker is free for it.
     pub fn take(&mut self) -> Option<Subject> {
         if self.queued == 0 || self.busy >= self.rules.workers {

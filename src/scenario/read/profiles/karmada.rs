@@ -5,25 +5,21 @@ use std::sync::Arc;
 use crate::fleet::{Opaque, Target, Term};
 use crate::scenario::document::Node;
 use crate::scenario::read::table::{self, Table, flag};
-use crate::scenario::read::{Context, ignored, policy, terms};
+use crate::scenario::read::{Context, policy, terms};
 use crate::scenario::{PolicyEdit, Result};
 use crate::scheduler::Profile;
-use crate::scheduler::karmada::{Affinity, ClusterOptions, Grade, Options, Purge};
+use crate::scheduler::karmada::{Affinity, ClusterOptions, Grade, Options};
 
 const MOST_NODES: i64 = 1_000_000;
 
-pub fn settings(node: &Node, context: &mut Context, profile: &mut Profile) -> Result<()> {
+pub fn settings(node: &Node, _: &mut Context, profile: &mut Profile) -> Result<()> {
     let keys = ["failover", "purge", "eviction_timeout", "descheduler", "keep_empty"];
     let (table, settings) = (Table::open(node, "[scheduler.karmada]", &[&keys])?, &mut profile.karmada);
     table.update("failover", &mut settings.failover, flag)?;
     table.update("purge", &mut settings.purge, |node| table::choice(node, "purge mode"))?;
     table.update("eviction_timeout", &mut settings.eviction_timeout, table::duration)?;
     table.update("descheduler", &mut settings.descheduler, flag)?;
-    table.update("keep_empty", &mut settings.keep_empty, flag)?;
-    if let Some(entry) = table.entry("eviction_timeout").filter(|_| settings.purge == Purge::Directly) {
-        ignored::warn(&entry.key_span, "`eviction_timeout` when it purges directly", context);
-    }
-    Ok(())
+    table.update("keep_empty", &mut settings.keep_empty, flag)
 }
 
 pub fn workload(node: &Node, context: &mut Context, edit: &mut PolicyEdit) -> Result<()> {

@@ -48,9 +48,7 @@ pub fn workload(node: &Node, context: &mut Context, edit: &mut PolicyEdit) -> Re
     })?;
     let mut api_bindings: Vec<(Name, Vec<Api>)> = Vec::new();
     for (name, entry) in table.optional("api_bindings", table::leaves)?.unwrap_or_default() {
-        let apis: Vec<Api> = table::each(&entry.node, table::name)?;
-        edit.apis.get_or_insert_default().extend(apis.iter().cloned());
-        api_bindings.push((name, apis));
+        api_bindings.push((name, table::each(&entry.node, table::name)?));
     }
     let locations = selected(&selectors.unwrap_or_else(|| vec![Selector::default()]), context);
     edit.own = Some(Opaque::new(Options { locations, api_bindings }));

@@ -1,7 +1,7 @@
 //! One pass of a rolling update: which bindings may be deleted, updated and bound now.
 
-use super::pick::Pick;
 use crate::fleet::{Binding, BindingState, Demand, Records, Time};
+use crate::scheduler::parts::pick::Pick;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rest {
@@ -28,12 +28,13 @@ pub fn step(view: &Records, demand: &Demand, now: Time) -> (Vec<Binding>, Rest) 
         Pick::Fixed(names) => names.len() as i64,
         Pick::All => count(&|it| !it.is_unscheduled()),
     };
-    let is_out = |it: &Binding| it.state != BindingState::Scheduled;
+    let is_past_scheduled = |it: &Binding| it.state != BindingState::Scheduled;
     let is_ready = |it: &Binding| it.is_reported_whole(demand);
     let rolling = demand.policy.rolling;
-    let removals =
-        count(&|it| is_out(it) && is_ready(it) && !it.is_deleting()) - (aim - rolling.max_unavailable.of(aim));
-    let additions = aim + rolling.max_surge.of(aim) - count(&|it| is_out(it) && !it.is_reported_short(demand));
+    let removals = count(&|it| is_past_scheduled(it) && is_ready(it) && !it.is_deleting())
+        - (aim - rolling.max_unavailable.of(aim));
+    let additions =
+        aim + rolling.max_surge.of(aim) - count(&|it| is_past_scheduled(it) && !it.is_reported_short(demand));
 
     let standing = || all.iter().copied().filter(|binding| !binding.is_deleting());
     let latest = |it: &Binding| Binding { state: BindingState::Bound, rolled_out: Some(demand.replicas), ..*it };
@@ -41,13 +42,13 @@ pub fn step(view: &Records, demand: &Demand, now: Time) -> (Vec<Binding>, Rest) 
     let (failed, sound): (Vec<&Binding>, Vec<&Binding>) = outdated.partition(|it| it.is_reported_short(demand));
     let deletions = standing().filter(|it| it.is_unscheduled()).map(|it| it.deleted(now, false));
     let costly: Vec<Binding> = deletions.chain(sound.into_iter().map(latest)).collect();
-    let new: Vec<Binding> = standing().filter(|it| !is_out(it)).map(latest).collect();
+    let new: Vec<Binding> = standing().filter(|it| !is_past_scheduled(it)).map(latest).collect();
 
     let waiting = costly.len() + new.len() + failed.len();
     let allowed = |bindings: Vec<Binding>, allowance: i64| bindings.into_iter().take(allowance.max(0) as usize);
     let writes: Vec<Binding> =
         allowed(costly, removals).chain(failed.into_iter().map(latest)).chain(allowed(new, additions)).collect();
-    let all_ready = count(&|it| is_out(it) && !is_ready(it)) == 0;
+    let all_ready = count(&|it| is_past_scheduled(it) && !is_ready(it)) == 0;
     let rest = if writes.len() == waiting { Rest::Nothing } else { Rest::HeldBack { all_ready } };
     (writes, rest)
 }

@@ -1,7 +1,7 @@
 //! Judging an eviction once, by the slack that the bindings' reported statuses leave in the budget.
 
-use super::pick::Pick;
 use crate::fleet::{Binding, Budget, DemandId, Records, Share, TargetId, Verdict};
+use crate::scheduler::parts::pick::Pick;
 
 pub fn judge(view: &Records, id: DemandId, target: TargetId) -> Verdict {
     let Some(demand) = view.demand(id) else { return Verdict::PlacementMissing };

@@ -1,44 +1,11 @@
-//! The `simulate` command, run as a user runs it.
+//! `simulate FILE...` and `check`.
 
 use std::fs;
-use std::path::Path;
 
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
-use tempfile::TempDir;
 
-const GOOD: &str = "cluster = [{ name = 'a' }]\nworkload = [{ name = 'web', replicas = 2 }]\n";
-
-struct Ran {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-fn simulate(folder: &Path, args: &[&str]) -> Ran {
-    let output =
-        cargo_bin_cmd!("simulate").current_dir(folder).env_remove("CLICOLOR_FORCE").args(args).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
-}
-
-fn project() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-}
-
-fn folder(files: &[(&str, &str)]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    folder
-}
-
-fn json(ran: &Ran) -> Value {
-    serde_json::from_str(&ran.out).unwrap()
-}
+use crate::support::{GOOD, folder, json, project, simulate};
 
 #[test]
 fn the_shipped_scenarios_pass_with_the_same_bytes_on_any_number_of_threads() {

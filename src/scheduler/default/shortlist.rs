@@ -1,0 +1,43 @@
+//! Finds the few vacant targets that can matter to a decision, without working out a seat for all the others.
+
+use super::seat::Seat;
+use crate::fleet::{Columns, Demand, Records, TargetId};
+
+/// How many of the best vacant targets are enough. Absent if a lesser one could be chosen for some other reason.
+fn length(demand: &Demand) -> Option<usize> {
+    let policy = &demand.policy;
+    // As many to fill the open slots, and as many again to trade for.
+    demand
+        .clusters
+        .filter(|_| policy.spread.is_empty() && policy.weights.is_empty() && policy.max.is_empty())
+        .map(|slots| 2 * slots as usize)
+}
+
+/// Adds a seat for each vacant target, but for those that enough others with room for the whole demand beat.
+pub fn add_vacant(view: &Records, demand: &Demand, vacant: impl Iterator<Item = TargetId>, seats: &mut Vec<Seat>) {
+    let seat = |id: TargetId| Some(Seat::vacant(view, demand, view.target(id)?));
+    let Some(length) = length(demand).filter(|length| (1..view.slots().len() / 4).contains(length)) else {
+        return seats.extend(vacant.filter_map(seat));
+    };
+    let mut best: Vec<Seat> = Vec::with_capacity(length + 1);
+    let mut needed: Columns = Columns::default().map(|_| i64::MIN);
+    for id in vacant {
+        // Room that the demand itself holds there counts as free, which the columns do not know.
+        let is_beaten =
+            !view.has_free(id, &needed) && view.bindings(demand.id).iter().all(|binding| binding.target != id);
+        let Some(seat) = (!is_beaten).then(|| seat(id)).flatten() else { continue };
+        if seat.cramped {
+            seats.push(seat);
+            continue;
+        }
+        let position = best.partition_point(|other| other.preference() < seat.preference());
+        if position < length {
+            best.insert(position, seat);
+            best.truncate(length);
+            if let Some(worst) = best.get(length - 1) {
+                needed = view.request(demand.id).times(worst.free);
+            }
+        }
+    }
+    seats.append(&mut best);
+}

@@ -1,0 +1,96 @@
+//! `[[chaos]]`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::fleet::{FindingKind, Records, Time, Verb};
+use fleetsim::internals::scenario::Scenario;
+use fleetsim::internals::trace::{Fact, to_json};
+use rayon::prelude::*;
+use serde_json::Value;
+use strum::VariantNames;
+
+use crate::support::{plan, try_plan};
+
+const STORY: &str = r#"cluster = [{ name = "c", count = 4 }]
+    workload = [{ name = "web" }]
+    chaos = [
+        { name = "down", action = "crash", cluster = "c", every = "2m", from = "10m", until = "10h", for = "1m..9m" },
+        { name = "load", action = "scale", workload = "web", replicas = "2..4", every = "5m", until = "10h" },
+    ]"#;
+
+fn strikes(generator: u64, settings: &[&str]) -> Vec<Value> {
+    let (plan, mut lines) = (plan(STORY, settings), Vec::new());
+    let mut observer = |at: Time, fact: &Fact, names: &Records| {
+        lines.extend(matches!(fact, Fact::Struck { .. }).then(|| to_json(at, fact, names)))
+    };
+    Trial { observer: Some(&mut observer), ..Trial::new(&plan) }.run();
+    lines.into_iter().filter(|line| line["generator"] == generator).collect()
+}
+
+fn span(strike: &Value) -> (i64, i64) {
+    let at = strike["at_ms"].as_i64().unwrap();
+    (at, at + strike["for_ms"].as_i64().unwrap())
+}
+
+#[test]
+fn faults_come_at_about_their_rate_on_every_target_and_are_over_by_until() {
+    let crashes = strikes(1, &[]);
+    assert!((250..340).contains(&crashes.len()));
+    assert!(crashes.iter().map(span).all(|(from, to)| from > 600_000 && to <= 36_000_000));
+    assert!((1..=4).all(|number| crashes.iter().filter(|it| it["subject"] == format!("c-{number}")).count() > 50));
+    assert_eq!(
+        strikes(2, &[]).iter().map(|it| it["numbers"][0].as_i64().unwrap()).collect::<BTreeSet<_>>(),
+        [2, 3, 4].into()
+    );
+}
+
+#[test]
+fn max_at_once_holds() {
+    let overlap = |settings: &[&str]| strikes(1, settings).windows(2).any(|pair| span(&pair[1]).0 < span(&pair[0]).1);
+    assert!(overlap(&[]) && !overlap(&["chaos.down.max_at_once=1"]));
+}
+
+#[test]
+fn faults_depend_on_neither_the_scheduler_nor_other_generators_nor_the_clusters_they_miss() {
+    let crashes = strikes(1, &[]);
+    assert_eq!(crashes, strikes(1, &["scheduler.profile=karmada", "chaos.load.every=1m"]));
+    assert!(
+        crashes
+            .iter()
+            .zip(strikes(1, &["cluster.c.count=3"]))
+            .all(|(before, after)| before["subject"] == "c-4" || *before == after)
+    );
+}
+
+#[test]
+fn bad_generators_are_refused() {
+    let cases = [
+        ("every=0s", "longer than 0s"),
+        ("every=1ms", "above the limit"),
+        ("replicas=5..2", "backwards"),
+        ("at=1m", "random times"),
+        ("from=11h", "before the generator"),
+    ];
+    for (setting, message) in cases {
+        let error = try_plan(STORY, &[&format!("chaos.load.{setting}")]).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+    }
+}
+
+#[test]
+fn the_shipped_chaos_uses_every_action_and_leaves_a_living_fleet_with_no_avoidable_finding() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/chaos/everything.toml");
+    let plan = Scenario::load(&path).unwrap().plan(None, &[]).unwrap();
+    let verbs: BTreeSet<&str> = plan.chaos.iter().map(|chaos| chaos.event.verb.into()).collect();
+    assert_eq!(verbs, Verb::VARIANTS.iter().copied().collect());
+    let is_lively = |seed: &u64| {
+        let result = Trial { seed: *seed, ..Trial::new(&plan) }.run();
+        assert!(result.passed, "seed {seed}");
+        let mut open = result.findings.iter().map(|it| &it.finding).filter(|it| it.until.is_none());
+        2 * result.end.running.len() >= plan.demands.len()
+            && !open.any(|it| matches!(it.kind, FindingKind::FailedScaleUp | FindingKind::LostReplicas))
+    };
+    assert!((0..20).into_par_iter().filter(is_lively).count() >= 18);
+}

@@ -1,0 +1,55 @@
+//! Sweeps in which something goes wrong that no scenario can cause.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use fleetsim::internals::experiment::sweep::{Grid, Request, Sweeper, Tally};
+use fleetsim::internals::experiment::{Breakdown, Runner, Trial, guarded};
+use fleetsim::internals::results::Results;
+use fleetsim::internals::scenario::Scenario;
+
+fn sweep(runner: Runner, interrupted: &AtomicBool) -> Results {
+    let scenario =
+        Scenario::parse("cluster = [{ name = 'a' }]\nworkload = [{ name = 'web' }]", Path::new("story.toml")).unwrap();
+    let mut grid = Grid::new("");
+    grid.add("story.toml", &scenario, Request::default()).unwrap();
+    let mut tally = Tally::new(&grid.layout);
+    let sink = |row| {
+        tally.add(&row);
+        Ok::<_, Breakdown>(())
+    };
+    Sweeper { grid: &grid, runner, strict: false, interrupted, on_run: &|| () }.run(0..100, sink).unwrap();
+    tally.finish(None)
+}
+
+#[test]
+fn a_run_that_panics_is_named_and_the_others_finish() {
+    let runner = |trial: Trial| match trial.seed {
+        7 => guarded(Trial { scheduler: Some(&|| panic!("boom")), ..Trial::new(trial.plan) }),
+        _ => guarded(trial),
+    };
+    let results = sweep(&runner, &AtomicBool::new(false));
+    assert!(matches!(&results.broken[..], [only] if only.seed == 7 && only.message.contains("boom")));
+    assert_eq!(results.counts(), (100, 1));
+}
+
+#[test]
+fn a_run_that_does_not_repeat_fails_the_sweep() {
+    let calls = AtomicU64::new(0);
+    let results = sweep(
+        &|trial| guarded(Trial { seed: calls.fetch_add(1, Ordering::Relaxed), ..trial }),
+        &AtomicBool::new(false),
+    );
+    assert!(!results.passed() && results.broken[0].message.contains("not deterministic"));
+}
+
+#[test]
+fn an_interrupted_sweep_is_partial_and_never_a_pass() {
+    let (interrupted, calls) = (AtomicBool::new(false), AtomicU64::new(0));
+    let runner = |trial: Trial| {
+        interrupted.fetch_or(calls.fetch_add(1, Ordering::Relaxed) > 80, Ordering::Relaxed);
+        guarded(trial)
+    };
+    let results = sweep(&runner, &interrupted);
+    assert!(results.is_partial() && !results.passed() && matches!(results.counts(), (1..100, 0)));
+}
