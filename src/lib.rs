@@ -1,14 +1,29 @@
 //! A deterministic discrete-event simulator of Kubernetes fleets.
 //!
-//! Its interface is the `simulate` command. See the README for use, and `docs/architecture.md` for these modules.
+//! Most people use the `simulate` command; see the README. As a library, it runs a [`Scenario`] from a test, under one
+//! of its own profiles or with your [`Scheduler`]. [`Core`] asks a profile for a decision with no simulation at all.
+//!
+//! ```
+//! let scenario = fleetsim::Scenario::parse(
+//!     r#"cluster = [{ name = "eu", count = 2 }]
+//!        workload = [{ name = "web", replicas = 4 }]
+//!        event = [{ at = "5m", action = "crash", cluster = "eu-1" }]"#,
+//! )?;
+//! assert!(scenario.run()?.passed());
+//! assert!(!scenario.set("scheduler.profile", "karmada").run()?.passed());
+//! # Ok::<(), fleetsim::Error>(())
+//! ```
 
+mod api;
 mod checks;
 mod cli;
 mod engine;
 mod experiment;
 mod explain;
 mod fleet;
+mod import;
 mod random;
+mod remote;
 mod report;
 mod results;
 mod scenario;
@@ -16,6 +31,7 @@ mod scheduler;
 mod trace;
 mod world;
 
+pub use api::{Assignment, Core, Cycle, Demand, DemandKind, Error, Finding, Run, Scenario, Scheduler, Target, WakeOn};
 #[doc(hidden)]
 pub use cli::main as simulate_main;
 

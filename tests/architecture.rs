@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const MAY_USE: [(&str, &[&str]); 12] = [
+const MAY_USE: [(&str, &[&str]); 15] = [
     ("random", &[]),
     ("fleet", &[]),
     ("engine", &["fleet"]),
@@ -13,6 +13,9 @@ const MAY_USE: [(&str, &[&str]); 12] = [
     ("world", &["random", "fleet", "engine", "scheduler", "scenario", "trace"]),
     ("checks", &["fleet", "trace", "world"]),
     ("results", &["fleet"]),
+    ("remote", &["fleet", "scheduler"]),
+    ("api", &["random", "fleet", "scheduler", "scenario", "results", "experiment", "report"]),
+    ("import", &["fleet", "scheduler", "scenario"]),
     ("explain", &["fleet", "trace", "results"]),
     (
         "experiment",

@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use crate::fleet::{Duration, FindingKind};
 use crate::results::Partition;
 use crate::scenario::MOST_RUNS;
+use crate::scheduler::ProfileName;
 
 const RUN_HELP: &str = "\
 Examples:
@@ -43,6 +44,9 @@ pub enum Command {
     /// Tell the story of one workload, workspace, request, cluster or shard
     #[command(after_help = "Example:\n  simulate explain story.toml --subject web --at 12m")]
     Explain(ExplainArgs),
+    /// Write a scenario from what `kubectl get -o yaml` or `-o json` prints about a hub
+    #[command(after_help = "Example:\n  simulate import hub.yaml -o fleet.toml")]
+    Import(ImportArgs),
     /// Validate scenarios and all their variants without running them
     #[command(after_help = "Example:\n  simulate check scenarios")]
     Check(CheckArgs),
@@ -172,6 +176,18 @@ pub struct ExplainArgs {
     /// What to print on standard output
     #[arg(long, value_enum, default_value_t)]
     pub format: StoryFormat,
+}
+
+#[derive(Debug, Args)]
+pub struct ImportArgs {
+    /// Files, folders of them, or globs; `-` or none reads standard input
+    #[arg(value_name = "DUMP")]
+    pub dumps: Vec<PathBuf>,
+    /// Which to read if there are several: kubefleet, kubeadmiral, karmada, kcp or openmcp
+    #[arg(long, value_name = "NAME")]
+    pub system: Option<ProfileName>,
+    #[command(flatten)]
+    pub destination: Destination,
 }
 
 #[derive(Debug, Args)]

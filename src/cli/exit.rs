@@ -34,7 +34,7 @@ impl Stop {
 
 impl From<Breakdown> for Stop {
     fn from(why: Breakdown) -> Self {
-        Self::broken("a run broke down", why)
+        Self { status: Status::Broken, why: Diagnostic::new(why.to_string()) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! `simulate explain FILE --subject NAME`
 
 use super::args::{ExplainArgs, StoryFormat};
-use super::driver::Driver;
+use super::driver::{Driver, OnInterrupt};
 use super::exit::{Status, Stop};
 use super::inputs::{self, with_threads};
 use super::output;
@@ -23,7 +23,8 @@ fn unknown(subject: &str, plan: &Plan, run: &RunResult) -> Diagnostic {
 
 pub fn explain(args: &ExplainArgs) -> Result<Status, Stop> {
     with_threads(args.selection.jobs, || {
-        let ((_, plans), driver) = (inputs::load_one(&args.selection)?, Driver::new(&args.selection)?);
+        let ((_, plans), driver) =
+            (inputs::load_one(&args.selection)?, Driver::new(&args.selection, OnInterrupt::Exit)?);
         let (subject, at) = (Name::from(&*args.subject), args.at.map(|at| Time::ZERO + at));
         let (mut stories, mut error): (Vec<(RunResult, Story)>, Option<Diagnostic>) = (Vec::new(), None);
         for plan in &plans {

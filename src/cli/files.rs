@@ -1,4 +1,4 @@
-//! Output files that are either whole or not there.
+//! Reading files, and writing ones that are either whole or not there.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -9,7 +9,7 @@ use tempfile::TempPath;
 use super::args::Destination;
 use super::exit::Stop;
 use super::output;
-use crate::scenario::Diagnostic;
+use crate::scenario::{Diagnostic, read_text};
 
 /// Nothing is at its path until it is kept.
 pub struct OutputFile {
@@ -69,6 +69,15 @@ impl Write for OutputFile {
     fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
     }
+}
+
+pub fn read(path: &Path, limit_mib: u64) -> Result<String, Diagnostic> {
+    let name = path.display().to_string();
+    read_text(
+        File::open(path).map_err(|error| Diagnostic::new(format!("cannot read {name}: {error}")))?,
+        &name,
+        limit_mib,
+    )
 }
 
 /// Refuses an output path that is one of the inputs.

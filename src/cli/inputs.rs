@@ -87,7 +87,7 @@ pub fn load_scenarios(selection: &Selection) -> Result<Vec<Loaded>, Diagnostic> 
     let mut seen: BTreeSet<PathBuf> = BTreeSet::new();
     let mut files: Vec<(PathBuf, Option<Diagnostic>)> = Vec::new();
     for argument in &selection.files {
-        match expand(argument) {
+        match expand(argument, &["toml"]) {
             Ok(paths) => {
                 let fresh =
                     paths.into_iter().filter(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
@@ -124,13 +124,15 @@ pub fn warn_once(plans: &[Plan]) {
     plans.iter().flat_map(|plan| &plan.warnings).filter(|it| said.insert(it.to_string())).for_each(output::diagnose);
 }
 
-/// A folder stands for the scenarios directly in it. Globs are expanded here for shells that do not.
-pub fn expand(argument: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+/// A folder stands for the files directly in it. Globs are expanded here for shells that do not.
+pub fn expand(argument: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Diagnostic> {
     let (shown, text) = (argument.display(), argument.to_string_lossy());
     let mut paths: Vec<PathBuf> = if argument.is_dir() {
         let entries = argument.read_dir().map_err(|error| Diagnostic::new(format!("cannot read {shown}: {error}")))?;
-        let is_scenario =
-            |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) && !path.is_dir();
+        let is_scenario = |path: &PathBuf| {
+            path.extension().is_some_and(|it| extensions.iter().any(|wanted| it.eq_ignore_ascii_case(wanted)))
+                && !path.is_dir()
+        };
         entries.flatten().map(|entry| entry.path()).filter(is_scenario).collect()
     } else if !argument.exists() && text.contains(['*', '?', '[']) {
         let matches =
@@ -140,7 +142,11 @@ pub fn expand(argument: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
         return Ok(vec![argument.to_owned()]);
     };
     paths.sort();
-    if paths.is_empty() { Err(Diagnostic::new(format!("{shown} has no scenario files"))) } else { Ok(paths) }
+    if paths.is_empty() {
+        Err(Diagnostic::new(format!("{shown} has no .{} files", extensions.join(" or ."))))
+    } else {
+        Ok(paths)
+    }
 }
 
 fn require_variants(wanted: &[String], scenarios: &[Loaded]) -> Result<(), Diagnostic> {

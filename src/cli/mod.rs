@@ -6,6 +6,7 @@ mod driver;
 mod exit;
 mod explain;
 mod files;
+mod import;
 mod inputs;
 mod merge;
 mod output;
@@ -32,6 +33,7 @@ pub fn main() -> ExitCode {
         Some(Command::Merge(args)) => merge::merge(args),
         Some(Command::Shrink(args)) => shrink::shrink(args),
         Some(Command::Explain(args)) => explain::explain(args),
+        Some(Command::Import(args)) => import::import(args),
         Some(Command::Check(args)) => check::check(args),
     };
     // A panic is a bug in fleetsim. It has printed its message, and must not pass for any other outcome.

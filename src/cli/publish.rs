@@ -9,7 +9,9 @@ use super::files::{self, OutputFile};
 use super::output;
 use crate::report::{charts, html, json, junit, markdown, text};
 use crate::results::{Baseline, Exhibit, Results};
-use crate::scenario::{Diagnostic, read_text};
+use crate::scenario::Diagnostic;
+
+const LARGEST_BASELINE_MIB: u64 = 32;
 
 pub struct Publisher<'a> {
     args: &'a Reporting,
@@ -27,7 +29,7 @@ fn render(format: Format, results: &Results, out: &mut dyn Write) -> io::Result<
 }
 
 fn read_baseline(path: &Path) -> Result<Baseline, Diagnostic> {
-    Baseline::parse(&read_text(path)?)
+    Baseline::parse(&files::read(path, LARGEST_BASELINE_MIB)?)
         .map_err(|why| Diagnostic::new(format!("cannot use the baseline {}: {why}", path.display())))
 }
 

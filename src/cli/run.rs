@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 
 use super::args::RunArgs;
-use super::driver::Driver;
+use super::driver::{Driver, OnInterrupt};
 use super::exit::{Status, Stop};
 use super::files::{self, OutputFile};
 use super::inputs::{Inputs, Sweeps, with_threads};
@@ -27,7 +27,7 @@ pub fn run(args: &RunArgs) -> Result<Status, Stop> {
         let publisher = Publisher::new(&args.reporting, &inputs.files, !args.selection.variant.is_empty())?;
         args.trace.iter().try_for_each(|path| files::require_apart(path, &inputs.files))?;
         args.trace.iter().try_for_each(|path| OutputFile::probe(path))?;
-        let driver = Driver::new(&args.selection)?;
+        let driver = Driver::new(&args.selection, OnInterrupt::Exit)?;
 
         let mut results = Results { errors: inputs.errors, ..Results::default() };
         let (mut plans, mut parts): (Vec<&Plan>, Vec<trace_file::Part>) = Default::default();

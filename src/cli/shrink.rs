@@ -1,7 +1,7 @@
 //! `simulate shrink FILE`
 
 use super::args::ShrinkArgs;
-use super::driver::Driver;
+use super::driver::{Driver, OnInterrupt};
 use super::exit::{Status, Stop};
 use super::inputs::{self, with_threads};
 use super::output;
@@ -15,7 +15,7 @@ use crate::scenario::{Diagnostic, Plan};
 fn goal<'a>(plans: &'a [Plan], args: &ShrinkArgs, driver: &Driver) -> Result<(&'a Plan, Finding), Stop> {
     let mut worst: Vec<(Reception, &Plan, Finding)> = Vec::new();
     for plan in plans {
-        let result = driver.run(Trial { brief: true, ..Trial::new(plan) })?;
+        let result = driver.run(Trial::new(plan))?;
         let judged =
             result.worst_findings().into_iter().find(|it| args.kind.is_none_or(|kind| kind == it.finding.kind));
         worst.extend(judged.map(|judged| (judged.status, plan, judged.finding.clone())));
@@ -36,7 +36,7 @@ pub fn shrink(args: &ShrinkArgs) -> Result<Status, Stop> {
     with_threads(args.selection.jobs, || {
         let (scenario, plans) = inputs::load_one(&args.selection)?;
         args.destination.probe()?;
-        let driver = Driver::new(&args.selection)?;
+        let driver = Driver::new(&args.selection, OnInterrupt::Exit)?;
         let (plan, goal) = goal(&plans, args, &driver)?;
         let draft = scenario.draft(plan.variant.as_deref(), &inputs::settings(&args.selection)?)?;
         let Shrunk { mut draft, plan: small, finding, .. } =

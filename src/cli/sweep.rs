@@ -1,9 +1,7 @@
 //! `simulate sweep FILE...`
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use super::args::SweepArgs;
-use super::driver::Driver;
+use super::driver::{Driver, INTERRUPTED, OnInterrupt};
 use super::exit::{Status, Stop};
 use super::inputs::{self, with_threads};
 use super::output;
@@ -12,8 +10,6 @@ use super::publish::Publisher;
 use crate::experiment::sweep::{Grid, Request, Sweeper};
 use crate::results::Partition;
 use crate::scenario::Axis;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// `None` if a file is bad, which has been told of by then.
 fn grid(args: &SweepArgs) -> Result<Option<Grid>, Stop> {
@@ -54,10 +50,7 @@ pub fn sweep(args: &SweepArgs) -> Result<Status, Stop> {
     with_threads(args.selection.jobs, || {
         let Some(grid) = grid(args)? else { return Ok(Status::BadInput) };
         let publisher = Publisher::new(&args.reporting, &args.selection.files, !args.selection.variant.is_empty())?;
-        let driver = Driver::new(&args.selection)?;
-        ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
-            .map_err(|error| Stop::broken("cannot listen for Ctrl-C", error))?;
-
+        let driver = Driver::new(&args.selection, OnInterrupt::Finish)?;
         let runs = args.partition.unwrap_or(Partition::WHOLE).of(grid.layout.runs());
         let mut collector = Collector::new(&grid.layout, args.partition, args.reporting.out.as_deref())?;
         let bar = output::progress(runs.end - runs.start, "{human_pos} of {human_len} runs");

@@ -94,6 +94,15 @@ impl<'a> Trial<'a> {
         }
     }
 
+    pub fn with_scheduler<'b>(self, scheduler: SchedulerFactory<'b>) -> Trial<'b>
+    where
+        'a: 'b,
+    {
+        let Self { plan, seed, observer, focus, brief, skip_nothing, pulse, .. } = self;
+        let observer = observer.map(|observer| observer as Observer<'b>);
+        Trial { plan, seed, scheduler: Some(scheduler), observer, focus, brief, skip_nothing, pulse }
+    }
+
     pub fn run(self) -> RunResult {
         let plan = self.plan;
         let own_scheduler = || plan.profile.scheduler();

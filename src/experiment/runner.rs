@@ -12,7 +12,7 @@ pub type Runner<'a> = &'a (dyn Fn(Trial<'_>) -> Result<RunResult, Breakdown> + S
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Breakdown {
     /// Other runs can go on.
-    #[error("it panicked: {0}")]
+    #[error("the run panicked: {0}")]
     Panic(String),
     /// The scheduler's program failed, and no other run is likely to do better.
     #[error("{0}")]

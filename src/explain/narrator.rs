@@ -301,9 +301,9 @@ impl Narrator {
     fn table(&self, at: Time) -> Verdicts {
         let row = |place: &Place| VerdictRow {
             name: place.name.clone(),
-            verdict: Some(place.verdict.verdict.clone())
-                .filter(|it| !it.is_empty())
-                .unwrap_or_else(|| "not examined".to_owned()),
+            verdict: Some(place.verdict.verdict.clone()).filter(|it| !it.is_empty()).unwrap_or_else(|| {
+                if place.verdict.figures.is_empty() { "not examined" } else { "passed over" }.to_owned()
+            }),
             share: place.share,
             running: place.running,
             ..place.verdict.clone()

@@ -18,6 +18,7 @@ use super::{Finalizer, Name, Replicas, Time};
     Display,
     EnumString,
     VariantNames,
+    IntoStaticStr,
     VariantArray,
     Deserialize,
 )]

@@ -46,7 +46,7 @@ pub use quantity::{Amount, Quantity};
 pub use reason::{Note, Notes, Outcome, Problem, Rejection};
 pub use records::{Records, Stamp};
 pub use resources::{Capacity, Columns, Load, Replicas, Request, ResourceId, UNBOUNDED};
-pub use selector::{Labels, Selector};
+pub use selector::{Labels, Operator, Selector};
 pub use sieve::Sieve;
 pub use taint::{Effect, Taint, Toleration};
 pub use target::{Claim, Health, Heartbeat, Origin, Report, Target, TargetKind, TargetSpec};

@@ -37,12 +37,17 @@ impl Quantity {
         convert(self.digits) * if self.exponent < 0 { 1.0 / power } else { power }
     }
 
+    /// Rounded up.
+    pub fn to_millis(self) -> i128 {
+        divide_up(self.nanos, 1_000_000)
+    }
+
     /// Rounds up to a thousandth, as Kubernetes does.
     pub fn to_amount(self) -> Result<Amount, ParseError> {
         if self.digits < 0 {
             return Err(ParseError::new("an amount cannot be negative"));
         }
-        i64::try_from(divide_up(self.nanos, 1_000_000))
+        i64::try_from(self.to_millis())
             .ok()
             .map(Amount)
             .filter(|amount| *amount <= Amount::LARGEST)

@@ -16,7 +16,7 @@ use std::path::Path;
 pub use action::{Action, Alteration, Batch, DemandAct, Disturbance, PolicyEdit, Scripted, TargetAct, Targets, Waves};
 pub use chaos::{Chaos, Dial, Knob};
 pub use diagnostic::{Diagnostic, nearest};
-pub use document::Setting;
+pub use document::{Setting, read_text};
 pub use draft::{Draft, Simplification, Strike};
 pub use expect::{Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 pub use plan::{Plan, PlannedDemand, PlannedTarget};
@@ -26,11 +26,6 @@ use self::document::{Node, Source};
 use self::read::Variant;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
-
-/// A text file of a size that is safe to hold, in any encoding that a scenario may have.
-pub fn read_text(path: &Path) -> Result<String> {
-    Source::read(path).map(|source| source.text().to_owned())
-}
 
 /// A file with its includes, before a variant is chosen.
 #[derive(Clone, Debug)]

@@ -9,7 +9,8 @@ use crate::scheduler::Profile;
 #[derive(Clone, Debug)]
 pub struct PlannedTarget {
     pub record: Target,
-    pub joins: Time,
+    /// Absent if it was gone before the run began, and only its name is left.
+    pub joins: Option<Time>,
 }
 
 #[derive(Clone, Debug)]

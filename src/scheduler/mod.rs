@@ -3,6 +3,7 @@
 mod by_kind;
 mod decision;
 pub mod default;
+pub mod guest;
 pub mod karmada;
 pub mod kcp;
 pub mod kubeadmiral;

@@ -53,7 +53,7 @@ impl Bench {
         let text = toml::to_string(&without_nulls(scenario)).unwrap();
         let plan = Scenario::parse(&text, Path::new("case.toml"))?.plan(None, &[])?;
         let mut hub = Hub::new(&plan.catalog);
-        for target in plan.targets.iter().filter(|target| target.joins == Time::ZERO) {
+        for target in plan.targets.iter().filter(|target| target.joins.is_some()) {
             let heartbeat = Heartbeat::Beating { since: Time::ALWAYS };
             hub.put_target(Target { health: Health::Ready, heartbeat, ..target.record.clone() });
         }

@@ -82,7 +82,7 @@ pub fn toleration(toleration: &Value) -> Value {
     json!(format!("{key}{value}{}", effect.unwrap_or_default()))
 }
 
-/// The clusters, and for every other name in the case one that has yet to join, and so has no record.
+/// The clusters, and for every other name in the case one that is gone.
 pub fn with_absent(mut clusters: Vec<Value>, case: &Value) -> Vec<Value> {
     fn gather<'a>(value: &'a Value, found: &mut BTreeSet<&'a str>) {
         found.extend(value.as_str());
@@ -92,6 +92,6 @@ pub fn with_absent(mut clusters: Vec<Value>, case: &Value) -> Vec<Value> {
     let mut names: BTreeSet<&str> = BTreeSet::new();
     gather(case, &mut names);
     names.retain(|name| !name.is_empty() && !name.contains('*') && clusters.iter().all(|it| it["name"] != *name));
-    clusters.extend(names.into_iter().map(|name| json!({ "name": name, "at": "9d" })));
+    clusters.extend(names.into_iter().map(|name| json!({ "name": name, "gone": true })));
     clusters
 }

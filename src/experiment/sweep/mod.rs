@@ -77,7 +77,10 @@ impl Sweeper<'_> {
             result.be_strict();
         }
         let broken = again.filter(|again| again.digest != result.digest).map(|again| {
-            format!("it is not deterministic: two runs gave the digests {:.12} and {:.12}", result.digest, again.digest)
+            format!(
+                "the scheduler is not deterministic: two runs gave the digests {:.12} and {:.12}",
+                result.digest, again.digest
+            )
         });
         Ok(Some(Row {
             run,

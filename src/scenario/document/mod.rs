@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use include::with_includes;
 pub use path::Setting;
-pub use source::{Source, Span};
+pub use source::{Source, Span, read_text};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 

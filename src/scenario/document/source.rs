@@ -23,17 +23,9 @@ impl Source {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let failure = |why: &dyn fmt::Display| Diagnostic::new(format!("cannot read {}: {why}", path.display()));
-        let mut bytes: Vec<u8> = Vec::new();
-        let limit = LARGEST_FILE_MIB << 20;
-        File::open(path)
-            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-            .map_err(|error| failure(&error))?;
-        if bytes.len() as u64 > limit {
-            return Err(failure(&format!("it is larger than the limit of {LARGEST_FILE_MIB} MiB")));
-        }
-        let text = decode(bytes).map_err(|why| failure(&why).help("save it as UTF-8"))?;
-        Ok(Self::new(path.display().to_string(), &text))
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| Diagnostic::new(format!("cannot read {name}: {error}")))?;
+        read_text(file, &name, LARGEST_FILE_MIB).map(|text| Self::new(name, &text))
     }
 
     pub fn name(&self) -> &str {
@@ -43,6 +35,21 @@ impl Source {
     pub fn text(&self) -> &str {
         &self.text
     }
+}
+
+/// Without any byte-order mark.
+pub fn read_text(input: impl Read, name: &str, limit_mib: u64) -> Result<String> {
+    let failure = |why: &dyn fmt::Display| Diagnostic::new(format!("cannot read {name}: {why}"));
+    let mut bytes: Vec<u8> = Vec::new();
+    input.take((limit_mib << 20) + 1).read_to_end(&mut bytes).map_err(|error| failure(&error))?;
+    if bytes.len() as u64 > limit_mib << 20 {
+        return Err(failure(&format!("it is larger than the limit of {limit_mib} MiB")));
+    }
+    let mut text = decode(bytes).map_err(|why| failure(&why).help("save it as UTF-8"))?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark, as PowerShell writes it.

@@ -15,7 +15,7 @@ use crate::scenario::document::Node;
 use crate::scenario::{PlannedDemand, PlannedTarget, Result};
 
 const MOST_TARGETS: i64 = 20_000;
-const SHARD_KEYS: [&str; 6] = ["name", "count", "labels", "capacity", "cordoned", "at"];
+const SHARD_KEYS: [&str; 7] = ["name", "count", "labels", "capacity", "cordoned", "at", "gone"];
 const MORE_CLUSTER_KEYS: [&str; 5] = ["taints", "apis", "properties", "used", "purposes"];
 
 pub fn groups<'a>(root: &Table<'a>) -> Result<Vec<Group<'a, TargetKind>>> {
@@ -35,7 +35,11 @@ pub fn read(
 ) -> Result<Vec<PlannedTarget>> {
     let mut targets: Vec<PlannedTarget> = Vec::new();
     for Group { table, kind, members, .. } in groups {
-        let joins = context.timeline.start_of(table)?;
+        let gone = table.optional("gone", table::flag)?.unwrap_or(false);
+        if let Some(at) = table.get("at").filter(|_| gone) {
+            return Err(at.error("a target that is gone never joins").help("remove `at` or `gone`"));
+        }
+        let joins = Some(context.timeline.start_of(table)?).filter(|_| !gone);
         let labels = Dealt::read(table, "labels", table::text)?;
         let properties = Dealt::read(table, "properties", table::quantity)?;
         let purpose_name = |node: &Node| purposes.named(node).map(|purpose| purpose.name.clone());
@@ -67,7 +71,7 @@ pub fn read(
                 Arc::new(TargetSpec { labels, properties: properties.hand(index), ..TargetSpec::clone(&like.spec) });
             catalog.targets[id] =
                 TargetEntry { name: name.clone(), origin: Origin::Declared, foreign: foreign.clone() };
-            if joins > Time::ZERO {
+            if joins > Some(Time::ZERO) {
                 context.late_joiners.insert(id, name.clone());
             }
             let record = Target { id, name, spec, ..like.clone() };

@@ -88,7 +88,9 @@ impl World<'_> {
         for (target, replicas) in planned.placed.iter() {
             let (count, rolled_out) = (counted.then_some(replicas), rolling.then_some(replicas));
             let binding = self.hub.create_binding(Binding { target, replicas: count, rolled_out, ..template });
-            self.members.place(&binding, replicas, &mut self.env);
+            if self.members.get(target).exists() {
+                self.members.place(&binding, replicas, &mut self.env);
+            }
             if let Some(host) = self.hub.records().target(target).filter(|_| policy.purpose.is_some()) {
                 let mut host = Target::clone(host);
                 host.claims.push(Claim { demand, owner, holds: self.rules.claims_hold });

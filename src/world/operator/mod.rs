@@ -47,7 +47,7 @@ pub struct Operator {
 impl Operator {
     pub fn new(plan: &Plan, seed: u64) -> Self {
         let generators: Vec<Generator> = plan.chaos.iter().map(|chaos| Generator::new(chaos, seed)).collect();
-        let joins = plan.targets.iter().zip(0..).map(|(target, index)| (target.joins, Item::Join(index)));
+        let joins = plan.targets.iter().zip(0..).filter_map(|(target, index)| Some((target.joins?, Item::Join(index))));
         let arrivals = plan.demands.iter().zip(0..).map(|(demand, index)| (demand.arrives, Item::Arrive(index)));
         let events = plan.script.iter().zip(0..).map(|(event, index)| (event.at, Item::Event(index)));
         let mut agenda: Vec<(Time, Item)> = joins.chain(arrivals).chain(events).collect();

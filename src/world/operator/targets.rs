@@ -26,8 +26,8 @@ impl World<'_> {
         Some(self.env.now()).filter(|now| *now > Time::ZERO).unwrap_or(Time::ALWAYS)
     }
 
-    fn is_yet_to_join(&self, id: TargetId) -> bool {
-        self.plan.targets.get(usize::from(id)).is_some_and(|target| target.joins > self.env.now())
+    pub(super) fn is_yet_to_join(&self, id: TargetId) -> bool {
+        self.plan.targets.get(usize::from(id)).is_some_and(|target| target.joins > Some(self.env.now()))
     }
 
     /// In name order.

@@ -27,7 +27,9 @@ pub struct Campaign {
 
 impl World<'_> {
     pub(super) fn begin_waves(&mut self, event: &Scripted, index: u32) {
-        let subjects = self.subjects(&event.action);
+        let mut subjects = self.subjects(&event.action);
+        let is_gone = |id: TargetId| self.hub.records().target(id).is_none() && !self.is_yet_to_join(id);
+        subjects.retain(|subject| !subject.target().is_some_and(is_gone));
         let batches: VecDeque<Vec<Subject>> = match event.waves.as_ref().map(|waves| &waves.batch) {
             Some(Batch::Size(share)) => {
                 subjects.chunks(share.of(subjects.len() as i64).max(1) as usize).map(<[_]>::to_vec).collect()

@@ -1,0 +1,3 @@
+module example.com/go-scheduler
+
+go 1.19

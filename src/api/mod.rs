@@ -1,0 +1,15 @@
+//! The public interface. Everything here is a promise, so it shows none of the crate's own types.
+
+mod core;
+mod run;
+mod scenario;
+mod scheduler;
+mod view;
+
+pub use run::{Finding, Run};
+pub use scenario::{Error, Scenario};
+pub use scheduler::{Assignment, Scheduler};
+pub use view::{Cycle, Demand, DemandKind, Target};
+
+pub use self::core::Core;
+pub use crate::scheduler::guest::WakeOn;

@@ -1,0 +1,105 @@
+//! Loading and running a scenario.
+
+use std::fmt;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::scheduler::Adapter;
+use super::{Run, Scheduler};
+use crate::experiment::Trial;
+use crate::scenario::{self, Diagnostic, Plan, Setting};
+use crate::scheduler::guest::{Complaint, Host};
+
+/// Bad input, or an assignment that cannot be stored. It prints as a message for people.
+#[derive(Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(pub(super) String);
+
+/// The same as its message, which is what a failing test should show.
+impl fmt::Debug for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+pub(super) fn bad_input(diagnostic: Diagnostic) -> Error {
+    Error(diagnostic.to_string())
+}
+
+/// A scenario, with the variant, seed and values under which to run it.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    file: scenario::Scenario,
+    variant: Option<String>,
+    settings: Vec<String>,
+    seed: Option<u64>,
+}
+
+impl Scenario {
+    /// Reads a scenario file and its includes.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        scenario::Scenario::load(path.as_ref()).map(Self::new).map_err(bad_input)
+    }
+
+    /// Reads a scenario's text. Its includes are relative to the working directory.
+    pub fn parse(toml: &str) -> Result<Self, Error> {
+        scenario::Scenario::parse(toml, Path::new("scenario")).map(Self::new).map_err(bad_input)
+    }
+
+    fn new(file: scenario::Scenario) -> Self {
+        Self { file, variant: None, settings: Vec::new(), seed: None }
+    }
+
+    /// Chooses a variant. A scenario that has several needs one chosen.
+    #[must_use]
+    pub fn variant(self, name: &str) -> Self {
+        Self { variant: Some(name.to_owned()), ..self }
+    }
+
+    /// Changes a value, as `--set PATH=VALUE` does. A bad one is an error when the scenario is used.
+    #[must_use]
+    pub fn set(mut self, path: &str, value: impl fmt::Display) -> Self {
+        self.settings.push(format!("{path}={value}"));
+        self
+    }
+
+    /// Replaces the scenario's own seed.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    pub(super) fn plan(&self) -> Result<Plan, Error> {
+        let variants = self.file.variants();
+        let variant = match (self.variant.as_deref(), &variants[..]) {
+            (None, [only]) => *only,
+            (chosen, _) if variants.contains(&chosen) => chosen,
+            (chosen, _) => {
+                let error = Diagnostic::new(
+                    chosen.map_or("choose a variant".to_owned(), |name| format!("no variant is named `{name}`")),
+                );
+                return Err(bad_input(error.suggest(chosen.unwrap_or_default(), variants.iter().copied().flatten())));
+            }
+        };
+        let settings: Result<Vec<Setting>, Diagnostic> =
+            self.settings.iter().map(|text| Setting::parse("set", text)).collect();
+        let plan = settings.and_then(|settings| self.file.plan(variant, &settings)).map_err(bad_input)?;
+        Ok(Plan { seed: self.seed.unwrap_or(plan.seed), ..plan })
+    }
+
+    /// Runs it under its own profile.
+    pub fn run(&self) -> Result<Run, Error> {
+        Ok(Run::new(Trial::new(&self.plan()?).run()))
+    }
+
+    /// Runs it with your scheduler. `make` is called at the start, and again whenever the scheduler restarts.
+    pub fn run_with<S: Scheduler + 'static>(&self, make: impl Fn() -> S) -> Result<Run, Error> {
+        let (plan, complaint) = (self.plan()?, Complaint::default());
+        let host = || {
+            Box::new(Host::new(Adapter(make()), &plan.profile, Rc::clone(&complaint)))
+                as Box<dyn crate::scheduler::Scheduler>
+        };
+        let result = Trial::new(&plan).with_scheduler(&host).run();
+        complaint.take().map_or_else(|| Ok(Run::new(result)), |why| Err(Error(format!("the scheduler failed: {why}"))))
+    }
+}

@@ -1,0 +1,83 @@
+//! The trait for a user's scheduler, and its answer.
+
+use std::time::Duration;
+
+use super::{Cycle, DemandKind, WakeOn};
+use crate::fleet;
+use crate::scheduler::guest::{Answer, Guest};
+
+/// Your scheduler. The world, the faults and the detectors stay fleetsim's, and nothing corrects what it assigns.
+///
+/// To be run twice with the same result, it may depend only on its cycles.
+pub trait Scheduler {
+    /// Where the cycle's demand should run.
+    fn decide(&mut self, cycle: &mut Cycle<'_, '_>) -> Assignment;
+
+    /// The scenario's profile keeps the other kinds. Unless this is overridden, it handles workloads only.
+    fn handles(&self, kind: DemandKind) -> bool {
+        kind == DemandKind::Workload
+    }
+}
+
+/// A demand's whole placement: how many replicas each target should have.
+#[derive(Clone, Debug, Default)]
+pub struct Assignment(pub(super) Answer);
+
+impl Assignment {
+    /// Nothing anywhere.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A count of 0 takes the target out.
+    pub fn set(&mut self, target: &str, replicas: i64) {
+        let counts = self.0.assign.get_or_insert_default();
+        if replicas == 0 {
+            counts.remove(target)
+        } else {
+            counts.insert(target.into(), replicas)
+        };
+    }
+
+    /// By target, in name order.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.0.assign.iter().flatten().map(|(target, replicas)| (&**target, *replicas))
+    }
+
+    /// For a request: makes a cluster of that name unless there is one, and puts the request on it.
+    pub fn create(&mut self, cluster: &str) {
+        self.0.create = Some(cluster.into());
+        self.set(cluster, 1);
+    }
+
+    /// Has the demand decided again after that long, even if nothing changes.
+    pub fn again_after(&mut self, wait: Duration) {
+        self.0.again = Some(fleet::Duration::millis(wait.as_millis().try_into().unwrap_or(i64::MAX)));
+    }
+
+    /// Says which changes have the demand decided again. A change to the demand itself always does.
+    ///
+    /// Without this, a demand that has all it wants wakes on [`WakeOn::OwnTargets`], and any other on
+    /// [`WakeOn::AnyTarget`] and [`WakeOn::Room`]. One from [`Cycle::built_in`] wakes as the profile would wake it.
+    pub fn wake_on(&mut self, changes: &[WakeOn]) {
+        self.0.wake = Some(changes.to_vec());
+    }
+}
+
+pub(super) struct Adapter<S>(pub S);
+
+impl<S: Scheduler> Guest for Adapter<S> {
+    fn handles(&self, kind: fleet::DemandKind) -> bool {
+        self.0.handles(DemandKind::of(kind))
+    }
+
+    fn answer(
+        &mut self,
+        cycle: &mut crate::scheduler::Cycle<'_>,
+        built_in: &mut dyn crate::scheduler::Scheduler,
+    ) -> Result<Answer, String> {
+        let Assignment(mut answer) = self.0.decide(&mut Cycle { inner: cycle, built_in });
+        answer.assign.get_or_insert_default();
+        Ok(answer)
+    }
+}

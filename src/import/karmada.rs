@@ -1,0 +1,259 @@
+//! Karmada: clusters, bindings with their copy of the placement, and policies for workloads that have no binding.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::dump::Dump;
+use super::kube;
+use super::object::{Fields, Object, condition};
+use super::sheet::{Sheet, Target, Workload, merged};
+use super::summary::Heading;
+
+const GROUP: &str = "karmada.io";
+const OWN_TAINTS: &str = "cluster.karmada.io/";
+const KNOWN: [&str; 9] = [
+    "resourceSelectors",
+    "priority",
+    "placement.spreadConstraints.maxGroups",
+    "placement.clusterAffinity",
+    "placement.clusterAffinities",
+    "placement.clusterTolerations",
+    "placement.replicaScheduling",
+    "placement.spreadConstraints.spreadByField",
+    "placement.spreadConstraints.minGroups",
+];
+const FAILOVER: &str = "Assumed: failover is off, as it is by default. A dump cannot show that. If your controller manager has the
+Failover gate and --enable-no-execute-taint-eviction, and a ClusterTaintPolicy taints unready clusters, set it to true.";
+
+fn cluster(cluster: &Object, sheet: &mut Sheet) -> Target {
+    let zones = Some(cluster.at("spec.zones").texts().join(","))
+        .filter(|it| !it.is_empty())
+        .unwrap_or(cluster.at("spec.zone").text());
+    let fields = [
+        ("provider", cluster.at("spec.provider").text()),
+        ("region", cluster.at("spec.region").text()),
+        ("zone", zones),
+    ];
+    let fields: Value = fields.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+    for (field, _) in fields.entries().filter(|(field, value)| ![&Value::Null, *value].contains(&cluster.label(field)))
+    {
+        sheet.summary.note(Heading::Changed, &format!("the label {field} gives way to spec.{field}"), &cluster.name);
+    }
+    if !cluster.at("status.resourceSummary.allocatableModelings").is_null() {
+        sheet.summary.note(
+            Heading::NoEquivalent,
+            "resource models; estimates go by the summary, and so can be higher",
+            &cluster.name,
+        );
+    }
+    let (own, taints): (Vec<&Value>, Vec<&Value>) =
+        cluster.at("spec.taints").items().iter().partition(|it| it["key"].text().starts_with(OWN_TAINTS));
+    let served = cluster.at("status.apiEnablements").items().iter().flat_map(|group| {
+        group["resources"]
+            .items()
+            .iter()
+            .map(|it| kube::api(&it["name"].text(), &kube::group_of(&group["groupVersion"])))
+    });
+    let keys = json!({
+        "labels": merged(kube::labels(cluster.at("metadata.labels")), fields),
+        "taints": taints.into_iter().map(kube::taint).collect::<Vec<_>>(),
+        "cordoned": own.iter().any(|it| it["key"] == format!("{OWN_TAINTS}unschedulable")).then_some(true),
+        "apis": Some(served.collect::<BTreeSet<_>>()).filter(|apis| !apis.is_empty()),
+    });
+    let [capacity, used] =
+        ["allocatable", "allocated"].map(|part| kube::resources(&cluster.at("status.resourceSummary")[part]));
+    Target {
+        capacity,
+        used,
+        unreachable: condition(cluster.at("status.conditions"), "Ready") == Some(false),
+        ..Target::of(cluster, keys)
+    }
+}
+
+fn term(affinity: &Value, sheet: &mut Sheet) -> Value {
+    let expressions =
+        ["labelSelector.matchExpressions", "fieldSelector.matchExpressions"].map(|path| affinity.at(path).items());
+    json!({
+        "selector": kube::requirements(affinity.at("labelSelector.matchLabels"), expressions.into_iter().flatten()),
+        "only": Some(sheet.mention_all(&affinity["clusterNames"])).filter(|names| !names.is_empty()),
+        "except": sheet.mention_all(&affinity["exclude"]),
+    })
+}
+
+/// The shared `weights` if every entry only names clusters, and otherwise Karmada's own.
+fn weights(list: &[Value], sheet: &mut Sheet) -> (Value, Value) {
+    let names_only = |it: &Value| {
+        it["targetCluster"].entries().all(|(key, _)| key == "clusterNames")
+            && !it.at("targetCluster.clusterNames").items().is_empty()
+    };
+    if !list.iter().all(names_only) {
+        return (
+            Value::Null,
+            list.iter()
+                .map(|it| merged(json!({ "weight": it["weight"] }), term(&it["targetCluster"], sheet)))
+                .collect(),
+        );
+    }
+    let mut by_name: BTreeMap<String, i64> = BTreeMap::new();
+    for entry in list {
+        for name in sheet.mention_all(entry.at("targetCluster.clusterNames")) {
+            let weight = by_name.entry(name).or_default();
+            *weight = entry["weight"].number().unwrap_or(0).max(*weight);
+        }
+    }
+    (json!(by_name), Value::Null)
+}
+
+fn keys(name: &str, placement: &Value, uid: &Value, sheet: &mut Sheet) -> Value {
+    let scheduling = &placement["replicaScheduling"];
+    let strategy = match &scheduling["weightPreference"] {
+        _ if scheduling.is_null() || scheduling["replicaSchedulingType"] == "Duplicated" => None,
+        _ if scheduling["replicaDivisionPreference"] == "Aggregated" => Some("aggregated"),
+        preference if !preference["dynamicWeight"].is_null() => Some("dynamic_weight"),
+        _ => Some("static_weight"),
+    };
+    let is_static = strategy == Some("static_weight");
+    let (shared, own) =
+        weights(if is_static { scheduling.at("weightPreference.staticWeightList").items() } else { &[] }, sheet);
+    let mut constraints = placement["spreadConstraints"].items().iter().filter(|it| it["spreadByLabel"].is_null());
+    if is_static && constraints.by_ref().count() > 0 {
+        sheet.summary.note(
+            Heading::Skipped,
+            "spread constraints beside static weights, which Karmada ignores too",
+            name,
+        );
+    }
+    let (mut clusters, mut spread): (Option<i64>, Vec<Value>) = (None, Vec::new());
+    for constraint in constraints {
+        let (least, most) =
+            (constraint["minGroups"].number().unwrap_or(1).max(1), constraint["maxGroups"].number().unwrap_or(0));
+        match constraint["spreadByField"].as_str().unwrap_or("cluster") {
+            "cluster" => {
+                clusters = Some(most);
+                spread.extend(
+                    (least != if strategy.is_some() { 1 } else { most })
+                        .then(|| json!({ "by": "cluster", "min": least })),
+                );
+            }
+            field => spread.push(json!({ "by": field, "min": least, "max": most })),
+        }
+    }
+    let toleration = |it: &Value| match it["tolerationSeconds"].number() {
+        Some(seconds) => json!({ "taint": kube::toleration(it), "for": format!("{}s", seconds.max(0)) }),
+        None => json!(kube::toleration(it)),
+    };
+    let mut ordered: Vec<Value> = Vec::new();
+    for affinity in placement["clusterAffinities"].items() {
+        let overflow: Value = affinity["overflowAffinities"].items().iter().map(|it| term(it, sheet)).collect();
+        ordered.push(merged(
+            merged(json!({ "name": affinity["affinityName"] }), term(affinity, sheet)),
+            json!({ "overflow": overflow }),
+        ));
+    }
+    let Value::Object(mut affinity) = term(&placement["clusterAffinity"], sheet) else { return Value::Null };
+    let except = affinity.shift_remove("except").filter(|names| !names.items().is_empty());
+    let rest = json!({
+        "affinity": except.map(|names| json!([{ "except": names }])), "clusters": clusters, "spread": spread, "weights": shared,
+        "tolerations": Value::from_iter(placement["clusterTolerations"].items().iter().map(toleration)),
+        "karmada": { "strategy": strategy, "weights": own, "affinities": ordered, "uid": uid },
+    });
+    merged(merged(json!({ "mode": strategy.is_none().then_some("duplicate") }), affinity.into()), rest)
+}
+
+/// Namespaced first, then by priority, by how closely it names the workload, and by name.
+fn claiming<'a>(policies: &BTreeMap<&str, Vec<&'a Object>>, workload: &Object) -> Option<&'a Object> {
+    let closeness = |selector: &Value| match (selector["name"].as_str(), &selector["labelSelector"]) {
+        _ if selector["kind"] != *workload.kind
+            || selector["namespace"].as_str().is_some_and(|it| it != workload.home()) =>
+        {
+            None
+        }
+        (Some(name), _) => (name == workload.name).then_some(2),
+        (None, Value::Null) => Some(0),
+        (None, labels) => kube::selects(labels, workload).then_some(1),
+    };
+    let rank = |policy: &&'a Object| {
+        let closeness = policy.at("spec.resourceSelectors").items().iter().filter_map(closeness).max()?;
+        Some(((policy.at("spec.priority").number().unwrap_or(0), closeness, Reverse(&policy.name)), *policy))
+    };
+    [workload.home(), ""]
+        .into_iter()
+        .find_map(|scope| policies.get(scope)?.iter().filter_map(rank).max_by_key(|(rank, _)| *rank))
+        .map(|(_, it)| it)
+}
+
+fn of_binding(name: String, spec: &Value, sheet: &mut Sheet) {
+    let (replicas, requests) =
+        (spec["replicas"].number().unwrap_or(0), kube::resources(spec.at("replicaRequirements.resourceRequest")));
+    if spec["placement"].is_null() || (replicas == 0 && spec["replicaRequirements"].is_null()) {
+        return sheet.summary.note(
+            Heading::Skipped,
+            "a binding of something that runs no pods, or only follows another",
+            &name,
+        );
+    }
+    for field in ["gracefulEvictionTasks", "suspension", "components", "replicaRequirements.nodeClaim"]
+        .into_iter()
+        .filter(|it| !spec.at(it).is_null())
+    {
+        sheet.summary.note(Heading::NoEquivalent, &format!("ResourceBinding spec.{field}"), &name);
+    }
+    let placed = spec["clusters"]
+        .items()
+        .iter()
+        .map(|it| (sheet.mention(it["name"].text()), it["replicas"].number().unwrap_or(0)))
+        .collect();
+    let mut keys = merged(
+        json!({ "apis": [kube::api_of(&spec["resource"])] }),
+        keys(&name, &spec["placement"], spec.at("resource.uid"), sheet),
+    );
+    keys["karmada"]["priority"] = json!(spec.at("schedulePriority.priority").number());
+    sheet.workloads.push(Workload { name, replicas, requests, keys, placed, ..Workload::default() });
+}
+
+pub fn read(dump: &Dump, sheet: &mut Sheet) {
+    sheet.targets =
+        dump.take(GROUP, &["Cluster"]).into_iter().map(|it| (it.name.clone(), cluster(it, sheet))).collect();
+    sheet.settings = (json!({ "failover": false, "descheduler": false }), FAILOVER);
+    sheet.summary.note(Heading::Assumed, "failover and the descheduler are off; see [scheduler.karmada]", "");
+    let mut policies: BTreeMap<&str, Vec<&Object>> = BTreeMap::new();
+    for policy in dump.take(GROUP, &["PropagationPolicy", "ClusterPropagationPolicy"]) {
+        sheet.summary.note_other_fields(policy, "spec", &KNOWN);
+        policies.entry(if policy.kind == "PropagationPolicy" { policy.home() } else { "" }).or_default().push(policy);
+    }
+    let mut bound: BTreeSet<(String, String)> = BTreeSet::new();
+    for binding in dump.take(GROUP, &["ResourceBinding", "ClusterResourceBinding"]) {
+        let resource = binding.at("spec.resource");
+        let name =
+            format!("{}/{}", resource["namespace"].text(), resource["name"].text()).trim_start_matches('/').to_owned();
+        bound.insert((resource["kind"].text(), name.clone()));
+        match binding.is_deleting() {
+            true => sheet.summary.note(Heading::Skipped, "a binding that is being deleted", &name),
+            false => of_binding(name, binding.at("spec"), sheet),
+        }
+    }
+    for workload in
+        dump.take("", &kube::WORKLOAD_KINDS).into_iter().filter(|it| !bound.contains(&(it.kind.clone(), it.key())))
+    {
+        let Some(policy) = claiming(&policies, workload) else {
+            sheet.summary.note(Heading::Skipped, "a workload that no policy selects", &workload.key());
+            continue;
+        };
+        let (name, body) = (workload.key(), &workload.body);
+        let keys = merged(
+            json!({ "apis": [kube::api_of(body)] }),
+            keys(&name, policy.at("spec.placement"), workload.at("metadata.uid"), sheet),
+        );
+        let comment = format!("Policy {}. It has no binding yet.", policy.name);
+        sheet.workloads.push(Workload {
+            name,
+            comment,
+            replicas: kube::replicas(body),
+            requests: kube::pod_requests(body),
+            keys,
+            placed: BTreeMap::new(),
+        });
+    }
+}

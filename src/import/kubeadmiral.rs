@@ -1,0 +1,218 @@
+//! KubeAdmiral: federated clusters, and workloads with their policies and stored placements.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::dump::Dump;
+use super::kube;
+use super::object::{Fields, Object, condition};
+use super::sheet::{Sheet, Target, Workload, merged};
+use super::summary::Heading;
+
+const GROUP: &str = "kubeadmiral.io";
+const SCHEDULER: &str = "kubeadmiral.io/global-scheduler";
+const KNOWN: [&str; 10] = [
+    "schedulingMode",
+    "replicasStrategy",
+    "clusterSelector",
+    "clusterAffinity",
+    "tolerations",
+    "maxClusters",
+    "placement",
+    "autoMigration",
+    "reschedulePolicy",
+    "stickyCluster",
+];
+/// Each annotation replaces a field of the policy whole.
+const OVERRIDES: [(&str, &str); 6] = [
+    ("scheduling-mode", "schedulingMode"),
+    ("sticky-cluster", "stickyCluster"),
+    ("maxClusters", "maxClusters"),
+    ("tolerations", "tolerations"),
+    ("placements", "placement"),
+    ("clusterSelector", "clusterSelector"),
+];
+const TRIGGERS: [(&str, &str); 4] = [
+    ("policyContentChanged", "policy_changed"),
+    ("clusterJoined", "cluster_joined"),
+    ("clusterLabelsChanged", "labels_changed"),
+    ("clusterAPIResourcesChanged", "apis_changed"),
+];
+
+fn cluster(cluster: &Object) -> Target {
+    let served = cluster
+        .at("status.apiResourceTypes")
+        .items()
+        .iter()
+        .map(|it| kube::api(&it["pluralName"].text(), &it["group"].text()));
+    let keys = json!({
+        "taints": cluster.at("spec.taints").items().iter().map(kube::taint).collect::<Vec<_>>(),
+        "apis": Some(served.collect::<BTreeSet<_>>()).filter(|apis| !apis.is_empty()),
+        "kubeadmiral": { "cascading_delete": (!cluster.annotation("kubeadmiral.io/cascading-delete").is_null()).then_some(true) },
+    });
+    let capacity = kube::resources(cluster.at("status.resources.allocatable"));
+    let used = kube::taken(&capacity, cluster.at("status.resources.available"));
+    Target {
+        capacity,
+        used,
+        unreachable: condition(cluster.at("status.conditions"), "Ready") == Some(false),
+        ..Target::of(cluster, keys)
+    }
+}
+
+fn annotation(object: &Object, name: &str) -> Value {
+    let value = object.annotation(&format!("{GROUP}/{name}"));
+    serde_json::from_str(&value.text()).unwrap_or_else(|_| value.clone())
+}
+
+fn term(term: &Value, sheet: &mut Sheet) -> Value {
+    let mut names = |operator: &str| -> Vec<String> {
+        term["matchFields"]
+            .items()
+            .iter()
+            .filter(|it| it["operator"] == operator)
+            .flat_map(|it| sheet.mention_all(&it["values"]))
+            .collect()
+    };
+    let only = Some(names("In")).filter(|only| !only.is_empty());
+    json!({ "selector": kube::requirements(&Value::Null, term["matchExpressions"].items()), "only": only, "except": names("NotIn") })
+}
+
+fn keys(policy: &Value, object: &Object, sheet: &mut Sheet) -> Value {
+    let overrides = OVERRIDES
+        .map(|(name, field)| (field, annotation(object, name)))
+        .into_iter()
+        .filter(|(_, value)| !value.is_null());
+    let (policy, affinity) = (merged(policy.clone(), overrides.collect()), annotation(object, "affinity"));
+    let (divides, rescheduling) = (policy["schedulingMode"] == "Divide", &policy["reschedulePolicy"]);
+    let listed: Vec<String> =
+        policy["placement"].items().iter().map(|it| sheet.mention(it["cluster"].text())).collect();
+    let by_cluster = |field: &str, applies: bool| -> Value {
+        let numbers = policy["placement"]
+            .items()
+            .iter()
+            .filter_map(|it| Some((it["cluster"].text(), it["preferences"][field].number()?)));
+        numbers.filter(|(_, number)| applies && (*number > 0 || field != "minReplicas")).collect()
+    };
+    let required = match affinity.is_null() {
+        true => &policy["clusterAffinity"],
+        false => affinity.at("clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms"),
+    };
+    let preferred = affinity.at("clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution").items().iter();
+    let preferred: Value =
+        preferred.map(|it| merged(json!({ "weight": it["weight"] }), term(&it["preference"], sheet))).collect();
+    let when = &rescheduling["rescheduleWhen"];
+    let is_on = |field: &str| {
+        when.get(field).map_or(field == TRIGGERS[0].0 && (rescheduling.is_null() || when.is_object()), Fields::is_true)
+    };
+    let triggers: Vec<&str> =
+        TRIGGERS.into_iter().filter(|(field, _)| is_on(field)).map(|(_, trigger)| trigger).collect();
+    let migration = policy["autoMigration"].is_object().then(|| {
+        let after = policy.at("autoMigration.when.podUnschedulableFor").as_str().unwrap_or("1m");
+        json!({ "after": after, "keep_unschedulable": policy.at("autoMigration.keepUnschedulableReplicas").is_true().then_some(true) })
+    });
+    let limits = annotation(object, "migration-configuration");
+    let limits: Value = limits["replicasMigrations"]
+        .items()
+        .iter()
+        .map(|it| (sheet.mention(it["cluster"].text()), it["limitedCapacity"].clone()))
+        .collect();
+    json!({
+        "mode": (!divides).then_some("duplicate"), "clusters": policy["maxClusters"].number(), "only": Some(listed).filter(|it| !it.is_empty()),
+        "selector": kube::requirements(&policy["clusterSelector"], []), "prefer": preferred,
+        "affinity": Value::from_iter(required.items().iter().map(|it| term(it, sheet))), "tolerations": kube::tolerations(&policy["tolerations"]),
+        "weights": by_cluster("weight", divides), "min": by_cluster("minReplicas", divides), "max": by_cluster("maxReplicas", divides),
+        "kubeadmiral": {
+            "strategy": (policy["replicasStrategy"] == "Binpack").then_some("binpack"), "priorities": by_cluster("priority", true),
+            "sticky": (rescheduling["disableRescheduling"].is_true() || policy["stickyCluster"].is_true()).then_some(true),
+            "avoid_disruption": (rescheduling.at("replicaRescheduling.avoidDisruption") == false).then_some(false),
+            "reschedule_when": (triggers != [TRIGGERS[0].1]).then_some(triggers), "auto_migration": migration, "limits": limits,
+        },
+    })
+}
+
+fn placed(federated: &Object, replicas: i64, sheet: &mut Sheet) -> BTreeMap<String, i64> {
+    let own = |list: &str, inner: &'static str| {
+        federated
+            .at(list)
+            .items()
+            .iter()
+            .filter(|it| it["controller"] == SCHEDULER)
+            .flat_map(move |it| it[inner].items())
+    };
+    let count = |it: &Value| {
+        it["patches"]
+            .items()
+            .iter()
+            .find(|patch| patch["path"] == "/spec/replicas")
+            .and_then(|patch| patch["value"].number())
+    };
+    let counts: BTreeMap<String, i64> =
+        own("spec.overrides", "clusters").filter_map(|it| Some((it["cluster"].text(), count(it)?))).collect();
+    let clusters = own("spec.placements", "placement").map(|it| sheet.mention(it["cluster"].text()));
+    clusters.map(|name| (name.clone(), counts.get(&name).copied().unwrap_or(replicas).max(0))).collect()
+}
+
+pub fn read(dump: &Dump, sheet: &mut Sheet) {
+    for object in dump.take(GROUP, &["FederatedCluster"]) {
+        match condition(object.at("status.conditions"), "Joined") {
+            Some(false) => sheet.summary.note(Heading::Skipped, "a cluster that has not joined", &object.name),
+            _ => drop(sheet.targets.insert(object.name.clone(), cluster(object))),
+        }
+    }
+    sheet.settings = (
+        json!({ "version": "head" }),
+        "Assumed: today's KubeAdmiral with its default plugins. A dump does not show the version.",
+    );
+    sheet.summary.note(Heading::Assumed, "today's KubeAdmiral, with its default plugins", "");
+    let mut policies: BTreeMap<String, &Object> = BTreeMap::new();
+    for policy in dump.take(GROUP, &["PropagationPolicy", "ClusterPropagationPolicy"]) {
+        sheet.summary.note_other_fields(policy, "spec", &KNOWN);
+        policies.insert(if policy.kind == "PropagationPolicy" { policy.key() } else { policy.name.clone() }, policy);
+    }
+    // A workload is in its federated object if there is one. Hand-written manifests have only the workload.
+    let federated = dump.take(GROUP, &["FederatedObject"]).into_iter().map(|it| (it, it.at("spec.template")));
+    let mut seen: BTreeSet<(String, String)> = BTreeSet::new();
+    for (object, template) in federated.chain(dump.take("", &kube::WORKLOAD_KINDS).into_iter().map(|it| (it, &it.body)))
+    {
+        let name = format!("{}/{}", object.home(), template.at("metadata.name").text());
+        if !seen.insert((template["kind"].text(), name.clone())) {
+            continue;
+        }
+        let label = |key: &str| object.label(&format!("{GROUP}/{key}")).as_str();
+        let wanted = label("propagation-policy-name").map(|it| format!("{}/{it}", object.home()));
+        let (policy_name, policy) = match wanted.or(label("cluster-propagation-policy-name").map(str::to_owned)) {
+            _ if template.at("spec.template").is_null() || object.is_deleting() => {
+                sheet.summary.note(Heading::Skipped, "an object that runs no pods, or is being deleted", &name);
+                continue;
+            }
+            None => {
+                sheet.summary.note(Heading::Skipped, "a workload that names no policy", &name);
+                continue;
+            }
+            Some(wanted) => (wanted.clone(), policies.get(&wanted).map(|policy| policy.at("spec").clone())),
+        };
+        let replicas = kube::replicas(template);
+        let placed = placed(object, replicas, sheet);
+        let policy = policy.unwrap_or_else(|| {
+            sheet.summary.note(Heading::Assumed, "a workload whose policy is not in the dump stays where it is", &name);
+            let mode = if placed.values().sum::<i64>() == replicas { "Divide" } else { "Duplicate" };
+            json!({ "schedulingMode": mode, "stickyCluster": true, "placement": Value::from_iter(placed.keys().map(|it| json!({ "cluster": it }))) })
+        });
+        for unread in
+            ["no-scheduling", "follows-object", "dry-run"].into_iter().filter(|it| !annotation(object, it).is_null())
+        {
+            sheet.summary.note(Heading::NoEquivalent, &format!("the annotation {GROUP}/{unread}"), &name);
+        }
+        let keys = merged(json!({ "apis": [kube::api_of(template)] }), keys(&policy, object, sheet));
+        sheet.workloads.push(Workload {
+            name,
+            comment: format!("Policy {policy_name}."),
+            replicas,
+            requests: kube::pod_requests(template),
+            keys,
+            placed,
+        });
+    }
+}

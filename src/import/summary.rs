@@ -1,0 +1,83 @@
+//! What an import read, skipped, could not express and had to assume.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::dump::Dump;
+use super::object::Object;
+
+const NAMED: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Heading {
+    Skipped,
+    #[strum(serialize = "no equivalent")]
+    NoEquivalent,
+    Changed,
+    Assumed,
+}
+
+/// Each remark, with the names of what it applies to.
+#[derive(Default)]
+pub struct Summary(BTreeMap<(Heading, String), BTreeSet<String>>);
+
+pub fn counts(kinds: BTreeMap<&str, usize>) -> String {
+    kinds.iter().map(|(kind, count)| format!("{count} {kind}")).collect::<Vec<_>>().join(", ")
+}
+
+/// The paths of the fields that are set, and are neither `known` nor under one that is. Lists add nothing to a path.
+fn unknown_fields(value: &Value, path: &str, known: &[&str], found: &mut BTreeSet<String>) {
+    let leads_to_known =
+        || known.iter().any(|it| it.strip_prefix(path).is_some_and(|rest| path.is_empty() || rest.starts_with('.')));
+    match value {
+        _ if known.contains(&path) => {}
+        Value::Array(items) => items.iter().for_each(|item| unknown_fields(item, path, known, found)),
+        Value::Object(fields) if leads_to_known() => {
+            fields.iter().for_each(|(key, inner)| {
+                unknown_fields(inner, format!("{path}.{key}").trim_start_matches('.'), known, found)
+            });
+        }
+        Value::Null | Value::Bool(false) => {}
+        _ if value.as_object().is_some_and(|fields| fields.is_empty()) => {}
+        _ => drop(found.insert(path.to_owned())),
+    }
+}
+
+impl Summary {
+    pub fn note(&mut self, heading: Heading, remark: &str, about: &str) {
+        self.0.entry((heading, remark.to_owned())).or_default().extend((!about.is_empty()).then(|| about.to_owned()));
+    }
+
+    /// Notes every field under `path` but the `known` ones. Never their values.
+    pub fn note_other_fields(&mut self, object: &Object, path: &str, known: &[&str]) {
+        let mut found: BTreeSet<String> = BTreeSet::new();
+        unknown_fields(object.at(path), "", known, &mut found);
+        let name = if object.namespace.is_empty() { object.name.clone() } else { object.key() };
+        found
+            .iter()
+            .for_each(|field| self.note(Heading::NoEquivalent, &format!("{} {path}.{field}", object.kind), &name));
+    }
+
+    pub fn lines(&self, dump: &Dump) -> Vec<String> {
+        let unread = Some(counts(dump.kinds(|object| !object.read.get()))).filter(|kinds| !kinds.is_empty());
+        let mut lines = vec![format!("read: {}", counts(dump.kinds(|object| object.read.get())))];
+        lines.extend(unread.map(|kinds| format!("skipped: {kinds}, which play no part in scheduling here")));
+        lines.extend(
+            (dump.repeated > 0)
+                .then(|| format!("skipped: {} earlier copies of objects that were given twice", dump.repeated)),
+        );
+        lines.extend(self.0.iter().map(|((heading, remark), names)| {
+            let listed: Vec<&str> = names.iter().take(NAMED).map(String::as_str).collect();
+            let more =
+                names.len().checked_sub(NAMED + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
+            if names.is_empty() {
+                format!("{heading}: {remark}")
+            } else {
+                format!("{heading}: {remark} ({}{more})", listed.join(", "))
+            }
+        }));
+        lines.into_iter().map(|line| line.replace(char::is_control, "\u{fffd}")).collect()
+    }
+}

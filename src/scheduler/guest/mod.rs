@@ -1,0 +1,91 @@
+//! Hosts somebody else's scheduler, which answers by names. What it assigns is stored as it stands, right or wrong.
+
+mod alertness;
+mod answer;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+pub use alertness::WakeOn;
+pub use answer::Answer;
+
+use self::alertness::Alertness;
+use super::rules::Rules;
+use super::{Cycle, Decision, Edit, Notice, Profile, Scheduler};
+use crate::fleet::{Change, Demand, DemandId, DemandKind, Records, Slots, Time};
+
+/// Why a guest's run has no result. After the first, the guest is not asked again.
+pub type Complaint = Rc<RefCell<Option<String>>>;
+
+pub trait Guest {
+    fn handles(&self, kind: DemandKind) -> bool;
+
+    fn notice(&mut self, _notice: Notice<'_>) {}
+
+    /// `built_in` is the profile's own scheduler.
+    fn answer(&mut self, cycle: &mut Cycle<'_>, built_in: &mut dyn Scheduler) -> Result<Answer, String>;
+
+    /// Puts what was wrong with its last answer into words for the user.
+    fn complain(&mut self, why: String) -> String {
+        why
+    }
+}
+
+pub struct Host<G> {
+    guest: G,
+    built_in: Box<dyn Scheduler>,
+    rules: Rules,
+    alertness: Alertness,
+    /// Whether the guest's last answer came from the built-in scheduler, which then has a say in waking the demand.
+    delegated: Slots<DemandId, bool>,
+    complaint: Complaint,
+}
+
+impl<G: Guest> Host<G> {
+    pub fn new(guest: G, profile: &Profile, complaint: Complaint) -> Self {
+        let (alertness, delegated) = Default::default();
+        Self { guest, built_in: profile.scheduler(), rules: profile.rules(), alertness, delegated, complaint }
+    }
+}
+
+impl<G: Guest> Scheduler for Host<G> {
+    fn wake(&mut self, view: &Records, notice: Notice<'_>, now: Time, woken: &mut Vec<DemandId>) {
+        self.guest.notice(notice);
+        self.built_in.wake(view, notice, now, woken);
+        let is_guests = |id: DemandId| self.guest.handles(view.catalog().demands[id].kind);
+        woken.retain(|id| !is_guests(*id) || self.delegated[*id]);
+        if !matches!(notice, Notice::Change(Change::Demand { new, .. }) if !is_guests(new.id)) {
+            self.alertness.wake(view, notice, woken);
+        }
+    }
+
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
+        let demand = cycle.demand;
+        if !self.guest.handles(demand.kind()) {
+            return self.built_in.decide(cycle);
+        }
+        if self.complaint.borrow().is_some() {
+            return Decision::default();
+        }
+        let decided = self.guest.answer(cycle, self.built_in.as_mut()).and_then(|answer| {
+            let (wake, delegated) = (answer.wake.clone(), answer.origin.is_some());
+            let decision = answer.into_decision(cycle, &self.rules)?;
+            self.delegated[demand.id] = delegated;
+            let usual = || if delegated { Vec::new() } else { WakeOn::usual(demand, decision.outcome) };
+            self.alertness.set(demand.id, &wake.unwrap_or_else(usual));
+            Ok(decision)
+        });
+        decided.unwrap_or_else(|why| {
+            *self.complaint.borrow_mut() = Some(self.guest.complain(why));
+            Decision::default()
+        })
+    }
+
+    fn release(&mut self, view: &Records, demand: &Demand) -> Vec<Edit> {
+        self.alertness.set(demand.id, &[]);
+        if self.guest.handles(demand.kind()) && !self.delegated[demand.id] {
+            return answer::vacate(view, demand, |_| false);
+        }
+        self.built_in.release(view, demand)
+    }
+}
