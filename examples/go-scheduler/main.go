@@ -1,6 +1,6 @@
 // A small scheduler for fleetsim, on the standard library alone. See docs/external-scheduler.md.
 //
-// It divides workloads over the clusters with the most room. It ignores selectors, taints and APIs.
+// It divides workloads over the clusters with the most room. It reads only their replicas and resources.
 package main
 
 import (
@@ -22,13 +22,15 @@ type target struct {
 
 type load struct{ Assigned map[string]int64 }
 
+type binding struct {
+	Target, State     string
+	Replicas, Running int64
+}
+
 type demand struct {
 	Replicas  int64
 	Resources map[string]int64
-	Bindings  []struct {
-		Target, State string
-		Replicas      int64
-	}
+	Bindings  []binding
 }
 
 type request struct {
@@ -41,12 +43,20 @@ type request struct {
 	Loads   map[string]load
 }
 
+type answer struct {
+	ID      int64             `json:"id"`
+	Assign  map[string]int64  `json:"assign"`
+	Reasons map[string]string `json:"reasons,omitempty"`
+	AgainMs int64             `json:"again_ms,omitempty"`
+}
+
 var (
 	forget  = flag.Bool("forget-terminating", false, "treat terminating clusters as any other, which is a bug")
 	targets map[string]target
 	loads   map[string]load
 )
 
+// update brings our copy of the fleet up to date, since a request holds only what has changed.
 func update(r request) {
 	if r.Reset {
 		targets, loads = map[string]target{}, map[string]load{}
@@ -62,38 +72,67 @@ func update(r request) {
 	}
 }
 
+func min(a, b int64) int64 {
+	if a < b {
+		return a
+	}
+	return b
+}
+
+func terminating(t target) bool { return t.Terminating && !*forget }
+
+// room is how many more of the demand's replicas fit on the target.
 func room(t target, d demand) int64 {
 	fits := int64(math.MaxInt32)
 	for resource, each := range d.Resources {
 		if limit, limited := t.Capacity[resource]; limited && each > 0 {
-			if n := (limit - loads[t.Name].Assigned[resource]) / each; n < fits {
-				fits = n
-			}
+			fits = min(fits, (limit-loads[t.Name].Assigned[resource])/each)
 		}
 	}
 	return fits
 }
 
-func decide(d demand) (assign map[string]int64, reasons map[string]string) {
-	assign, reasons = map[string]int64{}, map[string]string{}
-	missing := d.Replicas
+// keep returns the replicas that stay where they are, and how many more are needed.
+// That is negative while a scale-down waits: until enough are reported running, any of them may be one that runs.
+func keep(d demand) (kept map[string]int64, missing int64) {
+	var held []binding
+	var running int64
 	for _, b := range d.Bindings {
-		if t := targets[b.Target]; b.State == "live" && t.Ready {
-			kept := b.Replicas
-			if kept > missing {
-				kept = missing
-			}
-			assign[b.Target], missing = kept, missing-kept
+		if b.State == "live" && targets[b.Target].Ready {
+			b.Running = min(b.Running, b.Replicas)
+			held, running = append(held, b), running+b.Running
 		}
 	}
+	kept, missing = map[string]int64{}, d.Replicas
+	for _, b := range held {
+		switch {
+		case running >= d.Replicas:
+			kept[b.Target] = min(b.Running, missing)
+		case terminating(targets[b.Target]):
+			// What does not run there yet may never be delivered.
+			kept[b.Target] = b.Running
+		default:
+			kept[b.Target] = b.Replicas
+		}
+		missing -= kept[b.Target]
+	}
+	return kept, missing
+}
+
+func decide(id int64, d demand) answer {
+	assign, missing := keep(d)
+	if missing < 0 {
+		return answer{ID: id, Assign: assign, AgainMs: 10_000}
+	}
+	reasons := map[string]string{}
 	var open []string
 	free := map[string]int64{}
 	for name, t := range targets {
 		switch {
 		case t.Kind != "cluster" || t.OnDemand:
 		case !t.Ready || t.Cordoned:
-			reasons[name] = "closed"
-		case t.Terminating && !*forget:
+			reasons[name] = "unready or cordoned"
+		case terminating(t):
 			reasons[name] = "terminating"
 		default:
 			open, free[name] = append(open, name), room(t, d)
@@ -114,7 +153,7 @@ func decide(d demand) (assign map[string]int64, reasons map[string]string) {
 		assign[best]++
 		free[best]--
 	}
-	return assign, reasons
+	return answer{ID: id, Assign: assign, Reasons: reasons}
 }
 
 func main() {
@@ -127,13 +166,12 @@ func main() {
 		} else if err != nil {
 			log.Fatal(err)
 		}
-		answer := map[string]any{"protocol": 1, "handles": []string{"workload"}}
+		var reply any = map[string]any{"protocol": 1, "handles": []string{"workload"}}
 		if r.Type == "decide" {
 			update(r)
-			assign, reasons := decide(r.Demand)
-			answer = map[string]any{"id": r.ID, "assign": assign, "reasons": reasons}
+			reply = decide(r.ID, r.Demand)
 		}
-		if err := out.Encode(answer); err != nil {
+		if err := out.Encode(reply); err != nil {
 			log.Fatal(err)
 		}
 	}
