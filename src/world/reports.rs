@@ -129,5 +129,7 @@ impl World<'_> {
                 self.hub.put_binding(Binding { status: status.unwrap_or_default(), ..binding });
             }
         }
+        // In any other order, a report of the same copies would look like a change.
+        record.report.strays.sort_unstable_by_key(|(demand, _)| *demand);
     }
 }

@@ -63,7 +63,8 @@ fn an_unrelated_cluster_and_its_faults_shift_no_other_draw() {
 #[test]
 fn skipping_idle_heartbeats_changes_nothing_under_any_profile() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/chaos/everything.toml");
-    for (profile, seed) in ["default", "kubeadmiral", "kubefleet", "karmada", "kcp", "openmcp"].into_iter().zip(0..) {
+    let profiles = ["default", "kubeadmiral", "kubefleet", "karmada", "kcp", "openmcp"];
+    for (profile, seed) in profiles.into_iter().flat_map(|profile| [(profile, 2), (profile, 5)]) {
         let setting = Setting::parse("--set", &format!("scheduler.profile={profile}")).unwrap();
         let plan = Scenario::load(&path).unwrap().plan(None, &[setting]).unwrap();
         let [quick, slow] = [false, true].map(|skip_nothing| Trial { seed, skip_nothing, ..Trial::new(&plan) }.run());

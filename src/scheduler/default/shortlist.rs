@@ -19,7 +19,7 @@ pub fn add_vacant(view: &Records, demand: &Demand, vacant: impl Iterator<Item = 
     let Some(length) = length(demand).filter(|length| (1..view.slots().len() / 4).contains(length)) else {
         return seats.extend(vacant.filter_map(seat));
     };
-    let mut best: Vec<Seat> = Vec::with_capacity(length + 1);
+    let (first, mut best) = (seats.len(), Vec::<Seat>::with_capacity(length + 1));
     let mut needed: Columns = Columns::default().map(|_| i64::MIN);
     for id in vacant {
         // Room that the demand itself holds there counts as free, which the columns do not know.
@@ -40,4 +40,6 @@ pub fn add_vacant(view: &Records, demand: &Demand, vacant: impl Iterator<Item = 
         }
     }
     seats.append(&mut best);
+    // Bindings are made in this order, which must not show whether there was a shortlist.
+    seats[first..].sort_unstable_by_key(|seat| seat.target);
 }
