@@ -80,20 +80,25 @@ pub fn read(path: &Path, limit_mib: u64) -> Result<String, Diagnostic> {
     )
 }
 
-/// Refuses an output path that is one of the inputs.
-pub fn require_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
+fn would_overwrite(output: &Path, what: &str) -> Diagnostic {
+    Diagnostic::new(format!("{} is {what} and would be overwritten", output.display())).help("name another file")
+}
+
+pub fn require_not_among(output: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
     let is_input = |path: PathBuf| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == path));
-    if output.canonicalize().is_ok_and(is_input)
-        || (output.exists() && output.extension().is_some_and(|it| it == "toml"))
-    {
-        return Err(Diagnostic::new(format!("{} is a scenario and would be overwritten", output.display()))
-            .help("name another file"));
+    if output.canonicalize().is_ok_and(is_input) { Err(would_overwrite(output, "an input")) } else { Ok(()) }
+}
+
+/// Refuses a report's path that is one of the inputs, or any other scenario.
+pub fn require_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
+    if output.exists() && output.extension().is_some_and(|it| it == "toml") {
+        return Err(would_overwrite(output, "a scenario"));
     }
-    Ok(())
+    require_not_among(output, inputs)
 }
 
 impl Destination {
-    fn file(&self) -> Option<&Path> {
+    pub fn file(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != Path::new("-"))
     }
 

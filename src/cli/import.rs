@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::args::ImportArgs;
 use super::exit::{Status, Stop};
-use super::{files, inputs, output};
+use super::inputs::{self, Depth};
+use super::{files, output};
 use crate::import::{self, Dump, Imported, LARGEST_MIB};
 use crate::scenario::{Diagnostic, read_text};
 
@@ -22,7 +23,10 @@ pub fn import(args: &ImportArgs) -> Result<Status, Stop> {
         dump.add("standard input", &read_text(std::io::stdin(), "standard input", LARGEST_MIB)?)?;
     }
     for argument in files {
-        for path in inputs::expand(argument, &["yaml", "yml", "json"])? {
+        for path in inputs::expand(argument, &["yaml", "yml", "json"], Depth::Subfolders)? {
+            args.destination
+                .file()
+                .map_or(Ok(()), |output| files::require_not_among(output, std::slice::from_ref(&path)))?;
             dump.add(&path.display().to_string(), &files::read(&path, LARGEST_MIB)?)?;
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
 
 use super::args::Selection;
 use super::exit::{Status, Stop};
@@ -87,7 +88,7 @@ pub fn load_scenarios(selection: &Selection) -> Result<Vec<Loaded>, Diagnostic> 
     let mut seen: BTreeSet<PathBuf> = BTreeSet::new();
     let mut files: Vec<(PathBuf, Option<Diagnostic>)> = Vec::new();
     for argument in &selection.files {
-        match expand(argument, &["toml"]) {
+        match expand(argument, &["toml"], Depth::Top) {
             Ok(paths) => {
                 let fresh =
                     paths.into_iter().filter(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
@@ -124,16 +125,26 @@ pub fn warn_once(plans: &[Plan]) {
     plans.iter().flat_map(|plan| &plan.warnings).filter(|it| said.insert(it.to_string())).for_each(output::diagnose);
 }
 
+/// How much a folder stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Top,
+    Subfolders,
+}
+
 /// A folder stands for the files directly in it. Globs are expanded here for shells that do not.
-pub fn expand(argument: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Diagnostic> {
+pub fn expand(argument: &Path, extensions: &[&str], depth: Depth) -> Result<Vec<PathBuf>, Diagnostic> {
     let (shown, text) = (argument.display(), argument.to_string_lossy());
     let mut paths: Vec<PathBuf> = if argument.is_dir() {
-        let entries = argument.read_dir().map_err(|error| Diagnostic::new(format!("cannot read {shown}: {error}")))?;
-        let is_scenario = |path: &PathBuf| {
+        let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+        let walk = WalkDir::new(argument).max_depth(if depth == Depth::Top { 1 } else { usize::MAX }).into_iter();
+        let entries = walk.filter_entry(|entry| !is_hidden(entry)).collect::<Result<Vec<_>, _>>();
+        let entries = entries.map_err(|error| Diagnostic::new(format!("cannot read {shown}: {error}")))?;
+        let is_wanted = |path: &PathBuf| {
             path.extension().is_some_and(|it| extensions.iter().any(|wanted| it.eq_ignore_ascii_case(wanted)))
                 && !path.is_dir()
         };
-        entries.flatten().map(|entry| entry.path()).filter(is_scenario).collect()
+        entries.into_iter().map(DirEntry::into_path).filter(is_wanted).collect()
     } else if !argument.exists() && text.contains(['*', '?', '[']) {
         let matches =
             glob::glob(&text).map_err(|error| Diagnostic::new(format!("`{shown}` is not a glob: {}", error.msg)))?;

@@ -1,107 +1,20 @@
-//! The objects in YAML or JSON text: a List, several documents, or a single object.
+//! The objects in a dump: a List, several documents, or a single object.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::object::{Fields, Object};
+use super::text::documents;
 use crate::scenario::Diagnostic;
 
-pub const LARGEST_MIB: u64 = 256;
-const DEEPEST: usize = 64;
-const MOST_NODES: usize = 20_000_000;
-const MOST_REPLAYED_BY_ALIASES: usize = 500_000;
-/// Much of a dump, and never of use.
-const BULK: [&str; 3] = ["managedFields", "kubectl.kubernetes.io/last-applied-configuration", "aggregatedStatus"];
+const NAMELESS: [&str; 3] = ["Kustomization", "Component", "Config"];
 
 #[derive(Default)]
 pub struct Dump {
     /// By API group, kind, namespace and name. Of an object that is given twice, the later counts.
     objects: BTreeMap<[String; 4], Object>,
     pub(super) repeated: usize,
-}
-
-/// A value without its [`BULK`].
-struct Slim(Value);
-
-struct SlimVisitor;
-
-macro_rules! scalars {
-    ($($method:ident: $type:ty),*) => {$(
-        fn $method<E>(self, value: $type) -> Result<Slim, E> {
-            Ok(Slim(value.into()))
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for SlimVisitor {
-    type Value = Slim;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("any value")
-    }
-
-    scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
-
-    fn visit_unit<E>(self) -> Result<Slim, E> {
-        Ok(Slim(Value::Null))
-    }
-
-    fn visit_none<E>(self) -> Result<Slim, E> {
-        Ok(Slim(Value::Null))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Slim, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose())
-            .map(|item| item.map(|Slim(value)| value))
-            .collect::<Result<_, _>>()
-            .map(Slim)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Slim, A::Error> {
-        let mut kept: Vec<(String, Value)> = Vec::new();
-        while let Some(Slim(key)) = entries.next_key()? {
-            match key.text() {
-                key if BULK.contains(&&*key) => drop(entries.next_value::<IgnoredAny>()?),
-                key => kept.push((key, entries.next_value::<Slim>()?.0)),
-            }
-        }
-        Ok(Slim(Value::from_iter(kept)))
-    }
-}
-
-impl<'de> Deserialize<'de> for Slim {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(SlimVisitor)
-    }
-}
-
-/// An error never quotes the text, which may hold secrets.
-pub(super) fn documents(text: &str) -> Result<Vec<Value>, String> {
-    let as_json = text
-        .trim_start()
-        .starts_with(['{', '['])
-        .then(|| serde_json::Deserializer::from_str(text).into_iter().collect());
-    let as_yaml = || {
-        let budget = serde_saphyr::budget! {
-            max_depth: DEEPEST, max_nodes: MOST_NODES, max_events: 2 * MOST_NODES, max_documents: MOST_NODES,
-            max_total_scalar_bytes: (LARGEST_MIB << 20) as usize, enforce_alias_anchor_ratio: false,
-        };
-        let alias_limits = serde_saphyr::alias_limits! { max_total_replayed_events: MOST_REPLAYED_BY_ALIASES };
-        let options = serde_saphyr::options! { budget: budget, alias_limits: alias_limits, strict_booleans: true, with_snippet: false };
-        serde_saphyr::from_multiple_with_options(text, options)
-    };
-    let parsed: Vec<Slim> = match as_json {
-        Some(Ok(parsed)) => parsed,
-        Some(Err::<_, serde_json::Error>(error)) if error.is_eof() => return Err(format!("it is truncated: {error}")),
-        Some(Err(error)) => as_yaml().map_err(|_| format!("it is not valid JSON: {error}"))?,
-        None => as_yaml().map_err(|error| {
-            format!("it is not valid YAML, is truncated, or is past a limit: {error:.200}", error = error.to_string())
-        })?,
-    };
-    Ok(parsed.into_iter().map(|Slim(value)| value).collect())
 }
 
 impl Dump {
@@ -126,12 +39,20 @@ impl Dump {
                 Err("it is truncated: its items are not followed by `kind: List`".to_owned())
             }
             (Value::Object(fields), _) if kind.is_empty() && fields.contains_key("scheduler") => self.keep(Object::new("", "configuration", value)),
-            (Value::Object(_), _) if !kind.is_empty() && !version.is_empty() => match Object::new(&version, &kind, value) {
-                object if object.name.is_empty() && kind != "Kustomization" && kind != "Config" => {
-                    Err(format!("a {kind:.60} has no name, so the text may be truncated"))
+            (Value::Object(fields), _) if kind.is_empty() && fields.contains_key("resources") => {
+                self.keep(Object::new("", "Kustomization", value))
+            }
+            (Value::Object(fields), _) if kind == "Status" => {
+                let reason = fields.get("reason").map(Fields::text).unwrap_or_default();
+                Err(format!("it is an API server's refusal ({reason:.60}), and not a dump"))
+            }
+            (Value::Object(_), _) if !kind.is_empty() && !version.is_empty() => {
+                let object = Object::new(&version, &kind, value);
+                if object.name.is_empty() && !NAMELESS.contains(&&*kind) {
+                    return Err(format!("a {kind:.60} has no name, so the text may be truncated"));
                 }
-                object => self.keep(object),
-            },
+                self.keep(object)
+            }
             _ => Err("it holds something without an `apiVersion` and a `kind`; write it with `kubectl get -o yaml` or `-o json`".to_owned()),
         }
     }
@@ -152,6 +73,10 @@ impl Dump {
     pub(super) fn take(&self, group: &str, kinds: &[&str]) -> Vec<&Object> {
         let is_wanted = |object: &&Object| object.group.ends_with(group) && kinds.contains(&&*object.kind);
         self.objects.values().filter(is_wanted).inspect(|object| object.read.set(true)).collect()
+    }
+
+    pub(super) fn taken(&self) -> impl Iterator<Item = &Object> {
+        self.objects.values().filter(|object| object.read.get())
     }
 
     pub(super) fn peek(&self, kinds: &[&str]) -> Vec<&Object> {

@@ -12,20 +12,51 @@ use super::sheet::{Sheet, Target, Workload, merged};
 use super::summary::Heading;
 
 const GROUP: &str = "karmada.io";
-const OWN_TAINTS: &str = "cluster.karmada.io/";
-const KNOWN: [&str; 9] = [
-    "resourceSelectors",
-    "priority",
-    "placement.spreadConstraints.maxGroups",
-    "placement.clusterAffinity",
-    "placement.clusterAffinities",
-    "placement.clusterTolerations",
-    "placement.replicaScheduling",
-    "placement.spreadConstraints.spreadByField",
-    "placement.spreadConstraints.minGroups",
+const CORDON: &str = "cluster.karmada.io/unschedulable";
+/// The simulated controllers put these on by themselves.
+const HEALTH_TAINTS: [&str; 2] = ["cluster.karmada.io/not-ready", "cluster.karmada.io/unreachable"];
+const TERM_FIELDS: [&str; 6] = [
+    "affinityName",
+    "labelSelector.matchLabels",
+    "labelSelector.matchExpressions",
+    "fieldSelector.matchExpressions",
+    "clusterNames",
+    "exclude",
+];
+const TERMS: [&str; 4] = [
+    "clusterAffinity",
+    "clusterAffinities",
+    "clusterAffinities.overflowAffinities",
+    "replicaScheduling.weightPreference.staticWeightList.targetCluster",
+];
+const PLACEMENT_FIELDS: [&str; 8] = [
+    "clusterTolerations",
+    "spreadConstraints.spreadByField",
+    "spreadConstraints.minGroups",
+    "spreadConstraints.maxGroups",
+    "replicaScheduling.replicaSchedulingType",
+    "replicaScheduling.replicaDivisionPreference",
+    "replicaScheduling.weightPreference.dynamicWeight",
+    "replicaScheduling.weightPreference.staticWeightList.weight",
+];
+const POLICY_FIELDS: [&str; 2] = ["resourceSelectors", "priority"];
+const BINDING_FIELDS: [&str; 6] = [
+    "resource",
+    "replicas",
+    "replicaRequirements.resourceRequest",
+    "replicaRequirements.namespace",
+    "clusters",
+    "schedulePriority",
 ];
 const FAILOVER: &str = "Assumed: failover is off, as it is by default. A dump cannot show that. If your controller manager has the
 Failover gate and --enable-no-execute-taint-eviction, and a ClusterTaintPolicy taints unready clusters, set it to true.";
+
+/// The fields that are read under `spec`: those of its placement, and these others.
+fn known(others: &[&str]) -> Vec<String> {
+    let terms = TERMS.iter().flat_map(|term| TERM_FIELDS.map(|field| format!("{term}.{field}")));
+    let placement = terms.chain(PLACEMENT_FIELDS.map(str::to_owned)).map(|field| format!("placement.{field}"));
+    placement.chain(others.iter().map(ToString::to_string)).collect()
+}
 
 fn cluster(cluster: &Object, sheet: &mut Sheet) -> Target {
     let zones = Some(cluster.at("spec.zones").texts().join(","))
@@ -48,8 +79,11 @@ fn cluster(cluster: &Object, sheet: &mut Sheet) -> Target {
             &cluster.name,
         );
     }
-    let (own, taints): (Vec<&Value>, Vec<&Value>) =
-        cluster.at("spec.taints").items().iter().partition(|it| it["key"].text().starts_with(OWN_TAINTS));
+    let (own, taints): (Vec<&Value>, Vec<&Value>) = cluster
+        .at("spec.taints")
+        .items()
+        .iter()
+        .partition(|it| it["key"] == CORDON || HEALTH_TAINTS.contains(&&*it["key"].text()));
     let served = cluster.at("status.apiEnablements").items().iter().flat_map(|group| {
         group["resources"]
             .items()
@@ -59,7 +93,7 @@ fn cluster(cluster: &Object, sheet: &mut Sheet) -> Target {
     let keys = json!({
         "labels": merged(kube::labels(cluster.at("metadata.labels")), fields),
         "taints": taints.into_iter().map(kube::taint).collect::<Vec<_>>(),
-        "cordoned": own.iter().any(|it| it["key"] == format!("{OWN_TAINTS}unschedulable")).then_some(true),
+        "cordoned": own.iter().any(|it| it["key"] == CORDON).then_some(true),
         "apis": Some(served.collect::<BTreeSet<_>>()).filter(|apis| !apis.is_empty()),
     });
     let [capacity, used] =
@@ -194,12 +228,6 @@ fn of_binding(name: String, spec: &Value, sheet: &mut Sheet) {
             &name,
         );
     }
-    for field in ["gracefulEvictionTasks", "suspension", "components", "replicaRequirements.nodeClaim"]
-        .into_iter()
-        .filter(|it| !spec.at(it).is_null())
-    {
-        sheet.summary.note(Heading::NoEquivalent, &format!("ResourceBinding spec.{field}"), &name);
-    }
     let placed = spec["clusters"]
         .items()
         .iter()
@@ -218,9 +246,17 @@ pub fn read(dump: &Dump, sheet: &mut Sheet) {
         dump.take(GROUP, &["Cluster"]).into_iter().map(|it| (it.name.clone(), cluster(it, sheet))).collect();
     sheet.settings = (json!({ "failover": false, "descheduler": false }), FAILOVER);
     sheet.summary.note(Heading::Assumed, "failover and the descheduler are off; see [scheduler.karmada]", "");
+    let (in_policy, in_binding) = (known(&POLICY_FIELDS), known(&BINDING_FIELDS));
+    if !dump.peek(&["ClusterTaintPolicy"]).is_empty() {
+        sheet.summary.note(
+            Heading::Assumed,
+            "failover is off, although a ClusterTaintPolicy suggests that it is on",
+            "",
+        );
+    }
     let mut policies: BTreeMap<&str, Vec<&Object>> = BTreeMap::new();
     for policy in dump.take(GROUP, &["PropagationPolicy", "ClusterPropagationPolicy"]) {
-        sheet.summary.note_other_fields(policy, "spec", &KNOWN);
+        sheet.summary.note_other_fields(policy, "spec", &in_policy);
         policies.entry(if policy.kind == "PropagationPolicy" { policy.home() } else { "" }).or_default().push(policy);
     }
     let mut bound: BTreeSet<(String, String)> = BTreeSet::new();
@@ -229,6 +265,7 @@ pub fn read(dump: &Dump, sheet: &mut Sheet) {
         let name =
             format!("{}/{}", resource["namespace"].text(), resource["name"].text()).trim_start_matches('/').to_owned();
         bound.insert((resource["kind"].text(), name.clone()));
+        sheet.summary.note_other_fields(binding, "spec", &in_binding);
         match binding.is_deleting() {
             true => sheet.summary.note(Heading::Skipped, "a binding that is being deleted", &name),
             false => of_binding(name, binding.at("spec"), sheet),

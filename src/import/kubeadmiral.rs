@@ -12,18 +12,34 @@ use super::summary::Heading;
 
 const GROUP: &str = "kubeadmiral.io";
 const SCHEDULER: &str = "kubeadmiral.io/global-scheduler";
-const KNOWN: [&str; 10] = [
+const KNOWN: [&str; 24] = [
     "schedulingMode",
     "replicasStrategy",
     "clusterSelector",
-    "clusterAffinity",
-    "tolerations",
+    "clusterAffinity.matchExpressions",
+    "clusterAffinity.matchFields",
+    "tolerations.key",
+    "tolerations.operator",
+    "tolerations.value",
+    "tolerations.effect",
     "maxClusters",
-    "placement",
-    "autoMigration",
-    "reschedulePolicy",
+    "placement.cluster",
+    "placement.preferences.minReplicas",
+    "placement.preferences.maxReplicas",
+    "placement.preferences.weight",
+    "placement.preferences.priority",
+    "autoMigration.when.podUnschedulableFor",
+    "autoMigration.keepUnschedulableReplicas",
+    "reschedulePolicy.disableRescheduling",
+    "reschedulePolicy.replicaRescheduling.avoidDisruption",
+    "reschedulePolicy.rescheduleWhen.policyContentChanged",
+    "reschedulePolicy.rescheduleWhen.clusterJoined",
+    "reschedulePolicy.rescheduleWhen.clusterLabelsChanged",
+    "reschedulePolicy.rescheduleWhen.clusterAPIResourcesChanged",
     "stickyCluster",
 ];
+const JSON_ANNOTATIONS: [&str; 5] =
+    ["tolerations", "placements", "clusterSelector", "affinity", "migration-configuration"];
 /// Each annotation replaces a field of the policy whole.
 const OVERRIDES: [(&str, &str); 6] = [
     ("scheduling-mode", "schedulingMode"),
@@ -63,7 +79,21 @@ fn cluster(cluster: &Object) -> Target {
 
 fn annotation(object: &Object, name: &str) -> Value {
     let value = object.annotation(&format!("{GROUP}/{name}"));
-    serde_json::from_str(&value.text()).unwrap_or_else(|_| value.clone())
+    serde_json::from_str(&value.text())
+        .unwrap_or_else(|_| if JSON_ANNOTATIONS.contains(&name) { Value::Null } else { value.clone() })
+}
+
+fn note_unread_annotations(object: &Object, workload: &str, sheet: &mut Sheet) {
+    let is_set = |name: &&str| !object.annotation(&format!("{GROUP}/{name}")).is_null();
+    for name in ["no-scheduling", "follows-object", "dry-run"].into_iter().filter(is_set) {
+        sheet.summary.note(Heading::NoEquivalent, &format!("the annotation {GROUP}/{name}"), workload);
+    }
+    for name in JSON_ANNOTATIONS.into_iter().filter(is_set).filter(|name| annotation(object, name).is_null()) {
+        sheet.summary.note(Heading::Skipped, &format!("the annotation {GROUP}/{name}, which is not JSON"), workload);
+    }
+    if !annotation(object, "migration-configuration")["workloadMigrations"].items().is_empty() {
+        sheet.summary.note(Heading::NoEquivalent, "workloadMigrations in the migration configuration", workload);
+    }
 }
 
 fn term(term: &Value, sheet: &mut Sheet) -> Value {
@@ -191,6 +221,10 @@ pub fn read(dump: &Dump, sheet: &mut Sheet) {
                 sheet.summary.note(Heading::Skipped, "a workload that names no policy", &name);
                 continue;
             }
+            Some(wanted) if !policies.contains_key(&wanted) && object.at("spec.placements").items().is_empty() => {
+                sheet.summary.note(Heading::Skipped, "an unplaced workload whose policy is not in the dump", &name);
+                continue;
+            }
             Some(wanted) => (wanted.clone(), policies.get(&wanted).map(|policy| policy.at("spec").clone())),
         };
         let replicas = kube::replicas(template);
@@ -200,11 +234,7 @@ pub fn read(dump: &Dump, sheet: &mut Sheet) {
             let mode = if placed.values().sum::<i64>() == replicas { "Divide" } else { "Duplicate" };
             json!({ "schedulingMode": mode, "stickyCluster": true, "placement": Value::from_iter(placed.keys().map(|it| json!({ "cluster": it }))) })
         });
-        for unread in
-            ["no-scheduling", "follows-object", "dry-run"].into_iter().filter(|it| !annotation(object, it).is_null())
-        {
-            sheet.summary.note(Heading::NoEquivalent, &format!("the annotation {GROUP}/{unread}"), &name);
-        }
+        note_unread_annotations(object, &name, sheet);
         let keys = merged(json!({ "apis": [kube::api_of(template)] }), keys(&policy, object, sheet));
         sheet.workloads.push(Workload {
             name,

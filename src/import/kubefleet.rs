@@ -16,14 +16,18 @@ const GROUP: &str = "kubernetes-fleet.io";
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 const REQUIRED: &str = "affinity.clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms";
 const PREFERRED: &str = "affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution";
-const KNOWN: [&str; 9] = [
+const KNOWN: [&str; 13] = [
     "resourceSelectors",
     "policy.placementType",
     "policy.numberOfClusters",
     "policy.clusterNames",
     "policy.tolerations",
     "policy.topologySpreadConstraints",
-    "policy.affinity",
+    "policy.affinity.clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms.labelSelector",
+    "policy.affinity.clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms.propertySelector",
+    "policy.affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution.weight",
+    "policy.affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution.preference.labelSelector",
+    "policy.affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution.preference.propertySorter",
     "strategy.rollingUpdate.maxUnavailable",
     "strategy.rollingUpdate.maxSurge",
 ];
@@ -148,6 +152,10 @@ fn payload(name: &str, selected: &[&Object], sheet: &mut Sheet) -> Workload {
     Workload { name: name.to_owned(), replicas: 1, requests, ..Workload::default() }
 }
 
+fn selects_by_label(placement: &Object) -> bool {
+    placement.at("spec.resourceSelectors").items().iter().any(|it| it["kind"] == "Namespace" && it["name"].is_null())
+}
+
 fn scoped(object: &Object, name: String) -> String {
     if object.kind.starts_with("Cluster") { name } else { format!("{}/{name}", object.home()) }
 }
@@ -161,6 +169,9 @@ pub fn read(dump: &Dump, sheet: &mut Sheet) {
     sheet.summary.note(Heading::Assumed, "the hub runs with its default flags, and every cluster serves every API", "");
 
     let mut contents = Contents { workloads: BTreeMap::new(), namespaces: dump.peek(&["Namespace"]) };
+    if contents.namespaces.is_empty() && dump.peek(&["ClusterResourcePlacement"]).into_iter().any(selects_by_label) {
+        sheet.summary.note(Heading::Assumed, "no namespace matches a label; add namespaces to `kubectl get`", "");
+    }
     dump.peek(&kube::WORKLOAD_KINDS)
         .into_iter()
         .for_each(|it| contents.workloads.entry(it.home()).or_default().push(it));
@@ -182,12 +193,7 @@ pub fn read(dump: &Dump, sheet: &mut Sheet) {
             sheet.summary.note(Heading::Skipped, "a placement that is being deleted", &name);
             continue;
         }
-        let rolls = [&Value::Null, &json!("RollingUpdate")].contains(&placement.at("spec.strategy.type"));
-        sheet.summary.note_other_fields(
-            placement,
-            "spec",
-            &[&KNOWN[..], if rolls { &["strategy.type"] } else { &[] }].concat(),
-        );
+        sheet.summary.note_other_fields(placement, "spec", &KNOWN);
         let mut workload = payload(&name, &contents.selected(placement), sheet);
         for binding in bindings.remove(&name).unwrap_or_default() {
             if binding.at("spec.state") == "Bound" && !binding.is_deleting() {

@@ -10,10 +10,13 @@ mod object;
 mod openmcp;
 mod sheet;
 mod summary;
+mod text;
+mod validate;
 
 use std::path::Path;
 
-pub use dump::{Dump, LARGEST_MIB};
+pub use dump::Dump;
+pub use text::LARGEST_MIB;
 
 use self::sheet::Sheet;
 use crate::scenario::{Diagnostic, Scenario};
@@ -49,7 +52,7 @@ fn detect(dump: &Dump, wanted: Option<ProfileName>) -> Result<(ProfileName, Read
         }
         ref several => {
             let names: Vec<String> = several.iter().map(|(name, ..)| name.to_string()).collect();
-            Err(Diagnostic::new(format!("the dump has objects of {}", names.join(" and ")))
+            Err(Diagnostic::new(format!("the dump has objects of {}", names.join(", ")))
                 .help("choose one with --system"))
         }
     }
@@ -59,7 +62,8 @@ pub fn import(dump: &Dump, system: Option<ProfileName>) -> Result<Imported, Diag
     let (profile, read) = detect(dump, system)?;
     let mut sheet = Sheet::new(profile);
     read(dump, &mut sheet);
-    if sheet.has_no_targets() && profile != ProfileName::OpenMcp {
+    dump.taken().try_for_each(validate::validate)?;
+    if sheet.has_no_targets() && (profile != ProfileName::OpenMcp || sheet.others.is_empty()) {
         return Err(Diagnostic::new(format!("the dump has {profile} objects, but no clusters or shards"))
             .help("add them to `kubectl get`"));
     }

@@ -64,6 +64,7 @@ impl Object {
     pub fn new(api_version: &str, kind: &str, body: Value) -> Self {
         let group = api_version.split_once('/').map_or("", |(group, _)| group).to_owned();
         let [namespace, name] = ["metadata.namespace", "metadata.name"].map(|path| body.at(path).text());
+        let name = if name.is_empty() { body.at("metadata.generateName").text() } else { name };
         Self { group, kind: kind.to_owned(), namespace, name, body, read: Cell::new(false) }
     }
 
@@ -86,6 +87,11 @@ impl Object {
     /// For an object of a namespaced kind. A hand-written one may leave its namespace out.
     pub fn home(&self) -> &str {
         if self.namespace.is_empty() { "default" } else { &self.namespace }
+    }
+
+    /// With its namespace only if it names one.
+    pub fn title(&self) -> String {
+        if self.namespace.is_empty() { self.name.clone() } else { self.key() }
     }
 
     /// `namespace/name`.

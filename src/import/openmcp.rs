@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::dump::{self, Dump};
+use super::dump::Dump;
 use super::kube;
 use super::object::{Fields, Object};
 use super::sheet::{Sheet, Target};
@@ -20,7 +20,7 @@ fn configuration(dump: &Dump) -> Option<Object> {
         let texts =
             object.at("data").entries().map(|(_, text)| text.text()).filter(|text| text.contains("purposeMappings"));
         let mut documents =
-            texts.flat_map(|text| dump::documents(&text).unwrap_or_default()).chain([object.body.clone()]);
+            texts.flat_map(|text| super::text::documents(&text).unwrap_or_default()).chain([object.body.clone()]);
         let found = documents.find(|document| document["scheduler"].is_object())?;
         object.read.set(true);
         Some(Object::new("", "configuration", found))

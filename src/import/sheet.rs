@@ -11,6 +11,9 @@ use super::summary::{Heading, Summary};
 use crate::fleet::{ResourceId, TargetKind};
 use crate::scheduler::ProfileName;
 
+const NAMED_ON_SCREEN: usize = 3;
+const NAMED_IN_FILE: usize = 100_000;
+
 #[derive(Default)]
 pub struct Target {
     /// As a scenario writes them. What is null or empty is left out.
@@ -144,6 +147,11 @@ impl Sheet {
 
     /// Leaves in `used` only the load that no imported workload explains.
     fn subtract_workloads(&mut self) {
+        let is_loaded = self.targets.values().any(|target| target.used.values().any(|amount| *amount > 0));
+        if is_loaded && !self.workloads.is_empty() && self.workloads.iter().all(|workload| workload.placed.is_empty()) {
+            let remark = "no workload runs yet. If some do, they count twice: add their bindings or federated objects";
+            self.summary.note(Heading::Assumed, remark, "");
+        }
         let mut explained: BTreeMap<&String, Resources> = BTreeMap::new();
         for workload in &self.workloads {
             let mut each = workload.requests.clone();
@@ -166,6 +174,9 @@ impl Sheet {
     fn write_targets(&mut self, text: &mut String) {
         let kind = if self.profile == ProfileName::Kcp { TargetKind::Shard } else { TargetKind::Cluster };
         for (name, target) in &self.targets {
+            if target.capacity.is_empty() && !self.workloads.is_empty() {
+                self.summary.note(Heading::Assumed, "a cluster that reports no capacity has no limit", name);
+            }
             let sizes = json!({ "capacity": amounts(&target.capacity), "used": amounts(&target.used) });
             write_table(
                 text,
@@ -224,9 +235,9 @@ impl Sheet {
             );
         }
         self.others.iter().for_each(|(list, keys)| write_table(&mut text, "", &format!("[[{list}]]"), keys));
-        let summary = self.summary.lines(dump);
-        let head: String = summary.iter().map(|line| format!("# - {line}\n")).collect();
+        let summary = self.summary.lines(dump, NAMED_ON_SCREEN);
+        let head: String = self.summary.lines(dump, NAMED_IN_FILE).iter().map(|line| format!("# - {line}\n")).collect();
         let advice = "# To rehearse on it, write another file with `include` and events. `used` is load that no workload here explains.";
-        (format!("# Imported from a {profile} hub.\n{advice}\n#\n{head}{text}"), summary)
+        (format!("# Imported from a hub that runs {profile}.\n{advice}\n#\n{head}{text}"), summary)
     }
 }

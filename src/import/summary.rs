@@ -5,9 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::dump::Dump;
-use super::object::Object;
+use super::object::{Fields, Object};
 
-const NAMED: usize = 3;
+/// Fields that an API server fills in, with the values that change nothing.
+const DEFAULTS: [(&str, &str); 6] = [
+    ("conflictResolution", "Abort"),
+    ("preemption", "Never"),
+    ("schedulerName", "default-scheduler"),
+    ("revisionHistoryLimit", "10"),
+    ("statusReportingScope", "ClusterScopeOnly"),
+    ("strategy.type", "RollingUpdate"),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -32,7 +40,7 @@ fn unknown_fields(value: &Value, path: &str, known: &[&str], found: &mut BTreeSe
     let leads_to_known =
         || known.iter().any(|it| it.strip_prefix(path).is_some_and(|rest| path.is_empty() || rest.starts_with('.')));
     match value {
-        _ if known.contains(&path) => {}
+        _ if known.contains(&path) || DEFAULTS.contains(&(path, &value.text())) => {}
         Value::Array(items) => items.iter().for_each(|item| unknown_fields(item, path, known, found)),
         Value::Object(fields) if leads_to_known() => {
             fields.iter().for_each(|(key, inner)| {
@@ -51,27 +59,29 @@ impl Summary {
     }
 
     /// Notes every field under `path` but the `known` ones. Never their values.
-    pub fn note_other_fields(&mut self, object: &Object, path: &str, known: &[&str]) {
-        let mut found: BTreeSet<String> = BTreeSet::new();
-        unknown_fields(object.at(path), "", known, &mut found);
-        let name = if object.namespace.is_empty() { object.name.clone() } else { object.key() };
+    pub fn note_other_fields(&mut self, object: &Object, path: &str, known: &[impl AsRef<str>]) {
+        let (known, mut found): (Vec<&str>, BTreeSet<String>) =
+            (known.iter().map(AsRef::as_ref).collect(), BTreeSet::new());
+        unknown_fields(object.at(path), "", &known, &mut found);
+        let name = object.title();
         found
             .iter()
             .for_each(|field| self.note(Heading::NoEquivalent, &format!("{} {path}.{field}", object.kind), &name));
     }
 
-    pub fn lines(&self, dump: &Dump) -> Vec<String> {
+    /// Each line names at most `named` things.
+    pub fn lines(&self, dump: &Dump, named: usize) -> Vec<String> {
         let unread = Some(counts(dump.kinds(|object| !object.read.get()))).filter(|kinds| !kinds.is_empty());
         let mut lines = vec![format!("read: {}", counts(dump.kinds(|object| object.read.get())))];
-        lines.extend(unread.map(|kinds| format!("skipped: {kinds}, which play no part in scheduling here")));
+        lines.extend(unread.map(|kinds| format!("skipped: {kinds}: not modelled")));
         lines.extend(
             (dump.repeated > 0)
                 .then(|| format!("skipped: {} earlier copies of objects that were given twice", dump.repeated)),
         );
         lines.extend(self.0.iter().map(|((heading, remark), names)| {
-            let listed: Vec<&str> = names.iter().take(NAMED).map(String::as_str).collect();
+            let listed: Vec<&str> = names.iter().take(named).map(String::as_str).collect();
             let more =
-                names.len().checked_sub(NAMED + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
+                names.len().checked_sub(named + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
             if names.is_empty() {
                 format!("{heading}: {remark}")
             } else {

@@ -1,0 +1,133 @@
+//! YAML or JSON text as values.
+
+use std::fmt;
+
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+
+use super::object::Fields;
+
+pub const LARGEST_MIB: u64 = 256;
+const DEEPEST: usize = 64;
+const MOST_NODES: usize = 20_000_000;
+const MOST_REPLAYED_BY_ALIASES: usize = 500_000;
+/// Much of a dump, and never of use.
+const BULK: [&str; 4] =
+    ["managedFields", "kubectl.kubernetes.io/last-applied-configuration", "aggregatedStatus", "openAPIV3Schema"];
+
+/// Reads a value without its [`BULK`].
+#[derive(Clone, Copy, PartialEq)]
+enum Slim {
+    Json,
+    Yaml,
+    YamlMetadata,
+    /// Values are kept as they are written, so that an unquoted `1.10` does not become `1.1`.
+    YamlLabels,
+}
+
+impl Slim {
+    fn under(self, key: &str) -> Self {
+        match (self, key) {
+            (Self::Json, _) => Self::Json,
+            (_, "metadata") => Self::YamlMetadata,
+            (Self::YamlMetadata, "labels") | (_, "matchLabels") => Self::YamlLabels,
+            _ => Self::Yaml,
+        }
+    }
+}
+
+macro_rules! scalars {
+    ($($method:ident: $type:ty),*) => {$(
+        fn $method<E>(self, value: $type) -> Result<Value, E> {
+            Ok(value.into())
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Slim {
+    type Value = Value;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("any value")
+    }
+
+    scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| items.next_element_seed(self.under("")).transpose()).collect()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+        let mut kept: Vec<(String, Value)> = Vec::new();
+        while let Some(key) = entries.next_key_seed(self)?.map(|key| key.text()) {
+            if BULK.contains(&&*key) {
+                entries.next_value::<IgnoredAny>()?;
+                continue;
+            }
+            let value = match self {
+                Self::YamlLabels => entries.next_value::<Option<String>>()?.into(),
+                _ => entries.next_value_seed(self.under(&key))?,
+            };
+            kept.push((key, value));
+        }
+        Ok(Value::from_iter(kept))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Slim {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+struct Document<const YAML: bool>(Value);
+
+impl<'de, const YAML: bool> Deserialize<'de> for Document<YAML> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if YAML { Slim::Yaml } else { Slim::Json }.deserialize(deserializer).map(Self)
+    }
+}
+
+fn yaml(text: &str) -> Result<Vec<Value>, String> {
+    let budget = serde_saphyr::budget! {
+        max_depth: DEEPEST, max_nodes: MOST_NODES, max_events: 2 * MOST_NODES, max_documents: MOST_NODES,
+        max_total_scalar_bytes: (LARGEST_MIB << 20) as usize, enforce_alias_anchor_ratio: false,
+    };
+    let alias_limits = serde_saphyr::alias_limits! { max_total_replayed_events: MOST_REPLAYED_BY_ALIASES };
+    let options = serde_saphyr::options! {
+        budget: budget, alias_limits: alias_limits, strict_booleans: true, with_snippet: false,
+    };
+    match serde_saphyr::from_multiple_with_options::<Document<true>>(text, options) {
+        Ok(documents) => Ok(documents.into_iter().map(|document| document.0).collect()),
+        Err(serde_saphyr::Error::DuplicateMappingKey { location, .. }) => Err(format!(
+            "line {} repeats a key; if two outputs were appended, put a line `---` between them",
+            location.line()
+        )),
+        Err(error) => {
+            Err(format!("it is not valid YAML, is truncated, or is past a limit: {:.200}", error.to_string()))
+        }
+    }
+}
+
+/// An error never quotes the text, which may hold secrets.
+pub fn documents(text: &str) -> Result<Vec<Value>, String> {
+    if !text.trim_start().starts_with(['{', '[']) {
+        return yaml(text);
+    }
+    let json = serde_json::Deserializer::from_str(text).into_iter::<Document<false>>();
+    match json.map(|document| document.map(|document| document.0)).collect::<Result<Vec<Value>, _>>() {
+        Ok(documents) => Ok(documents),
+        Err(error) if error.is_eof() => Err(format!("it is truncated: {error}")),
+        Err(error) => yaml(text).map_err(|_| format!("it is not valid JSON: {error}")),
+    }
+}
