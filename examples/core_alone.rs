@@ -8,9 +8,9 @@ const FLEET: &str = r#"
 "#;
 
 fn main() -> Result<(), Error> {
-    for profile in ["default", "kubeadmiral", "karmada"] {
+    for profile in ["default", "karmada", "kubefleet"] {
         let core = Core::new(&Scenario::parse(FLEET)?.set("scheduler.profile", profile))?;
-        println!("{profile}: {:?}", core.decide("web")?.iter().collect::<Vec<_>>());
+        println!("{profile}: {:?}", core.decide("web")?);
     }
     Ok(())
 }

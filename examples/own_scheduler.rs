@@ -6,7 +6,7 @@ use fleetsim::{Assignment, Cycle, Error, Scenario, Scheduler};
 struct RoundRobin;
 
 impl Scheduler for RoundRobin {
-    fn decide(&mut self, cycle: &mut Cycle<'_, '_>) -> Assignment {
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Assignment {
         let clusters: Vec<_> = cycle.targets().filter(|cluster| cluster.is_ready() && cluster.matches()).collect();
         let (mut assignment, count) = (Assignment::new(), clusters.len() as i64);
         for (cluster, position) in clusters.iter().zip(0..) {
@@ -20,7 +20,7 @@ impl Scheduler for RoundRobin {
 struct AtMostFive;
 
 impl Scheduler for AtMostFive {
-    fn decide(&mut self, cycle: &mut Cycle<'_, '_>) -> Assignment {
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Assignment {
         let mut assignment = cycle.built_in();
         for (cluster, replicas) in assignment.clone().iter() {
             assignment.set(cluster, replicas.min(5));

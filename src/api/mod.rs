@@ -8,8 +8,7 @@ mod view;
 
 pub use run::{Finding, Run};
 pub use scenario::{Error, Scenario};
-pub use scheduler::{Assignment, Scheduler};
+pub use scheduler::{Assignment, Scheduler, WakeOn};
 pub use view::{Cycle, Demand, DemandKind, Target};
 
 pub use self::core::Core;
-pub use crate::scheduler::guest::WakeOn;

@@ -70,6 +70,11 @@ impl<'a> Finding<'a> {
         &self.0.subject
     }
 
+    /// The cluster or shard that it concerns, if there is one.
+    pub fn target(self) -> Option<&'a str> {
+        self.0.target.as_deref()
+    }
+
     /// Whether the control plane is at fault, and not the size of the fleet or an outage.
     pub fn is_avoidable(self) -> bool {
         self.0.avoidable

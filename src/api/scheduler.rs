@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use super::{Cycle, DemandKind, WakeOn};
+use super::{Cycle, DemandKind};
 use crate::fleet;
-use crate::scheduler::guest::{Answer, Guest};
+use crate::scheduler::guest::{self, Answer, Guest};
 
 /// Your scheduler. The world, the faults and the detectors stay fleetsim's, and nothing corrects what it assigns.
 ///
 /// To be run twice with the same result, it may depend only on its cycles.
 pub trait Scheduler {
     /// Where the cycle's demand should run.
-    fn decide(&mut self, cycle: &mut Cycle<'_, '_>) -> Assignment;
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Assignment;
 
     /// The scenario's profile keeps the other kinds. Unless this is overridden, it handles workloads only.
     fn handles(&self, kind: DemandKind) -> bool {
@@ -19,9 +19,29 @@ pub trait Scheduler {
     }
 }
 
+/// A kind of change that should have a demand decided again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WakeOn {
+    /// A target on which it has a binding changes or goes.
+    OwnTargets,
+    /// Any target comes, changes or goes.
+    AnyTarget,
+    /// Room is freed anywhere.
+    Room,
+    /// A member reports on one of its bindings.
+    Status,
+}
+
 /// A demand's whole placement: how many replicas each target should have.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Assignment(pub(super) Answer);
+
+impl std::fmt::Debug for Assignment {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_map().entries(self.iter()).finish()
+    }
+}
 
 impl Assignment {
     /// Nothing anywhere.
@@ -33,6 +53,7 @@ impl Assignment {
     pub fn set(&mut self, target: &str, replicas: i64) {
         let counts = self.0.assign.get_or_insert_default();
         if replicas == 0 {
+            self.0.create.take_if(|made| **made == *target);
             counts.remove(target)
         } else {
             counts.insert(target.into(), replicas)
@@ -46,6 +67,9 @@ impl Assignment {
 
     /// For a request: makes a cluster of that name unless there is one, and puts the request on it.
     pub fn create(&mut self, cluster: &str) {
+        if let Some(earlier) = self.0.create.clone() {
+            self.set(&earlier, 0);
+        }
         self.0.create = Some(cluster.into());
         self.set(cluster, 1);
     }
@@ -60,7 +84,17 @@ impl Assignment {
     /// Without this, a demand that has all it wants wakes on [`WakeOn::OwnTargets`], and any other on
     /// [`WakeOn::AnyTarget`] and [`WakeOn::Room`]. One from [`Cycle::built_in`] wakes as the profile would wake it.
     pub fn wake_on(&mut self, changes: &[WakeOn]) {
-        self.0.wake = Some(changes.to_vec());
+        self.0.wake = Some(
+            changes
+                .iter()
+                .map(|change| match change {
+                    WakeOn::OwnTargets => guest::WakeOn::OwnTargets,
+                    WakeOn::AnyTarget => guest::WakeOn::AnyTarget,
+                    WakeOn::Room => guest::WakeOn::Room,
+                    WakeOn::Status => guest::WakeOn::Status,
+                })
+                .collect(),
+        );
     }
 }
 
@@ -76,7 +110,8 @@ impl<S: Scheduler> Guest for Adapter<S> {
         cycle: &mut crate::scheduler::Cycle<'_>,
         built_in: &mut dyn crate::scheduler::Scheduler,
     ) -> Result<Answer, String> {
-        let Assignment(mut answer) = self.0.decide(&mut Cycle { inner: cycle, built_in });
+        let inner = crate::scheduler::Cycle { random: &mut *cycle.random, notes: &mut *cycle.notes, ..*cycle };
+        let Assignment(mut answer) = self.0.decide(&mut Cycle { inner, built_in });
         answer.assign.get_or_insert_default();
         Ok(answer)
     }

@@ -7,7 +7,7 @@ use crate::fleet::{self, Mode, Records, UNBOUNDED};
 use crate::scheduler::{self, guest::Answer};
 
 /// What is to be placed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DemandKind {
     /// Replicas, on clusters.
@@ -29,9 +29,9 @@ impl DemandKind {
 }
 
 /// One decision's view. It is the scheduler's cache, so it can lag behind the hub, and the hub behind the truth.
-pub struct Cycle<'a, 'view> {
-    pub(super) inner: &'a mut scheduler::Cycle<'view>,
-    pub(super) built_in: &'a mut dyn scheduler::Scheduler,
+pub struct Cycle<'view> {
+    pub(super) inner: scheduler::Cycle<'view>,
+    pub(super) built_in: &'view mut dyn scheduler::Scheduler,
 }
 
 /// The workload, workspace or request that a cycle is about.
@@ -39,6 +39,7 @@ pub struct Cycle<'a, 'view> {
 pub struct Demand<'view> {
     view: &'view Records,
     record: &'view fleet::Demand,
+    now: fleet::Time,
 }
 
 /// A cluster or shard, as it bears on the cycle's demand.
@@ -48,10 +49,10 @@ pub struct Target<'view> {
     record: &'view fleet::Target,
 }
 
-impl<'view> Cycle<'_, 'view> {
+impl<'view> Cycle<'view> {
     /// What is to be placed.
     pub fn demand(&self) -> Demand<'view> {
-        Demand { view: self.inner.view, record: self.inner.demand }
+        Demand { view: self.inner.view, record: self.inner.demand, now: self.inner.now }
     }
 
     /// The targets of the sort that the demand goes on, whatever their state, in name order.
@@ -76,7 +77,7 @@ impl<'view> Cycle<'_, 'view> {
 
     /// What the scenario's profile would assign. Return it as it is or changed, to wrap that profile.
     pub fn built_in(&mut self) -> Assignment {
-        Assignment(Answer::of(self.built_in.decide(self.inner), self.inner.view, self.inner.demand))
+        Assignment(Answer::of(self.built_in.decide(&mut self.inner), self.inner.view, self.inner.demand))
     }
 }
 
@@ -128,7 +129,19 @@ impl<'view> Target<'view> {
         self.record.spec.cordoned
     }
 
-    /// Its deletion has begun, and nothing more is delivered there.
+    /// Under some profiles a drain evicts nothing, and it is for the scheduler to leave.
+    pub fn is_draining(self) -> bool {
+        self.record.spec.draining
+    }
+
+    /// Whether the demand has just been evicted from it.
+    pub fn is_evicted_from(self) -> bool {
+        let Demand { view, record: demand, now } = self.demand;
+        demand.is_barred(self.record.id, now)
+            || view.bindings_on(demand.id, self.record.id).iter().any(fleet::Binding::is_expelled)
+    }
+
+    /// Its deletion has begun. The profile's rules say whether it is frozen or emptied.
     pub fn is_terminating(self) -> bool {
         self.record.is_terminating()
     }
@@ -147,7 +160,7 @@ impl<'view> Target<'view> {
 
     /// How many more of the demand's replicas fit beside all that is assigned. `None`: any number.
     pub fn room(self) -> Option<i64> {
-        let (Demand { view, record: demand }, target) = (self.demand, self.record);
+        let (Demand { view, record: demand, .. }, target) = (self.demand, self.record);
         let seats = demand
             .policy
             .purpose

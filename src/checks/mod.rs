@@ -8,6 +8,7 @@ mod convergence;
 mod dips;
 mod disruption;
 mod drain;
+mod eligibility;
 mod episodes;
 mod fit;
 mod hindsight;
@@ -112,6 +113,11 @@ impl Checks {
             unsettled: false,
             next_alarm: None,
         }
+    }
+
+    /// Also holds each new binding to its demand's `only`, selector, affinity, tolerations and purpose.
+    pub fn judge_eligibility(&mut self) {
+        self.others.push(Box::<eligibility::Eligibility>::default());
     }
 
     fn with_detectors(&mut self, truth: Truth<'_>, mut act: impl FnMut(&mut dyn Detector, &Scene<'_>)) {

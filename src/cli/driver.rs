@@ -8,6 +8,7 @@ use super::exit::{Status, Stop};
 use crate::experiment::{Breakdown, Trial, guarded};
 use crate::remote::{self, Program};
 use crate::results::{RunResult, label};
+use crate::scenario::Diagnostic;
 
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -22,9 +23,16 @@ pub struct Driver(Option<Program>);
 
 impl Driver {
     pub fn new(selection: &Selection, on_interrupt: OnInterrupt) -> Result<Self, Stop> {
+        if selection.scheduler_command.as_ref().is_some_and(|command| command.trim().is_empty()) {
+            return Err(Diagnostic::new("--scheduler-command is empty").into());
+        }
+        if selection.scheduler_timeout.as_millis() == 0 {
+            return Err(Diagnostic::new("--scheduler-timeout must be longer than 0s").into());
+        }
         let handler = move || {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) || on_interrupt == OnInterrupt::Exit {
-                remote::kill_all();
+            let is_second = INTERRUPTED.swap(true, Ordering::Relaxed);
+            remote::kill_all();
+            if is_second || on_interrupt == OnInterrupt::Exit {
                 std::process::exit(Status::Broken as i32);
             }
         };

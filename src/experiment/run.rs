@@ -117,8 +117,12 @@ impl<'a> Trial<'a> {
         }
         let events = plan.script.iter().chain(plan.chaos.iter().map(|chaos| &chaos.event));
         let first_event = events.map(|event| event.at).min().filter(|_| !self.brief);
+        let mut checks = Checks::new(plan.deadlines, timers(plan));
+        if self.scheduler.is_some() {
+            checks.judge_eligibility();
+        }
         let mut audience = Audience {
-            checks: Checks::new(plan.deadlines, timers(plan)),
+            checks,
             digest: Digest::default(),
             observer: self.observer,
             asserts: &plan.asserts,

@@ -86,6 +86,11 @@ impl Binding {
         self.deletion.is_some_and(|deletion| deletion.evicted)
     }
 
+    /// Whether an eviction deleted it or had it unscheduled.
+    pub fn is_expelled(&self) -> bool {
+        self.is_evicted() || matches!(self.state, BindingState::Unscheduled { evicted: true, .. })
+    }
+
     /// Whether the scheduler still means it.
     pub fn is_live(&self) -> bool {
         !self.is_deleting() && !self.is_unscheduled()

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::process::shortened;
 use crate::fleet::{
     Apis, Binding, Budget, Catalog, Demand, DemandKind, Duration, Health, Load, Mode, Name, Opaque, Operator, Origin,
-    PerTarget, Records, Replicas, ResourceId, Selector, Target, TargetId, Tenancy, Term,
+    PerTarget, Records, Replicas, ResourceId, Selector, SortOrder, Target, TargetId, Tenancy, Term, Time,
 };
 use crate::scheduler::Cycle;
 use crate::scheduler::guest::{Answer, WakeOn};
@@ -76,7 +76,7 @@ impl Reply {
             assign: self.assign,
             create: self.create,
             reasons: self.reasons.unwrap_or_default(),
-            again: self.again_ms.map(|wait| Duration::millis(wait.into())),
+            again: self.again_ms.filter(|wait| *wait > 0).map(|wait| Duration::millis(wait.into())),
             wake: self.wake.or_else(|| greeting.wake.clone()),
             memo: self.memo.filter(|memo| demand.memo.get() != Some(memo)).map(Opaque::new),
             origin: None,
@@ -130,7 +130,7 @@ fn selector(selector: &Selector) -> Value {
 
 fn binding(binding: &Binding, view: &Records, demand: &Demand) -> Value {
     let state = match () {
-        () if binding.is_evicted() => "evicted",
+        () if binding.is_expelled() => "evicted",
         () if binding.serves(demand) => "live",
         () => "leaving",
     };
@@ -140,7 +140,7 @@ fn binding(binding: &Binding, view: &Records, demand: &Demand) -> Value {
     })
 }
 
-fn demand(demand: &Demand, view: &Records) -> Value {
+fn demand(demand: &Demand, view: &Records, now: Time) -> Value {
     let (policy, names) =
         (&demand.policy, |ids: &[TargetId]| json!(Vec::from_iter(ids.iter().map(|id| view.target_name(*id)))));
     let by_target = |numbers: &PerTarget| {
@@ -153,7 +153,13 @@ fn demand(demand: &Demand, view: &Records) -> Value {
     let tolerations = policy
         .tolerations
         .iter()
-        .map(|it| json!({ "key": it.key, "value": it.value, "effect": it.effect.map(|effect| effect.to_string()) }));
+        .map(|it| json!({ "key": it.key, "value": it.value, "effect": it.effect.map(|effect| effect.to_string()), "for_ms": it.lasts.map(Duration::as_millis) }));
+    let prefer = policy.prefer.iter().map(|it| {
+        let (sort_by, ascending) =
+            it.sort.as_ref().map(|(by, order)| (&by.name, *order == SortOrder::Ascending)).unzip();
+        json!({ "weight": it.weight, "term": term(&it.term), "sort_by": sort_by, "ascending": ascending })
+    });
+    let barred = demand.barred.iter().filter(|(_, until)| now < *until).map(|(id, _)| view.target_name(*id));
     let spread = policy
         .spread
         .iter()
@@ -175,7 +181,7 @@ fn demand(demand: &Demand, view: &Records) -> Value {
         "weights": by_target(&policy.weights), "min": by_target(&policy.min), "max": by_target(&policy.max),
         "spread": Value::from_iter(spread), "budget": budget, "purpose": purpose,
         "bindings": Value::from_iter(view.bindings(demand.id).iter().map(|it| binding(it, view, demand))),
-        "memo": demand.memo.get::<Value>(),
+        "prefer": Value::from_iter(prefer), "barred": Vec::from_iter(barred), "memo": demand.memo.get::<Value>(),
     })
 }
 
@@ -188,7 +194,7 @@ pub fn decide(id: u64, cycle: &mut Cycle<'_>, changed: &BTreeSet<TargetId>, load
     });
     let request = json!({
         "type": "decide", "id": id, "reset": id == 1, "now_ms": cycle.now, "seed": cycle.random.below(1 << 53),
-        "demand": demand(cycle.demand, view),
+        "demand": demand(cycle.demand, view, cycle.now),
         "targets": Value::from_iter(changed.iter().filter_map(|id| view.target(*id)).map(|it| target(it, catalog))),
         "removed": Vec::from_iter(changed.iter().filter(|id| view.target(**id).is_none()).map(|id| view.target_name(*id))),
         "loads": BTreeMap::from_iter(loads),

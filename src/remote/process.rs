@@ -6,13 +6,15 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const LONGEST_LINE: u64 = 16 << 20;
 const KEPT_ERROR_BYTES: usize = 2000;
-const SHOWN_CHARS: usize = 600;
+const SHOWN_CHARS: usize = 4000;
 /// How long a program that is on its way out has to get there.
 const LAST_WORDS: Duration = Duration::from_millis(300);
+
+const ENDED: &str = "it ended without an answer";
 
 static LIVING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
@@ -69,7 +71,7 @@ fn exchange(request: &str, input: &mut ChildStdin, output: &mut BufReader<ChildS
     let _ = input.write_all(request.as_bytes()).and_then(|()| input.flush());
     let mut line: Vec<u8> = Vec::new();
     match output.take(LONGEST_LINE).read_until(b'\n', &mut line) {
-        Ok(0) => Err("it ended without an answer".to_owned()),
+        Ok(0) => Err(ENDED.to_owned()),
         Ok(length) if length as u64 == LONGEST_LINE => {
             Err(format!("it wrote a line longer than {} MiB", LONGEST_LINE >> 20))
         }
@@ -128,13 +130,18 @@ impl Process {
     pub fn ask(&mut self, request: String) -> Result<String, String> {
         self.last_request = Arc::new(request + "\n");
         let sent = self.requests.as_ref().is_some_and(|requests| requests.send(Arc::clone(&self.last_request)).is_ok());
-        let reply = sent.then(|| self.replies.recv_timeout(self.timeout).ok()).flatten();
-        reply.unwrap_or_else(|| {
-            Err(format!(
-                "it did not answer within {:?}; it has to flush each line, or needs a longer --scheduler-timeout",
-                self.timeout
-            ))
-        })
+        let began = Instant::now();
+        while sent && began.elapsed() < self.timeout {
+            // A child of its own may hold the pipe open after it has gone.
+            let has_ended = self.child.try_wait().is_ok_and(|status| status.is_some());
+            match self.replies.recv_timeout(LAST_WORDS.min(self.timeout)) {
+                Ok(reply) => return reply,
+                Err(_) if has_ended => return Err(ENDED.to_owned()),
+                Err(_) => {}
+            }
+        }
+        let advice = "it has to flush each line, or needs a longer --scheduler-timeout";
+        Err(format!("it did not answer within {:?}; {advice}", self.timeout))
     }
 
     /// Stops the program, and says what went wrong, at which request, and what it last wrote to standard error.

@@ -64,6 +64,7 @@ fn flaw(cause: Cause, api: &str, is: &str, lacks: &str) -> String {
         Cause::MissingApi => format!("{lacks} {api}"),
         Cause::TerminatingCluster => format!("{is} terminating"),
         Cause::Cordoned => format!("{is} cordoned"),
+        Cause::NotEligible => format!("{is} ruled out by a selector, a taint or a purpose"),
         Cause::TargetGone => format!("{is} gone"),
         Cause::Unreachable => format!("{is} unreachable"),
         _ => format!("{is} full"),

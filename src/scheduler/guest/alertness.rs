@@ -9,7 +9,6 @@ use crate::scheduler::parts::wake;
 /// A kind of change that should have a demand decided again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, strum::EnumCount, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum WakeOn {
     /// A target on which it has a binding changes or goes.
     OwnTargets,
@@ -25,6 +24,20 @@ impl WakeOn {
     pub(super) fn usual(demand: &Demand, outcome: Outcome) -> Vec<Self> {
         let is_content = outcome == Outcome::Placed && !demand.goes_everywhere();
         if is_content { vec![Self::OwnTargets] } else { vec![Self::AnyTarget, Self::Room] }
+    }
+}
+
+/// The demand that this wakes whatever its answer said.
+pub fn always_woken(notice: Notice<'_>) -> Option<DemandId> {
+    match notice {
+        Notice::Change(Change::Demand { old, new, .. }) => {
+            let barred = old.as_ref().is_some_and(|old| old.barred != new.barred);
+            (barred || wake::is_edited(old.as_deref(), new)).then_some(new.id)
+        }
+        Notice::Change(Change::Binding { old: Some(old), new, .. }) => {
+            wake::was_unscheduled(Some(old), new).then_some(new.demand)
+        }
+        _ => None,
     }
 }
 
@@ -46,9 +59,6 @@ impl Alertness {
         let waiting = |kind: WakeOn| &self.0[kind as usize];
         match notice {
             Notice::RoomReturned(_) => woken.extend(waiting(WakeOn::Room)),
-            Notice::Change(Change::Demand { old, new, .. }) => {
-                woken.extend(wake::is_edited(old.as_deref(), new).then_some(new.id))
-            }
             Notice::Change(Change::Target { old, new, gone }) => {
                 let resized = old.as_ref().is_some_and(|old| old.report.capacity != new.report.capacity);
                 if *gone || resized || old.as_ref().is_none_or(|old| old.filters_differently(new)) {
@@ -60,13 +70,13 @@ impl Alertness {
             Notice::Change(Change::Binding { old: Some(old), new, gone }) => {
                 let reported =
                     new.is_live() && old.status != new.status && waiting(WakeOn::Status).contains(&new.demand);
-                woken.extend((reported || wake::was_unscheduled(Some(old), new)).then_some(new.demand));
+                woken.extend(reported.then_some(new.demand));
                 // Only the watcher safeguard wakes a demand for the deletion of its own binding.
                 if old.room_held() > if *gone { 0 } else { new.room_held() } {
                     woken.extend(waiting(WakeOn::Room).iter().filter(|id| **id != new.demand));
                 }
             }
-            Notice::Change(Change::Binding { old: None, .. }) => {}
+            Notice::Change(Change::Binding { old: None, .. } | Change::Demand { .. }) => {}
         }
     }
 }

@@ -12,7 +12,10 @@ pub use answer::Answer;
 use self::alertness::Alertness;
 use super::rules::Rules;
 use super::{Cycle, Decision, Edit, Notice, Profile, Scheduler};
-use crate::fleet::{Change, Demand, DemandId, DemandKind, Records, Slots, Time};
+use crate::fleet::{Demand, DemandId, DemandKind, Records, Slots, Time};
+
+/// Each new cluster wakes its request, so a scheduler that always makes one would never stop.
+const MOST_CLUSTERS_MADE: u32 = 1000;
 
 /// Why a guest's run has no result. After the first, the guest is not asked again.
 pub type Complaint = Rc<RefCell<Option<String>>>;
@@ -31,20 +34,37 @@ pub trait Guest {
     }
 }
 
+/// Who made a demand's last answer, and so decides what wakes it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Author {
+    #[default]
+    Nobody,
+    Guest,
+    BuiltIn,
+}
+
 pub struct Host<G> {
     guest: G,
     built_in: Box<dyn Scheduler>,
     rules: Rules,
     alertness: Alertness,
-    /// Whether the guest's last answer came from the built-in scheduler, which then has a say in waking the demand.
-    delegated: Slots<DemandId, bool>,
+    authors: Slots<DemandId, Author>,
+    clusters_made: Slots<DemandId, u32>,
     complaint: Complaint,
 }
 
 impl<G: Guest> Host<G> {
     pub fn new(guest: G, profile: &Profile, complaint: Complaint) -> Self {
-        let (alertness, delegated) = Default::default();
-        Self { guest, built_in: profile.scheduler(), rules: profile.rules(), alertness, delegated, complaint }
+        let (alertness, authors, clusters_made) = Default::default();
+        Self {
+            guest,
+            built_in: profile.scheduler(),
+            rules: profile.rules(),
+            alertness,
+            authors,
+            clusters_made,
+            complaint,
+        }
     }
 }
 
@@ -53,10 +73,11 @@ impl<G: Guest> Scheduler for Host<G> {
         self.guest.notice(notice);
         self.built_in.wake(view, notice, now, woken);
         let is_guests = |id: DemandId| self.guest.handles(view.catalog().demands[id].kind);
-        woken.retain(|id| !is_guests(*id) || self.delegated[*id]);
-        if !matches!(notice, Notice::Change(Change::Demand { new, .. }) if !is_guests(new.id)) {
-            self.alertness.wake(view, notice, woken);
-        }
+        woken.retain(|id| self.authors[*id] != Author::Guest);
+        woken.extend(
+            alertness::always_woken(notice).filter(|id| is_guests(*id) && self.authors[*id] != Author::BuiltIn),
+        );
+        self.alertness.wake(view, notice, woken);
     }
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
@@ -70,7 +91,13 @@ impl<G: Guest> Scheduler for Host<G> {
         let decided = self.guest.answer(cycle, self.built_in.as_mut()).and_then(|answer| {
             let (wake, delegated) = (answer.wake.clone(), answer.origin.is_some());
             let decision = answer.into_decision(cycle, &self.rules)?;
-            self.delegated[demand.id] = delegated;
+            let is_new =
+                |edit: &Edit| matches!(edit, Edit::MakeCluster { name, .. } if cycle.view.slot_named(name).is_none());
+            self.clusters_made[demand.id] += u32::from(decision.edits.iter().any(is_new));
+            if self.clusters_made[demand.id] > MOST_CLUSTERS_MADE {
+                return Err(format!("it made more than {MOST_CLUSTERS_MADE} clusters for one request"));
+            }
+            self.authors[demand.id] = if delegated { Author::BuiltIn } else { Author::Guest };
             let usual = || if delegated { Vec::new() } else { WakeOn::usual(demand, decision.outcome) };
             self.alertness.set(demand.id, &wake.unwrap_or_else(usual));
             Ok(decision)
@@ -83,7 +110,7 @@ impl<G: Guest> Scheduler for Host<G> {
 
     fn release(&mut self, view: &Records, demand: &Demand) -> Vec<Edit> {
         self.alertness.set(demand.id, &[]);
-        if self.guest.handles(demand.kind()) && !self.delegated[demand.id] {
+        if self.authors[demand.id] == Author::Guest {
             return answer::vacate(view, demand, |_| false);
         }
         self.built_in.release(view, demand)
