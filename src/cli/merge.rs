@@ -39,9 +39,11 @@ fn open(folder: &Path) -> Result<(Head, Lines<BufReader<File>>), Diagnostic> {
     }
 }
 
+type Slices<'a> = Vec<(Partition, &'a PathBuf)>;
+
 /// The sweep, and the folder of each of its partitions in order.
-fn survey(folders: &[PathBuf]) -> Result<(Layout, Vec<(Partition, &PathBuf)>), Diagnostic> {
-    let mut found: Vec<(Partition, &PathBuf)> = Vec::new();
+fn survey(folders: &[PathBuf]) -> Result<(Layout, Slices<'_>), Diagnostic> {
+    let mut found: Slices<'_> = Vec::new();
     let mut first: Option<(Head, &PathBuf)> = None;
     for folder in folders {
         let (head, _) = open(folder)?;

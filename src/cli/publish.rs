@@ -53,7 +53,15 @@ impl<'a> Publisher<'a> {
         if (self.baseline.is_some() || self.args.save_baseline.is_some()) && !results.is_partial() {
             let present = Baseline::of(&results).map_err(Diagnostic::new)?;
             results.comparison = self.baseline.map(|earlier| present.compare(&earlier, self.allow_missing));
-            if let Some(path) = self.args.save_baseline.as_ref().filter(|_| results.is_whole()) {
+            if results.comparison.as_ref().is_some_and(|comparison| comparison.compared == 0) {
+                output::warn("the baseline has none of these runs, so nothing was compared");
+            }
+            let regressed = results.comparison.as_ref().is_some_and(|it| it.regressions().next().is_some());
+            let gate = self.args.baseline.as_slice();
+            let save = self.args.save_baseline.as_ref().filter(|_| results.is_whole());
+            if regressed && save.is_some_and(|path| files::require_not_among(path, gate).is_err()) {
+                output::warn("the baseline was kept, because these runs are worse; to accept them, drop --baseline");
+            } else if let Some(path) = save {
                 drafts.push(OutputFile::filled(path, |out| json::pretty(&present, out))?);
             }
         }

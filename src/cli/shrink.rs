@@ -20,7 +20,7 @@ fn goal<'a>(plans: &'a [Plan], args: &ShrinkArgs, driver: &Driver) -> Result<(&'
             result.worst_findings().into_iter().find(|it| args.kind.is_none_or(|kind| kind == it.finding.kind));
         worst.extend(judged.map(|judged| (judged.status, plan, judged.finding.clone())));
     }
-    let (_, plan, finding) =
+    let (status, plan, finding) =
         worst.into_iter().min_by_key(|(status, _, finding)| (*status, !finding.avoidable)).ok_or_else(|| {
             let (seed, kind) = (
                 plans.first().map_or(0, |plan| plan.seed),
@@ -29,6 +29,9 @@ fn goal<'a>(plans: &'a [Plan], args: &ShrinkArgs, driver: &Driver) -> Result<(&'
             Diagnostic::new(format!("seed {seed} gives no {kind}, so there is nothing to shrink"))
                 .help("`simulate sweep` lists seeds that fail")
         })?;
+    if status != Reception::Surprise && args.kind.is_none() {
+        output::warn(&format!("seed {} gives no surprise, so a finding that the scenario allows is shrunk", plan.seed));
+    }
     Ok((plan, finding))
 }
 

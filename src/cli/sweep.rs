@@ -50,6 +50,9 @@ pub fn sweep(args: &SweepArgs) -> Result<Status, Stop> {
     with_threads(args.selection.jobs, || {
         let Some(grid) = grid(args)? else { return Ok(Status::BadInput) };
         let publisher = Publisher::new(&args.reporting, &args.selection.files, !args.selection.variant.is_empty())?;
+        if args.partition.is_some() && args.reporting.out.is_none() {
+            output::warn("without --out, this partition leaves nothing for `merge`");
+        }
         let driver = Driver::new(&args.selection, OnInterrupt::Finish)?;
         let runs = args.partition.unwrap_or(Partition::WHOLE).of(grid.layout.runs());
         let mut collector = Collector::new(&grid.layout, args.partition, args.reporting.out.as_deref())?;

@@ -145,6 +145,7 @@ pub fn point_details(point: &Point) -> Vec<(&'static str, String)> {
             .map(|it| ("metrics", format!("{it} (p50 / p95 / max)"))),
     );
     lines.extend(point.paired.iter().map(|it| ("against", paired(it))));
+    lines.extend(point.unmet.iter().map(|it| ("unmet", it.clone())));
     if let Some(replay) = &point.replay {
         let seeds: Vec<String> = point.failing_seeds.iter().map(ToString::to_string).collect();
         lines.push(("seeds", seeds.join(", ") + if point.failed > seeds.len() as u64 { ", ..." } else { "" }));

@@ -9,6 +9,8 @@ use super::{Point, Results, RunResult};
 use crate::fleet::{Cause, FindingKind, Metric, Name, Tolerance};
 
 const FORMAT: u32 = 1;
+/// Not the number that there are now, since a file from before a metric was added is still whole.
+const METRICS_IN_EVERY_ENTRY: usize = 5;
 /// Beyond this many, like findings are only counted, so that the file stays small.
 const NAMED_SUBJECTS: usize = 20;
 
@@ -191,8 +193,8 @@ impl Baseline {
             0 => Err(damaged(&"there is no format 0")),
             _ => match serde_json::from_str::<Self>(text).map_err(|error| damaged(&error))? {
                 baseline if baseline.entries.is_empty() => Err(damaged(&"it has no entries")),
-                baseline if baseline.entries.values().any(|entry| entry.metrics.is_empty()) => {
-                    Err(damaged(&"an entry has no metrics"))
+                baseline if baseline.entries.values().any(|entry| entry.metrics.len() < METRICS_IN_EVERY_ENTRY) => {
+                    Err(damaged(&"an entry lacks some of its metrics"))
                 }
                 baseline => Ok(baseline),
             },

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::fleet::{Finding, Metrics, Name, Replicas, Stats, Time, Tolerance};
+use crate::fleet::{Finding, FindingKind, Metrics, Name, Replicas, Stats, Time, Tolerance};
 
 /// How a finding stands with the run's expectations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -31,6 +31,18 @@ pub struct Failure {
     pub check: String,
     pub expected: String,
     pub actual: String,
+}
+
+impl Failure {
+    pub fn is_about_findings(&self) -> bool {
+        self.check.split('.').next().is_some_and(|key| key.parse::<FindingKind>().is_ok())
+    }
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}: expected {}, found {}", self.check, self.expected, self.actual)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

@@ -122,6 +122,8 @@ pub struct Row {
     pub stats: Stats,
     /// The first, beside those about the file.
     pub warning: Option<String>,
+    /// The first expectation that failed, other than a count of findings.
+    pub unmet: Option<String>,
     pub rerun: bool,
     /// Why it has no result that can be trusted.
     pub broken: Option<String>,
@@ -170,6 +172,8 @@ pub struct Point {
     pub failing_seeds: Vec<u64>,
     /// The command that replays the first of them.
     pub replay: Option<String>,
+    /// The first expectation that any run failed, other than a count of findings.
+    pub unmet: Option<String>,
     pub paired: Option<Paired>,
     /// How many runs gave warnings, and the first of those.
     pub warned: u64,

@@ -1,6 +1,6 @@
 //! `--baseline` and `--save-baseline`.
 
-use crate::support::{folder, read, run};
+use crate::support::{GOOD, folder, read, run};
 
 const STORY: &str = r#"
     cluster = [{ name = "a", capacity = { pods = 10 } }]
@@ -63,4 +63,16 @@ fn a_bad_baseline_is_never_a_pass_and_a_bad_run_never_replaces_one() {
     }
     assert_eq!(run(&folder, "story.toml bad.toml --seed 3 --save-baseline base.json").status, 2);
     assert_eq!(read(&folder, "base.json"), good);
+}
+
+#[test]
+fn a_regression_does_not_replace_its_own_baseline_and_a_lost_metric_is_damage() {
+    let folder = folder(&[("a.toml", GOOD)]);
+    run(&folder, "a.toml --save-baseline b.json");
+    let saved = read(&folder, "b.json");
+    assert_eq!(run(&folder, "a.toml --baseline b.json --save-baseline b.json --set timing.startup=2m").status, 1);
+    assert_eq!(read(&folder, "b.json"), saved);
+    let damaged: String = saved.lines().filter(|line| !line.contains("missing_replica_seconds")).collect();
+    std::fs::write(folder.path().join("b.json"), damaged).unwrap();
+    assert_eq!(run(&folder, "a.toml --baseline b.json").status, 2);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{folder, json, read, run};
+use crate::support::{GOOD, folder, json, read, run};
 
 const TIGHT: &str = r#"
     cluster = [{ name = "c", count = 3, capacity = { cpu = 4 } }]
@@ -84,4 +84,18 @@ fn a_bad_point_or_an_absurd_product_is_refused_before_any_run() {
         let ran = run(&folder, &format!("sweep tight.toml {flags}"));
         assert!(ran.status == 2 && ran.out.is_empty() && ran.err.contains(message), "{}", ran.err);
     }
+}
+
+#[test]
+fn set_beats_vary_and_a_point_says_which_expectation_it_failed() {
+    let folder = folder(&[("a.toml", GOOD)]);
+    let ran = run(
+        &folder,
+        "sweep a.toml --seeds 2 --vary workload.web.replicas=1,2 --set workload.*.replicas=3 --set expect.running.web=2",
+    );
+    assert!(
+        ran.out.contains("seed 0: running.web: expected 2, found 3") && !ran.out.contains("replicas=1"),
+        "{}",
+        ran.out
+    );
 }

@@ -44,6 +44,17 @@ fn combination(axes: &[Axis], mut number: usize) -> Vec<(&Axis, &Step)> {
     steps
 }
 
+/// Whether `--set` leaves no difference between the axis's values.
+fn is_overridden(axis: &Axis, scenario: &Scenario, settings: &[Setting]) -> bool {
+    let text = |step: &Step, settings: &[Setting]| {
+        Some(scenario.draft(None, &[std::slice::from_ref(&step.setting), settings].concat()).ok()?.to_toml())
+    };
+    let Some((first, last)) = axis.steps.first().zip(axis.steps.last()).filter(|_| !settings.is_empty()) else {
+        return false;
+    };
+    text(first, settings).is_some_and(|same| Some(same) == text(last, settings)) && text(first, &[]) != text(last, &[])
+}
+
 impl Grid {
     /// `salt` is whatever else the results depend on.
     pub fn new(salt: &str) -> Self {
@@ -61,6 +72,7 @@ impl Grid {
             axes.retain(|earlier| earlier.path != axis.path);
             axes.push(axis.clone());
         }
+        axes.retain(|axis| !is_overridden(axis, scenario, request.settings));
         let mut variants = scenario.variants();
         variants.retain(|name| request.variants.is_empty() || request.variants.iter().any(|it| Some(&**it) == *name));
         let combinations = axes.iter().fold(1, |product: u64, axis| product.saturating_mul(axis.steps.len() as u64));

@@ -49,7 +49,7 @@ impl Sweeper<'_> {
         for start in runs.clone().step_by(BATCH as usize).take_while(|_| !self.is_interrupted()) {
             let batch = (0..BATCH.min(runs.end - start) as u32).into_par_iter().with_max_len(8);
             let rows: Vec<Option<Row>> =
-                batch.map(|offset| self.row(start + u64::from(offset))).collect::<Result<_, _>>()?;
+                batch.map(|offset| self.row(start + u64::from(offset), runs.start)).collect::<Result<_, _>>()?;
             rows.into_iter().flatten().try_for_each(&mut sink)?;
         }
         Ok(())
@@ -59,12 +59,13 @@ impl Sweeper<'_> {
         self.interrupted.load(Ordering::Relaxed)
     }
 
-    fn row(&self, run: u64) -> Result<Option<Row>, Breakdown> {
+    fn row(&self, run: u64, first_run: u64) -> Result<Option<Row>, Breakdown> {
         let Some((plan, seed)) = self.grid.plan(run).filter(|_| !self.is_interrupted()) else { return Ok(None) };
         let pulse = |_| if self.is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         let play = || (self.runner)(Trial { seed, brief: true, pulse: Some(&pulse), ..Trial::new(plan) });
         let rerun = run.is_multiple_of(RERUN_EVERY);
-        let played = play().and_then(|first| Ok((rerun.then(play).transpose()?, first)));
+        // However small a slice is, it checks one run. That one is not counted, so merged slices equal the whole.
+        let played = play().and_then(|first| Ok(((rerun || run == first_run).then(play).transpose()?, first)));
         (self.on_run)();
         let (again, mut result) = match played {
             _ if self.is_interrupted() => return Ok(None),
@@ -86,6 +87,7 @@ impl Sweeper<'_> {
             run,
             passed: result.passed && broken.is_none(),
             findings: tallied(&result),
+            unmet: result.failures.iter().find(|it| !it.is_about_findings()).map(ToString::to_string),
             warning: result.warnings.get(plan.warnings.len()).cloned(),
             digest: result.digest,
             metrics: result.metrics,

@@ -23,6 +23,7 @@ struct Sums {
     avoidable: BTreeMap<FindingKind, u64>,
     metrics: BTreeMap<Metric, Histogram>,
     failing_seeds: Vec<u64>,
+    unmet: Option<String>,
     warned: u64,
     warning: Option<String>,
     digests: Sha256,
@@ -61,6 +62,9 @@ impl<'a> Tally<'a> {
         if let Some(message) = &row.broken {
             let listed = self.broken.len() < LISTED_BREAKDOWNS;
             return self.broken.extend(listed.then(|| BrokenRun { run: key.label(), seed, message: message.clone() }));
+        }
+        if let Some(unmet) = &row.unmet {
+            sums.unmet.get_or_insert_with(|| format!("seed {seed}: {unmet}"));
         }
         if let Some(warning) = &row.warning {
             sums.warned += 1;
@@ -115,6 +119,7 @@ impl<'a> Tally<'a> {
                 fails_only_there: sums.fails_only_there,
                 differences: sums.differences.iter().map(|(metric, mean)| (*metric, mean.interval())).collect(),
             }),
+            unmet: sums.unmet,
             warned: sums.warned,
             warning: sums.warning,
             digest: data_encoding::HEXLOWER.encode(&sums.digests.finalize()),
