@@ -50,6 +50,15 @@ pub enum Command {
     /// Validate scenarios and all their variants without running them
     #[command(after_help = "Example:\n  simulate check scenarios")]
     Check(CheckArgs),
+    /// Write a small scenario to start from
+    #[command(after_help = "Example:\n  simulate init && simulate story.toml")]
+    Init(InitArgs),
+    /// Print the JSON Schema of scenarios, for completion in editors
+    #[command(after_help = "Example:\n  simulate schema -o fleetsim.schema.json")]
+    Schema(Destination),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(simulate completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, Args)]
@@ -152,7 +161,7 @@ pub struct ShrinkArgs {
 
 #[derive(Debug, Args)]
 pub struct Destination {
-    /// Where to write the scenario [default: standard output]
+    /// Where to write it [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Replace that file if it exists
@@ -188,6 +197,19 @@ pub struct ImportArgs {
     pub system: Option<ProfileName>,
     #[command(flatten)]
     pub destination: Destination,
+}
+
+#[derive(Debug, Args)]
+pub struct InitArgs {
+    /// Where to write it; `-` prints it
+    #[arg(value_name = "FILE", default_value = "story.toml")]
+    pub file: PathBuf,
+    /// The same as FILE
+    #[arg(long, short, value_name = "FILE", conflicts_with = "file")]
+    pub output: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long, short)]
+    pub force: bool,
 }
 
 #[derive(Debug, Args)]

@@ -13,6 +13,7 @@ mod output;
 mod partition;
 mod publish;
 mod run;
+mod setup;
 mod shrink;
 mod sweep;
 mod trace_file;
@@ -35,6 +36,9 @@ pub fn main() -> ExitCode {
         Some(Command::Explain(args)) => explain::explain(args),
         Some(Command::Import(args)) => import::import(args),
         Some(Command::Check(args)) => check::check(args),
+        Some(Command::Init(args)) => setup::init(args),
+        Some(Command::Schema(destination)) => setup::schema(destination),
+        Some(Command::Completions { shell }) => setup::completions(*shell),
     };
     // A panic is a bug in fleetsim. It has printed its message, and must not pass for any other outcome.
     let status = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(command)) {

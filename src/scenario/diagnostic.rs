@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::document::Span;
 
-const LONGEST_LIST: usize = 30;
+const LONGEST_LIST: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Diagnostic(Box<Parts>);

@@ -8,6 +8,7 @@ mod draft;
 mod expect;
 mod plan;
 mod read;
+mod schema;
 mod sweep;
 
 use std::borrow::Cow;
@@ -20,6 +21,7 @@ pub use document::{Setting, read_text};
 pub use draft::{Draft, Simplification, Strike};
 pub use expect::{Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 pub use plan::{Plan, PlannedDemand, PlannedTarget};
+pub use schema::schema;
 pub use sweep::{Axis, MOST_RUNS, Step, SweepKeys};
 
 use self::document::{Node, Source};

@@ -83,7 +83,6 @@ pub enum Obstacle {
 }
 
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "most facts are writes, and a box would be an allocation for each")]
 pub enum Fact {
     /// The scenario did something, or its `for` ran out.
     Action {

@@ -1,9 +1,15 @@
 //! The `simulate` command, run as a user runs it.
 
 mod baseline;
+mod docs;
 mod explain;
+mod external;
 mod formats;
+mod import;
+mod limits;
 mod run;
+mod setup;
 mod shrink;
+mod spellings;
 mod support;
 mod sweep;

@@ -6,6 +6,7 @@ mod detectors;
 mod determinism;
 mod faults;
 mod format;
+mod generated;
 mod incidents;
 mod karmada;
 mod kcp;

@@ -1,0 +1,34 @@
+//! `simulate init`, `schema` and `completions`: what a newcomer, an editor and a shell start from.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::args::{Cli, Destination, InitArgs};
+use super::exit::{Status, Stop};
+use super::output;
+
+pub fn init(args: &InitArgs) -> Result<Status, Stop> {
+    let path = args.output.as_ref().unwrap_or(&args.file);
+    let destination = Destination { output: Some(path.clone()), force: args.force };
+    destination.probe()?;
+    destination.write(include_str!("starter.toml"))?;
+    if let Some(file) = destination.file().map(|file| file.display().to_string()) {
+        let quoted = shlex::try_quote(&file).unwrap_or_default();
+        output::tell(&format!("Wrote {file}. Play it with: simulate {quoted}"));
+    }
+    Ok(Status::Passed)
+}
+
+pub fn schema(destination: &Destination) -> Result<Status, Stop> {
+    destination.probe()?;
+    destination.write(&format!("{:#}\n", crate::scenario::schema()))?;
+    Ok(Status::Passed)
+}
+
+pub fn completions(shell: Shell) -> Result<Status, Stop> {
+    // The generator panics if a write fails, so it gets a buffer and not the pipe.
+    let mut script: Vec<u8> = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "simulate", &mut script);
+    output::print(|out| out.write_all(&script))?;
+    Ok(Status::Passed)
+}

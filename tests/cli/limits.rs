@@ -1,0 +1,59 @@
+//! Input past a limit, and output that cannot be written.
+
+use std::process::{Command, Stdio};
+
+use crate::support::{GOOD, folder, run};
+
+#[test]
+fn what_is_past_a_limit_is_refused_with_its_cause() {
+    let deep = format!("description = {}1{}", "[".repeat(5000), "]".repeat(5000));
+    for (more, cause) in [
+        ("shard = [{ name = 's', count = 4000000000 }]", "limit"),
+        ("chaos = [{ action = 'restart', every = '0s' }]", "longer than 0s"),
+        ("chaos = [{ action = 'restart', every = '1ms', until = '300d' }]", "limit"),
+        ("shard = [{ name = 's', capacity = { workspaces = '9999999Ei' } }]", "large"),
+        ("duration = '99999999999h'", "limit of 3650d"),
+        ("timing.resync = '0s'", "longer than 0s"),
+        ("sweep.seeds = 999999999999", "limit"),
+        (&deep, "recursion"),
+    ] {
+        let ran = run(&folder(&[("a.toml", &format!("{GOOD}{more}"))]), "check a.toml");
+        assert!(ran.status == 2 && ran.err.contains(cause), "{more:.80}: {:.400}", ran.err);
+    }
+}
+
+#[test]
+fn aliases_and_nesting_in_a_dump_are_bounded() {
+    let laughs = (1..12).fold("a0: &a0 [x]\n".to_owned(), |text, level| {
+        format!("{text}a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(","))
+    });
+    for dump in [laughs, format!("a: {}", "[".repeat(100_000)), "[".repeat(100_000)] {
+        let ran = run(&folder(&[("hub.yaml", &dump)]), "import hub.yaml");
+        assert!(ran.status == 2 && ran.err.contains("limit"), "{:.400}", ran.err);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let folder = folder(&[("a.toml", GOOD)]);
+    for args in [&["a.toml"][..], &["schema"], &["completions", "zsh"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_simulate"));
+        let output = command.current_dir(folder.path()).args(args).stdout(writer).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_exits_3_and_leaves_no_part_of_a_report() {
+    let folder = folder(&[("a.toml", GOOD), ("out/report.json", "earlier")]);
+    std::os::unix::fs::symlink("/dev/full", folder.path().join("out/index.html")).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_simulate"));
+    let output =
+        command.current_dir(folder.path()).args(["a.toml", "--out", "out"]).stdout(Stdio::null()).output().unwrap();
+    assert_eq!(output.status.code(), Some(3));
+    assert_eq!(crate::support::read(&folder, "out/report.json"), "earlier");
+    assert_eq!(folder.path().join("out").read_dir().unwrap().count(), 2);
+}
