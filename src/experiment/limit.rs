@@ -4,7 +4,10 @@ use crate::fleet::{Demand, Stats, Time};
 use crate::scenario::{Action, Plan, Scripted};
 
 pub struct EventLimit {
-    in_all: u64,
+    converging: u64,
+    /// What cannot succeed is rightly retried for as long as the run lasts, at well under an event a second.
+    retries_a_second: u64,
+    planned_end: Time,
     writes: u64,
     at_one_instant: u64,
     instant: Time,
@@ -38,10 +41,10 @@ impl EventLimit {
         });
         let size = plan.script.iter().map(cost).chain(strikes).fold(fleet + bindings, u64::saturating_add);
         let converging = size.saturating_mul(1000).saturating_add(10_000_000);
-        // What cannot succeed is rightly retried for as long as the run lasts, at well under an event a second.
-        let retries = (fleet + bindings).saturating_mul(plan.end.as_millis().unsigned_abs() / 1000);
         Self {
-            in_all: converging.saturating_add(retries),
+            converging,
+            retries_a_second: fleet + bindings,
+            planned_end: plan.end,
             writes: converging / 4,
             at_one_instant: size.saturating_mul(100).saturating_add(100_000),
             instant: Time::ZERO,
@@ -53,7 +56,9 @@ impl EventLimit {
         if now > self.instant {
             (self.instant, self.events_before_instant) = (now, events);
         }
-        events > self.in_all || writes > self.writes || events - self.events_before_instant > self.at_one_instant
+        let seconds = now.max(self.planned_end).as_millis().unsigned_abs() / 1000;
+        let in_all = self.converging.saturating_add(self.retries_a_second.saturating_mul(seconds));
+        events > in_all || writes > self.writes || events - self.events_before_instant > self.at_one_instant
     }
 }
 

@@ -22,7 +22,7 @@ pub enum ShrinkError {
     Broke(#[from] Breakdown),
     #[error("its chaos cannot be written as events: {0}")]
     Unwritable(String),
-    #[error("the finding did not show again, so the run is not deterministic")]
+    #[error("the finding did not show again with the run written out as events; is the scheduler deterministic?")]
     Vanished,
 }
 
@@ -90,7 +90,8 @@ impl Search<'_> {
     }
 }
 
-fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<Vec<Strike>, Breakdown> {
+/// What the run's chaos did, and when the run ended.
+fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<Strike>, Time), Breakdown> {
     let mut strikes: Vec<Strike> = Vec::new();
     let mut observer = |at: Time, fact: &Fact, records: &Records| {
         let Fact::Struck { generator, aim, lasts, draws } = fact else { return };
@@ -107,12 +108,14 @@ fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<Vec<Strike>, Breakdown> {
         let aim = aim.map(|aim| (key(aim), records.name(aim).clone()));
         strikes.push(Strike { generator, at, lasts: *lasts, aim, draws: draws.clone() });
     };
-    runner(Trial { observer: Some(&mut observer), focus: Focus::On(Vec::new()), brief: true, ..Trial::new(plan) })?;
-    Ok(strikes)
+    let run =
+        runner(Trial { observer: Some(&mut observer), focus: Focus::On(Vec::new()), brief: true, ..Trial::new(plan) })?;
+    Ok((strikes, run.ended_at))
 }
 
 pub fn shrink(draft: Draft, plan: &Plan, goal: &Finding, runner: Runner<'_>) -> Result<Shrunk, ShrinkError> {
-    let unrolled = draft.unroll(plan, &strikes(plan, runner)?);
+    let (strikes, end) = strikes(plan, runner)?;
+    let unrolled = draft.unroll(plan, &strikes, end);
     unrolled.plan().map_err(|error| ShrinkError::Unwritable(error.message().to_owned()))?;
     let best = attempt(unrolled, goal, runner)?.ok_or(ShrinkError::Vanished)?;
     let mut search = Search { goal, runner, best };

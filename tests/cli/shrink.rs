@@ -40,3 +40,21 @@ fn shrink_overwrites_nothing_and_needs_a_finding() {
     let ran = run(&folder, "shrink good.toml -o new.toml");
     assert!(ran.status == 2 && ran.err.contains("nothing to shrink") && !folder.path().join("new.toml").exists());
 }
+
+#[test]
+fn late_waves_and_clusters_made_on_demand_survive_being_written_out() {
+    let waves = "cluster = [{ name = 'c', count = 4 }]
+        workload = [{ name = 'web', only = 'c-4' }]
+        event = [{ at = '1m', action = 'drain', cluster = 'c', batch = 1, every = '30m' }]
+        assert = [{ at = '30s', bindings = 1 }]";
+    let glob = "cluster = [{ name = 'c' }]
+        purpose = [{ name = 'p' }]
+        request = [{ name = 'team/a', purpose = 'p' }]
+        safeguards.recreate_lost_clusters = false
+        event = [{ at = '10m', action = 'lose', cluster = '*' }]";
+    for story in [waves, glob] {
+        let folder = folder(&[("a.toml", story)]);
+        let ran = run(&folder, "shrink a.toml -o small.toml");
+        assert_eq!((ran.status, run(&folder, "small.toml").status), (0, 0), "{}", ran.err);
+    }
+}

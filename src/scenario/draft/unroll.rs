@@ -50,7 +50,7 @@ fn member(group: &Node, name: &str, index: usize) -> Node {
 
 impl Draft {
     /// Keeps the fleet, the demand, the events and the settings, and nothing that only judges or repeats runs.
-    pub fn unroll(mut self, plan: &Plan, strikes: &[Strike]) -> Self {
+    pub fn unroll(mut self, plan: &Plan, strikes: &[Strike], end: Time) -> Self {
         let made = strikes.iter().filter_map(|strike| self.event(plan, strike));
         self.set_list("event", self.list("event").iter().cloned().chain(made).collect());
         self.tidy();
@@ -59,7 +59,7 @@ impl Draft {
         }
         self.0.put_value("seed", Value::Integer(plan.seed as i64));
         if !plan.chaos.is_empty() || !plan.asserts.is_empty() {
-            self.0.put_text("duration", plan.end);
+            self.0.put_text("duration", end);
         }
         [Namespace::Targets, Namespace::Demands].into_iter().for_each(|namespace| self.ungroup(namespace));
         self
@@ -108,11 +108,14 @@ impl Draft {
             }
             self.set_list(list, singles);
         }
+        let has_requests = !self.list("request").is_empty();
         self.rename(namespace, &|list, pattern| {
             if let Some(members) = groups.get(&(list, pattern.to_owned())) {
                 return members.clone();
             }
-            let glob = pattern.contains(['*', '?']).then(|| WildMatch::new(pattern));
+            // A glob stays if it could also match a cluster that is made on demand.
+            let glob =
+                (pattern.contains(['*', '?']) && !(has_requests && list == "cluster")).then(|| WildMatch::new(pattern));
             let members = glob.iter().flat_map(|glob| {
                 groups
                     .iter()

@@ -157,7 +157,7 @@ impl World<'_> {
     /// When the run ends, as far as can be told now.
     pub fn end(&self) -> Time {
         let extended = self.operator.busy_until.zip(self.plan.overtime).map(|(busy, overtime)| busy + overtime);
-        self.plan.end.max(extended.unwrap_or_default())
+        self.plan.end.max(extended.unwrap_or_default().min(Time::ZERO + Duration::LONGEST))
     }
 
     fn keep_running_past(&mut self, at: Time) {
