@@ -33,6 +33,7 @@ impl Driver {
             let is_second = INTERRUPTED.swap(true, Ordering::Relaxed);
             remote::kill_all();
             if is_second || on_interrupt == OnInterrupt::Exit {
+                super::files::discard_drafts();
                 std::process::exit(Status::Broken as i32);
             }
         };

@@ -30,7 +30,11 @@ pub fn explain(args: &ExplainArgs) -> Result<Status, Stop> {
         for plan in &plans {
             match experiment::explain(plan, &subject, at, &|trial| driver.run(trial))? {
                 (run, _) if at > Some(run.ended_at) => {
-                    return Err(Diagnostic::new(format!("--at is after the run ends at {}", run.ended_at)).into());
+                    let message = format!("{}: --at is after the run ends at {}", run.label(), run.ended_at);
+                    if plans.len() > 1 {
+                        output::warn(&message);
+                    }
+                    error = Some(Diagnostic::new(message));
                 }
                 (run, Some(story)) => stories.push((run, story)),
                 (run, None) => error = Some(unknown(&subject, plan, &run)),

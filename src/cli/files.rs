@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempPath;
 
@@ -10,6 +11,18 @@ use super::args::Destination;
 use super::exit::Stop;
 use super::output;
 use crate::scenario::{Diagnostic, read_text};
+
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Has [`discard_drafts`] remove it.
+pub fn note_draft(path: &Path) {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
+}
+
+/// For when this process is about to exit without dropping anything.
+pub fn discard_drafts() {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(|path| drop(fs::remove_file(path)));
+}
 
 /// Nothing is at its path until it is kept.
 pub struct OutputFile {
@@ -33,6 +46,7 @@ impl OutputFile {
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
             fs::create_dir_all(folder)?;
             let (file, draft) = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?.into_parts();
+            note_draft(&draft);
             Ok(Self { path, out: BufWriter::new(file), draft: Some(draft) })
         };
         open().map_err(|error| cannot_write(path, &error))
@@ -95,6 +109,12 @@ pub fn require_apart(output: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic
         return Err(would_overwrite(output, "a scenario"));
     }
     require_not_among(output, inputs)
+}
+
+/// Whether the two would be one file, even if it is not there yet.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    resolved(one) == resolved(other) && (one.is_file() || !one.exists())
 }
 
 impl Destination {

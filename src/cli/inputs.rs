@@ -30,6 +30,20 @@ pub fn settings(selection: &Selection) -> Result<Vec<Setting>, Diagnostic> {
     selection.set.iter().map(|text| Setting::parse("--set", text)).collect()
 }
 
+fn plan_variants(scenario: &Scenario, selection: &Selection, settings: &[Setting]) -> Vec<Result<Plan, Diagnostic>> {
+    let (mut plans, mut entries): (Vec<Result<Plan, Diagnostic>>, u64) = (Vec::new(), 0);
+    for name in scenario.chosen_variants(&selection.variant) {
+        let plan = scenario.plan(name, settings).map(|plan| Plan { seed: selection.seed.unwrap_or(plan.seed), ..plan });
+        entries += plan.as_ref().map_or(0, Plan::size);
+        if entries > Plan::MOST_ENTRIES {
+            let message = format!("its variants together are above the limit of {} entries", Plan::MOST_ENTRIES);
+            return vec![Err(Diagnostic::new(message).help("choose fewer with --variant"))];
+        }
+        plans.push(plan);
+    }
+    plans
+}
+
 impl Inputs {
     /// Prints each distinct error and warning once.
     pub fn load(selection: &Selection, sweeps: Sweeps) -> Result<Self, Stop> {
@@ -40,15 +54,7 @@ impl Inputs {
                 Ok(scenario) => scenario,
                 Err(error) => return vec![Err(error.clone())],
             };
-            let is_wanted = |name: &Option<&str>| {
-                selection.variant.is_empty() || selection.variant.iter().any(|it| Some(&**it) == *name)
-            };
-            let mut plans: Vec<_> = scenario
-                .variants()
-                .into_par_iter()
-                .filter(is_wanted)
-                .map(|name| scenario.plan(name, &settings))
-                .collect();
+            let mut plans = plan_variants(scenario, selection, &settings);
             if sweeps == Sweeps::Validate && plans.iter().all(Result::is_ok) && scenario.has_sweep() {
                 let request = Request { variants: &selection.variant, settings: &settings, ..Request::default() };
                 plans.extend(Grid::new("").add("", scenario, request).err().map(Err));
@@ -62,7 +68,7 @@ impl Inputs {
                 match plan {
                     Ok(plan) => {
                         plan.warnings.iter().filter(|it| said.insert(it.to_string())).for_each(output::diagnose);
-                        inputs.plans.push(Plan { seed: selection.seed.unwrap_or(plan.seed), ..plan });
+                        inputs.plans.push(plan);
                     }
                     Err(error) if said.insert(error.to_string()) => {
                         output::diagnose(&error.in_file(&path));
@@ -109,13 +115,7 @@ pub fn load_one(selection: &Selection) -> Result<(Scenario, Vec<Plan>), Diagnost
         return Err(Diagnostic::new("this command takes one scenario file"));
     };
     let (scenario, settings) = (scenario?, settings(selection)?);
-    let mut plans: Vec<Plan> = Vec::new();
-    for name in scenario.variants() {
-        if selection.variant.is_empty() || selection.variant.iter().any(|wanted| Some(&**wanted) == name) {
-            let plan = scenario.plan(name, &settings)?;
-            plans.push(Plan { seed: selection.seed.unwrap_or(plan.seed), ..plan });
-        }
-    }
+    let plans = plan_variants(&scenario, selection, &settings).into_iter().collect::<Result<Vec<Plan>, _>>()?;
     warn_once(&plans);
     Ok((scenario, plans))
 }

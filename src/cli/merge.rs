@@ -96,6 +96,14 @@ fn expanded(folders: &[PathBuf]) -> Vec<PathBuf> {
 pub fn merge(args: &MergeArgs) -> Result<Status, Stop> {
     let folders = expanded(&args.folders);
     let (layout, partitions) = survey(&folders)?;
+    if let Some(folder) = folders
+        .iter()
+        .find(|it| args.reporting.out.as_ref().is_some_and(|out| out.canonicalize().ok() == it.canonicalize().ok()))
+    {
+        return Err(Diagnostic::new(format!("--out would replace the partition in {}", folder.display()))
+            .help("name another folder")
+            .into());
+    }
     let publisher = Publisher::new(&args.reporting, &[], false)?;
     let mut collector = Collector::new(&layout, None, args.reporting.out.as_deref())?;
     for (partition, folder) in partitions {

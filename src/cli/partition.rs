@@ -12,6 +12,7 @@ use crate::experiment::sweep::Tally;
 use crate::report::{counted, csv};
 use crate::results::{Layout, Partition, Results, Row};
 
+pub const CSV: &str = "runs.csv";
 pub const FILE: &str = "partition.jsonl";
 pub const FORMAT: u32 = 1;
 
@@ -39,8 +40,7 @@ fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
 impl<'a> Collector<'a> {
     pub fn new(layout: &'a Layout, partition: Option<Partition>, out: Option<&Path>) -> Result<Self, Stop> {
         let start_csv = |folder: &Path| {
-            csv::Rows::new(layout, OutputFile::create(&folder.join("runs.csv"))?)
-                .map_err(|error| cannot_write(folder, &error))
+            csv::Rows::new(layout, OutputFile::create(&folder.join(CSV))?).map_err(|error| cannot_write(folder, &error))
         };
         let start_rows = |(folder, partition): (&Path, Partition)| {
             OutputFile::filled(&folder.join(FILE), |out| {

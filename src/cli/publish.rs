@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use super::args::{Format, Reporting};
 use super::exit::{Status, Stop};
 use super::files::{self, OutputFile};
-use super::output;
+use super::{output, partition};
 use crate::report::{charts, html, json, junit, markdown, text};
 use crate::results::{Baseline, Exhibit, Results};
 use crate::scenario::Diagnostic;
 
 const LARGEST_BASELINE_MIB: u64 = 32;
+const IN_EVERY_REPORT: [&str; 4] = ["report.json", "junit.xml", "summary.md", "index.html"];
 
 pub struct Publisher<'a> {
     args: &'a Reporting,
@@ -33,11 +34,38 @@ fn read_baseline(path: &Path) -> Result<Baseline, Diagnostic> {
         .map_err(|why| Diagnostic::new(format!("cannot use the baseline {}: {why}", path.display())))
 }
 
+fn chart_file(number: usize) -> String {
+    format!("chart-{number}.svg")
+}
+
+/// What an earlier report left would pass for part of this one, and `merge` would trust an old partition.
+fn remove_leftovers(folder: &Path, results: &Results, charts: usize) {
+    let sweep = results.sweep.as_ref();
+    let unwritten =
+        [(partition::CSV, sweep.is_none()), (partition::FILE, sweep.is_none_or(|it| it.partition.is_none()))];
+    let names = unwritten.into_iter().filter(|(_, is_unwritten)| *is_unwritten).map(|(name, _)| folder.join(name));
+    let old_charts = (charts + 1..).map(|number| folder.join(chart_file(number))).take_while(|path| path.is_file());
+    names.chain(old_charts).for_each(|path| drop(std::fs::remove_file(path)));
+}
+
+/// Refuses a file that `--out` writes too, or that is one of the `others`.
+pub fn require_own_file(path: &Path, args: &Reporting, others: &[&Option<PathBuf>]) -> Result<(), Diagnostic> {
+    let names = IN_EVERY_REPORT.into_iter().chain([partition::CSV, partition::FILE]);
+    let reports = names.filter_map(|name| Some(args.out.as_ref()?.join(name)));
+    match reports.chain(others.iter().copied().flatten().cloned()).find(|other| files::is_same(path, other)) {
+        Some(_) => {
+            Err(Diagnostic::new(format!("{} is named for two purposes", path.display())).help("name another file"))
+        }
+        None => Ok(()),
+    }
+}
+
 impl<'a> Publisher<'a> {
     /// Checks all that it can before any run starts. `narrowed` says that variants were left out on purpose.
     pub fn new(args: &'a Reporting, inputs: &[PathBuf], narrowed: bool) -> Result<Self, Stop> {
         let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
         args.save_baseline.iter().try_for_each(|path| files::require_apart(path, inputs))?;
+        args.baseline.iter().chain(&args.save_baseline).try_for_each(|path| require_own_file(path, args, &[]))?;
         args.save_baseline.iter().try_for_each(|path| OutputFile::probe(path))?;
         args.out.iter().try_for_each(|folder| OutputFile::probe(&folder.join("report.json")))?;
         Ok(Self { args, baseline, allow_missing: args.allow_missing || narrowed })
@@ -57,9 +85,8 @@ impl<'a> Publisher<'a> {
                 output::warn("the baseline has none of these runs, so nothing was compared");
             }
             let regressed = results.comparison.as_ref().is_some_and(|it| it.regressions().next().is_some());
-            let gate = self.args.baseline.as_slice();
             let save = self.args.save_baseline.as_ref().filter(|_| results.is_whole());
-            if regressed && save.is_some_and(|path| files::require_not_among(path, gate).is_err()) {
+            if regressed && save.is_some_and(|path| self.args.baseline.iter().any(|gate| files::is_same(path, gate))) {
                 output::warn("the baseline was kept, because these runs are worse; to accept them, drop --baseline");
             } else if let Some(path) = save {
                 drafts.push(OutputFile::filled(path, |out| json::pretty(&present, out))?);
@@ -69,8 +96,8 @@ impl<'a> Publisher<'a> {
             output::warn("the baseline was not saved, because some runs are missing");
         }
         let printed = output::print(|out| render(self.args.format, &results, out));
+        let charts = if self.args.out.is_some() { charts::sweep(results.points()) } else { Vec::new() };
         if let Some(folder) = &self.args.out {
-            let charts = charts::sweep(results.points());
             for (name, format) in
                 [("junit.xml", Format::Junit), ("summary.md", Format::Markdown), ("report.json", Format::Json)]
             {
@@ -81,12 +108,13 @@ impl<'a> Publisher<'a> {
             })?);
             // Files are numbered, so that no name from a scenario has any part in a path.
             for (chart, number) in charts.iter().zip(1..) {
-                drafts.push(OutputFile::filled(&folder.join(format!("chart-{number}.svg")), |out| {
+                drafts.push(OutputFile::filled(&folder.join(chart_file(number)), |out| {
                     out.write_all(chart.svg.as_bytes())
                 })?);
             }
         }
         drafts.into_iter().try_for_each(OutputFile::keep)?;
+        self.args.out.iter().for_each(|folder| remove_leftovers(folder, &results, charts.len()));
         printed.map(|()| match () {
             () if results.is_partial() || !results.broken.is_empty() => Status::Broken,
             () if !results.errors.is_empty() => Status::BadInput,

@@ -10,7 +10,7 @@ use super::driver::{Driver, OnInterrupt};
 use super::exit::{Status, Stop};
 use super::files::{self, OutputFile};
 use super::inputs::{Inputs, Sweeps, with_threads};
-use super::publish::Publisher;
+use super::publish::{Publisher, require_own_file};
 use super::{output, trace_file};
 use crate::experiment::{Breakdown, Trial, exhibit};
 use crate::fleet::Time;
@@ -26,6 +26,8 @@ pub fn run(args: &RunArgs) -> Result<Status, Stop> {
         let inputs = Inputs::load(&args.selection, Sweeps::Ignore)?;
         let publisher = Publisher::new(&args.reporting, &inputs.files, !args.selection.variant.is_empty())?;
         args.trace.iter().try_for_each(|path| files::require_apart(path, &inputs.files))?;
+        let baselines = [&args.reporting.baseline, &args.reporting.save_baseline];
+        args.trace.iter().try_for_each(|path| require_own_file(path, &args.reporting, &baselines))?;
         args.trace.iter().try_for_each(|path| OutputFile::probe(path))?;
         let driver = Driver::new(&args.selection, OnInterrupt::Exit)?;
 

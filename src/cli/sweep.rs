@@ -8,11 +8,11 @@ use super::output;
 use super::partition::Collector;
 use super::publish::Publisher;
 use crate::experiment::sweep::{Grid, Request, Sweeper};
-use crate::results::Partition;
+use crate::results::{InputError, Partition, Results};
 use crate::scenario::Axis;
 
-/// `None` if a file is bad, which has been told of by then.
-fn grid(args: &SweepArgs) -> Result<Option<Grid>, Stop> {
+/// With the errors of the files that are bad, which have been told of by then.
+fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), Stop> {
     let selection = &args.selection;
     let (settings, axes) = (
         inputs::settings(selection)?,
@@ -35,21 +35,25 @@ fn grid(args: &SweepArgs) -> Result<Option<Grid>, Stop> {
     };
     let mut grid =
         Grid::new(&format!("{} {} {:?}", env!("CARGO_PKG_VERSION"), args.strict, selection.scheduler_command));
-    let mut is_valid = true;
+    let mut errors: Vec<InputError> = Vec::new();
     for (path, scenario) in inputs::load_scenarios(selection)? {
         if let Err(error) = scenario.and_then(|scenario| grid.add(&path.to_string_lossy(), &scenario, request)) {
             output::diagnose(&error.in_file(&path));
-            is_valid = false;
+            errors.push(InputError { file: path.display().to_string(), message: error.to_string() });
         }
     }
     inputs::warn_once(&grid.plans);
-    Ok(is_valid.then_some(grid))
+    Ok((grid, errors))
 }
 
 pub fn sweep(args: &SweepArgs) -> Result<Status, Stop> {
     with_threads(args.selection.jobs, || {
-        let Some(grid) = grid(args)? else { return Ok(Status::BadInput) };
+        let (grid, errors) = grid(args)?;
         let publisher = Publisher::new(&args.reporting, &args.selection.files, !args.selection.variant.is_empty())?;
+        if !errors.is_empty() {
+            // An earlier report must not be left saying that all is well.
+            return publisher.publish(Results { errors, ..Results::default() }, &[], Vec::new());
+        }
         if args.partition.is_some() && args.reporting.out.is_none() {
             output::warn("without --out, this partition leaves nothing for `merge`");
         }

@@ -16,6 +16,7 @@ pub struct Part(TempPath);
 pub fn run_traced(trial: Trial<'_>, driver: &Driver) -> io::Result<(Result<RunResult, Breakdown>, Option<Part>)> {
     let plan = trial.plan;
     let (file, path) = NamedTempFile::new()?.into_parts();
+    super::files::note_draft(&path);
     let mut out = BufWriter::new(file);
     let mut written: io::Result<()> = Ok(());
     let mut observer = |at: Time, fact: &Fact, names: &Records| {

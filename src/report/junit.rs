@@ -58,5 +58,6 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         }
         report.add_test_suite(suite);
     }
-    report.serialize(out).map_err(io::Error::other)
+    // Its own errors would hide a closed pipe.
+    out.write_all(report.to_string().map_err(io::Error::other)?.as_bytes())
 }

@@ -182,6 +182,9 @@ pub struct Point {
     pub digest: String,
     #[serde(skip)]
     pub tolerance: Tolerance,
+    /// Equal for the points of one file. Names are not, since two files may share one.
+    #[serde(skip)]
+    pub family: usize,
 }
 
 /// Where along a numeric path every run passes, with the other paths held still.

@@ -58,6 +58,12 @@ impl Scenario {
         if self.variants.is_empty() { vec![None] } else { self.variants.iter().map(|it| Some(&*it.name)).collect() }
     }
 
+    /// Those of [`Self::variants`] that are `wanted`, or all if none is.
+    pub fn chosen_variants(&self, wanted: &[String]) -> Vec<Option<&str>> {
+        let is_wanted = |name: &Option<&str>| wanted.is_empty() || wanted.iter().any(|it| Some(&**it) == *name);
+        self.variants().into_iter().filter(is_wanted).collect()
+    }
+
     pub fn has_sweep(&self) -> bool {
         self.root.get("sweep").is_some()
     }

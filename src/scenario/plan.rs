@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Assertion, Chaos, Diagnostic, Expectations, Scripted};
+use super::{Action, Assertion, Chaos, Diagnostic, Expectations, Scripted};
 use crate::fleet::{Catalog, Deadlines, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
 use crate::scheduler::Profile;
 
@@ -47,4 +47,21 @@ pub struct Plan {
     /// By time.
     pub asserts: Vec<Assertion>,
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Plan {
+    /// The most that the plans of one file may hold, by [`Self::size`]. They are all in memory at once.
+    pub const MOST_ENTRIES: u64 = 2_000_000;
+
+    /// Targets, demands, events and asserts. The names in an event weigh far less than an entry each.
+    pub fn size(&self) -> u64 {
+        let named = |event: &Scripted| match &event.action {
+            Action::OnTargets(targets, _) => targets.declared.len(),
+            Action::OnDemands(demands, _) => demands.len(),
+            Action::Disturb(_) => 0,
+        };
+        let events = self.script.iter().chain(self.chaos.iter().map(|chaos| &chaos.event));
+        let events: usize = events.map(|event| 1 + named(event) / 64).sum();
+        (self.targets.len() + self.demands.len() + self.asserts.len() + events) as u64
+    }
 }

@@ -76,3 +76,14 @@ fn a_regression_does_not_replace_its_own_baseline_and_a_lost_metric_is_damage() 
     std::fs::write(folder.path().join("b.json"), damaged).unwrap();
     assert_eq!(run(&folder, "a.toml --baseline b.json").status, 2);
 }
+
+#[test]
+fn one_file_cannot_serve_two_outputs() {
+    let folder = folder(&[("a.toml", GOOD)]);
+    run(&folder, "a.toml --save-baseline b.json");
+    for flags in
+        ["--baseline b.json --trace b.json", "--trace x --save-baseline ./x", "--out o --save-baseline o/report.json"]
+    {
+        assert!(run(&folder, &format!("a.toml {flags}")).err.contains("two purposes"), "{flags}");
+    }
+}

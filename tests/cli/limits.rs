@@ -36,7 +36,7 @@ fn aliases_and_nesting_in_a_dump_are_bounded() {
 #[test]
 fn a_closed_pipe_is_no_error() {
     let folder = folder(&[("a.toml", GOOD)]);
-    for args in [&["a.toml"][..], &["schema"], &["completions", "zsh"]] {
+    for args in [&["a.toml"][..], &["a.toml", "--format", "junit"], &["schema"], &["completions", "zsh"]] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = Command::new(env!("CARGO_BIN_EXE_simulate"));

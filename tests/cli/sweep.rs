@@ -82,7 +82,7 @@ fn a_bad_point_or_an_absurd_product_is_refused_before_any_run() {
         [("--vary workload.web.replicas=1,-1", "at least 0"), ("--seeds 90000000", "above the limit")]
     {
         let ran = run(&folder, &format!("sweep tight.toml {flags}"));
-        assert!(ran.status == 2 && ran.out.is_empty() && ran.err.contains(message), "{}", ran.err);
+        assert!(ran.status == 2 && ran.out.starts_with("0 runs") && ran.err.contains(message), "{}", ran.err);
     }
 }
 
@@ -98,4 +98,34 @@ fn set_beats_vary_and_a_point_says_which_expectation_it_failed() {
         "{}",
         ran.out
     );
+}
+
+#[test]
+fn files_of_one_name_keep_their_own_thresholds_and_charts() {
+    let vary = "sweep.vary = { seed = [1, 2], capacity_scale = [1, 2] }";
+    let other = format!(
+        "{GOOD}sweep.vary = {{ seed = [1], capacity_scale = [1, 2] }}\nexpect.leak = 1\nvariant = [{{ name = 'v' }}]"
+    );
+    let folder = folder(&[
+        ("a/f.toml", &format!("{GOOD}{vary}")),
+        ("b/f.toml", &other),
+        ("c/f.toml", &format!("{GOOD}{vary}\nexpect.leak = 1")),
+    ]);
+    let ran = run(&folder, "sweep a b c --seeds 1 --out out");
+    assert!(
+        ran.status == 1 && ran.out.contains("passes for each") && !ran.out.contains("and again"),
+        "{}{}",
+        ran.out,
+        ran.err
+    );
+}
+
+#[test]
+fn nothing_of_an_earlier_report_outlives_a_new_one() {
+    let folder = folder(&[("a.toml", GOOD), ("bad.toml", "nonsense")]);
+    assert_eq!(run(&folder, "sweep a.toml --seeds 2 --partition 1/1 --out out").status, 0);
+    assert_eq!(run(&folder, "merge out --out out").status, 2);
+    assert_eq!(run(&folder, "sweep a.toml bad.toml --out out").status, 2);
+    assert!(read(&folder, "out/report.json").contains("bad.toml"));
+    assert_eq!(folder.path().join("out").read_dir().unwrap().count(), 4);
 }

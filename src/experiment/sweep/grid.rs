@@ -7,9 +7,9 @@ use crate::results::{Family, Layout, PointKey};
 use crate::scenario::{Axis, Diagnostic, MOST_RUNS, Plan, Scenario, Setting, Step};
 
 const USUAL_SEEDS: u64 = 100;
+/// TOML's largest integer.
+const LAST_SEED: u64 = i64::MAX.unsigned_abs();
 const MOST_POINTS: u64 = 10_000;
-/// Every point's plan stays in memory.
-const MOST_ENTRIES: u64 = 2_000_000;
 
 /// What the command line asks of each file.
 #[derive(Clone, Copy, Default)]
@@ -73,8 +73,10 @@ impl Grid {
             axes.push(axis.clone());
         }
         axes.retain(|axis| !is_overridden(axis, scenario, request.settings));
-        let mut variants = scenario.variants();
-        variants.retain(|name| request.variants.is_empty() || request.variants.iter().any(|it| Some(&**it) == *name));
+        if request.first_seed.is_some() && axes.iter().any(|axis| axis.path == "seed") {
+            return Err(Diagnostic::new("--seed would replace every value of the varied `seed`").help("remove one"));
+        }
+        let variants = scenario.chosen_variants(request.variants);
         let combinations = axes.iter().fold(1, |product: u64, axis| product.saturating_mul(axis.steps.len() as u64));
         let (count, seeds) =
             (combinations.saturating_mul(variants.len() as u64), request.seeds.or(keys.seeds).unwrap_or(USUAL_SEEDS));
@@ -93,16 +95,18 @@ impl Grid {
         };
         let (mut family, mut hasher) =
             (Family { seeds, points: Vec::new() }, Sha256::new().chain_update(&self.layout.fingerprint));
-        let size = |plan: &Plan| (plan.targets.len() + plan.demands.len()) as u64;
-        let mut entries: u64 = self.plans.iter().map(size).sum();
+        let mut entries: u64 = self.plans.iter().map(Plan::size).sum();
         for numbers in Vec::from_iter(0..count as usize).chunks(rayon::current_num_threads()) {
             for planned in numbers.par_iter().map(|number| point(*number)).collect::<Vec<_>>() {
                 let (key, plan, text) = planned?;
-                entries += size(&plan);
-                if entries > MOST_ENTRIES {
+                if key.first_seed.saturating_add(seeds - 1) > LAST_SEED {
+                    return Err(refuse("a seed".to_owned(), LAST_SEED));
+                }
+                entries += plan.size();
+                if entries > Plan::MOST_ENTRIES {
                     return Err(refuse(
-                        format!("at least {entries} targets and demands over its points"),
-                        MOST_ENTRIES,
+                        format!("at least {entries} targets, demands and events over its points"),
+                        Plan::MOST_ENTRIES,
                     ));
                 }
                 hasher.update(format!("{seeds} {} {}\n{text}", key.first_seed, key.label()));

@@ -124,6 +124,7 @@ impl<'a> Tally<'a> {
             warning: sums.warning,
             digest: data_encoding::HEXLOWER.encode(&sums.digests.finalize()),
             tolerance: tolerance.clone(),
+            family: sums.reference,
         };
         let points: Vec<Point> = self.points.into_iter().zip(&keys).map(point).collect();
         let due = partition.unwrap_or(Partition::WHOLE).of(self.layout.runs());

@@ -38,16 +38,19 @@ fn threshold(path: &str, line: &[&Point]) -> Option<Threshold> {
     })
 }
 
+/// A path, a file, and the values of the other paths.
+type Line<'a> = (&'a str, usize, String);
+
 pub fn thresholds(points: &[Point]) -> Vec<Threshold> {
-    let mut lines: BTreeMap<(&str, String), (usize, Vec<&Point>)> = BTreeMap::new();
+    let mut lines: BTreeMap<Line<'_>, (usize, Vec<&Point>)> = BTreeMap::new();
     for (position, point) in points.iter().enumerate() {
         for path in point.key.set.keys() {
             let mut others = point.key.clone();
             others.set.shift_remove(path);
-            lines.entry((path, others.label())).or_insert((position, Vec::new())).1.push(point);
+            lines.entry((path, point.family, others.label())).or_insert((position, Vec::new())).1.push(point);
         }
     }
     let mut lines: Vec<_> = lines.into_iter().collect();
-    lines.sort_by_key(|((path, _), (position, _))| (*path, *position));
-    lines.iter().filter_map(|((path, _), (_, line))| threshold(path, line)).collect()
+    lines.sort_by_key(|((path, ..), (position, _))| (*path, *position));
+    lines.iter().filter_map(|((path, ..), (_, line))| threshold(path, line)).collect()
 }

@@ -185,8 +185,5 @@ fn of_scenario(points: &[Point]) -> Vec<SweepChart> {
 }
 
 pub fn sweep(points: &[Point]) -> Vec<SweepChart> {
-    let same_file = |one: &Point, other: &Point| {
-        one.key.scenario == other.key.scenario && one.key.set.keys().eq(other.key.set.keys())
-    };
-    points.chunk_by(same_file).flat_map(of_scenario).take(MOST_CHARTS).collect()
+    points.chunk_by(|one, other| one.family == other.family).flat_map(of_scenario).take(MOST_CHARTS).collect()
 }
