@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use clap::CommandFactory;
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
-use super::args::Selection;
+use super::args::{Cli, Selection};
 use super::exit::{Status, Stop};
 use super::output;
 use crate::experiment::sweep::{Grid, Request};
 use crate::results::InputError;
-use crate::scenario::{Diagnostic, Plan, Scenario, Setting};
+use crate::scenario::{Diagnostic, Plan, Scenario, Setting, nearest};
 
 pub struct Inputs {
     pub files: Vec<PathBuf>,
@@ -125,6 +126,16 @@ pub fn warn_once(plans: &[Plan]) {
     plans.iter().flat_map(|plan| &plan.warnings).filter(|it| said.insert(it.to_string())).for_each(output::diagnose);
 }
 
+/// The advice for a bare word that is no file, and may have been meant as a command.
+fn mistyped_command(argument: &Path) -> Option<String> {
+    let word = argument.to_str().filter(|word| word.chars().all(char::is_alphabetic) && !argument.exists())?;
+    let cli = Cli::command();
+    match nearest(word, cli.get_subcommands().map(clap::Command::get_name)) {
+        _ if word == "run" => Some("running needs no command: `simulate FILE`".to_owned()),
+        found => found.map(|command| format!("did you mean `simulate {command}`?")),
+    }
+}
+
 /// How much a folder stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
@@ -149,6 +160,8 @@ pub fn expand(argument: &Path, extensions: &[&str], depth: Depth) -> Result<Vec<
         let matches =
             glob::glob(&text).map_err(|error| Diagnostic::new(format!("`{shown}` is not a glob: {}", error.msg)))?;
         matches.flatten().filter(|path| !path.is_dir()).collect()
+    } else if let Some(command) = mistyped_command(argument) {
+        return Err(Diagnostic::new(format!("there is no file or command `{shown}`")).help(command));
     } else {
         return Ok(vec![argument.to_owned()]);
     };

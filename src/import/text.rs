@@ -1,19 +1,27 @@
 //! YAML or JSON text as values.
 
+use std::cell::Cell;
 use std::fmt;
 
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::object::Fields;
 
 pub const LARGEST_MIB: u64 = 256;
 const DEEPEST: usize = 64;
-const MOST_NODES: usize = 20_000_000;
+/// Each takes up to about 200 bytes.
+const MOST_KEPT_VALUES: usize = 4_000_000;
+const MOST_NODES: usize = 40_000_000;
 const MOST_REPLAYED_BY_ALIASES: usize = 500_000;
 /// Much of a dump, and never of use.
 const BULK: [&str; 4] =
     ["managedFields", "kubectl.kubernetes.io/last-applied-configuration", "aggregatedStatus", "openAPIV3Schema"];
+
+thread_local! {
+    /// Of the text being read. The YAML library makes each document afresh, so no seed can carry this.
+    static KEPT_VALUES: Cell<usize> = const { Cell::new(0) };
+}
 
 /// Reads a value without its [`BULK`].
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +75,7 @@ impl<'de> Visitor<'de> for Slim {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut kept: Vec<(String, Value)> = Vec::new();
-        while let Some(key) = entries.next_key_seed(self)?.map(|key| key.text()) {
+        while let Some(key) = entries.next_key::<Value>()?.map(|key| key.text()) {
             if BULK.contains(&&*key) {
                 entries.next_value::<IgnoredAny>()?;
                 continue;
@@ -86,6 +94,10 @@ impl<'de> DeserializeSeed<'de> for Slim {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        KEPT_VALUES.set(KEPT_VALUES.get() + 1);
+        if KEPT_VALUES.get() > MOST_KEPT_VALUES {
+            return Err(D::Error::custom("too many values"));
+        }
         deserializer.deserialize_any(self)
     }
 }
@@ -99,6 +111,7 @@ impl<'de, const YAML: bool> Deserialize<'de> for Document<YAML> {
 }
 
 fn yaml(text: &str) -> Result<Vec<Value>, String> {
+    KEPT_VALUES.set(0);
     let budget = serde_saphyr::budget! {
         max_depth: DEEPEST, max_nodes: MOST_NODES, max_events: 2 * MOST_NODES, max_documents: MOST_NODES,
         max_total_scalar_bytes: (LARGEST_MIB << 20) as usize, enforce_alias_anchor_ratio: false,
@@ -113,6 +126,10 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
             "line {} repeats a key; if two outputs were appended, put a line `---` between them",
             location.line()
         )),
+        Err(serde_saphyr::Error::Budget { .. } | serde_saphyr::Error::AliasReplayLimitExceeded { .. }) => Err(format!(
+            "it is above the limit of {DEEPEST} levels of nesting, {MOST_REPLAYED_BY_ALIASES} nodes repeated by aliases, \
+             or {LARGEST_MIB} MiB with its aliases written out"
+        )),
         Err(error) => {
             Err(format!("it is not valid YAML, is truncated, or is past a limit: {:.200}", error.to_string()))
         }
@@ -121,6 +138,14 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
 
 /// An error never quotes the text, which may hold secrets.
 pub fn documents(text: &str) -> Result<Vec<Value>, String> {
+    KEPT_VALUES.set(0);
+    json_or_yaml(text).map_err(|why| match KEPT_VALUES.get() > MOST_KEPT_VALUES {
+        true => format!("it is above the limit of {MOST_KEPT_VALUES} values; dump each kind into a file of its own"),
+        false => why,
+    })
+}
+
+fn json_or_yaml(text: &str) -> Result<Vec<Value>, String> {
     if !text.trim_start().starts_with(['{', '[']) {
         return yaml(text);
     }
@@ -128,6 +153,10 @@ pub fn documents(text: &str) -> Result<Vec<Value>, String> {
     match json.map(|document| document.map(|document| document.0)).collect::<Result<Vec<Value>, _>>() {
         Ok(documents) => Ok(documents),
         Err(error) if error.is_eof() => Err(format!("it is truncated: {error}")),
+        Err(error) if KEPT_VALUES.get() > MOST_KEPT_VALUES => Err(error.to_string()),
+        Err(error) if error.to_string().contains("recursion") => {
+            Err("it is above the limit of 128 levels of nesting".to_owned())
+        }
         Err(error) => yaml(text).map_err(|_| format!("it is not valid JSON: {error}")),
     }
 }

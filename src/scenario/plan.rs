@@ -53,7 +53,7 @@ impl Plan {
     /// The most that the plans of one file may hold, by [`Self::size`]. They are all in memory at once.
     pub const MOST_ENTRIES: u64 = 2_000_000;
 
-    /// Targets, demands, events and asserts. The names in an event weigh far less than an entry each.
+    /// Targets, demands, events and asserts, each weighed roughly by the memory that it takes.
     pub fn size(&self) -> u64 {
         let named = |event: &Scripted| match &event.action {
             Action::OnTargets(targets, _) => targets.declared.len(),
@@ -62,6 +62,6 @@ impl Plan {
         };
         let events = self.script.iter().chain(self.chaos.iter().map(|chaos| &chaos.event));
         let events: usize = events.map(|event| 1 + named(event) / 64).sum();
-        (self.targets.len() + self.demands.len() + self.asserts.len() + events) as u64
+        (3 * self.targets.len() + self.demands.len() + self.asserts.len() + events) as u64
     }
 }

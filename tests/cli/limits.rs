@@ -7,6 +7,8 @@ use crate::support::{GOOD, folder, run};
 #[test]
 fn what_is_past_a_limit_is_refused_with_its_cause() {
     let deep = format!("description = {}1{}", "[".repeat(5000), "]".repeat(5000));
+    let wide = format!("description = [{}]", "1,".repeat(3_000_001));
+    let many: String = (0..=10_000).map(|number| format!("[[variant]]\nname = 'v{number}'\n")).collect();
     for (more, cause) in [
         ("shard = [{ name = 's', count = 4000000000 }]", "limit"),
         ("chaos = [{ action = 'restart', every = '0s' }]", "longer than 0s"),
@@ -15,7 +17,11 @@ fn what_is_past_a_limit_is_refused_with_its_cause() {
         ("duration = '99999999999h'", "limit of 3650d"),
         ("timing.resync = '0s'", "longer than 0s"),
         ("sweep.seeds = 999999999999", "limit"),
-        (&deep, "recursion"),
+        ("duration = '3650d'\ntiming.resync = '1ms'", "limit"),
+        ("workspace = [{ name = 'w', count = 1000, every = '3000d' }]", "limit"),
+        (&deep, "limit of 80"),
+        (&wide, "limit of 3000000"),
+        (&many, "limit of 10000 variants"),
     ] {
         let ran = run(&folder(&[("a.toml", &format!("{GOOD}{more}"))]), "check a.toml");
         assert!(ran.status == 2 && ran.err.contains(cause), "{more:.80}: {:.400}", ran.err);

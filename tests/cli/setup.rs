@@ -91,3 +91,17 @@ fn the_schema_has_the_keys_that_the_reader_takes() {
         assert_eq!(*keys, valid.iter().map(String::as_str).collect(), "{path:?}");
     }
 }
+
+#[test]
+fn a_newcomers_slips_get_their_fix() {
+    let folder =
+        folder(&[("quoted.toml", "cluster = [{ name = 'c', count = '3' }]"), ("pasted.toml", "name\u{a0}= 'a'")]);
+    for (line, fix) in [
+        ("swep", "`simulate sweep`"),
+        ("run", "no command"),
+        ("quoted.toml", "remove the quotes"),
+        ("pasted.toml", "no-break"),
+    ] {
+        assert!(run(&folder, line).err.contains(fix), "{line}");
+    }
+}

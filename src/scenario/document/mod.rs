@@ -15,6 +15,9 @@ use toml::de::{DeTable, DeValue};
 
 use super::{Diagnostic, Result};
 
+/// Parsing takes some hundred bytes for each, however short its text.
+const MOST_PARTS: usize = 3_000_000;
+
 /// The top-level keys that hold lists of entries, written `[[cluster]]`.
 pub const ENTRY_LISTS: [&str; 10] =
     ["cluster", "shard", "workload", "workspace", "purpose", "request", "event", "chaos", "assert", "variant"];
@@ -47,8 +50,25 @@ pub struct Entry {
 impl Node {
     pub fn parse(source: Source) -> Result<Self> {
         let source = Arc::new(source);
+        if source.text().bytes().filter(|byte| b"\n,=[.".contains(byte)).count() > MOST_PARTS {
+            let message = format!("the file is above the limit of {MOST_PARTS} lines, keys and values");
+            return Err(Diagnostic::new(message).help("write groups with `count`, or split it with `include`"));
+        }
         let table = DeTable::parse(source.text()).map_err(|error| {
-            Diagnostic::at(&Span::new(&source, error.span().unwrap_or(0..0)), format!("bad TOML: {}", error.message()))
+            let span = error.span().unwrap_or(0..0);
+            let is_odd_space = |c: char| c.is_whitespace() && !c.is_ascii();
+            let line = source
+                .text()
+                .get(..span.start)
+                .and_then(|before| source.text().lines().nth(before.matches('\n').count()));
+            let refusal = Diagnostic::at(&Span::new(&source, span), format!("bad TOML: {}", error.message()));
+            match error.message() {
+                message if message.contains("recurs") => refusal.help("values may nest up to the limit of 80 levels"),
+                _ if line.is_some_and(|line| line.contains(is_odd_space)) => {
+                    refusal.help("this line has a no-break space or the like; type a plain space")
+                }
+                _ => refusal,
+            }
         })?;
         Self::convert(Spanned::new(0..0, DeValue::Table(table.into_inner())), &source, 0)
     }

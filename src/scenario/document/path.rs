@@ -48,6 +48,9 @@ impl Setting {
                 .help(r#"join keys with dots and quote those that contain one, like `workload."web.v2".replicas`"#)
         };
         let mut keys = split(path).ok_or_else(malformed)?;
+        if keys.len() > LONGEST_PATH {
+            return Err(Diagnostic::at(span, format!("this path is above the limit of {LONGEST_PATH} parts")));
+        }
         let innermost = Entry { key: keys.pop().ok_or_else(malformed)?, key_span: span.clone(), node };
         Ok(Self(keys.into_iter().rfold(innermost, |inner, key| Entry {
             key,
@@ -159,7 +162,7 @@ fn split(path: &str) -> Option<Vec<String>> {
         });
         start = end + 1;
     }
-    (keys.len() <= LONGEST_PATH).then_some(keys)
+    Some(keys)
 }
 
 #[cfg(test)]

@@ -87,6 +87,9 @@ impl Timeline {
             Some(end) if at > end => Err(node
                 .error(format!("this happens at {at}, after the run ends at {end}"))
                 .help("move it earlier, or raise or remove `duration`")),
+            _ if at > Time::ZERO + Duration::LONGEST => Err(node
+                .error(format!("this happens after the limit of {}", Duration::LONGEST))
+                .help("move it earlier")),
             _ => Ok(at),
         }
     }
@@ -137,12 +140,14 @@ pub fn plan(root: &Node, stem: &str, variant: Option<Name>) -> Result<Plan> {
     let expect = root.optional("expect", |node| expect::read(node, &context, &on_demand))?.unwrap_or_default();
     catalog.resources = context.amounts.into_names();
     let deadlines = settings::deadlines(&root)?;
+    let end = context.timeline.fixed_end.unwrap_or(context.timeline.last + TIME_TO_SETTLE);
+    settings::require_few_resyncs(&root, &context.profile, end, demands.len())?;
     Ok(Plan {
         name: root.optional("name", table::name)?.unwrap_or_else(|| stem.into()),
         description: root.optional("description", table::text)?,
         variant,
         seed: root.optional("seed", settings::seed)?.unwrap_or(0),
-        end: context.timeline.fixed_end.unwrap_or(context.timeline.last + TIME_TO_SETTLE),
+        end,
         profile: context.profile,
         deadlines,
         overtime: context.timeline.fixed_end.is_none().then_some(TIME_TO_SETTLE.max(deadlines.drain)),

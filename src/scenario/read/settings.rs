@@ -2,11 +2,12 @@
 
 use super::profiles;
 use super::table::{self, Table, delay, duration, flag, period};
-use crate::fleet::{Deadlines, Margin, Tolerance};
+use crate::fleet::{Deadlines, Margin, Time, Tolerance};
 use crate::scenario::Result;
 use crate::scenario::document::Node;
 use crate::scheduler::{Profile, Safeguards, Timing};
 
+const MOST_RESYNCS: i64 = 200_000_000;
 const SAFEGUARD_KEYS: [&str; 8] = [
     "terminating",
     "skip_cordoned",
@@ -68,6 +69,18 @@ fn timing(node: &Node, timing: &mut Timing) -> Result<()> {
         return Err(culprit.error(message).help("make `unready` at least as long as `heartbeat`"));
     }
     Ok(())
+}
+
+pub fn require_few_resyncs(root: &Table<'_>, profile: &Profile, end: Time, demands: usize) -> Result<()> {
+    let written = root.get("timing").and_then(|timing| timing.get("resync"));
+    let Some((node, period)) = written.zip(profile.timing.resync) else { return Ok(()) };
+    match (end.as_millis() / period.as_millis()).saturating_mul(demands.max(1) as i64) {
+        cycles if cycles > MOST_RESYNCS => {
+            let message = format!("this asks for {cycles} scheduling cycles, above the limit of {MOST_RESYNCS}");
+            Err(node.error(message).help("raise `resync`, or shorten the run"))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub fn deadlines(root: &Table<'_>) -> Result<Deadlines> {

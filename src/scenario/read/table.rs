@@ -94,6 +94,9 @@ pub fn whole(node: &Node, range: RangeInclusive<i64>) -> Result<i64> {
             Err(node.error(format!("must be at least {}", range.start())))
         }
         Value::Integer(number) => Err(node.error(format!("{number} is above the limit of {}", range.end()))),
+        Value::Text(ref text) if text.parse::<i64>().is_ok() => {
+            Err(node.expected("a whole number").help("remove the quotes"))
+        }
         _ => Err(node.expected("a whole number")),
     }
 }

@@ -5,6 +5,8 @@ use crate::fleet::Name;
 use crate::scenario::document::{Entry, Node};
 use crate::scenario::{Result, Setting};
 
+const MOST_VARIANTS: usize = 10_000;
+
 #[derive(Clone, Debug)]
 pub struct Variant {
     pub name: Name,
@@ -23,6 +25,9 @@ impl Variant {
 pub fn variants(list: Option<&Node>) -> Result<Vec<Variant>> {
     let mut variants: Vec<Variant> = Vec::new();
     for node in list.map_or(&[][..], Node::items) {
+        if variants.len() == MOST_VARIANTS {
+            return Err(node.error(format!("this is above the limit of {MOST_VARIANTS} variants")).help("use a sweep"));
+        }
         let table = Table::open(node, "[[variant]]", &[&["name", "description", "set", "expect"]])?;
         table.optional("description", table::text)?;
         let name = table.required("name", |node| match table::name(node)? {
