@@ -64,14 +64,22 @@ pub fn scaling(unit: f64) {
     println!("  ten times the hours: {:.2}x the time", long[0] / day[0]);
 }
 
+/// Each at a size and at ten times that. KubeAdmiral's own rules make its runs far longer, so they are smaller.
 pub fn upstreams(unit: f64) {
-    for profile in ["kubeadmiral", "kubefleet", "karmada"] {
-        measure(
-            &format!("{profile}, 100 clusters, 10,000 workloads"),
-            SMALL,
-            &[&format!("scheduler.profile={profile}")],
-            unit,
-        );
+    for (profile, sizes) in [("kubeadmiral", [100, 1000]), ("kubefleet", [1000, 10_000]), ("karmada", [1000, 10_000])] {
+        for count in sizes {
+            let settings = [
+                format!("scheduler.profile={profile}"),
+                format!("workload.app.count={count}"),
+                format!("chaos.scale.every={}ms", 84_600_000 / count),
+            ];
+            measure(
+                &format!("{profile}, 100 clusters, {count} workloads"),
+                SMALL,
+                &settings.each_ref().map(|it| &**it),
+                unit,
+            );
+        }
     }
 }
 

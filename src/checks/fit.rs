@@ -74,5 +74,7 @@ pub fn find(truth: Truth<'_>, demand: &Demand) -> Option<Fit> {
         return (!truth.hub.placement(demand).any(|binding| doomed(binding.target))).then_some(Fit::OnDemand);
     }
     let homes = truth.members.copies(demand.id).iter().map(|copy| copy.target);
-    homes.chain(truth.hub.slots().iter().copied()).find(|id| fits_on(truth, demand, *id)).map(Fit::On)
+    // If all began at the first target, they would all have to search again each time that it filled.
+    let (before, from) = truth.hub.slots().split_at(usize::from(demand.id) % truth.hub.slots().len().max(1));
+    homes.chain(from.iter().chain(before).copied()).find(|id| fits_on(truth, demand, *id)).map(Fit::On)
 }

@@ -47,6 +47,11 @@ impl Request {
         self.iter().find(|(id, _)| *id == resource).map(|(_, amount)| amount)
     }
 
+    /// The smaller amount of each resource that both ask for.
+    pub fn least(&self, other: &Self) -> Self {
+        self.iter().filter_map(|(resource, amount)| Some((resource, amount.min(other.get(resource)?)))).collect()
+    }
+
     /// What that many replicas take. Of a resource that they do not take, any amount will do.
     pub fn times(&self, replicas: Replicas) -> Columns {
         let each = |column: usize| self.get(ResourceId(column as u8)).filter(|each| *each > Amount::ZERO);

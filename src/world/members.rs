@@ -1,6 +1,7 @@
 //! Layer 1: what really runs on each cluster and shard.
 
 use std::collections::BTreeSet;
+use std::ops::Bound;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -9,7 +10,8 @@ use super::copy::MemberCopy;
 use super::env::{Env, Event};
 use super::luck::Purpose;
 use crate::fleet::{
-    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, Load, Replicas, Slots, Subject, TargetId, Time,
+    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, Load, Replicas, Request, Slots, Subject,
+    TargetId, Time,
 };
 use crate::trace::{Counts, Fact, MemberEvent, Mover, Reach};
 
@@ -43,6 +45,8 @@ pub struct Member {
     copies: BTreeSet<DemandId>,
     /// The copies with pending replicas.
     waiting: BTreeSet<DemandId>,
+    /// The least that any of those asks of each resource. Unless this fits, none of them does.
+    leanest: Request,
     /// The copies that may differ from the last report.
     pub(super) unreported: Vec<DemandId>,
     times_provisioned: u32,
@@ -295,7 +299,13 @@ impl Members {
         if self.get(target).condition.crashed {
             return;
         }
-        for demand in self.get(target).waiting.iter().copied().collect::<Vec<_>>() {
+        let next = |member: &Member, after: Bound<DemandId>| {
+            let next = member.waiting.range((after, Bound::Unbounded)).next().copied();
+            next.filter(|_| member.condition.capacity.room(&member.used, &member.leanest) > 0)
+        };
+        let mut after: Bound<DemandId> = Bound::Unbounded;
+        while let Some(demand) = next(self.get(target), after) {
+            after = Bound::Excluded(demand);
             let room = self.room(demand, target);
             if room > 0 {
                 self.change(demand, target, Mover::Member, env, |copy, env| copy.start(demand, room, env));
@@ -324,6 +334,8 @@ impl Members {
         member.used.add(&self.catalog.demands[demand].request, after.admitted() - before.admitted());
         member.pending.add(&self.catalog.demands[demand].request, after.pending - before.pending);
         if after.pending > 0 {
+            let request = &self.catalog.demands[demand].request;
+            member.leanest = if member.waiting.is_empty() { request.clone() } else { member.leanest.least(request) };
             member.waiting.insert(demand);
         } else if before.pending > 0 {
             member.waiting.remove(&demand);
