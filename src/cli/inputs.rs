@@ -143,7 +143,7 @@ pub enum Depth {
     Subfolders,
 }
 
-/// A folder stands for the files directly in it. Globs are expanded here for shells that do not.
+/// A folder stands for its files that are not hidden, down to `depth`. Globs are expanded here for shells that do not.
 pub fn expand(argument: &Path, extensions: &[&str], depth: Depth) -> Result<Vec<PathBuf>, Diagnostic> {
     let (shown, text) = (argument.display(), argument.to_string_lossy());
     let mut paths: Vec<PathBuf> = if argument.is_dir() {
