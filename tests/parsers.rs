@@ -4,7 +4,7 @@ use std::fmt::{Debug, Display};
 use std::path::Path;
 use std::str::FromStr;
 
-use fleetsim::internals::fleet::{Delay, Duration, Labels, Quantity, Selector, Share, Taint, Toleration};
+use fleetsim::internals::fleet::{Delay, Duration, IntOrPercent, Labels, Quantity, Selector, Taint, Toleration};
 use fleetsim::internals::scenario::{Axis, Bound, Scenario, Setting};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -85,7 +85,7 @@ proptest! {
         if let Ok((quantity, Ok(amount))) = text.parse::<Quantity>().map(|quantity| (quantity, quantity.to_amount())) {
             prop_assert_eq!(i128::from(amount.as_millis()), quantity.to_millis());
         }
-        reads_back::<Share>(&text);
+        reads_back::<IntOrPercent>(&text);
         prop_assert!(text.parse::<Bound>().is_err() || !text.trim().is_empty());
     }
 
@@ -101,7 +101,7 @@ proptest! {
     fn ranges_run_forwards_and_durations_read_back(text in soup(RANGES)) {
         reads_back::<Duration>(&text);
         if let Ok(delay) = text.parse::<Delay>() {
-            prop_assert!(Duration::ZERO <= delay.shortest && delay.shortest <= delay.longest && delay.longest <= Duration::LONGEST);
+            prop_assert!(Duration::ZERO <= delay.min && delay.min <= delay.max && delay.max <= Duration::MAX);
         }
     }
 

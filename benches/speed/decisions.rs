@@ -37,7 +37,7 @@ fn microseconds(profile: &str, keys: &str, clusters: usize) -> f64 {
     let mut refresh = |hub: &mut Hub, index: usize| {
         let mut target = Target {
             health: Health::Ready,
-            heartbeat: Heartbeat::Beating { since: Time::ALWAYS },
+            heartbeat: Heartbeat::Beating { since: Time::LONG_AGO },
             ..plan.targets[index].record.clone()
         };
         let used = random.between(0, 900);

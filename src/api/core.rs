@@ -45,7 +45,7 @@ impl Core {
         for planned in plan.targets.iter().filter(|target| target.joins == Some(Time::ZERO)) {
             let mut target = Target {
                 health: Health::Ready,
-                heartbeat: Heartbeat::Beating { since: Time::ALWAYS },
+                heartbeat: Heartbeat::Beating { since: Time::LONG_AGO },
                 ..planned.record.clone()
             };
             target.report.used = view.assigned(target.id).clone();

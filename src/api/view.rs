@@ -61,7 +61,7 @@ impl<'view> Cycle<'view> {
         demand
             .view
             .targets()
-            .filter(move |it| demand.record.policy.concerns(it))
+            .filter(move |it| demand.record.policy.applies_to(it))
             .map(move |record| Target { demand, record })
     }
 
@@ -138,7 +138,7 @@ impl<'view> Target<'view> {
     pub fn is_evicted_from(self) -> bool {
         let Demand { view, record: demand, now } = self.demand;
         demand.is_barred(self.record.id, now)
-            || view.bindings_on(demand.id, self.record.id).iter().any(fleet::Binding::is_expelled)
+            || view.bindings_on(demand.id, self.record.id).iter().any(fleet::Binding::is_leaving_by_eviction)
     }
 
     /// Its deletion has begun. The profile's rules say whether it is frozen or emptied.
@@ -149,7 +149,7 @@ impl<'view> Target<'view> {
     /// Whether it passes the demand's `only`, `selector`, `affinity` and `tolerations`, and serves its `apis`.
     pub fn matches(self) -> bool {
         let policy = &self.demand.record.policy;
-        policy.welcomes(self.record) && self.record.report.apis.serve(&policy.apis)
+        policy.admits(self.record) && self.record.report.apis.serve(&policy.apis)
     }
 
     /// The demand's weight for it, if the demand has weights.
@@ -165,7 +165,7 @@ impl<'view> Target<'view> {
             .policy
             .purpose
             .as_ref()
-            .and_then(|it| i64::try_from(it.tenancy.seats().saturating_sub(target.claims.len())).ok());
+            .and_then(|it| i64::try_from(it.tenancy.max_tenants().saturating_sub(target.claims.len())).ok());
         let room = target
             .report
             .capacity

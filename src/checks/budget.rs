@@ -31,18 +31,18 @@ pub fn can_spare(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
 
 fn violation(evicted: &Binding, scene: &Scene<'_>) -> Option<Finding> {
     let (truth, hub) = (scene.truth, scene.truth.hub);
-    let demand = hub.living(evicted.demand).filter(|demand| is_available(truth, demand, evicted))?;
+    let demand = hub.active_demand(evicted.demand).filter(|demand| is_available(truth, demand, evicted))?;
     let (have, want) = balance(truth, demand).filter(|(have, want)| have < want)?;
     let cause = match demand.policy.budget? {
         Budget::MinAvailable(_) => Cause::MinAvailable,
         Budget::MaxUnavailable(_) => Cause::MaxUnavailable,
     };
     let believed =
-        standing(truth, demand).filter(|it| scene.hindsight.most_running(hub, it) >= it.share(demand).max(1));
-    let seemed_down = scene.hindsight.running(evicted).any(|running| running < evicted.share(demand));
+        standing(truth, demand).filter(|it| scene.recent_views.most_running(hub, it) >= it.share(demand).max(1));
+    let seemed_down = scene.recent_views.running(evicted).any(|running| running < evicted.share(demand));
     let mut finding = Finding::new(FindingKind::BudgetViolation, cause, hub.demand_name(demand.id), truth.now);
     finding.avoidable =
-        (believed.count() as i64) < want && !seemed_down && scene.hindsight.earlier_wants(demand).is_none();
+        (believed.count() as i64) < want && !seemed_down && scene.recent_views.earlier_wants(demand).is_none();
     (finding.detail.have, finding.detail.want) = (Some(have), Some(want));
     Some(finding.on(hub.target_name(evicted.target)))
 }
@@ -63,7 +63,11 @@ impl Detector for BudgetViolations {
         let truth = scene.truth;
         for id in scene.supply.shifts().iter().map(|shift| shift.demand) {
             let kept = || {
-                truth.hub.living(id).and_then(|demand| balance(truth, demand)).is_none_or(|(have, want)| have >= want)
+                truth
+                    .hub
+                    .active_demand(id)
+                    .and_then(|demand| balance(truth, demand))
+                    .is_none_or(|(have, want)| have >= want)
             };
             if self.0.get(id).is_some() && kept() {
                 self.0.end(id, truth.now);

@@ -53,7 +53,7 @@ impl Convergence {
     /// How long a timer the fact starts, if it is a reason for controllers to act.
     fn excuse(&mut self, fact: &Fact, scene: &Scene<'_>) -> Option<Duration> {
         match fact {
-            Fact::Action { .. } | Fact::Write { by: Actor::Operator, .. } => {
+            Fact::Action { .. } | Fact::Write { by: Actor::Driver, .. } => {
                 self.excused.clear();
                 self.provisioned = false;
                 let leaves = matches!(fact, Fact::Action { verb: Verb::Terminate, ended: false, .. });

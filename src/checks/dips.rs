@@ -1,7 +1,7 @@
 //! Each demand's worst moments after it was first met.
 
 use super::supply::Shift;
-use crate::fleet::{DemandId, Replicas, Slots, Time};
+use crate::fleet::{DemandId, IdMap, Replicas, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Moment {
@@ -20,9 +20,9 @@ pub struct Dip {
 #[derive(Default)]
 pub struct Dips {
     /// What it wanted when it was last met, or less if it has wanted less since. A scale-up under way is no dip.
-    met: Slots<DemandId, Replicas>,
+    met: IdMap<DemandId, Replicas>,
     /// Absent for a demand that was never met.
-    pub lowest: Slots<DemandId, Option<Dip>>,
+    pub lowest: IdMap<DemandId, Option<Dip>>,
 }
 
 impl Dips {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::episodes::Episodes;
 use super::{Detector, Scene, fit};
 use crate::fleet::{Binding, Cause, Change, Demand, DemandId, Finding, FindingKind, Replicas, TargetId, Time};
-use crate::trace::{Fact, Mover};
+use crate::trace::{ChangedBy, Fact};
 
 /// Why a binding was lowered. Of several reasons that sync has not acted on yet, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,15 +38,17 @@ fn kept(binding: &Binding, demand: &Demand) -> Replicas {
 }
 
 fn motive(lowered: &Binding, demand: &Demand, scene: &Scene<'_>) -> Motive {
-    let (hub, hindsight) = (scene.truth.hub, scene.hindsight);
+    let (hub, recent_views) = (scene.truth.hub, scene.recent_views);
     if lowered.is_evicted() {
         return Motive::Evicted;
     }
-    if hindsight.running(lowered).any(|running| demand.useful(running) <= kept(lowered, demand)) {
+    if recent_views.running(lowered).any(|running| demand.useful(running) <= kept(lowered, demand)) {
         return Motive::Sound;
     }
-    let left =
-        hub.bindings(demand.id).iter().map(|it| demand.useful(hindsight.most_running(hub, it).min(kept(it, demand))));
+    let left = hub
+        .bindings(demand.id)
+        .iter()
+        .map(|it| demand.useful(recent_views.most_running(hub, it).min(kept(it, demand))));
     let mut wanted = demand.wanted();
     if demand.goes_everywhere() {
         let is_home = |it: &&Binding| {
@@ -55,14 +57,14 @@ fn motive(lowered: &Binding, demand: &Demand, scene: &Scene<'_>) -> Motive {
         };
         wanted = wanted.max(demand.replicas * hub.placement(demand).filter(is_home).count() as Replicas);
     }
-    let wanted = hindsight.earlier_wants(demand).map_or(wanted, |earlier| earlier.min(wanted));
-    if left.sum::<Replicas>() + hindsight.just_evicted(demand.id) >= wanted { Motive::Sound } else { Motive::Rash }
+    let wanted = recent_views.earlier_wants(demand).map_or(wanted, |earlier| earlier.min(wanted));
+    if left.sum::<Replicas>() + recent_views.just_evicted(demand.id) >= wanted { Motive::Sound } else { Motive::Rash }
 }
 
 impl Disruptions {
     fn note_write(&mut self, old: Option<&Binding>, new: &Binding, scene: &Scene<'_>) {
         let key = (new.demand, new.target);
-        let Some(demand) = scene.truth.hub.living(new.demand) else { return };
+        let Some(demand) = scene.truth.hub.active_demand(new.demand) else { return };
         let before = old.map_or(0, |old| kept(old, demand));
         if kept(new, demand) < before {
             let motive = motive(new, demand, scene);
@@ -72,11 +74,13 @@ impl Disruptions {
 
     fn note_removal(&mut self, id: DemandId, target: TargetId, [before, after]: [Replicas; 2], scene: &Scene<'_>) {
         let motive = self.motives.get(&(id, target)).copied();
-        let Some(demand) = scene.truth.hub.living(id).filter(|_| motive != Some(Motive::Evicted)) else { return };
+        let Some(demand) = scene.truth.hub.active_demand(id).filter(|_| motive != Some(Motive::Evicted)) else {
+            return;
+        };
         // With no binding lowered, sync followed the demand's own count or emptied the target of its own accord.
         let still_wanted =
             || scene.truth.hub.bindings_on(id, target).iter().any(|binding| kept(binding, demand) > after);
-        let unprompted = || still_wanted() && scene.hindsight.earlier_wants(demand).is_none();
+        let unprompted = || still_wanted() && scene.recent_views.earlier_wants(demand).is_none();
         let avoidable = motive.map_or_else(unprompted, |motive| motive == Motive::Rash);
         let stopped = demand.useful(before) - demand.useful(after);
         self.removals.extend((stopped > 0).then_some(Removal { demand: id, target, stopped, avoidable }));
@@ -90,8 +94,8 @@ impl Detector for Disruptions {
                 Fact::Write { change: Change::Binding { old, new, .. }, .. } => {
                     self.note_write(old.as_ref(), new, scene)
                 }
-                Fact::Replicas { demand, target, before, after, mover } => {
-                    if *mover == Mover::Sync && after.running < before.running {
+                Fact::Replicas { demand, target, before, after, changed_by } => {
+                    if *changed_by == ChangedBy::Sync && after.running < before.running {
                         self.note_removal(*demand, *target, [before.running, after.running], scene);
                     }
                     // Sync may be behind: a motive stands until the copy is as small as its binding.
@@ -105,8 +109,8 @@ impl Detector for Disruptions {
                         applied_for.and_then(|id| hub.binding(*demand, *target, id)).is_none_or(|it| it.is_evicted())
                     };
                     let caught_up =
-                        || hub.living(*demand).is_some_and(|it| after.total() == bound(it)) && !is_evicted();
-                    if after.total() == 0 || (*mover == Mover::Sync && caught_up()) {
+                        || hub.active_demand(*demand).is_some_and(|it| after.total() == bound(it)) && !is_evicted();
+                    if after.total() == 0 || (*changed_by == ChangedBy::Sync && caught_up()) {
                         self.motives.remove(&(*demand, *target));
                     }
                 }
@@ -130,7 +134,7 @@ impl Detector for Disruptions {
             let Some(shift) = shifts.get(shifts.partition_point(|shift| shift.demand < id)) else { continue };
             // An earlier namesake's copy never counted as running.
             let had = (shift.after.running + stopped).min(shift.before.running).min(shift.after.wanted);
-            let Some(demand) = hub.living(id).filter(|_| shift.after.running < had) else { continue };
+            let Some(demand) = hub.active_demand(id).filter(|_| shift.after.running < had) else { continue };
             let is_coming = |it: &Binding| {
                 it.target != target && it.share(demand) > fit::own(scene.truth, demand, it.target).running
             };

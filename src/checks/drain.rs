@@ -84,7 +84,7 @@ impl StuckDrains {
         let (hub, due) = (scene.truth.hub, drain.since + scene.deadlines.drain);
         let obstacles = remaining(hub, target).map(|binding| {
             (
-                hub.living(binding.demand).map_or(Cause::GaveUp, |demand| obstacle(scene, demand, binding)),
+                hub.active_demand(binding.demand).map_or(Cause::GaveUp, |demand| obstacle(scene, demand, binding)),
                 binding.demand,
             )
         });

@@ -4,13 +4,13 @@
 
 use super::episodes::Episodes;
 use super::{Detector, Scene};
-use crate::fleet::{Actor, Binding, Cause, Change, DemandId, Finding, FindingKind, Slots, TargetId, Time};
+use crate::fleet::{Actor, Binding, Cause, Change, DemandId, Finding, FindingKind, IdMap, TargetId, Time};
 use crate::trace::Fact;
 
 #[derive(Default)]
 pub struct Eligibility {
-    target_changed: Slots<TargetId, Time>,
-    policy_changed: Slots<DemandId, Time>,
+    target_changed: IdMap<TargetId, Time>,
+    policy_changed: IdMap<DemandId, Time>,
     episodes: Episodes<(TargetId, DemandId)>,
 }
 
@@ -22,7 +22,7 @@ impl Eligibility {
             target.spec.cordoned || target.is_terminating() || !target.report.apis.serve(&demand.policy.apis);
         let shown_for = now - self.target_changed[target.id].max(self.policy_changed[demand.id]);
         // A target that is unfit for anything is already a misplacement.
-        if is_unfit || shown_for <= scene.deadlines.view_tolerance || demand.policy.welcomes(target) {
+        if is_unfit || shown_for <= scene.deadlines.view_tolerance || demand.policy.admits(target) {
             return;
         }
         let mut finding = Finding::new(FindingKind::Misplacement, Cause::NotEligible, hub.demand_name(demand.id), now);
@@ -41,7 +41,7 @@ impl Detector for Eligibility {
                     self.target_changed[new.id] = scene.since();
                 }
                 // No view of a demand is older than its creation.
-                Change::Demand { old: None, new, .. } => self.policy_changed[new.id] = Time::ALWAYS,
+                Change::Demand { old: None, new, .. } => self.policy_changed[new.id] = Time::LONG_AGO,
                 Change::Demand { old: Some(old), new, .. } if old.policy.id != new.policy.id => {
                     self.policy_changed[new.id] = scene.since();
                 }

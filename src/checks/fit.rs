@@ -16,15 +16,15 @@ pub fn is_eligible(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
     member.is_reachable()
         && !target.is_terminating()
         && !target.spec.cordoned
-        && demand.policy.welcomes(target)
-        && demand.policy.has_affinity(|term| term.matches_with_gauges(target))
+        && demand.policy.admits(target)
+        && demand.policy.has_affinity(|term| term.matches_with_reports(target))
         && member.condition.apis.serve(&demand.policy.apis)
 }
 
 /// How many more replicas the demand's own limits allow on the target.
 pub fn allowance(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Replicas {
     let limit = match demand.policy.mode {
-        Mode::Divide => demand.policy.most_given(target),
+        Mode::Divide => demand.policy.max_assigned(target),
         Mode::Duplicate => demand.replicas,
     };
     limit - own(truth, demand, target).admitted()
@@ -75,6 +75,6 @@ pub fn find(truth: Truth<'_>, demand: &Demand) -> Option<Fit> {
     }
     let homes = truth.members.copies(demand.id).iter().map(|copy| copy.target);
     // If all began at the first target, they would all have to search again each time that it filled.
-    let (before, from) = truth.hub.slots().split_at(usize::from(demand.id) % truth.hub.slots().len().max(1));
+    let (before, from) = truth.hub.target_ids().split_at(usize::from(demand.id) % truth.hub.target_ids().len().max(1));
     homes.chain(from.iter().chain(before).copied()).find(|id| fits_on(truth, demand, *id)).map(Fit::On)
 }

@@ -29,7 +29,9 @@ impl Leak {
                     && hub
                         .target(target)
                         .map_or_else(|| members.inventory().contains(&target), |it| !it.is_terminating())
-                    && !hub.residents(target).any(|it| hub.demand(it.demand).is_some_and(|request| it.serves(request)))
+                    && !hub
+                        .live_bindings_on(target)
+                        .any(|it| hub.demand(it.demand).is_some_and(|request| it.serves(request)))
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::supply::Shift;
 use crate::fleet::{Duration, Metrics, TargetId, Time};
-use crate::trace::{Fact, Mover};
+use crate::trace::{ChangedBy, Fact};
 use crate::world::Truth;
 
 #[derive(Default)]
@@ -17,8 +17,8 @@ impl Meters {
     pub fn observe(&mut self, facts: &[Fact], truth: Truth<'_>) {
         for fact in facts {
             match fact {
-                Fact::Replicas { target, before, after, mover, .. } => {
-                    if *mover == Mover::Sync {
+                Fact::Replicas { target, before, after, changed_by, .. } => {
+                    if *changed_by == ChangedBy::Sync {
                         self.metrics.replicas_stopped += (before.running - after.running).max(0).unsigned_abs();
                     }
                     if after.admitted() > before.admitted() {

@@ -3,7 +3,7 @@
 use super::episodes::Episodes;
 use super::{Detector, Scene};
 use crate::fleet::{
-    Actor, Api, Apis, Binding, Cause, Change, DemandId, Finding, FindingKind, Slots, Target, TargetId, Time,
+    Actor, Api, Apis, Binding, Cause, Change, DemandId, Finding, FindingKind, IdMap, Target, TargetId, Time,
 };
 use crate::trace::Fact;
 
@@ -43,7 +43,7 @@ impl Shown {
 
 #[derive(Default)]
 pub struct Misplacements {
-    shown: Slots<TargetId, Shown>,
+    shown: IdMap<TargetId, Shown>,
     episodes: Episodes<(TargetId, DemandId)>,
 }
 

@@ -11,12 +11,12 @@ mod drain;
 mod eligibility;
 mod episodes;
 mod fit;
-mod hindsight;
 mod leak;
 mod metrics;
 mod misplacement;
 mod orphan;
 mod overcommit;
+mod recent_views;
 mod shortfall;
 mod supply;
 
@@ -24,11 +24,11 @@ pub use convergence::Timers;
 pub use dips::Dip;
 
 use self::dips::Dips;
-use self::hindsight::Hindsight;
 use self::metrics::Meters;
+use self::recent_views::RecentViews;
 use self::shortfall::Shortfalls;
 use self::supply::{Shift, Supply};
-use crate::fleet::{Deadlines, DemandId, Duration, Finding, Metrics, Slots, Time};
+use crate::fleet::{Deadlines, DemandId, Duration, Finding, IdMap, Metrics, Time};
 use crate::trace::Fact;
 use crate::world::Truth;
 
@@ -36,7 +36,7 @@ use crate::world::Truth;
 struct Scene<'a> {
     truth: Truth<'a>,
     deadlines: &'a Deadlines,
-    hindsight: &'a Hindsight,
+    recent_views: &'a RecentViews,
     supply: &'a Supply,
 }
 
@@ -48,7 +48,7 @@ impl Scene<'_> {
 
     /// What holds at time 0 has always held.
     fn since(&self) -> Time {
-        if self.truth.now == Time::ZERO { Time::ALWAYS } else { self.truth.now }
+        if self.truth.now == Time::ZERO { Time::LONG_AGO } else { self.truth.now }
     }
 }
 
@@ -74,14 +74,14 @@ pub struct Verdicts {
     /// In order of time, then kind, subject and target.
     pub findings: Vec<Finding>,
     pub metrics: Metrics,
-    pub dips: Slots<DemandId, Option<Dip>>,
+    pub dips: IdMap<DemandId, Option<Dip>>,
     /// The demands that are short, but not yet for long enough to say.
     pub undecided: Vec<DemandId>,
 }
 
 pub struct Checks {
     deadlines: Deadlines,
-    hindsight: Hindsight,
+    recent_views: RecentViews,
     supply: Supply,
     meters: Meters,
     dips: Dips,
@@ -95,7 +95,7 @@ impl Checks {
     pub fn new(deadlines: Deadlines, timers: Timers) -> Self {
         Self {
             deadlines,
-            hindsight: Hindsight::default(),
+            recent_views: RecentViews::default(),
             supply: Supply::default(),
             meters: Meters::default(),
             dips: Dips::default(),
@@ -121,7 +121,7 @@ impl Checks {
     }
 
     fn with_detectors(&mut self, truth: Truth<'_>, mut act: impl FnMut(&mut dyn Detector, &Scene<'_>)) {
-        let scene = Scene { truth, deadlines: &self.deadlines, hindsight: &self.hindsight, supply: &self.supply };
+        let scene = Scene { truth, deadlines: &self.deadlines, recent_views: &self.recent_views, supply: &self.supply };
         act(&mut self.shortfalls, &scene);
         self.others.iter_mut().for_each(|detector| act(detector.as_mut(), &scene));
     }
@@ -132,7 +132,7 @@ impl Checks {
             return;
         }
         self.unsettled = true;
-        self.hindsight.observe(facts, truth.now, self.deadlines.view_tolerance + truth.injected_lag);
+        self.recent_views.observe(facts, truth.now, self.deadlines.view_tolerance + truth.injected_lag);
         self.supply.observe(facts, truth);
         self.meters.observe(facts, truth);
         self.with_detectors(truth, |detector, scene| detector.observe(facts, scene));

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::episodes::Episodes;
 use super::{Detector, Scene};
 use crate::fleet::{
-    Actor, Binding, Capacity, Cause, Change, Demand, DemandId, DemandKind, Finding, FindingKind, Load, Records,
-    Replicas, Slots, TargetId, Time,
+    Actor, Binding, Capacity, Cause, Change, Demand, DemandId, DemandKind, Finding, FindingKind, IdMap, Load, Records,
+    Replicas, TargetId, Time,
 };
 use crate::trace::Fact;
 
@@ -21,9 +21,9 @@ struct Books {
 
 #[derive(Default)]
 pub struct Overcommits {
-    books: Slots<TargetId, Books>,
+    books: IdMap<TargetId, Books>,
     /// What each demand's bindings without a count were booked as.
-    whole: Slots<DemandId, Replicas>,
+    whole: IdMap<DemandId, Replicas>,
     episodes: Episodes<(TargetId, Cause)>,
 }
 
@@ -62,8 +62,10 @@ impl Overcommits {
             finding.detail.about = Some(hub.catalog().resource_name(resource));
             self.episodes.raise((target, Cause::Capacity), finding);
         }
-        let seats =
-            hub.demand(id).and_then(|demand| demand.policy.purpose.as_ref()).map(|purpose| purpose.tenancy.seats());
+        let seats = hub
+            .demand(id)
+            .and_then(|demand| demand.policy.purpose.as_ref())
+            .map(|purpose| purpose.tenancy.max_tenants());
         if let Some(seats) = seats.filter(|seats| books.tenants > *seats) {
             let mut finding = Finding { avoidable: true, ..finding(Cause::Tenancy) };
             (finding.detail.have, finding.detail.want) = (Some(books.tenants as i64), Some(seats as i64));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use smallvec::SmallVec;
 
 use super::fit;
-use crate::fleet::{Change, Demand, DemandId, Incarnation, Mode, Replicas, Sieve, Slots, TargetId};
+use crate::fleet::{Change, Demand, DemandId, FilterCache, IdMap, Incarnation, Mode, Replicas, TargetId};
 use crate::trace::Fact;
 use crate::world::Truth;
 
@@ -35,14 +35,14 @@ pub struct Shift {
 
 #[derive(Default)]
 pub struct Supply {
-    levels: Slots<DemandId, Level>,
+    levels: IdMap<DemandId, Level>,
     touched: Vec<DemandId>,
     shifts: Vec<Shift>,
     /// The demands that want a copy on every cluster. What they want changes with the fleet.
     everywhere: BTreeSet<DemandId>,
     /// Those of them that lack a copy on an eligible target, and whether one would fit.
-    vacancies: Slots<TargetId, BTreeMap<DemandId, bool>>,
-    matches: Sieve,
+    vacancies: IdMap<TargetId, BTreeMap<DemandId, bool>>,
+    matches: FilterCache,
 }
 
 impl Supply {
@@ -80,7 +80,7 @@ impl Supply {
 
     fn recheck_vacancies(&mut self, target: TargetId, truth: Truth<'_>) {
         self.vacancies[target].retain(|id, fitted| {
-            let fits = truth.hub.living(*id).map(|demand| truth.members.room(*id, target) >= demand.replicas);
+            let fits = truth.hub.active_demand(*id).map(|demand| truth.members.room(*id, target) >= demand.replicas);
             if fits != Some(*fitted) {
                 self.touched.push(*id);
             }
@@ -95,7 +95,7 @@ impl Supply {
         self.shifts.clear();
         for id in touched.drain(..) {
             self.everywhere.remove(&id);
-            let after = truth.hub.living(id).map(|demand| self.count(demand, truth)).unwrap_or_default();
+            let after = truth.hub.active_demand(id).map(|demand| self.count(demand, truth)).unwrap_or_default();
             self.shifts.push(Shift { demand: id, before: std::mem::replace(&mut self.levels[id], after), after });
         }
         self.touched = touched;

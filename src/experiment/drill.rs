@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::checks::Dip;
-use crate::fleet::{DemandId, Name, Replicas, Slots, TargetId, Verb};
+use crate::fleet::{DemandId, IdMap, Name, Replicas, TargetId, Verb};
 use crate::results::{LowPoint, Move};
 use crate::scenario::Plan;
 use crate::world::Truth;
@@ -52,7 +52,7 @@ impl Census {
 }
 
 /// Lowest share first.
-pub fn low_points(dips: &Slots<DemandId, Option<Dip>>, truth: Truth<'_>) -> Vec<LowPoint> {
+pub fn low_points(dips: &IdMap<DemandId, Option<Dip>>, truth: Truth<'_>) -> Vec<LowPoint> {
     let thinnest =
         dips.iter().filter_map(|(id, dip)| Some((id, dip.as_ref()?.thinnest))).filter(|(_, it)| it.running < it.wanted);
     let mut points: Vec<LowPoint> = thinnest

@@ -7,7 +7,9 @@ use strum::VariantArray;
 
 use super::state;
 use crate::checks::Dip;
-use crate::fleet::{Catalog, Cause, DemandId, Finding, FindingKind, Metrics, Name, Replicas, Share, Slots, Stats};
+use crate::fleet::{
+    Catalog, Cause, DemandId, Finding, FindingKind, IdMap, IntOrPercent, Metrics, Name, Replicas, Stats,
+};
 use crate::results::{Failure, Judged, Reception};
 use crate::scenario::{Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 use crate::world::Truth;
@@ -73,15 +75,16 @@ pub fn of_findings(expect: &Expectations, findings: Vec<Finding>) -> (Vec<Judged
     (judged, failures)
 }
 
-pub fn of_floors(floors: &[Floor], dips: &Slots<DemandId, Option<Dip>>, catalog: &Catalog) -> Vec<Failure> {
+pub fn of_floors(floors: &[Floor], dips: &IdMap<DemandId, Option<Dip>>, catalog: &Catalog) -> Vec<Failure> {
     let each = floors.iter().flat_map(|floor| floor.demands.iter().map(|id| (*id, floor.least)));
     each.filter_map(|(id, least)| {
-        let actual = match dips[id].map(|dip| if let Share::Count(_) = least { dip.fewest } else { dip.thinnest }) {
-            None if least.of(1) == 0 => return None,
-            None => "that it was never fully running".to_owned(),
-            Some(worst) if worst.running >= least.of(worst.wanted) => return None,
-            Some(worst) => format!("{} of {} at {}", worst.running, worst.wanted, worst.at),
-        };
+        let actual =
+            match dips[id].map(|dip| if let IntOrPercent::Count(_) = least { dip.fewest } else { dip.thinnest }) {
+                None if least.of(1) == 0 => return None,
+                None => "that it was never fully running".to_owned(),
+                Some(worst) if worst.running >= least.of(worst.wanted) => return None,
+                Some(worst) => format!("{} of {} at {}", worst.running, worst.wanted, worst.at),
+            };
         Some(failure(format!("min_running.{}", catalog.demands[id].name), format!("at least {least}"), actual))
     })
     .collect()

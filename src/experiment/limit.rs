@@ -1,7 +1,7 @@
 //! Stops a run that would otherwise never end.
 
 use crate::fleet::{Demand, Stats, Time};
-use crate::scenario::{Action, Plan, Scripted};
+use crate::scenario::{Action, Plan, PlannedEvent};
 
 pub struct EventLimit {
     converging: u64,
@@ -24,16 +24,16 @@ impl EventLimit {
             None => fleet.min(demand.replicas.unsigned_abs()),
         };
         let bindings: u64 = plan.demands.iter().map(|demand| width(&demand.record).max(1)).sum();
-        let cost = |event: &Scripted| match &event.action {
+        let cost = |event: &PlannedEvent| match &event.action {
             Action::OnDemands(demands, _) => demands.len() as u64 * fleet.min(10),
             Action::OnTargets(targets, _) => 1 + targets.declared.len() as u64 * (1 + bindings / fleet.max(1)),
-            Action::Disturb(_) => 1 + bindings,
+            Action::OnControlPlane(_) => 1 + bindings,
         };
         let strikes = plan.chaos.iter().map(|chaos| {
             let each = match chaos.event.action {
                 Action::OnDemands(..) => fleet.min(10),
                 Action::OnTargets(..) => 1 + bindings / fleet.max(1),
-                Action::Disturb(_) => 1 + bindings,
+                Action::OnControlPlane(_) => 1 + bindings,
             };
             each.saturating_mul(
                 1 + ((chaos.until - chaos.event.at).as_millis() / chaos.every.as_millis()).unsigned_abs(),

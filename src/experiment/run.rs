@@ -55,7 +55,7 @@ impl Audience<'_> {
         for fact in &self.facts {
             self.digest.add(truth.now, fact, truth.hub);
             self.observer.iter_mut().for_each(|observer| observer(truth.now, fact, truth.hub));
-            if let Fact::Missed { verb } = fact {
+            if let Fact::ActionMissed { verb } = fact {
                 self.misses.push(format!("`{verb}` at {} found nothing to act on", truth.now));
             }
         }
@@ -202,11 +202,11 @@ fn play(
 
 fn timers(plan: &Plan) -> Timers {
     let (timing, rules) = (&plan.profile.timing, plan.profile.rules());
-    let delivery = timing.watch.longest + timing.reconcile.longest + timing.apply.longest;
+    let delivery = timing.watch.max + timing.reconcile.max + timing.apply.max;
     Timers {
-        always: delivery + timing.startup.longest + timing.heartbeat,
+        always: delivery + timing.startup.max + timing.heartbeat,
         failover: timing.failover,
-        provision: timing.provision.longest,
+        provision: timing.provision.max,
         leave: rules.leave_timer(),
         retirement: rules.retirement_timer(),
     }

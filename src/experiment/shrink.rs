@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Breakdown, Runner, Trial};
 use crate::fleet::{Finding, Records, Subject, Time};
 use crate::results::RunResult;
-use crate::scenario::{Action, Draft, Plan, Simplification, Strike};
+use crate::scenario::{Action, ChaosEvent, Draft, Plan, Simplification};
 use crate::trace::Fact;
 use crate::world::Focus;
 
@@ -91,10 +91,10 @@ impl Search<'_> {
 }
 
 /// What the run's chaos did, and when the run ended.
-fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<Strike>, Time), Breakdown> {
-    let mut strikes: Vec<Strike> = Vec::new();
+fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Time), Breakdown> {
+    let mut strikes: Vec<ChaosEvent> = Vec::new();
     let mut observer = |at: Time, fact: &Fact, records: &Records| {
-        let Fact::Struck { generator, aim, lasts, draws } = fact else { return };
+        let Fact::ChaosEvent { generator, subject: aim, lasts, draws } = fact else { return };
         let generator = *generator as usize;
         let on_targets =
             plan.chaos.get(generator).is_some_and(|chaos| matches!(chaos.event.action, Action::OnTargets(..)));
@@ -106,7 +106,7 @@ fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<Strike>, Time), Break
             Subject::Demand(id) => <&str>::from(records.catalog().demands[id].kind),
         };
         let aim = aim.map(|aim| (key(aim), records.name(aim).clone()));
-        strikes.push(Strike { generator, at, lasts: *lasts, aim, draws: draws.clone() });
+        strikes.push(ChaosEvent { generator, at, lasts: *lasts, aim, draws: draws.clone() });
     };
     let run =
         runner(Trial { observer: Some(&mut observer), focus: Focus::On(Vec::new()), brief: true, ..Trial::new(plan) })?;

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::fleet::{
-    Change, DemandId, Duration, Finding, Name, Records, Replicas, Slots, Subject, TargetId, Time, Verb,
+    Change, DemandId, Duration, Finding, IdMap, Name, Records, Replicas, Subject, TargetId, Time, Verb,
 };
 use crate::results::{Exhibit, Lane, LaneState, Sample, Supply};
-use crate::trace::{Fact, Reach};
+use crate::trace::{Fact, MemberState};
 
 const SAMPLES: i64 = 240;
 const LAYERS: usize = 6;
@@ -19,7 +19,7 @@ const STATES_IN_A_LANE: usize = 200;
 struct Sampler {
     /// Absent: all.
     demand: Option<(DemandId, Name)>,
-    wanted_by_demand: Slots<DemandId, Replicas>,
+    wanted_by_demand: IdMap<DemandId, Replicas>,
     wanted: Replicas,
     running: Vec<Replicas>,
     total: Replicas,
@@ -72,7 +72,7 @@ impl Sampler {
         mut self,
         end: Time,
         slice: Duration,
-        tracks: &Slots<TargetId, Track>,
+        tracks: &IdMap<TargetId, Track>,
         named: &BTreeSet<&Name>,
     ) -> Supply {
         self.sample(end + slice + slice, slice);
@@ -107,18 +107,18 @@ impl Sampler {
 #[derive(Default)]
 struct Track {
     name: Name,
-    reach: Reach,
+    member_state: MemberState,
     recorded: LaneState,
     states: Vec<(Time, LaneState)>,
 }
 
 impl Track {
     fn update(&mut self, at: Time) {
-        let state = self.recorded.max(match self.reach {
-            Reach::Up => LaneState::Up,
-            Reach::Partitioned => LaneState::Partitioned,
-            Reach::Crashed => LaneState::Crashed,
-            Reach::Absent => LaneState::Absent,
+        let state = self.recorded.max(match self.member_state {
+            MemberState::Up => LaneState::Up,
+            MemberState::Partitioned => LaneState::Partitioned,
+            MemberState::Crashed => LaneState::Crashed,
+            MemberState::Absent => LaneState::Absent,
         });
         self.states.pop_if(|(since, _)| *since == at);
         if self.states.last().map(|(_, last)| *last).unwrap_or_default() != state {
@@ -132,7 +132,7 @@ pub struct Chronicle {
     slice: Duration,
     samplers: Vec<Sampler>,
     faults: Vec<(Time, Verb)>,
-    tracks: Slots<TargetId, Track>,
+    tracks: IdMap<TargetId, Track>,
 }
 
 impl Chronicle {
@@ -143,7 +143,7 @@ impl Chronicle {
             Duration::millis(end.as_millis() / SAMPLES + 1),
             [Sampler::default()].into_iter().chain(close_up).collect(),
         );
-        Self { end, slice, samplers, faults: Vec::new(), tracks: Slots::default() }
+        Self { end, slice, samplers, faults: Vec::new(), tracks: IdMap::default() }
     }
 
     pub fn observe(&mut self, at: Time, fact: &Fact, records: &Records) {
@@ -157,8 +157,8 @@ impl Chronicle {
                     self.faults.push((at, *verb));
                 }
             }
-            Fact::Member { target, reach, .. } => {
-                self.tracks[*target].reach = *reach;
+            Fact::Member { target, state: member_state, .. } => {
+                self.tracks[*target].member_state = *member_state;
                 self.tracks[*target].update(at);
             }
             Fact::Write { change: Change::Target { new, gone, .. }, .. } => {

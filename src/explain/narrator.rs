@@ -89,7 +89,7 @@ impl Narrator {
         if let Some(due) = self.table_due.take_if(|due| *due < at) {
             self.verdicts = Some(self.table(due));
         }
-        self.subject = self.subject.or_else(|| records.slot_named(&self.name).map(Subject::Target));
+        self.subject = self.subject.or_else(|| records.target_id(&self.name).map(Subject::Target));
         let pair = |demand: &DemandId, target: &TargetId| {
             self.other(*demand, *target)
                 .map(|other| (other, records.demand_name(*demand), records.target_name(*target)))
@@ -106,7 +106,7 @@ impl Narrator {
                 return entry.into_iter().for_each(|entry| self.tell_of_target(*id, entry));
             }
             Fact::Write { by, change } => return self.write(at, *by, change, records),
-            Fact::Noticed { change, woke } => return self.notice(at, change, woke, records),
+            Fact::WatchEvent { change, woke } => return self.notice(at, change, woke, records),
             Fact::Decided { demand, outcome, edits, notes } => {
                 return self.decision(at, *demand, (*outcome, *edits), notes, records);
             }
@@ -124,7 +124,7 @@ impl Narrator {
                     ),
                 )
             }
-            Fact::Judged { demand, target, verdict } => {
+            Fact::EvictionChecked { demand, target, verdict } => {
                 let Some((other, demand, target)) = pair(demand, target) else { return };
                 let role = if verdict.evicts() { Role::Detail } else { Role::Blocked };
                 (
@@ -132,7 +132,7 @@ impl Narrator {
                     entry("eviction", role, format!("evicting {demand} from {target} {}", words::verdict(*verdict))),
                 )
             }
-            Fact::Withheld { demand, target, why } => {
+            Fact::SyncDeferred { demand, target, why } => {
                 let Some((other, demand, target)) = pair(demand, target) else { return };
                 (
                     Some(other),
@@ -164,7 +164,7 @@ impl Narrator {
     }
 
     fn write(&mut self, at: Time, by: Actor, change: &Change, records: &Records) {
-        let who = if by == Actor::Operator { "scenario" } else { by.name() };
+        let who = if by == Actor::Driver { "scenario" } else { by.name() };
         match change {
             Change::Target { old, new, gone } if old.is_some() || at > Time::ZERO => {
                 if let Some(text) = words::target_change(old.as_deref(), new, *gone) {

@@ -1,7 +1,9 @@
 //! Facts as phrases.
 
-use crate::fleet::{Binding, Demand, Health, Heartbeat, Outcome, Problem, Records, Rejection, Target, Verb, Verdict};
-use crate::trace::{Counts, Failure, Obstacle};
+use crate::fleet::{
+    Binding, Demand, EvictionVerdict, Health, Heartbeat, Outcome, Problem, Records, Rejection, Target, Verb,
+};
+use crate::trace::{Counts, Failure, SyncBlocker};
 
 const LISTED: usize = 6;
 
@@ -157,9 +159,9 @@ pub fn outcome(outcome: Outcome) -> String {
     }
 }
 
-pub fn verdict(verdict: Verdict) -> String {
+pub fn verdict(verdict: EvictionVerdict) -> String {
     match verdict {
-        Verdict::BudgetBlocks { available, total } => {
+        EvictionVerdict::BudgetBlocks { available, total } => {
             format!("was blocked by the budget, with {available} of {total} available")
         }
         _ if verdict.evicts() => "was granted".to_owned(),
@@ -176,12 +178,12 @@ pub fn failure(why: Failure) -> &'static str {
     }
 }
 
-pub fn obstacle(why: Obstacle) -> &'static str {
+pub fn obstacle(why: SyncBlocker) -> &'static str {
     match why {
-        Obstacle::TargetGone => "it has no record",
-        Obstacle::Terminating => "it is terminating",
-        Obstacle::Unready => "it is not ready",
-        Obstacle::Rollout => "the rollout has not let the change through",
-        Obstacle::OlderCopy => "an older copy has to go first",
+        SyncBlocker::TargetGone => "it has no record",
+        SyncBlocker::Terminating => "it is terminating",
+        SyncBlocker::Unready => "it is not ready",
+        SyncBlocker::Rollout => "the rollout has not let the change through",
+        SyncBlocker::OlderCopy => "an older copy has to go first",
     }
 }

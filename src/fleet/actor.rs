@@ -20,7 +20,7 @@ pub enum Controller {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Actor {
     /// The scenario itself.
-    Operator,
+    Driver,
     /// A member's periodic report.
     Member,
     Controller(Controller),
@@ -29,7 +29,7 @@ pub enum Actor {
 impl Actor {
     pub fn name(self) -> &'static str {
         match self {
-            Self::Operator => "operator",
+            Self::Driver => "operator",
             Self::Member => "member",
             Self::Controller(controller) => controller.into(),
         }

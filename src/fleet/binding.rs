@@ -18,7 +18,7 @@ pub enum BindingState {
         was_bound: bool,
         evicted: bool,
         /// Whether a successful decision has taken that into account.
-        heeded: bool,
+        acknowledged: bool,
     },
 }
 
@@ -87,7 +87,7 @@ impl Binding {
     }
 
     /// Whether an eviction deleted it or had it unscheduled.
-    pub fn is_expelled(&self) -> bool {
+    pub fn is_leaving_by_eviction(&self) -> bool {
         self.is_evicted() || matches!(self.state, BindingState::Unscheduled { evicted: true, .. })
     }
 
@@ -146,22 +146,25 @@ impl Binding {
     }
 
     pub fn unscheduled(self, since: Time, evicted: bool) -> Self {
-        Self { state: BindingState::Unscheduled { since, was_bound: self.was_bound(), evicted, heeded: false }, ..self }
+        Self {
+            state: BindingState::Unscheduled { since, was_bound: self.was_bound(), evicted, acknowledged: false },
+            ..self
+        }
     }
 
-    pub fn is_unheeded(&self) -> bool {
-        !self.is_deleting() && matches!(self.state, BindingState::Unscheduled { heeded: false, .. })
+    pub fn is_unacknowledged(&self) -> bool {
+        !self.is_deleting() && matches!(self.state, BindingState::Unscheduled { acknowledged: false, .. })
     }
 
-    pub fn heeded(mut self) -> Self {
-        if let BindingState::Unscheduled { heeded, .. } = &mut self.state {
-            *heeded = true;
+    pub fn acknowledged(mut self) -> Self {
+        if let BindingState::Unscheduled { acknowledged, .. } = &mut self.state {
+            *acknowledged = true;
         }
         self
     }
 
     /// Back in the state that it had before it was unscheduled.
-    pub fn revived(self) -> Self {
+    pub fn rescheduled(self) -> Self {
         Self { state: if self.was_bound() { BindingState::Bound } else { BindingState::Scheduled }, ..self }
     }
 

@@ -6,13 +6,13 @@ use super::{Binding, BindingId, Demand, Mode, ParseError, Records, Replicas};
 
 /// A number, or a percentage of some total.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Share {
+pub enum IntOrPercent {
     Count(i64),
     /// In hundredths of a percent.
     Percent(i64),
 }
 
-impl Share {
+impl IntOrPercent {
     /// Percentages round up, as in Kubernetes.
     pub fn of(self, total: i64) -> i64 {
         match self {
@@ -22,7 +22,7 @@ impl Share {
     }
 }
 
-impl std::fmt::Display for Share {
+impl std::fmt::Display for IntOrPercent {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Count(count) => write!(out, "{count}"),
@@ -31,7 +31,7 @@ impl std::fmt::Display for Share {
     }
 }
 
-impl FromStr for Share {
+impl FromStr for IntOrPercent {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
@@ -47,14 +47,14 @@ impl FromStr for Share {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Budget {
-    MinAvailable(Share),
-    MaxUnavailable(Share),
+    MinAvailable(IntOrPercent),
+    MaxUnavailable(IntOrPercent),
 }
 
 impl Budget {
     /// How many of the demand's bindings have to stay available.
     pub fn required(self, records: &Records, demand: &Demand) -> i64 {
-        let width = records.full_width(demand);
+        let width = records.expected_bindings(demand);
         match self {
             Self::MinAvailable(share) => share.of(width),
             Self::MaxUnavailable(share) => width - share.of(width),
@@ -64,9 +64,9 @@ impl Budget {
 
 impl Records {
     /// How many bindings the demand has when it is whole. An evicted binding counts until it is made good.
-    pub fn full_width(&self, demand: &Demand) -> i64 {
+    pub fn expected_bindings(&self, demand: &Demand) -> i64 {
         let live = self.placement(demand).count() as i64;
-        let before = i64::from(demand.width_before_evictions);
+        let before = i64::from(demand.bindings_before_evictions);
         match (demand.policy.mode, demand.clusters) {
             (Mode::Duplicate, Some(clusters)) => clusters.into(),
             (Mode::Duplicate, None) if before > live => {

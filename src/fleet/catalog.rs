@@ -1,6 +1,6 @@
 //! What never changes about the names in a run.
 
-use super::{DemandId, DemandKind, Load, Name, Origin, Request, ResourceId, Slots, TargetId};
+use super::{DemandId, DemandKind, IdMap, Load, Name, Origin, Request, ResourceId, TargetId};
 
 #[derive(Clone, Debug, Default)]
 pub struct DemandEntry {
@@ -20,9 +20,9 @@ pub struct TargetEntry {
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     /// In name order.
-    pub demands: Slots<DemandId, DemandEntry>,
+    pub demands: IdMap<DemandId, DemandEntry>,
     /// The declared targets. Clusters made on demand take the slots after them.
-    pub targets: Slots<TargetId, TargetEntry>,
+    pub targets: IdMap<TargetId, TargetEntry>,
     pub resources: Vec<Name>,
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    DemandId, Finalizers, Generation, Incarnation, Mode, Opaque, PerTarget, Policy, Replicas, TargetId, TargetKind,
-    Time, Version,
+    DemandId, Finalizers, Generation, Incarnation, Mode, PerTarget, Policy, ProfileData, Replicas, TargetId,
+    TargetKind, Time, Version,
 };
 
 #[derive(
@@ -63,12 +63,12 @@ pub struct Demand {
     /// The targets from which somebody has asked to evict it, until each request is judged.
     pub evictions: Vec<TargetId>,
     /// How many bindings it had before evictions that may not have been made good yet.
-    pub width_before_evictions: u32,
+    pub bindings_before_evictions: u32,
     /// The targets that an eviction has barred it from, each until a time.
     pub barred: Vec<(TargetId, Time)>,
     pub stuck: Option<Arc<Stuck>>,
     /// What the scheduler asked the hub to remember.
-    pub memo: Opaque,
+    pub memo: ProfileData,
     pub deleted_at: Option<Time>,
     pub finalizers: Finalizers,
 }

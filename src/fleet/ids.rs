@@ -69,25 +69,25 @@ impl Subject {
 
 /// A table with a value for every id. It grows on writing, and ids that were never written read as the default.
 #[derive(Clone, Debug)]
-pub struct Slots<I, T> {
+pub struct IdMap<I, T> {
     values: Vec<T>,
     absent: T,
     id: PhantomData<I>,
 }
 
-impl<I, T: Default> Default for Slots<I, T> {
+impl<I, T: Default> Default for IdMap<I, T> {
     fn default() -> Self {
         Self { values: Vec::new(), absent: T::default(), id: PhantomData }
     }
 }
 
-impl<I: From<usize>, T> Slots<I, T> {
+impl<I: From<usize>, T> IdMap<I, T> {
     pub fn iter(&self) -> impl Iterator<Item = (I, &T)> {
         self.values.iter().enumerate().map(|(index, value)| (I::from(index), value))
     }
 }
 
-impl<I: Into<usize>, T> Index<I> for Slots<I, T> {
+impl<I: Into<usize>, T> Index<I> for IdMap<I, T> {
     type Output = T;
 
     fn index(&self, id: I) -> &T {
@@ -95,7 +95,7 @@ impl<I: Into<usize>, T> Index<I> for Slots<I, T> {
     }
 }
 
-impl<I: Into<usize>, T: Default> IndexMut<I> for Slots<I, T> {
+impl<I: Into<usize>, T: Default> IndexMut<I> for IdMap<I, T> {
     fn index_mut(&mut self, id: I) -> &mut T {
         let index = id.into();
         if index >= self.values.len() {

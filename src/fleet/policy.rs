@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Api, Budget, DemandKind, Duration, Effect, Name, Opaque, Origin, PolicyId, Preference, Rejection, Replicas,
-    Selector, Share, Taint, Target, TargetId, Term, Toleration, UNBOUNDED,
+    Api, Budget, DemandKind, Duration, Effect, IntOrPercent, Name, Origin, PolicyId, Preference, ProfileData,
+    Rejection, Replicas, Selector, Taint, Target, TargetId, Term, Toleration, UNBOUNDED,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -63,14 +63,14 @@ impl Spread {
 
 /// How far a rolling update may stray from the number of bindings that it aims for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rolling {
-    pub max_unavailable: Share,
-    pub max_surge: Share,
+pub struct RolloutLimits {
+    pub max_unavailable: IntOrPercent,
+    pub max_surge: IntOrPercent,
 }
 
-impl Default for Rolling {
+impl Default for RolloutLimits {
     fn default() -> Self {
-        Self { max_unavailable: Share::Percent(2500), max_surge: Share::Percent(2500) }
+        Self { max_unavailable: IntOrPercent::Percent(2500), max_surge: IntOrPercent::Percent(2500) }
     }
 }
 
@@ -83,7 +83,7 @@ pub enum Tenancy {
 }
 
 impl Tenancy {
-    pub fn seats(self) -> usize {
+    pub fn max_tenants(self) -> usize {
         match self {
             Self::Exclusive => 1,
             Self::Limited(seats) => seats as usize,
@@ -98,7 +98,7 @@ pub struct Purpose {
     pub name: Name,
     pub tenancy: Tenancy,
     /// What only the chosen profile can read.
-    pub own: Opaque,
+    pub profile_data: ProfileData,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -114,7 +114,7 @@ pub struct Policy {
     /// Alternatives. With none, every cluster matches.
     pub affinity: Vec<Term>,
     /// The alternatives to which the profile's own keys confine it, so that detectors know of them too.
-    pub confines: Option<Vec<Term>>,
+    pub required_terms: Option<Vec<Term>>,
     pub prefer: Vec<Preference>,
     pub tolerations: Vec<Toleration>,
     pub apis: Vec<Api>,
@@ -127,24 +127,24 @@ pub struct Policy {
     pub budget: Option<Budget>,
     pub purpose: Option<Arc<Purpose>>,
     pub randomize_name: bool,
-    pub rolling: Rolling,
+    pub rollout: RolloutLimits,
     /// How long replicas may stay pending before they are reported as stuck.
     pub stuck_after: Option<Duration>,
     /// Higher goes first, in a queue that goes by priority.
     pub priority: i32,
     /// What only the chosen profile can read.
-    pub own: Opaque,
+    pub profile_data: ProfileData,
 }
 
 impl Policy {
     /// Whether the two differ only in what has no bearing on where a demand goes.
     pub fn places_as(&self, other: &Self) -> bool {
-        let Self { id, revision, budget, rolling, stuck_after, priority, .. } = *other;
-        Self { id, revision, budget, rolling, stuck_after, priority, ..self.clone() } == *other
+        let Self { id, revision, budget, rollout, stuck_after, priority, .. } = *other;
+        Self { id, revision, budget, rollout, stuck_after, priority, ..self.clone() } == *other
     }
 
     /// Whether the target is of the sort that this kind of demand is placed on at all.
-    pub fn concerns(&self, target: &Target) -> bool {
+    pub fn applies_to(&self, target: &Target) -> bool {
         target.kind == self.kind.placed_on()
             && match &self.purpose {
                 Some(purpose) => target.spec.purposes.contains(&purpose.name),
@@ -160,7 +160,7 @@ impl Policy {
     pub fn selects(&self, target: &Target) -> bool {
         self.selector.matches(&target.spec.labels)
             && self.has_affinity(|term| term.matches(target))
-            && self.confines.as_ref().is_none_or(|terms| terms.iter().any(|term| term.matches(target)))
+            && self.required_terms.as_ref().is_none_or(|terms| terms.iter().any(|term| term.matches(target)))
     }
 
     pub fn has_affinity(&self, matches: impl Fn(&Term) -> bool) -> bool {
@@ -171,34 +171,34 @@ impl Policy {
         self.tolerations.iter().any(|toleration| toleration.matches(taint))
     }
 
-    pub fn is_repelled(&self, target: &Target, effect: Effect) -> bool {
+    pub fn has_untolerated_taint(&self, target: &Target, effect: Effect) -> bool {
         target.spec.taints.iter().any(|taint| taint.effect == effect && !self.tolerates(taint))
     }
 
     /// Why, by this policy, replicas do not belong on the target even if they are already there. APIs aside.
     pub fn mismatch(&self, target: &Target) -> Option<Rejection> {
-        if !self.concerns(target) || !self.lists(target.id) {
+        if !self.applies_to(target) || !self.lists(target.id) {
             Some(Rejection::NotListed)
         } else if !self.selects(target) {
             Some(Rejection::Selector)
         } else {
-            self.is_repelled(target, Effect::NoExecute).then_some(Rejection::Taint)
+            self.has_untolerated_taint(target, Effect::NoExecute).then_some(Rejection::Taint)
         }
     }
 
     /// Whether this policy lets new replicas onto the target. APIs aside.
-    pub fn welcomes(&self, target: &Target) -> bool {
-        self.mismatch(target).is_none() && !self.is_repelled(target, Effect::NoSchedule)
+    pub fn admits(&self, target: &Target) -> bool {
+        self.mismatch(target).is_none() && !self.has_untolerated_taint(target, Effect::NoSchedule)
     }
 
     /// The most replicas that a division may keep on the target.
-    pub fn most_kept(&self, target: TargetId) -> Replicas {
+    pub fn max_kept(&self, target: TargetId) -> Replicas {
         self.max.get(target).unwrap_or(UNBOUNDED)
     }
 
     /// The most replicas that a division may raise the target to. One that weighs nothing gets just its minimum.
-    pub fn most_given(&self, target: TargetId) -> Replicas {
+    pub fn max_assigned(&self, target: TargetId) -> Replicas {
         let weightless = !self.weights.is_empty() && self.weights.get(target).unwrap_or(0) == 0;
-        self.most_kept(target).min(if weightless { self.min.get(target).unwrap_or(0) } else { UNBOUNDED })
+        self.max_kept(target).min(if weightless { self.min.get(target).unwrap_or(0) } else { UNBOUNDED })
     }
 }

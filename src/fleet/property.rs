@@ -6,7 +6,7 @@ use super::{Amount, Name, Quantity, ResourceId, Target};
 
 /// A property that follows from the member's reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gauge {
+pub enum ReportedResource {
     Capacity(ResourceId),
     Available(ResourceId),
 }
@@ -15,18 +15,21 @@ pub enum Gauge {
 pub struct Property {
     pub name: Name,
     /// Read if the cluster declares no property of that name.
-    pub gauge: Option<Gauge>,
+    pub reported: Option<ReportedResource>,
 }
 
 impl Property {
     /// An unlimited or unlisted resource has no figure.
     pub fn of(&self, target: &Target) -> Option<Quantity> {
         target.spec.properties.get(&self.name).copied().or_else(|| {
-            let (Gauge::Capacity(resource) | Gauge::Available(resource)) = self.gauge?;
+            let (ReportedResource::Capacity(resource) | ReportedResource::Available(resource)) = self.reported?;
             let limit = Some(target.report.capacity.get(resource))
                 .filter(|limit| *limit != Amount::UNLIMITED && target.report.capacity.lists(resource))?;
-            let used =
-                if self.gauge == Some(Gauge::Available(resource)) { target.report.used.millis(resource) } else { 0 };
+            let used = if self.reported == Some(ReportedResource::Available(resource)) {
+                target.report.used.millis(resource)
+            } else {
+                0
+            };
             Quantity::from_millis((i128::from(limit.as_millis()) - used).max(0))
         })
     }

@@ -50,7 +50,7 @@ impl Quantity {
         i64::try_from(self.to_millis())
             .ok()
             .map(Amount)
-            .filter(|amount| *amount <= Amount::LARGEST)
+            .filter(|amount| *amount <= Amount::MAX)
             .ok_or_else(|| ParseError::new("larger than the limit of 4Pi"))
     }
 }
@@ -121,7 +121,7 @@ pub struct Amount(i64);
 impl Amount {
     pub const ZERO: Self = Self(0);
     pub const ONE: Self = Self(1000);
-    pub const LARGEST: Self = Self(1000 << 52);
+    pub const MAX: Self = Self(1000 << 52);
     pub const UNLIMITED: Self = Self(i64::MAX);
 
     pub const fn from_millis(millis: i64) -> Self {
@@ -138,7 +138,7 @@ impl Amount {
             return self;
         }
         let scaled = i128::from(self.0).saturating_mul(factor.nanos) / 1_000_000_000;
-        Self(scaled.clamp(0, i128::from(Self::LARGEST.0)) as i64)
+        Self(scaled.clamp(0, i128::from(Self::MAX.0)) as i64)
     }
 }
 

@@ -72,7 +72,7 @@ pub enum Note {
     Selected,
     Figure(&'static str, i64),
     Remark(String),
-    /// Not the scheduler's own: how its view of the target differed from the truth.
+    /// Not the scheduler's profile_data: how its view of the target differed from the truth.
     Stale(String),
 }
 

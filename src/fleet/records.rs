@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, Load, Name, Origin, Replicas, Request, Slots,
+    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, IdMap, Load, Name, Origin, Replicas, Request,
     Subject, Target, TargetId, TargetKind,
 };
 
@@ -32,7 +32,7 @@ struct DemandSlot {
 
 /// Differs between two sets of records unless they agree on a demand and all its bindings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stamp {
+pub struct PlacementVersion {
     demand: Option<u32>,
     bindings: usize,
     ids: u64,
@@ -42,13 +42,13 @@ pub struct Stamp {
 #[derive(Clone, Debug)]
 pub struct Records {
     catalog: Arc<Catalog>,
-    targets: Slots<TargetId, TargetSlot>,
-    demands: Slots<DemandId, DemandSlot>,
+    targets: IdMap<TargetId, TargetSlot>,
+    demands: IdMap<DemandId, DemandSlot>,
     by_name: Vec<TargetId>,
     /// Reported capacity less what is assigned, dense so that a scan of the fleet stays in the cache.
-    free: Slots<TargetId, Columns>,
+    free: IdMap<TargetId, Columns>,
     /// Every change that a filter could notice, oldest first, so that cached verdicts can catch up.
-    altered: Vec<TargetId>,
+    filter_changes: Vec<TargetId>,
     binding_count: usize,
 }
 
@@ -56,11 +56,11 @@ impl Records {
     pub fn new(catalog: Arc<Catalog>) -> Self {
         let mut records = Self {
             catalog: Arc::clone(&catalog),
-            targets: Slots::default(),
-            demands: Slots::default(),
+            targets: IdMap::default(),
+            demands: IdMap::default(),
             by_name: Vec::new(),
-            free: Slots::default(),
-            altered: Vec::new(),
+            free: IdMap::default(),
+            filter_changes: Vec::new(),
             binding_count: 0,
         };
         for (id, entry) in catalog.targets.iter() {
@@ -85,12 +85,12 @@ impl Records {
         self.by_name.binary_search_by(|id| (*self.targets[*id].name).cmp(name))
     }
 
-    pub fn slot_named(&self, name: &str) -> Option<TargetId> {
+    pub fn target_id(&self, name: &str) -> Option<TargetId> {
         self.position_of(name).ok().map(|position| self.by_name[position])
     }
 
     /// Every target slot, with or without a record, in name order.
-    pub fn slots(&self) -> &[TargetId] {
+    pub fn target_ids(&self) -> &[TargetId] {
         &self.by_name
     }
 
@@ -145,7 +145,7 @@ impl Records {
     }
 
     /// The demand, unless it is missing or being deleted.
-    pub fn living(&self, id: DemandId) -> Option<&Arc<Demand>> {
+    pub fn active_demand(&self, id: DemandId) -> Option<&Arc<Demand>> {
         self.demand(id).filter(|demand| !demand.is_deleting())
     }
 
@@ -180,7 +180,7 @@ impl Records {
     }
 
     /// The live bindings on the target, in their demands' name order.
-    pub fn residents(&self, id: TargetId) -> impl Iterator<Item = &Binding> {
+    pub fn live_bindings_on(&self, id: TargetId) -> impl Iterator<Item = &Binding> {
         self.demands_on(id).flat_map(move |demand| self.bindings_on(demand, id)).filter(|binding| binding.is_live())
     }
 
@@ -197,13 +197,13 @@ impl Records {
         self.targets[id].replicas
     }
 
-    pub(super) fn altered(&self) -> &[TargetId] {
-        &self.altered
+    pub(super) fn filter_changes(&self) -> &[TargetId] {
+        &self.filter_changes
     }
 
-    pub fn stamp(&self, id: DemandId) -> Stamp {
+    pub fn placement_version(&self, id: DemandId) -> PlacementVersion {
         let bindings = self.bindings(id);
-        Stamp {
+        PlacementVersion {
             demand: self.demand(id).map(|demand| demand.version.0),
             bindings: bindings.len(),
             ids: bindings.iter().map(|binding| u64::from(binding.id.0)).sum(),
@@ -238,7 +238,7 @@ impl Records {
                 let known = self.target(new.id);
                 if known.map_or(old.is_none(), |known| known.version < new.version) {
                     if *gone || known.is_none_or(|known| known.filters_differently(new)) {
-                        self.altered.push(new.id);
+                        self.filter_changes.push(new.id);
                         self.register(new.id, &new.name, new.origin);
                     }
                     self.targets[new.id].record = (!gone).then(|| Arc::clone(new));

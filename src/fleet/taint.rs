@@ -22,7 +22,7 @@ pub struct Taint {
 
 impl Taint {
     pub fn new(key: &str, value: &str, effect: Effect) -> Self {
-        Self { key: key.into(), value: value.into(), effect, since: Time::ALWAYS }
+        Self { key: key.into(), value: value.into(), effect, since: Time::LONG_AGO }
     }
 
     /// Equal but for when each was added.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{
-    Apis, BindingId, Capacity, DemandId, Finalizers, Incarnation, Labels, Load, Name, Opaque, Quantity, Taint,
+    Apis, BindingId, Capacity, DemandId, Finalizers, Incarnation, Labels, Load, Name, ProfileData, Quantity, Taint,
     TargetId, Time, Version,
 };
 
@@ -40,7 +40,7 @@ pub struct TargetSpec {
     /// Whether its copies are deleted when it starts terminating, where the rules leave that to each target.
     pub emptied_on_leave: bool,
     /// What only the chosen profile can read.
-    pub own: Opaque,
+    pub profile_data: ProfileData,
 }
 
 /// The health controller's verdict.
@@ -78,7 +78,7 @@ pub struct Report {
     /// What its pending replicas ask for.
     pub pending: Load,
     /// Copies whose binding is no longer on the hub.
-    pub strays: Vec<(DemandId, BindingId)>,
+    pub unbound_copies: Vec<(DemandId, BindingId)>,
 }
 
 /// A request's seat on a cluster. It is stored with the cluster, so it outlives a lost request.
@@ -87,7 +87,7 @@ pub struct Claim {
     pub demand: DemandId,
     pub owner: Incarnation,
     /// Whether it acts as a finalizer.
-    pub holds: bool,
+    pub is_finalizer: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -120,7 +120,9 @@ impl Target {
 
     /// Whether its deletion is complete.
     pub fn is_released(&self) -> bool {
-        self.is_terminating() && self.finalizers == Finalizers::NONE && !self.claims.iter().any(|claim| claim.holds)
+        self.is_terminating()
+            && self.finalizers == Finalizers::NONE
+            && !self.claims.iter().any(|claim| claim.is_finalizer)
     }
 
     pub fn taints(&self) -> impl Iterator<Item = &Taint> {

@@ -23,10 +23,10 @@ impl Term {
         self.only.as_ref().is_none_or(|only| only.binary_search(&target.id).is_ok())
             && self.except.binary_search(&target.id).is_err()
             && self.selector.matches(&target.spec.labels)
-            && self.properties.iter().all(|test| test.property.gauge.is_some() || test.holds(target))
+            && self.properties.iter().all(|test| test.property.reported.is_some() || test.holds(target))
     }
 
-    pub fn matches_with_gauges(&self, target: &Target) -> bool {
+    pub fn matches_with_reports(&self, target: &Target) -> bool {
         self.matches(target) && self.properties.iter().all(|test| test.holds(target))
     }
 }

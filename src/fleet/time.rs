@@ -15,7 +15,7 @@ pub struct Time(i64);
 impl Time {
     pub const ZERO: Self = Self(0);
     /// When the state at time 0 came about: longer ago than any timer reaches.
-    pub const ALWAYS: Self = Self(-(1 << 60));
+    pub const LONG_AGO: Self = Self(-(1 << 60));
 
     pub const fn as_millis(self) -> i64 {
         self.0
@@ -38,7 +38,7 @@ pub struct Duration(i64);
 impl Duration {
     pub const ZERO: Self = Self(0);
     /// The longest duration that a user may write.
-    pub const LONGEST: Self = Self::minutes(60 * 24 * 3650);
+    pub const MAX: Self = Self::minutes(60 * 24 * 3650);
 
     pub const fn millis(count: i64) -> Self {
         Self(count)
@@ -109,8 +109,8 @@ impl FromStr for Duration {
         i64::try_from(parsed.as_millis())
             .ok()
             .map(Self)
-            .filter(|duration| *duration <= Self::LONGEST)
-            .ok_or_else(|| ParseError(format!("longer than the limit of {}", Self::LONGEST)))
+            .filter(|duration| *duration <= Self::MAX)
+            .ok_or_else(|| ParseError(format!("longer than the limit of {}", Self::MAX)))
     }
 }
 
@@ -139,8 +139,8 @@ impl fmt::Display for Time {
 /// A duration that is drawn anew each time, uniformly from a range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Delay {
-    pub shortest: Duration,
-    pub longest: Duration,
+    pub min: Duration,
+    pub max: Duration,
 }
 
 impl Delay {
@@ -148,8 +148,8 @@ impl Delay {
         Self::between(duration, duration)
     }
 
-    pub const fn between(shortest: Duration, longest: Duration) -> Self {
-        Self { shortest, longest }
+    pub const fn between(min: Duration, max: Duration) -> Self {
+        Self { min, max }
     }
 }
 
@@ -157,9 +157,9 @@ impl FromStr for Delay {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let Some((shortest, longest)) = text.split_once("..") else { return text.parse().map(Self::fixed) };
-        let delay = Self::between(shortest.parse()?, longest.parse()?);
-        if delay.shortest > delay.longest {
+        let Some((min, max)) = text.split_once("..") else { return text.parse().map(Self::fixed) };
+        let delay = Self::between(min.parse()?, max.parse()?);
+        if delay.min > delay.max {
             return Err(ParseError::new("this range runs backwards; put the shorter time first"));
         }
         Ok(delay)

@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Verdict {
+pub enum EvictionVerdict {
     PlacementMissing,
     PlacementDeleting,
     PickFixed,
@@ -25,10 +25,10 @@ pub enum Verdict {
     },
 }
 
-impl Verdict {
+impl EvictionVerdict {
     /// Whether the eviction names something that could be evicted.
     pub fn is_valid(self) -> bool {
-        use Verdict::{BindingMissing, MultipleBindings, PickFixed, PlacementDeleting, PlacementMissing};
+        use EvictionVerdict::{BindingMissing, MultipleBindings, PickFixed, PlacementDeleting, PlacementMissing};
         !matches!(self, PlacementMissing | PlacementDeleting | PickFixed | MultipleBindings | BindingMissing)
     }
 

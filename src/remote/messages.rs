@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::process::shortened;
 use crate::fleet::{
-    Apis, Binding, Budget, Catalog, Demand, DemandKind, Duration, Health, Load, Mode, Name, Opaque, Operator, Origin,
-    PerTarget, Records, Replicas, ResourceId, Selector, SortOrder, Target, TargetId, Tenancy, Term, Time,
+    Apis, Binding, Budget, Catalog, Demand, DemandKind, Duration, Health, Load, Mode, Name, Operator, Origin,
+    PerTarget, ProfileData, Records, Replicas, ResourceId, Selector, SortOrder, Target, TargetId, Tenancy, Term, Time,
 };
 use crate::scheduler::Cycle;
 use crate::scheduler::guest::{Answer, WakeOn};
@@ -78,7 +78,7 @@ impl Reply {
             reasons: self.reasons.unwrap_or_default(),
             again: self.again_ms.filter(|wait| *wait > 0).map(|wait| Duration::millis(wait.into())),
             wake: self.wake.or_else(|| greeting.wake.clone()),
-            memo: self.memo.filter(|memo| demand.memo.get() != Some(memo)).map(Opaque::new),
+            memo: self.memo.filter(|memo| demand.memo.get() != Some(memo)).map(ProfileData::new),
             origin: None,
         }
     }
@@ -107,7 +107,7 @@ fn target(target: &Target, catalog: &Catalog) -> Value {
         "labels": target.spec.labels, "taints": Value::from_iter(taints), "purposes": target.spec.purposes,
         "properties": BTreeMap::from_iter(target.spec.properties.iter().map(|(name, value)| (name, value.to_f64()))),
         "ready": target.is_ready(),
-        "unready_since_ms": if let Health::Unready { since } = target.health { Some(since.as_millis().max(-Duration::LONGEST.as_millis())) } else { None },
+        "unready_since_ms": if let Health::Unready { since } = target.health { Some(since.as_millis().max(-Duration::MAX.as_millis())) } else { None },
         "cordoned": target.spec.cordoned, "draining": target.spec.draining, "terminating": target.is_terminating(),
         "apis": if let Apis::Only(served) = &target.report.apis { Some(served) } else { None },
         "capacity": amounts(catalog, limit),
@@ -130,7 +130,7 @@ fn selector(selector: &Selector) -> Value {
 
 fn binding(binding: &Binding, view: &Records, demand: &Demand) -> Value {
     let state = match () {
-        () if binding.is_expelled() => "evicted",
+        () if binding.is_leaving_by_eviction() => "evicted",
         () if binding.serves(demand) => "live",
         () => "leaving",
     };
@@ -168,10 +168,9 @@ fn demand(demand: &Demand, view: &Records, now: Time) -> Value {
         Budget::MinAvailable(share) => json!({ "min_available": share.to_string() }),
         Budget::MaxUnavailable(share) => json!({ "max_unavailable": share.to_string() }),
     });
-    let purpose = policy
-        .purpose
-        .as_ref()
-        .map(|it| json!({ "name": it.name, "seats": (it.tenancy != Tenancy::Unlimited).then(|| it.tenancy.seats()) }));
+    let purpose = policy.purpose.as_ref().map(
+        |it| json!({ "name": it.name, "seats": (it.tenancy != Tenancy::Unlimited).then(|| it.tenancy.max_tenants()) }),
+    );
     json!({
         "name": view.demand_name(demand.id), "kind": demand.kind().to_string(), "replicas": demand.replicas,
         "mode": if policy.mode == Mode::Divide { "divide" } else { "duplicate" }, "clusters": demand.clusters,

@@ -15,7 +15,7 @@ use self::messages::{Greeting, Reply};
 use self::process::Process;
 use crate::fleet::{Change, DemandKind, TargetId};
 use crate::scheduler::guest::{Answer, Complaint, Guest, Host};
-use crate::scheduler::{Cycle, Notice, Profile, Scheduler};
+use crate::scheduler::{Cycle, Profile, Scheduler, WakeEvent};
 
 struct Session {
     process: Process,
@@ -80,9 +80,9 @@ impl Guest for Remote {
         self.session.borrow().greeting.handles(kind)
     }
 
-    fn notice(&mut self, notice: Notice<'_>) {
-        match notice {
-            Notice::Change(Change::Target { old, new, gone }) => {
+    fn observe(&mut self, event: WakeEvent<'_>) {
+        match event {
+            WakeEvent::Change(Change::Target { old, new, gone }) => {
                 if *gone
                     || old
                         .as_ref()
@@ -92,12 +92,12 @@ impl Guest for Remote {
                 }
                 self.loaded.insert(new.id)
             }
-            Notice::Change(Change::Binding { old, new, gone })
+            WakeEvent::Change(Change::Binding { old, new, gone })
                 if *gone || old.is_none_or(|old| old.room_held() != new.room_held()) =>
             {
                 self.loaded.insert(new.target)
             }
-            Notice::RoomReturned(target) => self.loaded.insert(target),
+            WakeEvent::RoomReturned(target) => self.loaded.insert(target),
             _ => false,
         };
     }
@@ -109,7 +109,7 @@ impl Guest for Remote {
         let Session { process, greeting } = &mut *self.session.borrow_mut();
         let answer = Reply::parse(&process.ask(request)?, self.asked)?.into_answer(greeting, cycle.demand);
         // Room is held for the answer at once, before any change tells of it.
-        self.loaded.extend(answer.assign.iter().flatten().filter_map(|(name, _)| cycle.view.slot_named(name)));
+        self.loaded.extend(answer.assign.iter().flatten().filter_map(|(name, _)| cycle.view.target_id(name)));
         Ok(answer)
     }
 

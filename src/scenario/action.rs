@@ -5,13 +5,13 @@ use std::sync::Arc;
 use wildmatch::WildMatch;
 
 use crate::fleet::{
-    Api, Apis, Budget, Controller, Delay, DemandId, Duration, Labels, Mode, Name, Opaque, PerTarget, Policy,
-    Preference, RecordKind, Replicas, Request, Rolling, Selector, Share, Spread, Taint, TargetId, Term, Time,
-    Toleration, Verb,
+    Api, Apis, Budget, Controller, Delay, DemandId, Duration, IntOrPercent, Labels, Mode, Name, PerTarget, Policy,
+    Preference, ProfileData, RecordKind, Replicas, Request, RolloutLimits, Selector, Spread, Taint, TargetId, Term,
+    Time, Toleration, Verb,
 };
 
 #[derive(Clone, Debug)]
-pub struct Scripted {
+pub struct PlannedEvent {
     pub at: Time,
     pub verb: Verb,
     pub action: Action,
@@ -32,21 +32,21 @@ pub struct Waves {
 
 #[derive(Clone, Debug)]
 pub enum Batch {
-    Size(Share),
+    Size(IntOrPercent),
     /// One for each value of the label, in order, and then one for the targets without it.
     ByLabel(Name),
 }
 
 #[derive(Clone, Debug)]
 pub enum Action {
-    OnTargets(Targets, TargetAct),
-    OnDemands(Arc<[DemandId]>, DemandAct),
-    Disturb(Disturbance),
+    OnTargets(TargetSelection, TargetAction),
+    OnDemands(Arc<[DemandId]>, DemandAction),
+    OnControlPlane(ControlPlaneFault),
 }
 
 /// Which targets an event hits. Only the declared ones are known before the run.
 #[derive(Clone, Debug, Default)]
-pub struct Targets {
+pub struct TargetSelection {
     pub declared: Vec<TargetId>,
     /// For the names of clusters made on demand.
     pub patterns: Vec<WildMatch>,
@@ -57,8 +57,8 @@ pub struct Targets {
 }
 
 #[derive(Clone, Debug)]
-pub enum TargetAct {
-    Alter(Alteration),
+pub enum TargetAction {
+    Change(TargetChange),
     Upgrade,
     Terminate,
     Lose,
@@ -66,7 +66,7 @@ pub enum TargetAct {
 
 /// A change to a target that can be taken back.
 #[derive(Clone, Debug)]
-pub enum Alteration {
+pub enum TargetChange {
     Cordon,
     Drain,
     Uncordon,
@@ -86,14 +86,14 @@ pub enum Alteration {
 }
 
 #[derive(Clone, Debug)]
-pub enum DemandAct {
+pub enum DemandAction {
     Edit {
         replicas: Option<Replicas>,
         clusters: Option<Option<u32>>,
         policy: Option<Box<PolicyEdit>>,
     },
     /// Without targets, a random binding.
-    Evict(Option<Targets>),
+    Evict(Option<TargetSelection>),
     Delete,
     Create,
     Touch,
@@ -103,7 +103,7 @@ pub enum DemandAct {
 
 /// Trouble in the control plane itself. An absent controller or kind means all.
 #[derive(Clone, Copy, Debug)]
-pub enum Disturbance {
+pub enum ControlPlaneFault {
     Restart { controller: Option<Controller> },
     Lag { controller: Option<Controller>, kind: Option<RecordKind>, delay: Delay },
     ApiErrors { controller: Option<Controller>, per_million: u64 },
@@ -124,10 +124,10 @@ pub struct PolicyEdit {
     pub budget: Option<Option<Budget>>,
     pub affinity: Option<Vec<Term>>,
     pub prefer: Option<Vec<Preference>>,
-    pub rolling: Option<Rolling>,
+    pub rollout: Option<RolloutLimits>,
     pub stuck_after: Option<Option<Duration>>,
     pub priority: Option<i32>,
-    pub own: Option<Opaque>,
+    pub profile_data: Option<ProfileData>,
 }
 
 impl PolicyEdit {
@@ -147,10 +147,10 @@ impl PolicyEdit {
             budget: edit.budget.unwrap_or(policy.budget),
             affinity: edit.affinity.unwrap_or(policy.affinity),
             prefer: edit.prefer.unwrap_or(policy.prefer),
-            rolling: edit.rolling.unwrap_or(policy.rolling),
+            rollout: edit.rollout.unwrap_or(policy.rollout),
             stuck_after: edit.stuck_after.unwrap_or(policy.stuck_after),
             priority: edit.priority.unwrap_or(policy.priority),
-            own: edit.own.unwrap_or(policy.own),
+            profile_data: edit.profile_data.unwrap_or(policy.profile_data),
             ..policy
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Action, Alteration, DemandAct, Disturbance, PolicyEdit, Scripted, TargetAct};
+use super::{Action, ControlPlaneFault, DemandAction, PlannedEvent, PolicyEdit, TargetAction, TargetChange};
 use crate::fleet::{Amount, Delay, Duration, PerTarget, Quantity, ResourceId, TargetId, Time};
 
 #[derive(Clone, Debug)]
@@ -10,9 +10,9 @@ pub struct Chaos {
     /// Addresses its draws. Other generators, and its own rate, have no part in it.
     pub key: String,
     /// It names every possible target, and has the low end of each range. Its `at` is when the generator starts.
-    pub event: Scripted,
+    pub event: PlannedEvent,
     pub lasts: Option<Delay>,
-    pub dials: Vec<Dial>,
+    pub ranges: Vec<RangedKey>,
     /// The mean gap.
     pub every: Duration,
     pub until: Time,
@@ -21,15 +21,15 @@ pub struct Chaos {
 
 /// A number that is drawn anew for each event.
 #[derive(Clone, Debug)]
-pub struct Dial {
+pub struct RangedKey {
     /// Where it is written: a key, and the name under it if that is a table.
     pub key: (String, Option<String>),
     pub range: RangeInclusive<i64>,
-    pub knob: Knob,
+    pub knob: RangeTarget,
 }
 
 #[derive(Clone, Debug)]
-pub enum Knob {
+pub enum RangeTarget {
     Replicas,
     Clusters,
     /// In millionths.
@@ -43,24 +43,24 @@ pub enum Knob {
     ByCluster(fn(&mut PolicyEdit) -> &mut Option<PerTarget>, Vec<TargetId>),
 }
 
-impl Knob {
+impl RangeTarget {
     pub fn turn(&self, action: &mut Action, value: i64) {
         match (self, action) {
-            (Self::Replicas, Action::OnDemands(_, DemandAct::Edit { replicas, .. })) => *replicas = Some(value),
-            (Self::Clusters, Action::OnDemands(_, DemandAct::Edit { clusters: Some(clusters), .. })) => {
+            (Self::Replicas, Action::OnDemands(_, DemandAction::Edit { replicas, .. })) => *replicas = Some(value),
+            (Self::Clusters, Action::OnDemands(_, DemandAction::Edit { clusters: Some(clusters), .. })) => {
                 *clusters = u32::try_from(value).ok();
             }
-            (Self::Rate, Action::Disturb(Disturbance::ApiErrors { per_million, .. })) => {
+            (Self::Rate, Action::OnControlPlane(ControlPlaneFault::ApiErrors { per_million, .. })) => {
                 *per_million = value.unsigned_abs()
             }
             (
                 Self::Capacity { resource, unit, scale },
-                Action::OnTargets(_, TargetAct::Alter(Alteration::Resize(amounts))),
+                Action::OnTargets(_, TargetAction::Change(TargetChange::Resize(amounts))),
             ) => {
                 let amount = Amount::from_millis(unit.as_millis().saturating_mul(value));
                 amounts.set(*resource, scale.map_or(amount, |scale| amount.scaled(scale)));
             }
-            (Self::ByCluster(field, clusters), Action::OnDemands(_, DemandAct::Edit { policy: Some(edit), .. })) => {
+            (Self::ByCluster(field, clusters), Action::OnDemands(_, DemandAction::Edit { policy: Some(edit), .. })) => {
                 if let Some(numbers) = field(edit) {
                     *numbers = numbers.iter().chain(clusters.iter().map(|id| (*id, value))).collect();
                 }

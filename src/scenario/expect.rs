@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use crate::fleet::{Cause, DemandId, FindingKind, Metric, Name, ParseError, Replicas, Share, Stat, Time};
+use crate::fleet::{Cause, DemandId, FindingKind, IntOrPercent, Metric, Name, ParseError, Replicas, Stat, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
@@ -79,7 +79,7 @@ pub struct StateBounds {
 #[derive(Clone, Debug)]
 pub struct Floor {
     pub demands: Vec<DemandId>,
-    pub least: Share,
+    pub least: IntOrPercent,
 }
 
 #[derive(Clone, Debug, Default)]

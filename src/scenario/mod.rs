@@ -14,11 +14,14 @@ mod sweep;
 use std::borrow::Cow;
 use std::path::Path;
 
-pub use action::{Action, Alteration, Batch, DemandAct, Disturbance, PolicyEdit, Scripted, TargetAct, Targets, Waves};
-pub use chaos::{Chaos, Dial, Knob};
+pub use action::{
+    Action, Batch, ControlPlaneFault, DemandAction, PlannedEvent, PolicyEdit, TargetAction, TargetChange,
+    TargetSelection, Waves,
+};
+pub use chaos::{Chaos, RangeTarget, RangedKey};
 pub use diagnostic::{Diagnostic, nearest};
 pub use document::{Setting, read_text};
-pub use draft::{Draft, Simplification, Strike};
+pub use draft::{ChaosEvent, Draft, Simplification};
 pub use expect::{Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 pub use plan::{Plan, PlannedDemand, PlannedTarget};
 pub use schema::schema;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Action, Assertion, Chaos, Diagnostic, Expectations, Scripted};
+use super::{Action, Assertion, Chaos, Diagnostic, Expectations, PlannedEvent};
 use crate::fleet::{Catalog, Deadlines, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
 use crate::scheduler::Profile;
 
@@ -40,7 +40,7 @@ pub struct Plan {
     /// The first id that is free for the policies that edits make.
     pub spare_policy: PolicyId,
     /// By time, then in file order.
-    pub script: Vec<Scripted>,
+    pub script: Vec<PlannedEvent>,
     pub chaos: Vec<Chaos>,
     pub tolerance: Tolerance,
     pub expect: Expectations,
@@ -55,10 +55,10 @@ impl Plan {
 
     /// Targets, demands, events and asserts, each weighed roughly by the memory that it takes.
     pub fn size(&self) -> u64 {
-        let named = |event: &Scripted| match &event.action {
+        let named = |event: &PlannedEvent| match &event.action {
             Action::OnTargets(targets, _) => targets.declared.len(),
             Action::OnDemands(demands, _) => demands.len(),
-            Action::Disturb(_) => 0,
+            Action::OnControlPlane(_) => 0,
         };
         let events = self.script.iter().chain(self.chaos.iter().map(|chaos| &chaos.event));
         let events: usize = events.map(|event| 1 + named(event) / 64).sum();

@@ -1,7 +1,7 @@
 //! An upstream scheduler, with `default` beside it for the kinds of demand that the upstream lacks.
 
 use super::default::DefaultScheduler;
-use super::{Cycle, Decision, Edit, Notice, Scheduler};
+use super::{Cycle, Decision, Edit, Scheduler, WakeEvent};
 use crate::fleet::{Change, Demand, DemandId, DemandKind, Records, Time};
 
 pub struct ByKind<S> {
@@ -25,13 +25,13 @@ impl<S: Scheduler> ByKind<S> {
 }
 
 impl<S: Scheduler> Scheduler for ByKind<S> {
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, now: Time, woken: &mut Vec<DemandId>) {
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
         let is_own = |id: &DemandId| self.kinds.contains(&view.catalog().demands[*id].kind);
-        self.has_others |= matches!(notice, Notice::Change(Change::Demand { new, .. }) if !is_own(&new.id));
-        self.own.wake(view, notice, now, &mut self.woken);
+        self.has_others |= matches!(event, WakeEvent::Change(Change::Demand { new, .. }) if !is_own(&new.id));
+        self.own.wake(view, event, now, &mut self.woken);
         woken.extend(self.woken.drain(..).filter(is_own));
         if self.has_others {
-            self.others.wake(view, notice, now, &mut self.woken);
+            self.others.wake(view, event, now, &mut self.woken);
             woken.extend(self.woken.drain(..).filter(|id| !is_own(id)));
         }
     }

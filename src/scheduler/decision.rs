@@ -1,6 +1,6 @@
 //! A scheduler's answer.
 
-use crate::fleet::{Basis, Binding, Claim, Name, Opaque, Outcome, Problem, Replicas, TargetId, TargetSpec, Time};
+use crate::fleet::{Basis, Binding, Claim, Name, Outcome, Problem, ProfileData, Replicas, TargetId, TargetSpec, Time};
 
 /// Where a new binding goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ pub enum Edit {
         binding: Binding,
     },
     /// Says that the placement is now good without this binding, which somebody else unscheduled.
-    Heed {
+    Acknowledge {
         binding: Binding,
     },
     MakeCluster {
@@ -80,7 +80,7 @@ pub struct Decision {
     pub edits: Vec<Edit>,
     pub again: Again,
     /// Replaces the demand's stored memo.
-    pub memo: Option<Opaque>,
+    pub memo: Option<ProfileData>,
 }
 
 impl Decision {

@@ -27,7 +27,7 @@ use crate::random::Random;
 /// Something that has happened to the scheduler's view.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Notice<'a> {
+pub enum WakeEvent<'a> {
     Change(&'a Change),
     /// A decision could not be stored, so the room that was held for it is free again.
     RoomReturned(TargetId),
@@ -45,7 +45,7 @@ pub struct Cycle<'a> {
 /// A scheduler may remember things between calls, but it is replaced by a new one whenever its controller restarts.
 pub trait Scheduler {
     /// Whom does this wake? `view` already includes the change.
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, now: Time, woken: &mut Vec<DemandId>);
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>);
 
     /// What should this demand's bindings be? Never asked about a demand that is being deleted.
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision;

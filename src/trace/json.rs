@@ -17,31 +17,31 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "at_ms": at, "type": if *ended { "action_ended" } else { "action" }, "action": name(verb),
             "subject": subject.map(|subject| names.name(subject)),
         }),
-        Fact::Struck { generator, aim, lasts, draws } => json!({
-            "at_ms": at, "type": "chaos", "generator": generator + 1, "subject": aim.map(|aim| names.name(aim)),
+        Fact::ChaosEvent { generator, subject, lasts, draws } => json!({
+            "at_ms": at, "type": "chaos", "generator": generator + 1, "subject": subject.map(|subject| names.name(subject)),
             "for_ms": lasts, "numbers": draws,
         }),
-        Fact::Missed { verb } => json!({ "at_ms": at, "type": "action_missed", "action": name(verb) }),
+        Fact::ActionMissed { verb } => json!({ "at_ms": at, "type": "action_missed", "action": name(verb) }),
         Fact::Write { by, change } => json!({
             "at_ms": at, "type": "write", "by": by.name(), "subject": names.name(change.subject()),
             "record": record(change, names),
         }),
-        Fact::Noticed { change, woke } => json!({
+        Fact::WatchEvent { change, woke } => json!({
             "at_ms": at, "type": "notice", "kind": name(change.kind()), "subject": names.name(change.subject()),
             "woke": woke.iter().map(|id| names.demand_name(*id)).collect::<Vec<_>>(),
         }),
-        Fact::Withheld { demand, target, why } => json!({
+        Fact::SyncDeferred { demand, target, why } => json!({
             "at_ms": at, "type": "withheld", "subject": names.demand_name(*demand), "target": names.target_name(*target),
             "why": name(why),
         }),
         Fact::Wanted { demand, replicas } => json!({
             "at_ms": at, "type": "wanted", "subject": names.demand_name(*demand), "replicas": replicas,
         }),
-        Fact::Member { target, event, reach } => json!({
-            "at_ms": at, "type": "member", "subject": names.target_name(*target), "event": name(event), "state": name(reach),
+        Fact::Member { target, event, state } => json!({
+            "at_ms": at, "type": "member", "subject": names.target_name(*target), "event": name(event), "state": name(state),
         }),
-        Fact::Replicas { demand, target, after, mover, .. } => json!({
-            "at_ms": at, "type": "replicas", "by": name(mover), "subject": names.demand_name(*demand),
+        Fact::Replicas { demand, target, after, changed_by, .. } => json!({
+            "at_ms": at, "type": "replicas", "by": name(changed_by), "subject": names.demand_name(*demand),
             "target": names.target_name(*target),
             "pending": after.pending, "starting": after.starting, "running": after.running,
         }),
@@ -50,7 +50,7 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "problem": if let Outcome::Failed(problem) = outcome { Some(name(problem)) } else { None },
             "edits": edits, "targets": verdicts(notes, names),
         }),
-        Fact::Judged { demand, target, verdict } => json!({
+        Fact::EvictionChecked { demand, target, verdict } => json!({
             "at_ms": at, "type": "eviction", "subject": names.demand_name(*demand), "target": names.target_name(*target),
             "verdict": name(verdict), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
         }),

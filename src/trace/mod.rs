@@ -7,7 +7,7 @@ pub use digest::Digest;
 pub use json::to_json;
 
 use crate::fleet::{
-    Actor, Change, Controller, DemandId, Duration, Notes, Outcome, Replicas, Subject, TargetId, Verb, Verdict,
+    Actor, Change, Controller, DemandId, Duration, EvictionVerdict, Notes, Outcome, Replicas, Subject, TargetId, Verb,
 };
 
 /// The replicas of one copy, by state.
@@ -32,7 +32,7 @@ impl Counts {
 /// Why a copy's counts changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Mover {
+pub enum ChangedBy {
     /// The control plane applied or removed it.
     Sync,
     /// The member started replicas, or found room for them.
@@ -62,7 +62,7 @@ pub enum Failure {
 /// A member's true state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Reach {
+pub enum MemberState {
     #[default]
     Absent,
     Up,
@@ -72,7 +72,7 @@ pub enum Reach {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Obstacle {
+pub enum SyncBlocker {
     TargetGone,
     Terminating,
     Unready,
@@ -91,14 +91,14 @@ pub enum Fact {
         ended: bool,
     },
     /// A generator of chaos made an event. Told only if the run is observed.
-    Struck {
+    ChaosEvent {
         generator: u32,
-        aim: Option<Subject>,
+        subject: Option<Subject>,
         lasts: Option<Duration>,
         draws: Vec<i64>,
     },
     /// The scenario tried to do something, but nothing that it named was there.
-    Missed {
+    ActionMissed {
         verb: Verb,
     },
     Write {
@@ -108,18 +108,18 @@ pub enum Fact {
     Member {
         target: TargetId,
         event: MemberEvent,
-        reach: Reach,
+        state: MemberState,
     },
     /// The scheduler learnt of a change, and queued these. Told only if the run is observed.
-    Noticed {
+    WatchEvent {
         change: Change,
         woke: Vec<DemandId>,
     },
     /// A binding calls for work on its member, and sync leaves that for later. Told only if the run is observed.
-    Withheld {
+    SyncDeferred {
         demand: DemandId,
         target: TargetId,
-        why: Obstacle,
+        why: SyncBlocker,
     },
     /// What the detectors hold a demand to has changed. Told only if the run is observed.
     Wanted {
@@ -131,7 +131,7 @@ pub enum Fact {
         target: TargetId,
         before: Counts,
         after: Counts,
-        mover: Mover,
+        changed_by: ChangedBy,
     },
     Decided {
         demand: DemandId,
@@ -140,10 +140,10 @@ pub enum Fact {
         /// Empty unless the run is observed.
         notes: Notes,
     },
-    Judged {
+    EvictionChecked {
         demand: DemandId,
         target: TargetId,
-        verdict: Verdict,
+        verdict: EvictionVerdict,
     },
     /// A controller tried something that had no effect.
     Failed {

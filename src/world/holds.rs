@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::env::HoldId;
 use super::members::Condition;
-use crate::fleet::{Slots, Taint, Target, TargetId, TargetSpec, Time};
-use crate::scenario::Alteration;
+use crate::fleet::{IdMap, Taint, Target, TargetId, TargetSpec, Time};
+use crate::scenario::TargetChange;
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
@@ -17,27 +17,29 @@ pub struct State {
 }
 
 impl State {
-    fn alter(&mut self, alteration: &Alteration, since: Time) {
+    fn alter(&mut self, alteration: &TargetChange, since: Time) {
         let (spec, condition) = (Arc::make_mut(&mut self.spec), &mut self.condition);
         match alteration {
-            Alteration::Cordon => spec.cordoned = true,
-            Alteration::Drain => (spec.cordoned, spec.draining, spec.drain_began) = (true, true, since.max(Time::ZERO)),
-            Alteration::Uncordon => (spec.cordoned, spec.draining) = (false, false),
-            Alteration::Taint(taints) => {
+            TargetChange::Cordon => spec.cordoned = true,
+            TargetChange::Drain => {
+                (spec.cordoned, spec.draining, spec.drain_began) = (true, true, since.max(Time::ZERO))
+            }
+            TargetChange::Uncordon => (spec.cordoned, spec.draining) = (false, false),
+            TargetChange::Taint(taints) => {
                 spec.taints.retain(|old| !taints.iter().any(|new| (&new.key, new.effect) == (&old.key, old.effect)));
                 spec.taints.extend(taints.iter().map(|taint| Taint { since, ..taint.clone() }));
             }
-            Alteration::Untaint(patterns) => spec.taints.retain(|taint| !patterns.iter().any(|it| it.matches(taint))),
-            Alteration::Label { set, remove } => {
+            TargetChange::Untaint(patterns) => spec.taints.retain(|taint| !patterns.iter().any(|it| it.matches(taint))),
+            TargetChange::Label { set, remove } => {
                 spec.labels.retain(|key, _| !remove.contains(key));
                 spec.labels.extend(set.clone());
             }
-            Alteration::Partition => condition.partitioned = true,
-            Alteration::Heal => condition.partitioned = false,
-            Alteration::Crash => condition.crashed = true,
-            Alteration::Recover => condition.crashed = false,
-            Alteration::Resize(amounts) => condition.capacity = condition.capacity.clone().with(amounts),
-            Alteration::SetApis(apis) => condition.apis = apis.clone(),
+            TargetChange::Partition => condition.partitioned = true,
+            TargetChange::Heal => condition.partitioned = false,
+            TargetChange::Crash => condition.crashed = true,
+            TargetChange::Recover => condition.crashed = false,
+            TargetChange::Resize(amounts) => condition.capacity = condition.capacity.clone().with(amounts),
+            TargetChange::SetApis(apis) => condition.apis = apis.clone(),
         }
     }
 }
@@ -46,13 +48,13 @@ impl State {
 struct Layers {
     base: State,
     /// Oldest first. One without a hold is for good.
-    alterations: VecDeque<(Option<HoldId>, Alteration, Time)>,
+    alterations: VecDeque<(Option<HoldId>, TargetChange, Time)>,
     /// Who holds its foreign finalizer. `None` never lets go.
     finalizing: Vec<Option<HoldId>>,
 }
 
 #[derive(Default)]
-pub struct Holds(Slots<TargetId, Layers>);
+pub struct Holds(IdMap<TargetId, Layers>);
 
 impl Holds {
     pub fn declare(&mut self, record: &Target) {
@@ -63,7 +65,7 @@ impl Holds {
 
     /// A rebuilt record has none of what operators wrote on the lost one, but the machine's troubles go on.
     pub fn record_made(&mut self, record: &Target) {
-        use Alteration::{Crash, Heal, Partition, Recover, Resize, SetApis};
+        use TargetChange::{Crash, Heal, Partition, Recover, Resize, SetApis};
         let layers = &mut self.0[record.id];
         layers.base.spec = Arc::clone(&record.spec);
         layers
@@ -76,14 +78,14 @@ impl Holds {
         let base = Arc::make_mut(&mut self.0[new.id].base.spec);
         let labels = new.spec.labels.iter().filter(|(key, value)| old.spec.labels.get(*key) != Some(*value));
         base.labels.extend(labels.map(|(key, value)| (key.clone(), value.clone())));
-        (base.purposes, base.own) = (new.spec.purposes.clone(), new.spec.own.clone());
+        (base.purposes, base.profile_data) = (new.spec.purposes.clone(), new.spec.profile_data.clone());
     }
 
     pub fn forget(&mut self, target: TargetId) {
         self.0[target] = Layers::default();
     }
 
-    pub fn add(&mut self, target: TargetId, hold: Option<HoldId>, alteration: &Alteration, since: Time) {
+    pub fn add(&mut self, target: TargetId, hold: Option<HoldId>, alteration: &TargetChange, since: Time) {
         let layers = &mut self.0[target];
         layers.alterations.push_back((hold, alteration.clone(), since));
         while let Some((None, oldest, since)) = layers.alterations.front() {

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::fleet::{
-    Binding, BindingId, Catalog, Change, Demand, DemandId, Finalizers, Generation, Name, Records, Slots, Stamp,
-    Subject, Target, TargetId, Version,
+    Binding, BindingId, Catalog, Change, Demand, DemandId, Finalizers, Generation, IdMap, Name, PlacementVersion,
+    Records, Subject, Target, TargetId, Version,
 };
 
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub enum Op {
 pub struct Write {
     pub ops: Vec<Op>,
     /// Fails the write if this demand or any of its bindings has changed, as if they were one record.
-    pub guard: Option<(DemandId, Stamp)>,
+    pub guard: Option<(DemandId, PlacementVersion)>,
 }
 
 impl Write {
@@ -44,8 +44,8 @@ pub struct Hub {
     changes: Vec<Change>,
     last_binding: BindingId,
     // Versions go on rising when a name is used again, so that no cache mistakes a new record for an old one.
-    target_versions: Slots<TargetId, Version>,
-    demand_versions: Slots<DemandId, Version>,
+    target_versions: IdMap<TargetId, Version>,
+    demand_versions: IdMap<DemandId, Version>,
 }
 
 impl Hub {
@@ -54,8 +54,8 @@ impl Hub {
             records: Records::new(Arc::clone(catalog)),
             changes: Vec::new(),
             last_binding: BindingId::default(),
-            target_versions: Slots::default(),
-            demand_versions: Slots::default(),
+            target_versions: IdMap::default(),
+            demand_versions: IdMap::default(),
         }
     }
 
@@ -76,7 +76,7 @@ impl Hub {
 
     /// Returns whether anything changed.
     pub fn commit(&mut self, write: Write) -> Result<bool, Conflict> {
-        let guarded = write.guard.is_none_or(|(demand, stamp)| self.records.stamp(demand) == stamp);
+        let guarded = write.guard.is_none_or(|(demand, stamp)| self.records.placement_version(demand) == stamp);
         if !guarded || !write.ops.iter().all(|op| self.is_current(op)) {
             return Err(Conflict);
         }
@@ -84,13 +84,13 @@ impl Hub {
         for op in write.ops {
             match op {
                 Op::CreateBinding(binding, name) => {
-                    let target = name.and_then(|name| self.records.slot_named(&name)).unwrap_or(binding.target);
+                    let target = name.and_then(|name| self.records.target_id(&name)).unwrap_or(binding.target);
                     self.create_binding(Binding { target, ..binding });
                 }
                 Op::PutBinding(binding) => self.put_binding(binding),
                 Op::PutDemand(demand) => self.put_demand(*demand),
                 Op::CreateTarget(target) => {
-                    let id = self.records.slot_named(&target.name).unwrap_or(self.records.slots().len().into());
+                    let id = self.records.target_id(&target.name).unwrap_or(self.records.target_ids().len().into());
                     self.put_target(Target { id, ..*target });
                 }
                 Op::PutTarget(target) => self.put_target(*target),
@@ -107,7 +107,7 @@ impl Hub {
                 records.binding(new.demand, new.target, new.id).is_some_and(|it| it.version == new.version)
             }
             Op::PutDemand(new) => records.demand(new.id).is_some_and(|it| it.version == new.version),
-            Op::CreateTarget(new) => records.slot_named(&new.name).is_none_or(|id| records.target(id).is_none()),
+            Op::CreateTarget(new) => records.target_id(&new.name).is_none_or(|id| records.target(id).is_none()),
             Op::PutTarget(new) => records.target(new.id).is_some_and(|it| it.version == new.version),
         }
     }

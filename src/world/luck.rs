@@ -2,7 +2,7 @@
 
 use strum::VariantArray;
 
-use crate::fleet::{Catalog, Controller, Delay, DemandId, Duration, Slots, Subject, TargetId};
+use crate::fleet::{Catalog, Controller, Delay, DemandId, Duration, IdMap, Subject, TargetId};
 use crate::random::{Random, Stream, SubjectKey};
 
 #[derive(Clone, Copy, Debug, VariantArray, strum::IntoStaticStr)]
@@ -36,14 +36,14 @@ impl Address {
 
 pub struct Luck {
     streams: Vec<Stream>,
-    targets: Slots<TargetId, SubjectKey>,
-    demands: Slots<DemandId, SubjectKey>,
+    targets: IdMap<TargetId, SubjectKey>,
+    demands: IdMap<DemandId, SubjectKey>,
 }
 
 impl Luck {
     pub fn new(seed: u64, catalog: &Catalog) -> Self {
         let streams = Purpose::VARIANTS.iter().map(|purpose| Stream::new(seed, purpose.into())).collect();
-        let mut luck = Self { streams, targets: Slots::default(), demands: Slots::default() };
+        let mut luck = Self { streams, targets: IdMap::default(), demands: IdMap::default() };
         catalog.targets.iter().for_each(|(id, entry)| luck.learn(id, &entry.name));
         catalog.demands.iter().for_each(|(id, entry)| luck.demands[id] = SubjectKey::of(&entry.name));
         luck
@@ -73,6 +73,6 @@ impl Luck {
     }
 
     pub fn delay(&self, purpose: Purpose, address: Address, delay: Delay) -> Duration {
-        Duration::millis(self.open(purpose, address).between(delay.shortest.as_millis(), delay.longest.as_millis()))
+        Duration::millis(self.open(purpose, address).between(delay.min.as_millis(), delay.max.as_millis()))
     }
 }

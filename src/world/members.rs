@@ -10,10 +10,10 @@ use super::copy::MemberCopy;
 use super::env::{Env, Event};
 use super::luck::Purpose;
 use crate::fleet::{
-    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, Load, Replicas, Request, Slots, Subject,
+    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, IdMap, Load, Replicas, Request, Subject,
     TargetId, Time,
 };
-use crate::trace::{Counts, Fact, MemberEvent, Mover, Reach};
+use crate::trace::{ChangedBy, Counts, Fact, MemberEvent, MemberState};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Life {
@@ -57,12 +57,12 @@ impl Member {
         self.life == Life::Alive
     }
 
-    pub fn reach(&self) -> Reach {
+    pub fn state(&self) -> MemberState {
         match self.condition {
-            _ if !self.exists() => Reach::Absent,
-            Condition { crashed: true, .. } => Reach::Crashed,
-            Condition { partitioned: true, .. } => Reach::Partitioned,
-            _ => Reach::Up,
+            _ if !self.exists() => MemberState::Absent,
+            Condition { crashed: true, .. } => MemberState::Crashed,
+            Condition { partitioned: true, .. } => MemberState::Partitioned,
+            _ => MemberState::Up,
         }
     }
 
@@ -78,9 +78,9 @@ impl Member {
 
 pub struct Members {
     catalog: Arc<Catalog>,
-    members: Slots<TargetId, Member>,
+    members: IdMap<TargetId, Member>,
     /// Sorted by target.
-    copies: Slots<DemandId, SmallVec<[MemberCopy; 1]>>,
+    copies: IdMap<DemandId, SmallVec<[MemberCopy; 1]>>,
     /// The machines that were made on demand and not destroyed, as their cloud would list them.
     inventory: BTreeSet<TargetId>,
     /// The members that have something to report since this was last emptied.
@@ -92,8 +92,8 @@ impl Members {
         let catalog = Arc::clone(catalog);
         Self {
             catalog,
-            members: Slots::default(),
-            copies: Slots::default(),
+            members: IdMap::default(),
+            copies: IdMap::default(),
             inventory: BTreeSet::new(),
             restless: Vec::new(),
         }
@@ -130,7 +130,7 @@ impl Members {
     }
 
     fn announce(&mut self, target: TargetId, event: MemberEvent, env: &mut Env) {
-        env.facts.push(Fact::Member { target, event, reach: self.get(target).reach() });
+        env.facts.push(Fact::Member { target, event, state: self.get(target).state() });
         self.restless.push(target);
     }
 
@@ -181,7 +181,7 @@ impl Members {
 
     pub(super) fn destroy(&mut self, target: TargetId, env: &mut Env) {
         self.members[target].life = Life::Absent;
-        self.empty(target, Mover::Fault, env);
+        self.empty(target, ChangedBy::Fault, env);
         self.inventory.remove(&target);
         self.members[target] = Member { times_provisioned: self.get(target).times_provisioned, ..Member::default() };
         self.announce(target, MemberEvent::Destroyed, env);
@@ -205,12 +205,12 @@ impl Members {
         }
         for demand in self.get(target).copies().collect::<Vec<_>>().into_iter().rev() {
             if old.crashed && !new.crashed && !still_wanted(demand) {
-                self.drop_copy(demand, target, Mover::Fault, env);
+                self.drop_copy(demand, target, ChangedBy::Fault, env);
                 continue;
             }
             let room = self.room(demand, target);
             let most = if new.crashed { 0 } else { (self.counts(demand, target).admitted() + room).max(0) };
-            self.change(demand, target, Mover::Fault, env, |copy, _| copy.unseat(most));
+            self.change(demand, target, ChangedBy::Fault, env, |copy, _| copy.unseat(most));
         }
         self.admit_waiting(target, env);
     }
@@ -219,7 +219,7 @@ impl Members {
     pub(super) fn place(&mut self, binding: &Binding, replicas: Replicas, env: &mut Env) {
         let running = self.room(binding.demand, binding.target).clamp(0, replicas);
         self.adopt(binding);
-        self.change(binding.demand, binding.target, Mover::Member, env, |copy, _| {
+        self.change(binding.demand, binding.target, ChangedBy::Member, env, |copy, _| {
             copy.counts = Counts { pending: replicas - running, starting: 0, running };
         });
     }
@@ -230,13 +230,13 @@ impl Members {
         let shrinks = replicas < self.counts(demand, target).admitted();
         let adopted = self.adopt(binding);
         let before = self.counts(demand, target);
-        self.change(demand, target, Mover::Sync, env, |copy, env| {
+        self.change(demand, target, ChangedBy::Sync, env, |copy, env| {
             copy.unseat(replicas);
             copy.counts.pending = replicas - copy.counts.admitted();
             copy.start(demand, room, env);
         });
         if adopted && self.counts(demand, target) == before {
-            env.facts.push(Fact::Replicas { demand, target, before, after: before, mover: Mover::Sync });
+            env.facts.push(Fact::Replicas { demand, target, before, after: before, changed_by: ChangedBy::Sync });
         }
         if shrinks {
             self.admit_waiting(target, env);
@@ -253,22 +253,23 @@ impl Members {
     /// Does nothing if another binding has taken the copy over.
     pub(super) fn remove(&mut self, demand: DemandId, target: TargetId, binding: BindingId, env: &mut Env) {
         if self.copy(demand, target).is_some_and(|copy| copy.binding == binding) {
-            self.drop_copy(demand, target, Mover::Sync, env);
+            self.drop_copy(demand, target, ChangedBy::Sync, env);
             self.admit_waiting(target, env);
         }
     }
 
-    pub(super) fn empty(&mut self, target: TargetId, mover: Mover, env: &mut Env) {
+    pub(super) fn empty(&mut self, target: TargetId, changed_by: ChangedBy, env: &mut Env) {
         // The control plane clears a member of workloads only.
-        let goes =
-            |demand: &DemandId| mover == Mover::Fault || self.catalog.demands[*demand].kind == DemandKind::Workload;
+        let goes = |demand: &DemandId| {
+            changed_by == ChangedBy::Fault || self.catalog.demands[*demand].kind == DemandKind::Workload
+        };
         for demand in self.get(target).copies().filter(goes).collect::<Vec<_>>() {
-            self.drop_copy(demand, target, mover, env);
+            self.drop_copy(demand, target, changed_by, env);
         }
     }
 
     pub(super) fn finish_starting(&mut self, demand: DemandId, target: TargetId, env: &mut Env) {
-        self.change(demand, target, Mover::Member, env, |copy, env| copy.finish_starting(env.now()));
+        self.change(demand, target, ChangedBy::Member, env, |copy, env| copy.finish_starting(env.now()));
     }
 
     /// Makes the copy if it is missing. Returns whether it passed to a new owner.
@@ -286,9 +287,9 @@ impl Members {
         adopted
     }
 
-    fn drop_copy(&mut self, demand: DemandId, target: TargetId, mover: Mover, env: &mut Env) {
+    fn drop_copy(&mut self, demand: DemandId, target: TargetId, changed_by: ChangedBy, env: &mut Env) {
         self.report_copy(demand, target);
-        self.change(demand, target, mover, env, |copy, _| copy.counts = Counts::default());
+        self.change(demand, target, changed_by, env, |copy, _| copy.counts = Counts::default());
         if let Ok(index) = self.position(demand, target) {
             self.copies[demand].remove(index);
             self.members[target].copies.remove(&demand);
@@ -308,7 +309,7 @@ impl Members {
             after = Bound::Excluded(demand);
             let room = self.room(demand, target);
             if room > 0 {
-                self.change(demand, target, Mover::Member, env, |copy, env| copy.start(demand, room, env));
+                self.change(demand, target, ChangedBy::Member, env, |copy, env| copy.start(demand, room, env));
             }
         }
     }
@@ -318,7 +319,7 @@ impl Members {
         &mut self,
         demand: DemandId,
         target: TargetId,
-        mover: Mover,
+        changed_by: ChangedBy,
         env: &mut Env,
         edit: impl FnOnce(&mut MemberCopy, &mut Env),
     ) {
@@ -340,7 +341,7 @@ impl Members {
         } else if before.pending > 0 {
             member.waiting.remove(&demand);
         }
-        env.facts.push(Fact::Replicas { demand, target, before, after, mover });
+        env.facts.push(Fact::Replicas { demand, target, before, after, changed_by });
         self.report_copy(demand, target);
     }
 }

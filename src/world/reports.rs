@@ -8,22 +8,22 @@ use super::World;
 use super::env::{AGENDA_RANK, Event};
 use super::luck::Purpose;
 use crate::fleet::{
-    Actor, Binding, BindingStatus, Duration, Health, Heartbeat, Report, Slots, Subject, Target, TargetId, Time,
+    Actor, Binding, BindingStatus, Duration, Health, Heartbeat, IdMap, Report, Subject, Target, TargetId, Time,
 };
 
 #[derive(Default)]
 pub struct Reports {
     /// Whether even the beats that would change nothing are played.
     every_beat: bool,
-    beat_scheduled: Slots<TargetId, bool>,
-    copy_report_scheduled: Slots<TargetId, bool>,
+    beat_scheduled: IdMap<TargetId, bool>,
+    copy_report_scheduled: IdMap<TargetId, bool>,
 }
 
 impl World<'_> {
     /// From here on every member reports all its copies at every beat, which must change nothing but the time taken.
     pub fn play_every_heartbeat(&mut self) {
         self.reports.every_beat = true;
-        self.members.restless.extend(self.hub.records().slots());
+        self.members.restless.extend(self.hub.records().target_ids());
         self.schedule_reports();
     }
 
@@ -82,10 +82,10 @@ impl World<'_> {
         let rules = Arc::clone(&self.rules);
         self.report(id, |record, reachable| {
             let tainted = !reachable && record.is_member_cluster();
-            record.health_taints = rules.health.taints_for(Time::ALWAYS).filter(|_| tainted).collect();
+            record.health_taints = rules.health.taints_for(Time::LONG_AGO).filter(|_| tainted).collect();
             (record.heartbeat, record.health) = match reachable {
-                true => (Heartbeat::Beating { since: Time::ALWAYS }, Health::Ready),
-                false => (Heartbeat::Silent { last: Time::ALWAYS }, Health::Unready { since: Time::ALWAYS }),
+                true => (Heartbeat::Beating { since: Time::LONG_AGO }, Health::Ready),
+                false => (Heartbeat::Silent { last: Time::LONG_AGO }, Health::Unready { since: Time::LONG_AGO }),
             };
         });
     }
@@ -101,7 +101,7 @@ impl World<'_> {
                 capacity: member.condition.capacity.clone(),
                 used: member.used.clone(),
                 pending: member.pending.clone(),
-                strays: record.report.strays,
+                unbound_copies: record.report.unbound_copies,
             };
             self.report_copies(&mut record);
         }
@@ -111,12 +111,12 @@ impl World<'_> {
 
     fn report_copies(&mut self, record: &mut Target) {
         let changed = self.members.take_unreported(record.id);
-        record.report.strays.retain(|(demand, _)| changed.binary_search(demand).is_err());
+        record.report.unbound_copies.retain(|(demand, _)| changed.binary_search(demand).is_err());
         for demand in changed {
             let copy = self.members.copy(demand, record.id);
             let bindings: smallvec::SmallVec<[Binding; 2]> = self.hub.records().bindings_on(demand, record.id).into();
             if let Some(copy) = copy.filter(|copy| bindings.iter().all(|binding| binding.id != copy.binding)) {
-                record.report.strays.push((demand, copy.binding));
+                record.report.unbound_copies.push((demand, copy.binding));
             }
             for binding in bindings {
                 let status = copy.filter(|copy| copy.binding == binding.id).map(|copy| BindingStatus {
@@ -130,6 +130,6 @@ impl World<'_> {
             }
         }
         // In any other order, a report of the same copies would look like a change.
-        record.report.strays.sort_unstable_by_key(|(demand, _)| *demand);
+        record.report.unbound_copies.sort_unstable_by_key(|(demand, _)| *demand);
     }
 }

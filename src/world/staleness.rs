@@ -2,24 +2,24 @@
 
 use super::Members;
 use crate::fleet::{DemandId, Note, Notes, Records, TargetId, UNBOUNDED};
-use crate::trace::Reach;
+use crate::trace::MemberState;
 
 fn differences(demand: DemandId, id: TargetId, view: &Records, hub: &Records, members: &Members) -> Vec<String> {
     let Some(policy) = view.demand(demand).map(|demand| &demand.policy) else { return Vec::new() };
     let (seen, stored) = match (view.target(id), hub.target(id)) {
-        (Some(seen), Some(stored)) if policy.concerns(stored) => (seen, stored),
-        (Some(seen), None) if policy.concerns(seen) => return vec!["seen as present, but gone".to_owned()],
-        (None, Some(stored)) if policy.concerns(stored) => return vec!["not seen yet".to_owned()],
+        (Some(seen), Some(stored)) if policy.applies_to(stored) => (seen, stored),
+        (Some(seen), None) if policy.applies_to(seen) => return vec!["seen as present, but gone".to_owned()],
+        (None, Some(stored)) if policy.applies_to(stored) => return vec!["not seen yet".to_owned()],
         _ => return Vec::new(),
     };
     let (member, request) = (members.get(id), view.request(demand));
-    let reach = member.reach();
+    let state = member.state();
     let rooms =
         [seen.report.capacity.room(&seen.report.used, request), members.room(demand, id)].map(|room| room.max(0));
     let room = |room: i64| if room == UNBOUNDED { "any number".to_owned() } else { room.to_string() };
     let all = [
-        (seen.is_ready() && reach != Reach::Up, format!("seen as ready, but {}", <&str>::from(reach))),
-        (!seen.is_ready() && reach == Reach::Up, "seen as unready, but up".to_owned()),
+        (seen.is_ready() && state != MemberState::Up, format!("seen as ready, but {}", <&str>::from(state))),
+        (!seen.is_ready() && state == MemberState::Up, "seen as unready, but up".to_owned()),
         (!seen.is_terminating() && stored.is_terminating(), "not yet seen to be terminating".to_owned()),
         (!seen.spec.cordoned && stored.spec.cordoned, "not yet seen to be cordoned".to_owned()),
         (seen.spec.cordoned && !stored.spec.cordoned, "still seen as cordoned".to_owned()),
@@ -30,7 +30,7 @@ fn differences(demand: DemandId, id: TargetId, view: &Records, hub: &Records, me
             "seen with its old APIs".to_owned(),
         ),
         (
-            reach == Reach::Up && rooms[0] != rooms[1],
+            state == MemberState::Up && rooms[0] != rooms[1],
             format!("reported room for {}, but had it for {}", room(rooms[0]), room(rooms[1])),
         ),
     ];
@@ -38,7 +38,7 @@ fn differences(demand: DemandId, id: TargetId, view: &Records, hub: &Records, me
 }
 
 pub fn annotate(notes: &mut Notes, demand: DemandId, view: &Records, hub: &Records, members: &Members) {
-    for id in hub.slots() {
+    for id in hub.target_ids() {
         differences(demand, *id, view, hub, members).into_iter().for_each(|text| notes.add(*id, || Note::Stale(text)));
     }
 }

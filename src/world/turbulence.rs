@@ -2,11 +2,11 @@
 
 use super::env::HoldId;
 use crate::fleet::{Controller, Delay, Duration, RecordKind, Time};
-use crate::scenario::Disturbance;
+use crate::scenario::ControlPlaneFault;
 
 #[derive(Clone, Copy, Debug)]
 enum Trouble {
-    Active(Disturbance),
+    Active(ControlPlaneFault),
     /// A lag is over, but changes that it delayed by up to this much are still on their way.
     Backlog(Duration),
 }
@@ -18,7 +18,7 @@ pub struct Turbulence {
 
 impl Default for Turbulence {
     fn default() -> Self {
-        Self { troubles: Vec::new(), last_ended: Time::ALWAYS }
+        Self { troubles: Vec::new(), last_ended: Time::LONG_AGO }
     }
 }
 
@@ -27,42 +27,44 @@ fn covers<T: PartialEq>(named: Option<T>, one: T) -> bool {
 }
 
 impl Turbulence {
-    pub fn begin(&mut self, hold: Option<HoldId>, disturbance: Disturbance) {
+    pub fn begin(&mut self, hold: Option<HoldId>, disturbance: ControlPlaneFault) {
         self.troubles.push((hold, Trouble::Active(disturbance)));
     }
 
     /// For a lag, returns how long its backlog lasts. The hold has to be ended once more after that.
     pub fn end(&mut self, hold: HoldId, now: Time) -> Option<Duration> {
         let index = self.troubles.iter().position(|(holder, _)| *holder == Some(hold))?;
-        if let Trouble::Active(Disturbance::Lag { delay, .. }) = self.troubles[index].1 {
-            self.troubles[index].1 = Trouble::Backlog(delay.longest);
-            return Some(delay.longest);
+        if let Trouble::Active(ControlPlaneFault::Lag { delay, .. }) = self.troubles[index].1 {
+            self.troubles[index].1 = Trouble::Backlog(delay.max);
+            return Some(delay.max);
         }
         self.troubles.remove(index);
         self.last_ended = now;
         None
     }
 
-    fn active(&self) -> impl Iterator<Item = Disturbance> + '_ {
+    fn active(&self) -> impl Iterator<Item = ControlPlaneFault> + '_ {
         self.troubles.iter().filter_map(|(_, trouble)| if let Trouble::Active(it) = trouble { Some(*it) } else { None })
     }
 
     pub fn is_down(&self, one: Controller) -> bool {
-        self.active().any(|it| matches!(it, Disturbance::Restart { controller } if covers(controller, one)))
+        self.active().any(|it| matches!(it, ControlPlaneFault::Restart { controller } if covers(controller, one)))
     }
 
     /// Of overlapping lags, the longest counts.
     pub fn lag(&self, one: Controller, of: RecordKind) -> Option<Delay> {
         let lags = self.active().filter_map(|it| match it {
-            Disturbance::Lag { controller, kind, delay } if covers(controller, one) && covers(kind, of) => Some(delay),
+            ControlPlaneFault::Lag { controller, kind, delay } if covers(controller, one) && covers(kind, of) => {
+                Some(delay)
+            }
             _ => None,
         });
-        lags.max_by_key(|delay| delay.longest)
+        lags.max_by_key(|delay| delay.max)
     }
 
     pub fn errors_per_million(&self, one: Controller) -> u64 {
         let rates = self.active().map(|it| match it {
-            Disturbance::ApiErrors { controller, per_million } if covers(controller, one) => per_million,
+            ControlPlaneFault::ApiErrors { controller, per_million } if covers(controller, one) => per_million,
             _ => 0,
         });
         rates.max().unwrap_or(0)
@@ -74,7 +76,7 @@ impl Turbulence {
 
     pub fn longest_lag(&self) -> Duration {
         let lags = self.troubles.iter().map(|(_, trouble)| match trouble {
-            Trouble::Active(Disturbance::Lag { delay, .. }) => delay.longest,
+            Trouble::Active(ControlPlaneFault::Lag { delay, .. }) => delay.max,
             Trouble::Backlog(delay) => *delay,
             Trouble::Active(_) => Duration::ZERO,
         });

@@ -54,7 +54,7 @@ impl Bench {
         let plan = Scenario::parse(&text, Path::new("case.toml"))?.plan(None, &[])?;
         let mut hub = Hub::new(&plan.catalog);
         for target in plan.targets.iter().filter(|target| target.joins.is_some()) {
-            let heartbeat = Heartbeat::Beating { since: Time::ALWAYS };
+            let heartbeat = Heartbeat::Beating { since: Time::LONG_AGO };
             hub.put_target(Target { health: Health::Ready, heartbeat, ..target.record.clone() });
         }
         Ok(Self { plan, hub, now: Time::ZERO })
@@ -69,7 +69,7 @@ impl Bench {
     }
 
     pub fn id(&self, target: &str) -> TargetId {
-        self.records().slot_named(target).unwrap()
+        self.records().target_id(target).unwrap()
     }
 
     pub fn name(&self, target: TargetId) -> String {
@@ -84,7 +84,7 @@ impl Bench {
 
     pub fn terminate(&mut self, target: &str) {
         self.patch(target, |it| {
-            (it.deleted_at, it.finalizers) = (Some(Time::ALWAYS), it.finalizers.with(Finalizer::Foreign))
+            (it.deleted_at, it.finalizers) = (Some(Time::LONG_AGO), it.finalizers.with(Finalizer::Foreign))
         });
     }
 

@@ -85,7 +85,7 @@ pub fn schedule(input: &Value) -> Value {
     }));
     for cluster in clusters {
         if cluster["ready"] == false {
-            bench.patch(text(&cluster["name"]), |it| it.health = Health::Unready { since: Time::ALWAYS });
+            bench.patch(text(&cluster["name"]), |it| it.health = Health::Unready { since: Time::LONG_AGO });
         }
         if flag(&cluster["terminating"]) {
             bench.terminate(text(&cluster["name"]));
@@ -94,7 +94,7 @@ pub fn schedule(input: &Value) -> Value {
     // With no placement recorded, the wake-up runs a pass whatever else holds.
     let record = Record { affinity: binding["observed_affinity"].as_str().map(Name::from), ..Record::default() };
     bench.create(|demand| {
-        (demand.memo, demand.rebalances) = (Opaque::new(record.clone()), flag(&binding["fresh"]).into())
+        (demand.memo, demand.rebalances) = (ProfileData::new(record.clone()), flag(&binding["fresh"]).into())
     });
     for held in items(&binding["previous"]) {
         bench.hub.create_binding(bench.binding(text(&held["name"]), Some(number(&held["replicas"]))));

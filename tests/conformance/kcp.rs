@@ -64,10 +64,10 @@ fn prepare(input: &Value, after: bool) -> Bench {
     }));
     bench.now = Time::ZERO + Duration::seconds(NOW_S);
     for target in items(&input["sync_targets"]).iter().filter(|it| it["ready"] != "True") {
-        bench.patch(text(&target["name"]), |it| it.health = Health::Unready { since: Time::ALWAYS });
+        bench.patch(text(&target["name"]), |it| it.health = Health::Unready { since: Time::LONG_AGO });
     }
     bench.create(|demand| {
-        demand.memo = if selected { Opaque::new(Selection("there".into())) } else { Opaque::default() }
+        demand.memo = if selected { ProfileData::new(Selection("there".into())) } else { ProfileData::default() }
     });
     if let Some(current) = input["current"].as_str() {
         bench.hub.create_binding(bench.binding(current, None));

@@ -113,7 +113,7 @@ fn prepare(input: &Value, max_clusters: &Value) -> Bench {
         let surplus = RESOURCES.into_iter().map(surplus).collect();
         bench.patch(text(&cluster["name"]), |it| it.report.used.add(&surplus, -1));
         if flag(&cluster["not_ready"]) {
-            bench.patch(text(&cluster["name"]), |it| it.health = Health::Unready { since: Time::ALWAYS });
+            bench.patch(text(&cluster["name"]), |it| it.health = Health::Unready { since: Time::LONG_AGO });
         }
         if flag(&cluster["terminating"]) {
             bench.terminate(text(&cluster["name"]));

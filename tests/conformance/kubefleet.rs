@@ -56,7 +56,7 @@ fn binding(bench: &Bench, recorded: &Value) -> Binding {
             since: Time::ZERO,
             was_bound: recorded["previous_state"] == "Bound",
             evicted: false,
-            heeded: false,
+            acknowledged: false,
         },
     };
     let score = |it: &Value| Score { spread: number(&it["spread"]) as i32, affinity: number(&it["affinity"]) as i32 };
@@ -142,7 +142,9 @@ pub fn eviction(input: &Value) -> Value {
         "outcome": <&str>::from(verdict), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
         "binding_deleted": verdict.evicts(),
     });
-    if let Verdict::BudgetAllows { available, total } | Verdict::BudgetBlocks { available, total } = verdict {
+    if let EvictionVerdict::BudgetAllows { available, total } | EvictionVerdict::BudgetBlocks { available, total } =
+        verdict
+    {
         (answer["available"], answer["total"]) = (json!(available), json!(total));
     }
     answer

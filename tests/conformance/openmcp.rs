@@ -74,12 +74,13 @@ impl<'a> Story<'a> {
         let mut story =
             Self { bench: Bench::new(scenario(input, after)), uids: Vec::from_iter(uids), phases: BTreeMap::new() };
         for cluster in items(&input["clusters"]) {
-            let claim = |uid: &Value| Claim { demand: DemandId(u32::MAX), owner: story.incarnation(uid), holds: true };
+            let claim =
+                |uid: &Value| Claim { demand: DemandId(u32::MAX), owner: story.incarnation(uid), is_finalizer: true };
             let claims = items(&cluster["request_uids"]).iter().map(claim).collect();
             story.bench.patch(&full_name(cluster), |it| {
                 let own = ClusterOptions { namespace: None, exclusive: cluster["tenancy"] == "Exclusive" };
-                (it.claims, Arc::make_mut(&mut it.spec).own) = (claims, Opaque::new(own));
-                it.deleted_at = flag(&cluster["deleting"]).then_some(Time::ALWAYS);
+                (it.claims, Arc::make_mut(&mut it.spec).profile_data) = (claims, ProfileData::new(own));
+                it.deleted_at = flag(&cluster["deleting"]).then_some(Time::LONG_AGO);
                 if flag(&cluster["other_finalizer"]) {
                     it.finalizers = it.finalizers.with(Finalizer::Foreign);
                 }
@@ -115,7 +116,7 @@ impl<'a> Story<'a> {
             ("delete", Some(record), _) => self.bench.hub.put_demand(Demand { deleted_at: Some(Time::ZERO), ..record }),
             ("lose_status", Some(record), _) => {
                 self.bench.hub.lose(Subject::Demand(id));
-                self.bench.hub.put_demand(Demand { memo: Opaque::default(), ..record });
+                self.bench.hub.put_demand(Demand { memo: ProfileData::default(), ..record });
             }
             ("lose_request", ..) => self.bench.hub.lose(Subject::Demand(id)),
             ("lose_cluster", _, Some(cluster)) => self.bench.hub.lose(Subject::Target(cluster.id)),
@@ -148,7 +149,7 @@ impl<'a> Story<'a> {
         let Address { namespace, name } = Address::of(cluster);
         json!({
             "namespace": namespace, "name": name, "labels": cluster.spec.labels, "purposes": cluster.spec.purposes,
-            "tenancy": if cluster.spec.own.get::<ClusterOptions>().unwrap().exclusive { "Exclusive" } else { "Shared" },
+            "tenancy": if cluster.spec.profile_data.get::<ClusterOptions>().unwrap().exclusive { "Exclusive" } else { "Shared" },
             "request_uids": Value::from_iter(cluster.claims.iter().map(|it| self.uids[usize::from(it.owner)])),
             "other_finalizer": cluster.finalizers.has(Finalizer::Foreign), "deleting": cluster.is_terminating(),
         })

@@ -23,7 +23,7 @@ const STORY: &str = r#"cluster = [{ name = "c", count = 4 }]
 fn strikes(generator: u64, settings: &[&str]) -> Vec<Value> {
     let (plan, mut lines) = (plan(STORY, settings), Vec::new());
     let mut observer = |at: Time, fact: &Fact, names: &Records| {
-        lines.extend(matches!(fact, Fact::Struck { .. }).then(|| to_json(at, fact, names)))
+        lines.extend(matches!(fact, Fact::ChaosEvent { .. }).then(|| to_json(at, fact, names)))
     };
     Trial { observer: Some(&mut observer), ..Trial::new(&plan) }.run();
     lines.into_iter().filter(|line| line["generator"] == generator).collect()

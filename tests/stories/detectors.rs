@@ -15,7 +15,7 @@ fn instant(story: &str) -> String {
 
 /// Puts all replicas on the cluster of that name, at once and whatever its state.
 fn all_on(name: &str, cycle: &Cycle) -> Decision {
-    let (target, replicas) = (cycle.view.slot_named(name).unwrap(), Some(cycle.demand.replicas));
+    let (target, replicas) = (cycle.view.target_id(name).unwrap(), Some(cycle.demand.replicas));
     let mut edits: Vec<_> = (cycle.view.placement(cycle.demand))
         .map(
             |&binding| {

@@ -4,7 +4,7 @@ use fleetsim::internals::experiment::Trial;
 use fleetsim::internals::fleet::{Change, DemandId, Finding, Records, Time};
 use fleetsim::internals::results::RunResult;
 use fleetsim::internals::scenario::{Diagnostic, Plan, Scenario, Setting};
-use fleetsim::internals::scheduler::{Cycle, Decision, Notice, Scheduler};
+use fleetsim::internals::scheduler::{Cycle, Decision, Scheduler, WakeEvent};
 
 pub fn try_plan(text: &str, settings: &[&str]) -> Result<Plan, Diagnostic> {
     let settings: Vec<_> = settings.iter().map(|it| Setting::parse("--set", it)).collect::<Result<_, _>>()?;
@@ -46,8 +46,8 @@ pub fn findings(result: &RunResult) -> Vec<String> {
 struct Puppet<F>(F);
 
 impl<F: Fn(&mut Cycle) -> Decision> Scheduler for Puppet<F> {
-    fn wake(&mut self, _: &Records, notice: Notice, _: Time, woken: &mut Vec<DemandId>) {
-        if let Notice::Change(Change::Demand { new, .. }) = notice {
+    fn wake(&mut self, _: &Records, notice: WakeEvent, _: Time, woken: &mut Vec<DemandId>) {
+        if let WakeEvent::Change(Change::Demand { new, .. }) = notice {
             woken.push(new.id);
         }
     }

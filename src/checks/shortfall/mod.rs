@@ -12,7 +12,7 @@ use super::alarms::Alarms;
 use super::episodes::Episodes;
 use super::{Detector, Scene};
 use crate::fleet::{
-    Change, Demand, DemandId, Detail, Duration, Finding, FindingKind, Slots, Subject, TargetId, Time, Verb,
+    Change, Demand, DemandId, Detail, Duration, Finding, FindingKind, IdMap, Subject, TargetId, Time, Verb,
 };
 use crate::trace::{Fact, MemberEvent};
 
@@ -43,7 +43,7 @@ impl Account {
 
 #[derive(Default)]
 pub struct Shortfalls {
-    accounts: Slots<DemandId, Account>,
+    accounts: IdMap<DemandId, Account>,
     short: BTreeSet<DemandId>,
     doubted: Vec<DemandId>,
     witnesses: Witnesses,
@@ -60,7 +60,7 @@ fn hurts(verb: Verb, scene: &Scene<'_>, demand: &Demand, target: TargetId) -> bo
     match verb {
         Verb::Uncordon | Verb::Heal | Verb::Recover | Verb::Untaint => false,
         Verb::Label => record.is_some_and(|record| !policy.selects(record)),
-        Verb::Taint => record.is_some_and(|record| !policy.welcomes(record)),
+        Verb::Taint => record.is_some_and(|record| !policy.admits(record)),
         Verb::SetApis => !truth.members.get(target).condition.apis.serve(&policy.apis),
         Verb::Resize => truth.members.room(demand.id, target) <= 0,
         _ => true,
@@ -83,7 +83,7 @@ impl Shortfalls {
 
     fn review(&mut self, id: DemandId, scene: &Scene<'_>) {
         let (truth, account) = (scene.truth, &mut self.accounts[id]);
-        let Some(demand) = truth.hub.living(id).filter(|_| !account.ledger.debts().is_empty()) else {
+        let Some(demand) = truth.hub.active_demand(id).filter(|_| !account.ledger.debts().is_empty()) else {
             if self.short.remove(&id) {
                 self.witnesses.dismiss(id);
                 (account.fits_since, account.chance) = (None, None);
@@ -147,7 +147,8 @@ impl Detector for Shortfalls {
             match fact {
                 Fact::Decided { demand, .. } => self.accounts[*demand].last_cycle = Some(scene.truth.now),
                 Fact::Action { verb, subject: Some(Subject::Target(target)), ended: false } => {
-                    let is_hurt = |id: &DemandId| hub.living(*id).is_some_and(|it| hurts(*verb, scene, it, *target));
+                    let is_hurt =
+                        |id: &DemandId| hub.active_demand(*id).is_some_and(|it| hurts(*verb, scene, it, *target));
                     self.start_over(hub.demands_on(*target).filter(is_hurt));
                 }
                 Fact::Member { target, event: MemberEvent::Destroyed, .. } => self.start_over(hub.demands_on(*target)),
@@ -187,7 +188,7 @@ impl Detector for Shortfalls {
     fn advance(&mut self, until: Time, scene: &Scene<'_>) {
         while let Some((now, id)) = self.alarms.ring(until) {
             if self.accounts[id].alarm.take_if(|alarm| *alarm == now).is_some()
-                && let Some(demand) = scene.truth.hub.living(id)
+                && let Some(demand) = scene.truth.hub.active_demand(id)
             {
                 self.judge(demand, now, scene);
             }

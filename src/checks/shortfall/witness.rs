@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use crate::checks::fit::{self, Fit};
-use crate::fleet::{Change, Demand, DemandId, Request, Slots, TargetId};
+use crate::fleet::{Change, Demand, DemandId, IdMap, Request, TargetId};
 use crate::trace::Fact;
 use crate::world::Truth;
 
@@ -18,8 +18,8 @@ struct Witness {
 
 #[derive(Default)]
 pub struct Witnesses {
-    fits: Slots<DemandId, Option<Fit>>,
-    by_target: Slots<TargetId, Witness>,
+    fits: IdMap<DemandId, Option<Fit>>,
+    by_target: IdMap<TargetId, Witness>,
     unfit: BTreeSet<DemandId>,
 }
 
@@ -42,8 +42,9 @@ impl Witnesses {
                 (new.id, true, true)
             }
             Fact::Write { change: Change::Binding { new, .. }, .. } if self.unfit.contains(&new.demand) => {
-                return doubted
-                    .extend(truth.hub.living(new.demand).filter(|it| it.policy.purpose.is_some()).map(|it| it.id));
+                return doubted.extend(
+                    truth.hub.active_demand(new.demand).filter(|it| it.policy.purpose.is_some()).map(|it| it.id),
+                );
             }
             _ => return,
         };
@@ -51,8 +52,9 @@ impl Witnesses {
             doubted.extend(&self.by_target[target].demands);
         }
         if better {
-            let fits =
-                |id: &&DemandId| truth.hub.living(**id).is_some_and(|demand| fit::fits_on(truth, demand, target));
+            let fits = |id: &&DemandId| {
+                truth.hub.active_demand(**id).is_some_and(|demand| fit::fits_on(truth, demand, target))
+            };
             doubted.extend(self.unfit.iter().filter(fits));
         }
     }

@@ -7,7 +7,7 @@ mod unroll;
 use std::collections::BTreeMap;
 
 pub use simplify::Simplification;
-pub use unroll::Strike;
+pub use unroll::ChaosEvent;
 
 use super::document::{Entry, Node, Source, Value};
 use super::{Plan, Result, read};

@@ -12,7 +12,7 @@ use crate::scenario::read::{CHAOS_KEYS, leaves};
 use crate::scenario::{Action, Plan};
 
 /// One event that a generator made.
-pub struct Strike {
+pub struct ChaosEvent {
     pub generator: usize,
     pub at: Time,
     pub lasts: Option<Duration>,
@@ -50,7 +50,7 @@ fn member(group: &Node, name: &str, index: usize) -> Node {
 
 impl Draft {
     /// Keeps the fleet, the demand, the events and the settings, and nothing that only judges or repeats runs.
-    pub fn unroll(mut self, plan: &Plan, strikes: &[Strike], end: Time) -> Self {
+    pub fn unroll(mut self, plan: &Plan, strikes: &[ChaosEvent], end: Time) -> Self {
         let made = strikes.iter().filter_map(|strike| self.event(plan, strike));
         self.set_list("event", self.list("event").iter().cloned().chain(made).collect());
         self.tidy();
@@ -65,7 +65,7 @@ impl Draft {
         self
     }
 
-    fn event(&self, plan: &Plan, strike: &Strike) -> Option<Node> {
+    fn event(&self, plan: &Plan, strike: &ChaosEvent) -> Option<Node> {
         let (chaos, written) = (plan.chaos.get(strike.generator)?, self.list("chaos").get(strike.generator)?);
         let mut event = Node { value: Value::Table(Vec::new()), span: written.span.clone() };
         event.put_text("at", strike.at);
@@ -79,7 +79,7 @@ impl Draft {
         let is_kept = |key: &str| key != "name" && !CHAOS_KEYS.contains(&key) && !aimed.contains(&key);
         written.entries().ok()?.iter().filter(|entry| is_kept(&entry.key)).for_each(|entry| event.put(entry.clone()));
         strike.lasts.iter().for_each(|lasts| event.put_text("for", lasts));
-        for (dial, value) in chaos.dials.iter().zip(&strike.draws) {
+        for (dial, value) in chaos.ranges.iter().zip(&strike.draws) {
             let (holder, key) = match &dial.key {
                 (key, None) => (&mut event, key),
                 (table, Some(name)) => {

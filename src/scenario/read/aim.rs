@@ -9,8 +9,8 @@ use super::{Context, policy};
 use crate::fleet::{Catalog, DemandKind, Labels, Name, TargetKind};
 use crate::scenario::document::Node;
 use crate::scenario::{
-    Action, Alteration, DemandAct, Diagnostic, PlannedDemand, PlannedTarget, Result, Scripted, TargetAct, Targets,
-    nearest,
+    Action, DemandAction, Diagnostic, PlannedDemand, PlannedEvent, PlannedTarget, Result, TargetAction, TargetChange,
+    TargetSelection, nearest,
 };
 use crate::scheduler::ProfileName;
 use crate::scheduler::openmcp::{self, Naming, Template};
@@ -45,7 +45,7 @@ impl OnDemand {
                 }
             };
             // Where two namespaces have clusters of one name, the later goes by `namespace/name`.
-            let namespace = purpose.own.get::<Template>().and_then(|template| template.namespace.as_deref());
+            let namespace = purpose.profile_data.get::<Template>().and_then(|template| template.namespace.as_deref());
             if profile == ProfileName::OpenMcp {
                 names
                     .foreseen
@@ -85,7 +85,7 @@ impl OnDemand {
 }
 
 /// `None` if the event names no target.
-pub fn read(table: &Table<'_>, context: &Context, on_demand: &OnDemand) -> Result<Option<Targets>> {
+pub fn read(table: &Table<'_>, context: &Context, on_demand: &OnDemand) -> Result<Option<TargetSelection>> {
     let mut named = KEYS[..3].iter().filter_map(|key| table.entry(key));
     let first = named.next();
     if let Some((first, second)) = first.zip(named.next()) {
@@ -93,7 +93,7 @@ pub fn read(table: &Table<'_>, context: &Context, on_demand: &OnDemand) -> Resul
         return Err(Diagnostic::at(&second.key_span, message).help("write two events"));
     }
     let selector = table.optional("selector", policy::selector)?;
-    let mut targets = Targets { selector: selector.clone().unwrap_or_default(), ..Targets::default() };
+    let mut targets = TargetSelection { selector: selector.clone().unwrap_or_default(), ..TargetSelection::default() };
     match first.map(|entry| (&*entry.key, &entry.node)) {
         Some((_, node)) if node.items().is_empty() => return Err(node.error("this list names nothing")),
         Some(("shard", node)) => targets.declared = context.targets.resolve(node, TargetKind::Shard)?,
@@ -109,7 +109,13 @@ pub fn read(table: &Table<'_>, context: &Context, on_demand: &OnDemand) -> Resul
     Ok(Some(targets))
 }
 
-fn add_clusters(pattern: &Name, node: &Node, context: &Context, on_demand: &OnDemand, to: &mut Targets) -> Result<()> {
+fn add_clusters(
+    pattern: &Name,
+    node: &Node,
+    context: &Context,
+    on_demand: &OnDemand,
+    to: &mut TargetSelection,
+) -> Result<()> {
     let declared = context.targets.matching(pattern, Some(TargetKind::Cluster));
     if on_demand.can_match(pattern) {
         to.patterns.push(WildMatch::new(pattern));
@@ -121,23 +127,23 @@ fn add_clusters(pattern: &Name, node: &Node, context: &Context, on_demand: &OnDe
 }
 
 /// A selector is a slip if it matches none of its targets, neither as declared nor as any event could label them.
-pub fn require_matchable_selectors(events: &[(&Node, &Scripted)], fleet: &[PlannedTarget]) -> Result<()> {
+pub fn require_matchable_selectors(events: &[(&Node, &PlannedEvent)], fleet: &[PlannedTarget]) -> Result<()> {
     let mut relabelled: BTreeSet<(&Name, Option<&str>)> = BTreeSet::new();
     for (_, event) in events {
-        if let Action::OnTargets(_, TargetAct::Alter(Alteration::Label { set, remove })) = &event.action {
+        if let Action::OnTargets(_, TargetAction::Change(TargetChange::Label { set, remove })) = &event.action {
             relabelled.extend(
                 set.iter().map(|(key, value)| (key, Some(&**value))).chain(remove.iter().map(|key| (key, None))),
             );
         }
     }
-    let can_match = |targets: &Targets, labels: &Labels| {
+    let can_match = |targets: &TargetSelection, labels: &Labels| {
         targets.selector.0.iter().all(|requirement| {
             let later = relabelled.iter().filter(|(key, _)| **key == requirement.key).map(|(_, value)| *value);
             later.chain([labels.get(&requirement.key).map(|value| &**value)]).any(|it| requirement.operator.accepts(it))
         })
     };
     for (node, event) in events {
-        let (Action::OnTargets(targets, _) | Action::OnDemands(_, DemandAct::Evict(Some(targets)))) = &event.action
+        let (Action::OnTargets(targets, _) | Action::OnDemands(_, DemandAction::Evict(Some(targets)))) = &event.action
         else {
             continue;
         };

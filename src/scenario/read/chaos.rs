@@ -5,7 +5,7 @@ use super::table::{self, Table};
 use super::{Context, TIME_TO_SETTLE, amounts, events, policy};
 use crate::fleet::{Amount, Delay, Duration, TargetKind, Time};
 use crate::scenario::document::{Entry, Node, Value};
-use crate::scenario::{Chaos, Dial, Knob, Result};
+use crate::scenario::{Chaos, RangeTarget, RangedKey, Result};
 
 pub const KEYS: [&str; 4] = ["every", "from", "until", "max_at_once"];
 const MOST_EVENTS: i64 = 1_000_000;
@@ -40,9 +40,9 @@ fn generator(node: &Node, context: &mut Context, on_demand: &OnDemand) -> Result
             .error("chaos happens at random times")
             .help("write `from` and `until`, or make it an [[event]]"));
     }
-    let (mut lowest, mut dials) = (node.clone(), Vec::new());
+    let (mut lowest, mut ranges) = (node.clone(), Vec::new());
     if let Value::Table(entries) = &mut lowest.value {
-        entries.iter_mut().try_for_each(|entry| take_ranges(entry, context, &mut dials))?;
+        entries.iter_mut().try_for_each(|entry| take_ranges(entry, context, &mut ranges))?;
     }
     let (table, mut event) = events::untimed(&lowest, &KEYS, context, on_demand)?;
     let every = table.required("every", table::period)?;
@@ -69,7 +69,7 @@ fn generator(node: &Node, context: &mut Context, on_demand: &OnDemand) -> Result
         lasts: range.or(event.lasts.map(Delay::fixed)),
         max_at_once: max_at_once.filter(|_| events::takes_for(event.verb)).map(|most| most as usize),
         event,
-        dials,
+        ranges,
         every,
         until,
     })
@@ -87,25 +87,25 @@ fn ends(node: &Node) -> Option<[Node; 2]> {
 }
 
 /// Makes a dial of each range in the entry, and leaves its low end in its place.
-fn take_ranges(entry: &mut Entry, context: &mut Context, dials: &mut Vec<Dial>) -> Result<()> {
+fn take_ranges(entry: &mut Entry, context: &mut Context, ranges: &mut Vec<RangedKey>) -> Result<()> {
     let key = entry.key.clone();
-    let mut dial = |node: &mut Node, name: Option<&str>, knob: Knob, read: &dyn Fn(&Node) -> Result<i64>| {
+    let mut dial = |node: &mut Node, name: Option<&str>, knob: RangeTarget, read: &dyn Fn(&Node) -> Result<i64>| {
         let Some([low, high]) = ends(node) else { return Ok(()) };
         let range = read(&low)?..=read(&high)?;
         if range.is_empty() {
             return Err(node.error("this range runs backwards").help("put the smaller number first"));
         }
-        dials.push(Dial { key: (key.clone(), name.map(str::to_owned)), range, knob });
+        ranges.push(RangedKey { key: (key.clone(), name.map(str::to_owned)), range, knob });
         *node = low;
         Ok(())
     };
     match &*key {
         "for" => ends(&entry.node).into_iter().for_each(|[low, _]| entry.node = low),
-        "replicas" => dial(&mut entry.node, None, Knob::Replicas, &policy::replicas)?,
+        "replicas" => dial(&mut entry.node, None, RangeTarget::Replicas, &policy::replicas)?,
         "clusters" => {
-            dial(&mut entry.node, None, Knob::Clusters, &|end| Ok(policy::clusters(end)?.map_or(-1, i64::from)))?
+            dial(&mut entry.node, None, RangeTarget::Clusters, &|end| Ok(policy::clusters(end)?.map_or(-1, i64::from)))?
         }
-        "rate" => dial(&mut entry.node, None, Knob::Rate, &|end| events::rate(end).map(|rate| rate as i64))?,
+        "rate" => dial(&mut entry.node, None, RangeTarget::Rate, &|end| events::rate(end).map(|rate| rate as i64))?,
         "capacity" | "weights" | "min" | "max" => {
             let flat = table::leaves(&entry.node)?
                 .into_iter()
@@ -118,7 +118,7 @@ fn take_ranges(entry: &mut Entry, context: &mut Context, dials: &mut Vec<Dial>) 
                     let whole =
                         [amounts::amount(&low)?, amounts::amount(&high)?].iter().all(|end| end.as_millis() % 1000 == 0);
                     let unit = if whole { Amount::ONE } else { Amount::from_millis(1) };
-                    let knob = Knob::Capacity {
+                    let knob = RangeTarget::Capacity {
                         resource: context.amounts.column(name, key_span)?,
                         unit,
                         scale: context.amounts.scale,
@@ -131,9 +131,9 @@ fn take_ranges(entry: &mut Entry, context: &mut Context, dials: &mut Vec<Dial>) 
                 let others = names.iter().filter(|other| *other != name && context.targets.is_member(other));
                 others.for_each(|other| clusters.retain(|id| *id != context.targets.id(other)));
                 let knob = match &*key {
-                    "weights" => Knob::ByCluster(|edit| &mut edit.weights, clusters),
-                    "min" => Knob::ByCluster(|edit| &mut edit.min, clusters),
-                    _ => Knob::ByCluster(|edit| &mut edit.max, clusters),
+                    "weights" => RangeTarget::ByCluster(|edit| &mut edit.weights, clusters),
+                    "min" => RangeTarget::ByCluster(|edit| &mut edit.min, clusters),
+                    _ => RangeTarget::ByCluster(|edit| &mut edit.max, clusters),
                 };
                 dial(node, Some(name), knob, &policy::replicas)?;
             }

@@ -41,7 +41,10 @@ pub fn purposes(root: &Table<'_>, context: &mut Context) -> Result<Purposes> {
             name => Ok(name),
         })?;
         let tenancy = table.optional("tenancy", tenancy)?.unwrap_or_default();
-        purposes.insert(name.clone(), Arc::new(Purpose { name, tenancy, own: profiles::purpose(&table, context)? }));
+        purposes.insert(
+            name.clone(),
+            Arc::new(Purpose { name, tenancy, profile_data: profiles::purpose(&table, context)? }),
+        );
     }
     Ok(Purposes(purposes))
 }
@@ -121,7 +124,7 @@ fn read_policy(group: &Group<'_, DemandKind>, purposes: &Purposes, context: &mut
     let table = &group.table;
     let (edit, mut policy) = (policy::read(table, context)?, Policy { kind: group.kind, ..Policy::default() });
     if group.kind == DemandKind::Workload {
-        policy.own = profiles::workload_defaults(context);
+        policy.profile_data = profiles::workload_defaults(context);
         ignored::workload(table, edit.mode, context);
     }
     policy = context.profile.complete(edit.applied_to(&policy));

@@ -10,7 +10,8 @@ use super::{Context, ignored, policy, targets, waves};
 use crate::fleet::{DemandId, DemandKind, Duration, Name, Time, Verb};
 use crate::scenario::document::{Node, Value};
 use crate::scenario::{
-    Action, Alteration, DemandAct, Diagnostic, Disturbance, PlannedTarget, Result, Scripted, TargetAct,
+    Action, ControlPlaneFault, DemandAction, Diagnostic, PlannedEvent, PlannedTarget, Result, TargetAction,
+    TargetChange,
 };
 
 const COMMON_KEYS: [&str; 2] = ["action", "name"];
@@ -48,10 +49,10 @@ pub fn read(
     context: &mut Context,
     on_demand: &OnDemand,
     fleet: &[PlannedTarget],
-) -> Result<Vec<Scripted>> {
+) -> Result<Vec<PlannedEvent>> {
     let nodes = root.get("event").map_or(&[][..], Node::items);
     let mut names: BTreeSet<Name> = BTreeSet::new();
-    let mut script: Vec<Scripted> = Vec::new();
+    let mut script: Vec<PlannedEvent> = Vec::new();
     for node in nodes {
         if let Some(name) = node.get("name")
             && !names.insert(table::name(name)?)
@@ -66,11 +67,11 @@ pub fn read(
     Ok(script)
 }
 
-fn event(node: &Node, context: &mut Context, on_demand: &OnDemand) -> Result<Scripted> {
+fn event(node: &Node, context: &mut Context, on_demand: &OnDemand) -> Result<PlannedEvent> {
     let (table, event) = untimed(node, &[&["at"], &waves::KEYS[..]].concat(), context, on_demand)?;
     let at = table.required("at", |node| context.timeline.admit(table::time(node)?, node))?;
     context.timeline.extend_to(at + event.lasts.unwrap_or_default());
-    Ok(Scripted { at, waves: waves::read(&table, &event.action)?, ..event })
+    Ok(PlannedEvent { at, waves: waves::read(&table, &event.action)?, ..event })
 }
 
 pub fn takes_for(verb: Verb) -> bool {
@@ -83,7 +84,7 @@ pub fn untimed<'a>(
     timing_keys: &[&str],
     context: &mut Context,
     on_demand: &OnDemand,
-) -> Result<(Table<'a>, Scripted)> {
+) -> Result<(Table<'a>, PlannedEvent)> {
     let verb: Verb = match node.get("action") {
         Some(action) => table::choice(action, "action")?,
         None => return Err(missing_action(node)),
@@ -103,7 +104,7 @@ pub fn untimed<'a>(
     });
     ignored::event(&table, verb, context);
     let action = action(verb, &table, context, on_demand)?;
-    Ok((table, Scripted { at: Time::ZERO, verb, action, lasts, waves: None }))
+    Ok((table, PlannedEvent { at: Time::ZERO, verb, action, lasts, waves: None }))
 }
 
 /// The likeliest reason is a slip in the word `action` itself.
@@ -123,47 +124,47 @@ fn missing_action(node: &Node) -> Diagnostic {
 fn action(verb: Verb, table: &Table<'_>, context: &mut Context, on_demand: &OnDemand) -> Result<Action> {
     let controller = || table.optional("controller", |node| table::choice(node, "controller"));
     let on_demands =
-        |act: DemandAct, context: &Context| Ok(Action::OnDemands(demands(verb, table, context)?.into(), act));
+        |act: DemandAction, context: &Context| Ok(Action::OnDemands(demands(verb, table, context)?.into(), act));
     let alteration = match verb {
-        Verb::Cordon => Alteration::Cordon,
-        Verb::Uncordon => Alteration::Uncordon,
-        Verb::Drain => Alteration::Drain,
-        Verb::Partition => Alteration::Partition,
-        Verb::Heal => Alteration::Heal,
-        Verb::Crash => Alteration::Crash,
-        Verb::Recover => Alteration::Recover,
-        Verb::Taint => Alteration::Taint(table.required("taints", |node| table::each(node, table::parsed))?),
-        Verb::Untaint => Alteration::Untaint(table.required("taints", |node| table::each(node, table::parsed))?),
+        Verb::Cordon => TargetChange::Cordon,
+        Verb::Uncordon => TargetChange::Uncordon,
+        Verb::Drain => TargetChange::Drain,
+        Verb::Partition => TargetChange::Partition,
+        Verb::Heal => TargetChange::Heal,
+        Verb::Crash => TargetChange::Crash,
+        Verb::Recover => TargetChange::Recover,
+        Verb::Taint => TargetChange::Taint(table.required("taints", |node| table::each(node, table::parsed))?),
+        Verb::Untaint => TargetChange::Untaint(table.required("taints", |node| table::each(node, table::parsed))?),
         Verb::Label => relabel(table)?,
-        Verb::Resize => Alteration::Resize(table.required("capacity", |node| context.amounts.capacity(node))?),
-        Verb::SetApis => Alteration::SetApis(table.required("apis", targets::apis)?),
-        Verb::Upgrade => return on_targets(verb, TargetAct::Upgrade, table, context, on_demand),
-        Verb::Terminate => return on_targets(verb, TargetAct::Terminate, table, context, on_demand),
-        Verb::Lose => return on_targets(verb, TargetAct::Lose, table, context, on_demand),
+        Verb::Resize => TargetChange::Resize(table.required("capacity", |node| context.amounts.capacity(node))?),
+        Verb::SetApis => TargetChange::SetApis(table.required("apis", targets::apis)?),
+        Verb::Upgrade => return on_targets(verb, TargetAction::Upgrade, table, context, on_demand),
+        Verb::Terminate => return on_targets(verb, TargetAction::Terminate, table, context, on_demand),
+        Verb::Lose => return on_targets(verb, TargetAction::Lose, table, context, on_demand),
         Verb::Scale | Verb::Edit => return on_demands(edit(verb, table, context)?, context),
-        Verb::Evict => return on_demands(DemandAct::Evict(aim::read(table, context, on_demand)?), context),
-        Verb::Delete => return on_demands(DemandAct::Delete, context),
-        Verb::Create => return on_demands(DemandAct::Create, context),
-        Verb::Touch => return on_demands(DemandAct::Touch, context),
-        Verb::Rebalance => return on_demands(DemandAct::Rebalance, context),
-        Verb::Restore => return on_demands(DemandAct::Restore, context),
-        Verb::Restart => return Ok(Action::Disturb(Disturbance::Restart { controller: controller()? })),
+        Verb::Evict => return on_demands(DemandAction::Evict(aim::read(table, context, on_demand)?), context),
+        Verb::Delete => return on_demands(DemandAction::Delete, context),
+        Verb::Create => return on_demands(DemandAction::Create, context),
+        Verb::Touch => return on_demands(DemandAction::Touch, context),
+        Verb::Rebalance => return on_demands(DemandAction::Rebalance, context),
+        Verb::Restore => return on_demands(DemandAction::Restore, context),
+        Verb::Restart => return Ok(Action::OnControlPlane(ControlPlaneFault::Restart { controller: controller()? })),
         Verb::Lag => {
             let kind = table.optional("kind", |node| table::choice(node, "kind"))?;
             let delay = table.required("delay", table::delay)?;
-            return Ok(Action::Disturb(Disturbance::Lag { controller: controller()?, kind, delay }));
+            return Ok(Action::OnControlPlane(ControlPlaneFault::Lag { controller: controller()?, kind, delay }));
         }
         Verb::ApiErrors => {
             let per_million = table.required("rate", rate)?;
-            return Ok(Action::Disturb(Disturbance::ApiErrors { controller: controller()?, per_million }));
+            return Ok(Action::OnControlPlane(ControlPlaneFault::ApiErrors { controller: controller()?, per_million }));
         }
     };
-    on_targets(verb, TargetAct::Alter(alteration), table, context, on_demand)
+    on_targets(verb, TargetAction::Change(alteration), table, context, on_demand)
 }
 
 fn on_targets(
     verb: Verb,
-    act: TargetAct,
+    act: TargetAction,
     table: &Table<'_>,
     context: &Context,
     on_demand: &OnDemand,
@@ -185,7 +186,7 @@ fn demands(verb: Verb, table: &Table<'_>, context: &Context) -> Result<Vec<Deman
     Ok(ids)
 }
 
-fn edit(verb: Verb, table: &Table<'_>, context: &mut Context) -> Result<DemandAct> {
+fn edit(verb: Verb, table: &Table<'_>, context: &mut Context) -> Result<DemandAction> {
     let replicas = table.optional("replicas", policy::replicas)?;
     let clusters = table.optional("clusters", policy::clusters)?;
     let written = policy::KEYS.iter().any(|key| table.get(key).is_some());
@@ -196,16 +197,16 @@ fn edit(verb: Verb, table: &Table<'_>, context: &mut Context) -> Result<DemandAc
     let policy = written.then(|| policy::read(table, context).map(Box::new)).transpose()?;
     ignored::workload(table, policy.as_ref().and_then(|policy| policy.mode), context);
     let clusters = clusters.filter(|_| !context.profile.name.uses_one_target(DemandKind::Workload));
-    Ok(DemandAct::Edit { replicas, clusters, policy })
+    Ok(DemandAction::Edit { replicas, clusters, policy })
 }
 
-fn relabel(table: &Table<'_>) -> Result<Alteration> {
+fn relabel(table: &Table<'_>) -> Result<TargetChange> {
     let remove: Option<Vec<Name>> = table.optional("remove", |node| table::each(node, table::name))?;
     let set = match remove {
         Some(_) => table.optional("labels", targets::labels)?.unwrap_or_default(),
         None => table.required("labels", targets::labels)?,
     };
-    Ok(Alteration::Label { set, remove: remove.unwrap_or_default() })
+    Ok(TargetChange::Label { set, remove: remove.unwrap_or_default() })
 }
 
 pub fn rate(node: &Node) -> Result<u64> {

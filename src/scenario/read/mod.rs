@@ -87,9 +87,9 @@ impl Timeline {
             Some(end) if at > end => Err(node
                 .error(format!("this happens at {at}, after the run ends at {end}"))
                 .help("move it earlier, or raise or remove `duration`")),
-            _ if at > Time::ZERO + Duration::LONGEST => Err(node
-                .error(format!("this happens after the limit of {}", Duration::LONGEST))
-                .help("move it earlier")),
+            _ if at > Time::ZERO + Duration::MAX => {
+                Err(node.error(format!("this happens after the limit of {}", Duration::MAX)).help("move it earlier"))
+            }
             _ => Ok(at),
         }
     }

@@ -4,7 +4,7 @@ use strum::VariantNames;
 
 use super::table::{self, Table};
 use super::{Context, ignored, policy};
-use crate::fleet::{Comparison, Gauge, Preference, Property, PropertyTest, TargetKind, Term};
+use crate::fleet::{Comparison, Preference, Property, PropertyTest, ReportedResource, TargetKind, Term};
 use crate::scenario::Result;
 use crate::scenario::document::Node;
 use crate::scheduler::ProfileName;
@@ -55,7 +55,7 @@ fn test(node: &Node, context: &mut Context) -> Result<PropertyTest> {
     let (sign, value) = rest.split_at(rest.find(|c: char| !is_sign(c)).ok_or_else(malformed)?);
     let name = Some(name.trim()).filter(|name| !name.is_empty()).ok_or_else(malformed)?;
     let property = property(name, node, context)?;
-    if property.gauge.is_some() && context.profile.name != ProfileName::KubeFleet {
+    if property.reported.is_some() && context.profile.name != ProfileName::KubeFleet {
         ignored::warn(&node.span, &format!("tests on `{name}`"), context);
     }
     Ok(PropertyTest {
@@ -67,12 +67,14 @@ fn test(node: &Node, context: &mut Context) -> Result<PropertyTest> {
 
 fn property(name: &str, node: &Node, context: &mut Context) -> Result<Property> {
     let short = name.strip_prefix("resources.kubernetes-fleet.io/").unwrap_or(name);
-    let gauge = match short.split_once('-') {
+    let reported = match short.split_once('-') {
         Some(("total" | "allocatable", resource)) => {
-            Some(Gauge::Capacity(context.amounts.column(resource, &node.span)?))
+            Some(ReportedResource::Capacity(context.amounts.column(resource, &node.span)?))
         }
-        Some(("available", resource)) => Some(Gauge::Available(context.amounts.column(resource, &node.span)?)),
+        Some(("available", resource)) => {
+            Some(ReportedResource::Available(context.amounts.column(resource, &node.span)?))
+        }
         _ => None,
     };
-    Ok(Property { name: name.into(), gauge })
+    Ok(Property { name: name.into(), reported })
 }

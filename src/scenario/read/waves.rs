@@ -1,9 +1,9 @@
 //! An event's `batch`, `batch_by`, `every` and `wait`.
 
 use super::table::{self, Table};
-use crate::fleet::Share;
+use crate::fleet::IntOrPercent;
 use crate::scenario::document::Node;
-use crate::scenario::{Action, Alteration, Batch, PlannedTarget, Result, Scripted, TargetAct, Waves};
+use crate::scenario::{Action, Batch, PlannedEvent, PlannedTarget, Result, TargetAction, TargetChange, Waves};
 
 pub const KEYS: [&str; 4] = ["batch", "batch_by", "every", "wait"];
 
@@ -16,7 +16,7 @@ enum Wait {
 pub fn read(table: &Table<'_>, action: &Action) -> Result<Option<Waves>> {
     let Some(first) = KEYS.iter().find_map(|key| table.get(key)) else { return Ok(None) };
     let size = |node: &Node| match table::parsed(node)? {
-        Share::Count(0) | Share::Percent(0) => Err(node.error("a wave needs at least one target")),
+        IntOrPercent::Count(0) | IntOrPercent::Percent(0) => Err(node.error("a wave needs at least one target")),
         share => Ok(Batch::Size(share)),
     };
     let label = |node: &Node| match action {
@@ -24,7 +24,7 @@ pub fn read(table: &Table<'_>, action: &Action) -> Result<Option<Waves>> {
         _ => Err(node.error("only clusters and shards have labels").help("use `batch`")),
     };
     let batch = match (action, table.optional("batch", size)?, table.optional("batch_by", label)?) {
-        (Action::Disturb(_), ..) => return Err(first.error("this action has no targets to split into waves")),
+        (Action::OnControlPlane(_), ..) => return Err(first.error("this action has no targets to split into waves")),
         (_, Some(_), Some(_)) => return Err(first.error("an event takes `batch` or `batch_by`, not both")),
         (_, Some(batch), _) | (_, _, Some(batch)) => batch,
         _ => return Err(first.error("waves need `batch` or `batch_by`").help("to repeat an action, write [[chaos]]")),
@@ -40,9 +40,9 @@ pub fn read(table: &Table<'_>, action: &Action) -> Result<Option<Waves>> {
 }
 
 /// A label that no target ever has is a slip, and would put them all in one wave.
-pub fn require_known_labels(nodes: &[Node], script: &[Scripted], fleet: &[PlannedTarget]) -> Result<()> {
+pub fn require_known_labels(nodes: &[Node], script: &[PlannedEvent], fleet: &[PlannedTarget]) -> Result<()> {
     let set_later = script.iter().filter_map(|event| match &event.action {
-        Action::OnTargets(_, TargetAct::Alter(Alteration::Label { set, .. })) => Some(set),
+        Action::OnTargets(_, TargetAction::Change(TargetChange::Label { set, .. })) => Some(set),
         _ => None,
     });
     let labels = fleet.iter().map(|target| &target.record.spec.labels).chain(set_later);

@@ -5,73 +5,84 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::seat::{Seat, Standing};
+use super::candidate::{Candidate, Standing};
 use crate::fleet::{Demand, Mode, Name, Records, Replicas};
 
-fn open_slots(demand: &Demand, seats: &[Seat]) -> usize {
-    demand.clusters.map_or(usize::MAX, |slots| (slots as usize).saturating_sub(chosen(seats).count()))
+fn open_slots(demand: &Demand, candidates: &[Candidate]) -> usize {
+    demand.clusters.map_or(usize::MAX, |slots| (slots as usize).saturating_sub(chosen(candidates).count()))
 }
 
-fn chosen(seats: &[Seat]) -> impl Iterator<Item = &Seat> {
-    seats.iter().filter(|seat| seat.chosen)
+fn chosen(candidates: &[Candidate]) -> impl Iterator<Item = &Candidate> {
+    candidates.iter().filter(|candidate| candidate.chosen)
 }
 
-fn reach(seats: &[Seat]) -> Replicas {
-    chosen(seats).map(|seat| seat.ceiling).sum()
+fn reach(candidates: &[Candidate]) -> Replicas {
+    chosen(candidates).map(|candidate| candidate.ceiling).sum()
 }
 
 /// Of too many incumbents, those that can keep the most running stay.
-pub fn incumbents(view: &Records, demand: &Demand, seats: &mut [Seat]) {
-    let partial = |seat: &Seat| demand.policy.mode == Mode::Duplicate && seat.ceiling < demand.replicas;
-    let staying = |seat: &Seat| Reverse(seat.running.min(seat.keep));
+pub fn incumbents(view: &Records, demand: &Demand, candidates: &mut [Candidate]) {
+    let partial = |candidate: &Candidate| demand.policy.mode == Mode::Duplicate && candidate.ceiling < demand.replicas;
+    let staying = |candidate: &Candidate| Reverse(candidate.running.min(candidate.keep));
     // In the middle of a move, a terminating seat may be one of those that the move counts on.
     let counted_on = demand.policy.mode == Mode::Divide
-        && !are_enough(demand, seats, |seat| !seat.standing.is_fading())
-        && are_enough(demand, seats, |seat| seat.ready);
-    let last = |seat: &Seat| if counted_on { !seat.ready } else { seat.standing.is_fading() };
-    fill(view, demand, seats, |seat| (seat.keep > 0).then(|| (last(seat), partial(seat), staying(seat))));
+        && !are_enough(demand, candidates, |candidate| !candidate.standing.is_fading())
+        && are_enough(demand, candidates, |candidate| candidate.ready);
+    let last = |candidate: &Candidate| if counted_on { !candidate.ready } else { candidate.standing.is_fading() };
+    fill(view, demand, candidates, |candidate| {
+        (candidate.keep > 0).then(|| (last(candidate), partial(candidate), staying(candidate)))
+    });
 }
 
 /// Whether as many of these seats as the demand may use can keep all that it wants.
-fn are_enough(demand: &Demand, seats: &[Seat], counts: impl Fn(&Seat) -> bool) -> bool {
-    let mut keeps: SmallVec<[Replicas; 8]> = seats.iter().filter(|seat| counts(seat)).map(|seat| seat.keep).collect();
+fn are_enough(demand: &Demand, candidates: &[Candidate], counts: impl Fn(&Candidate) -> bool) -> bool {
+    let mut keeps: SmallVec<[Replicas; 8]> =
+        candidates.iter().filter(|candidate| counts(candidate)).map(|candidate| candidate.keep).collect();
     keeps.sort_unstable();
-    keeps.iter().rev().take(open_slots(demand, seats)).sum::<Replicas>() >= demand.wanted()
+    keeps.iter().rev().take(open_slots(demand, candidates)).sum::<Replicas>() >= demand.wanted()
 }
 
-pub fn needs_newcomers(demand: &Demand, seats: &[Seat]) -> bool {
-    let whole = chosen(seats).map(|seat| seat.keep).sum::<Replicas>() >= demand.wanted();
+pub fn needs_newcomers(demand: &Demand, candidates: &[Candidate]) -> bool {
+    let whole = chosen(candidates).map(|candidate| candidate.keep).sum::<Replicas>() >= demand.wanted();
     let settled = whole && !demand.goes_everywhere();
-    demand.wanted() > 0 && !settled && (open_slots(demand, seats) > 0 || reach(seats) < demand.wanted())
+    demand.wanted() > 0 && !settled && (open_slots(demand, candidates) > 0 || reach(candidates) < demand.wanted())
 }
 
-pub fn newcomers(view: &Records, demand: &Demand, seats: &mut [Seat]) {
-    let usable = |seat: &Seat| seat.standing == Standing::Open && seat.ceiling > 0;
-    let partial = |seat: &Seat| demand.policy.mode == Mode::Duplicate && seat.ceiling < demand.replicas;
-    fill(view, demand, seats, |seat| {
-        (usable(seat) && !(partial(seat) && demand.goes_everywhere())).then(|| partial(seat))
+pub fn newcomers(view: &Records, demand: &Demand, candidates: &mut [Candidate]) {
+    let usable = |candidate: &Candidate| candidate.standing == Standing::Open && candidate.ceiling > 0;
+    let partial = |candidate: &Candidate| demand.policy.mode == Mode::Duplicate && candidate.ceiling < demand.replicas;
+    fill(view, demand, candidates, |candidate| {
+        (usable(candidate) && !(partial(candidate) && demand.goes_everywhere())).then(|| partial(candidate))
     });
-    if demand.goes_everywhere() && chosen(seats).all(|seat| !seat.ready || seat.standing.is_fading()) {
+    if demand.goes_everywhere()
+        && chosen(candidates).all(|candidate| !candidate.ready || candidate.standing.is_fading())
+    {
         // No cluster can take a whole copy, so the roomiest gets what fits.
-        let roomiest = seats.iter_mut().filter(|seat| usable(seat)).min_by_key(|seat| seat.preference());
-        roomiest.into_iter().for_each(|seat| seat.chosen = true);
-    } else if reach(seats) < demand.wanted() {
-        trade_up(demand, seats);
+        let roomiest =
+            candidates.iter_mut().filter(|candidate| usable(candidate)).min_by_key(|candidate| candidate.preference());
+        roomiest.into_iter().for_each(|candidate| candidate.chosen = true);
+    } else if reach(candidates) < demand.wanted() {
+        trade_up(demand, candidates);
     }
 }
 
 /// Fills the open slots by `tier`, then by spread, then by preference. Seats without a tier are passed over.
-fn fill<T: Ord + Copy>(view: &Records, demand: &Demand, seats: &mut [Seat], tier: impl Fn(&Seat) -> Option<T>) {
-    let slots = open_slots(demand, seats);
-    let waiting = seats.iter().enumerate().filter(|(_, seat)| !seat.chosen);
+fn fill<T: Ord + Copy>(
+    view: &Records,
+    demand: &Demand,
+    candidates: &mut [Candidate],
+    tier: impl Fn(&Candidate) -> Option<T>,
+) {
+    let slots = open_slots(demand, candidates);
+    let waiting = candidates.iter().enumerate().filter(|(_, candidate)| !candidate.chosen);
     let mut line: SmallVec<[_; 8]> =
-        waiting.filter_map(|(index, seat)| Some((tier(seat)?, seat.preference(), index))).collect();
+        waiting.filter_map(|(index, candidate)| Some((tier(candidate)?, candidate.preference(), index))).collect();
     if line.len() > slots && !demand.policy.spread.is_empty() {
-        let mut domains = Domains::new(view, demand, seats);
+        let mut domains = Domains::new(view, demand, candidates);
         for _ in 0..slots {
             let best = (0..line.len()).min_by_key(|at| (line[*at].0, domains.crowding(line[*at].2), line[*at].1));
             let Some((_, _, index)) = best.map(|at| line.swap_remove(at)) else { break };
-            seats[index].chosen = true;
+            candidates[index].chosen = true;
             domains.occupy(index);
         }
         return;
@@ -79,22 +90,24 @@ fn fill<T: Ord + Copy>(view: &Records, demand: &Demand, seats: &mut [Seat], tier
     if line.len() > slots {
         line.select_nth_unstable(slots);
     }
-    line.iter().take(slots).for_each(|(_, _, index)| seats[*index].chosen = true);
+    line.iter().take(slots).for_each(|(_, _, index)| candidates[*index].chosen = true);
 }
 
 /// Trades small seats for larger ones. Replicas move only if that makes the demand, or one copy of it, whole.
-fn trade_up(demand: &Demand, seats: &mut [Seat]) {
-    let tradable = |seat: &Seat| matches!(seat.standing, Standing::Open | Standing::Terminating);
-    let (mut givers, mut takers): (Vec<usize>, Vec<usize>) =
-        (0..seats.len()).filter(|index| tradable(&seats[*index])).partition(|index| seats[*index].chosen);
-    givers.sort_by_key(|index| (seats[*index].ceiling, Reverse(seats[*index].preference())));
-    takers
-        .sort_by_key(|index| (Reverse(seats[*index].ceiling), Reverse(seats[*index].keep), seats[*index].preference()));
+fn trade_up(demand: &Demand, candidates: &mut [Candidate]) {
+    let tradable = |candidate: &Candidate| matches!(candidate.standing, Standing::Open | Standing::Terminating);
+    let (mut givers, mut takers): (Vec<usize>, Vec<usize>) = (0..candidates.len())
+        .filter(|index| tradable(&candidates[*index]))
+        .partition(|index| candidates[*index].chosen);
+    givers.sort_by_key(|index| (candidates[*index].ceiling, Reverse(candidates[*index].preference())));
+    takers.sort_by_key(|index| {
+        (Reverse(candidates[*index].ceiling), Reverse(candidates[*index].keep), candidates[*index].preference())
+    });
 
-    let mut lacking = demand.wanted() - reach(seats);
+    let mut lacking = demand.wanted() - reach(candidates);
     let mut trades: Vec<(usize, usize)> = Vec::new();
     for (giver, taker) in givers.into_iter().zip(takers) {
-        let gain = seats[taker].ceiling - seats[giver].ceiling;
+        let gain = candidates[taker].ceiling - candidates[giver].ceiling;
         if lacking <= 0 || gain <= 0 {
             break;
         }
@@ -102,8 +115,8 @@ fn trade_up(demand: &Demand, seats: &mut [Seat]) {
         trades.push((giver, taker));
     }
     for (giver, taker) in trades {
-        if lacking <= 0 || seats[giver].keep == 0 || seats[taker].ceiling == demand.replicas {
-            (seats[giver].chosen, seats[taker].chosen) = (false, true);
+        if lacking <= 0 || candidates[giver].keep == 0 || candidates[taker].ceiling == demand.replicas {
+            (candidates[giver].chosen, candidates[taker].chosen) = (false, true);
         }
     }
 }
@@ -116,17 +129,18 @@ struct Domains<'a> {
 }
 
 impl<'a> Domains<'a> {
-    fn new(view: &'a Records, demand: &Demand, seats: &[Seat]) -> Self {
-        let value = |seat: &Seat, label: &Name| view.target(seat.target)?.spec.labels.get(label);
-        let values =
-            seats.iter().map(|seat| demand.policy.spread.iter().map(|spread| value(seat, &spread.by)).collect());
+    fn new(view: &'a Records, demand: &Demand, candidates: &[Candidate]) -> Self {
+        let value = |candidate: &Candidate, label: &Name| view.target(candidate.target)?.spec.labels.get(label);
+        let values = candidates
+            .iter()
+            .map(|candidate| demand.policy.spread.iter().map(|spread| value(candidate, &spread.by)).collect());
         let mut domains = Self { values: values.collect(), counts: FxHashMap::default() };
-        (0..seats.len()).filter(|index| seats[*index].chosen).for_each(|index| domains.occupy(index));
+        (0..candidates.len()).filter(|index| candidates[*index].chosen).for_each(|index| domains.occupy(index));
         domains
     }
 
-    fn occupy(&mut self, seat: usize) {
-        for (label, value) in self.values[seat].iter().enumerate() {
+    fn occupy(&mut self, candidate: usize) {
+        for (label, value) in self.values[candidate].iter().enumerate() {
             if let Some(value) = value {
                 *self.counts.entry((label, value)).or_default() += 1;
             }
@@ -134,9 +148,9 @@ impl<'a> Domains<'a> {
     }
 
     /// A cluster without the label comes last.
-    fn crowding(&self, seat: usize) -> SmallVec<[usize; 2]> {
+    fn crowding(&self, candidate: usize) -> SmallVec<[usize; 2]> {
         let count = |label: usize, value: &'a Name| self.counts.get(&(label, value)).copied().unwrap_or(0);
-        self.values[seat]
+        self.values[candidate]
             .iter()
             .enumerate()
             .map(|(label, value)| value.map_or(usize::MAX, |it| count(label, it)))

@@ -4,75 +4,93 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::seat::Seat;
+use super::candidate::Candidate;
 use crate::fleet::{Demand, Name, Records, Replicas};
 use crate::scheduler::parts::apportion::{Party, Shares, apportion};
 
 /// With `rebalance`, the ideal division is the goal even if replicas have to move for it.
-pub fn set_goals(view: &Records, demand: &Demand, seats: &mut [Seat], rebalance: bool) {
-    seats.iter_mut().filter(|seat| seat.chosen).for_each(|seat| seat.goal = seat.keep);
+pub fn set_goals(view: &Records, demand: &Demand, candidates: &mut [Candidate], rebalance: bool) {
+    candidates.iter_mut().filter(|candidate| candidate.chosen).for_each(|candidate| candidate.goal = candidate.keep);
     let total = demand.wanted();
-    if gap(total, seats) == 0 && !rebalance {
+    if gap(total, candidates) == 0 && !rebalance {
         return;
     }
-    if demand.policy.weights.is_empty() && total < seats.len() as Replicas {
+    if demand.policy.weights.is_empty() && total < candidates.len() as Replicas {
         // Too few replicas to go round. By name alone, every small workload would land on the same clusters.
-        seats.sort_by_cached_key(Seat::preference);
+        candidates.sort_by_cached_key(Candidate::preference);
     } else {
-        seats.sort_unstable_by_key(|seat| seat.rank);
+        candidates.sort_unstable_by_key(|candidate| candidate.rank);
     }
-    let ideal = ideal(view, demand, seats);
+    let ideal = ideal(view, demand, candidates);
     if rebalance {
-        seats.iter_mut().zip(&ideal).for_each(|(seat, ideal)| seat.goal = *ideal);
-    } else if gap(total, seats) > 0 {
-        let minimum = |seat: &Seat| demand.policy.min.get(seat.target).unwrap_or(0);
-        close_gap(total, seats, &ideal, |seat, ideal| ideal.min(minimum(seat)) - seat.goal);
-        close_gap(total, seats, &ideal, |seat, ideal| ideal - seat.goal);
+        candidates.iter_mut().zip(&ideal).for_each(|(candidate, ideal)| candidate.goal = *ideal);
+    } else if gap(total, candidates) > 0 {
+        let minimum = |candidate: &Candidate| demand.policy.min.get(candidate.target).unwrap_or(0);
+        close_gap(total, candidates, &ideal, |candidate, ideal| ideal.min(minimum(candidate)) - candidate.goal);
+        close_gap(total, candidates, &ideal, |candidate, ideal| ideal - candidate.goal);
     } else {
-        close_gap(total, seats, &ideal, |seat, _| if seat.standing.is_fading() { seat.goal } else { 0 });
-        let ideal = self::ideal(view, demand, &steady(seats));
-        close_gap(total, seats, &ideal, |seat, ideal| seat.goal - ideal.max(seat.running));
-        close_gap(total, seats, &ideal, |seat, _| seat.goal - seat.running);
-        close_gap(total, seats, &ideal, |seat, ideal| seat.goal - ideal);
+        close_gap(
+            total,
+            candidates,
+            &ideal,
+            |candidate, _| if candidate.standing.is_fading() { candidate.goal } else { 0 },
+        );
+        let ideal = self::ideal(view, demand, &steady(candidates));
+        close_gap(total, candidates, &ideal, |candidate, ideal| candidate.goal - ideal.max(candidate.running));
+        close_gap(total, candidates, &ideal, |candidate, _| candidate.goal - candidate.running);
+        close_gap(total, candidates, &ideal, |candidate, ideal| candidate.goal - ideal);
     }
 }
 
-fn gap(total: Replicas, seats: &[Seat]) -> Replicas {
-    total - seats.iter().map(|seat| seat.goal).sum::<Replicas>()
+fn gap(total: Replicas, candidates: &[Candidate]) -> Replicas {
+    total - candidates.iter().map(|candidate| candidate.goal).sum::<Replicas>()
 }
 
 /// The seats, none able to grow.
-fn steady(seats: &[Seat]) -> Vec<Seat> {
-    seats.iter().map(|seat| Seat { ceiling: seat.goal, ..*seat }).collect()
+fn steady(candidates: &[Candidate]) -> Vec<Candidate> {
+    candidates.iter().map(|candidate| Candidate { ceiling: candidate.goal, ..*candidate }).collect()
 }
 
 /// Brings the goals towards `total`, changing each in proportion to its `leeway` and by no more than that.
-fn close_gap(total: Replicas, seats: &mut [Seat], ideal: &[Replicas], leeway: impl Fn(&Seat, Replicas) -> Replicas) {
-    let gap = gap(total, seats);
+fn close_gap(
+    total: Replicas,
+    candidates: &mut [Candidate],
+    ideal: &[Replicas],
+    leeway: impl Fn(&Candidate, Replicas) -> Replicas,
+) {
+    let gap = gap(total, candidates);
     let mut parties: SmallVec<[Party; 8]> =
-        seats.iter().zip(ideal).map(|(seat, ideal)| Party::up_to(leeway(seat, *ideal))).collect();
+        candidates.iter().zip(ideal).map(|(candidate, ideal)| Party::up_to(leeway(candidate, *ideal))).collect();
     if gap > 0 {
-        seats.iter_mut().zip(apportion(gap, &parties)).for_each(|(seat, more)| seat.goal += more);
+        candidates.iter_mut().zip(apportion(gap, &parties)).for_each(|(candidate, more)| candidate.goal += more);
     } else if gap < 0 {
         // Whoever is last to gain a replica is first to lose one.
         parties.reverse();
-        seats.iter_mut().rev().zip(apportion(-gap, &parties)).for_each(|(seat, fewer)| seat.goal -= fewer);
+        candidates
+            .iter_mut()
+            .rev()
+            .zip(apportion(-gap, &parties))
+            .for_each(|(candidate, fewer)| candidate.goal -= fewer);
     }
 }
 
 /// The division that a demand with no history would get.
-fn ideal(view: &Records, demand: &Demand, seats: &[Seat]) -> Shares {
+fn ideal(view: &Records, demand: &Demand, candidates: &[Candidate]) -> Shares {
     let policy = &demand.policy;
-    let party = |seat: &Seat| Party {
-        weight: if policy.weights.is_empty() { seat.free.max(1) } else { policy.weights.get(seat.target).unwrap_or(0) },
-        floor: policy.min.get(seat.target).unwrap_or(0),
-        cap: if seat.chosen { seat.ceiling } else { 0 },
+    let party = |candidate: &Candidate| Party {
+        weight: if policy.weights.is_empty() {
+            candidate.free.max(1)
+        } else {
+            policy.weights.get(candidate.target).unwrap_or(0)
+        },
+        floor: policy.min.get(candidate.target).unwrap_or(0),
+        cap: if candidate.chosen { candidate.ceiling } else { 0 },
     };
-    let parties: SmallVec<[Party; 8]> = seats.iter().map(party).collect();
+    let parties: SmallVec<[Party; 8]> = candidates.iter().map(party).collect();
     match policy.spread.first().filter(|_| policy.weights.is_empty()) {
         None => apportion(demand.wanted(), &parties),
         Some(spread) => {
-            let domains = seats.iter().map(|seat| view.target(seat.target)?.spec.labels.get(&spread.by));
+            let domains = candidates.iter().map(|candidate| view.target(candidate.target)?.spec.labels.get(&spread.by));
             evenly_by_domain(demand.wanted(), &parties, domains)
         }
     }

@@ -32,7 +32,7 @@ impl Filter {
             .or_else(|| self.is_frozen(target).then_some(Rejection::Terminating))
             .or_else(|| (!target.is_ready() && !coming).then_some(Rejection::Unready))
             .or_else(|| (self.safeguards.skip_cordoned && target.spec.cordoned).then_some(Rejection::Cordoned))
-            .or_else(|| policy.is_repelled(target, Effect::NoSchedule).then_some(Rejection::Taint))
+            .or_else(|| policy.has_untolerated_taint(target, Effect::NoSchedule).then_some(Rejection::Taint))
     }
 
     pub fn admits(&self, policy: &Policy, target: &Target) -> bool {

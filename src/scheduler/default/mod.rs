@@ -1,35 +1,35 @@
 //! The `default` profile: this project's own scheduler.
 //!
-//! A decision takes stock of each binding ([`seat`]), picks the targets ([`choose`]), sets a goal for each
+//! A decision takes stock of each binding ([`candidate`]), picks the targets ([`choose`]), sets a goal for each
 //! ([`divide`]), and then lets go of what the goals leave over only as replacements come up ([`retire`]).
 
+mod candidate;
 mod choose;
 mod divide;
 mod filter;
 mod notes;
 mod requests;
 mod retire;
-mod seat;
 mod shortlist;
 mod waits;
 
 use smallvec::SmallVec;
 
+use self::candidate::Candidate;
 use self::filter::Filter;
-use self::seat::Seat;
 use self::waits::{Wait, Waits};
-use super::{Cycle, Decision, Edit, Notice, Safeguards, Scheduler};
+use super::{Cycle, Decision, Edit, Safeguards, Scheduler, WakeEvent};
 use crate::fleet::{
-    Binding, Demand, DemandId, DemandKind, Duration, Mode, Opaque, Outcome, PerTarget, Records, Replicas, Sieve,
-    TargetId, Time,
+    Binding, Demand, DemandId, DemandKind, Duration, FilterCache, Mode, Outcome, PerTarget, ProfileData, Records,
+    Replicas, TargetId, Time,
 };
 
 pub struct DefaultScheduler {
     filter: Filter,
-    sieve: Sieve,
+    filter_cache: FilterCache,
     waits: Waits,
     /// Kept between decisions to spare its allocation.
-    seats: Vec<Seat>,
+    candidates: Vec<Candidate>,
 }
 
 /// The memo: what the placement last settled under.
@@ -49,8 +49,8 @@ impl Balance {
         demand.memo.get().is_some_and(differs)
     }
 
-    fn of(Demand { policy, rebalances, .. }: &Demand) -> Opaque {
-        Opaque::new(Self { weights: policy.weights.clone(), min: policy.min.clone(), rebalances: *rebalances })
+    fn of(Demand { policy, rebalances, .. }: &Demand) -> ProfileData {
+        ProfileData::new(Self { weights: policy.weights.clone(), min: policy.min.clone(), rebalances: *rebalances })
     }
 }
 
@@ -65,45 +65,52 @@ enum Evicted {
 impl DefaultScheduler {
     pub fn new(safeguards: Safeguards, failover: Duration) -> Self {
         let filter = Filter { safeguards, failover };
-        Self { filter, sieve: Sieve::default(), waits: Waits::default(), seats: Vec::new() }
+        Self { filter, filter_cache: FilterCache::default(), waits: Waits::default(), candidates: Vec::new() }
     }
 
     /// Fills `self.seats` with a goal for each target. Returns whether some target lacked only the room.
     fn set_goals(&mut self, view: &Records, demand: &Demand, now: Time, evicted: Evicted) -> bool {
-        let (filter, seats) = (&self.filter, &mut self.seats);
+        let (filter, candidates) = (&self.filter, &mut self.candidates);
         let rebalance = Balance::is_outdated(demand);
-        seats.clear();
-        seats.extend(view.placement(demand).map(|binding| Seat::held(filter, view, demand, binding, now)));
-        for seat in seats.iter_mut().filter(|_| rebalance && demand.policy.mode == Mode::Divide) {
-            let most = demand.policy.most_given(seat.target);
-            (seat.keep, seat.ceiling) = (seat.keep.min(most), seat.ceiling.min(most));
+        candidates.clear();
+        candidates.extend(view.placement(demand).map(|binding| Candidate::held(filter, view, demand, binding, now)));
+        for candidate in candidates.iter_mut().filter(|_| rebalance && demand.policy.mode == Mode::Divide) {
+            let most = demand.policy.max_assigned(candidate.target);
+            (candidate.keep, candidate.ceiling) = (candidate.keep.min(most), candidate.ceiling.min(most));
         }
-        choose::incumbents(view, demand, seats);
-        if rebalance || choose::needs_newcomers(demand, seats) {
+        choose::incumbents(view, demand, candidates);
+        if rebalance || choose::needs_newcomers(demand, candidates) {
             let barred =
                 |binding: &Binding| binding.serves(demand) || (binding.is_evicted() && evicted == Evicted::Avoid);
-            let admitted = self.sieve.passing(view, demand.policy.id, |target| filter.admits(&demand.policy, target));
+            let admitted =
+                self.filter_cache.passing(view, demand.policy.id, |target| filter.admits(&demand.policy, target));
             let taken: SmallVec<[TargetId; 8]> =
                 view.bindings(demand.id).iter().filter(|it| barred(it)).map(|it| it.target).collect();
-            shortlist::add_vacant(view, demand, admitted.filter(|id| taken.binary_search(id).is_err()), seats);
+            shortlist::add_vacant(view, demand, admitted.filter(|id| taken.binary_search(id).is_err()), candidates);
             if let Evicted::UpTo(most) = evicted {
-                let was_left = |seat: &Seat| view.bindings_on(demand.id, seat.target).iter().any(Binding::is_evicted);
-                let returning = seats.iter_mut().filter(|seat| seat.binding.is_none() && was_left(seat));
-                returning.for_each(|seat| seat.ceiling = seat.ceiling.min(most));
+                let was_left = |candidate: &Candidate| {
+                    view.bindings_on(demand.id, candidate.target).iter().any(Binding::is_evicted)
+                };
+                let returning =
+                    candidates.iter_mut().filter(|candidate| candidate.binding.is_none() && was_left(candidate));
+                returning.for_each(|candidate| candidate.ceiling = candidate.ceiling.min(most));
             }
-            choose::newcomers(view, demand, seats);
+            choose::newcomers(view, demand, candidates);
         }
-        let cramped = seats.iter().any(|seat| seat.cramped);
-        seats.retain(|seat| seat.chosen || seat.binding.is_some());
+        let cramped = candidates.iter().any(|candidate| candidate.cramped);
+        candidates.retain(|candidate| candidate.chosen || candidate.binding.is_some());
         match demand.policy.mode {
-            Mode::Divide => divide::set_goals(view, demand, seats, rebalance),
-            Mode::Duplicate => seats.iter_mut().filter(|seat| seat.chosen).for_each(|seat| seat.goal = seat.ceiling),
+            Mode::Divide => divide::set_goals(view, demand, candidates, rebalance),
+            Mode::Duplicate => candidates
+                .iter_mut()
+                .filter(|candidate| candidate.chosen)
+                .for_each(|candidate| candidate.goal = candidate.ceiling),
         }
         cramped
     }
 
     fn planned(&self) -> Replicas {
-        self.seats.iter().map(|seat| seat.goal).sum()
+        self.candidates.iter().map(|candidate| candidate.goal).sum()
     }
 
     fn place(&mut self, view: &Records, demand: &Demand, now: Time) -> Decision {
@@ -120,8 +127,8 @@ impl DefaultScheduler {
         }
         let planned = self.planned();
         let short = planned < demand.wanted();
-        let settling = retire::hold_until_replaced(demand, &mut self.seats);
-        retire::keep_the_homeless(demand, &mut self.seats);
+        let settling = retire::hold_until_replaced(demand, &mut self.candidates);
+        retire::keep_the_homeless(demand, &mut self.candidates);
         let open_ended = demand.goes_everywhere() && demand.wanted() > 0;
         self.waits.set(demand, Wait { target: short || open_ended, room: cramped && (short || open_ended), settling });
 
@@ -133,16 +140,16 @@ impl DefaultScheduler {
                 0 => Outcome::NothingFits,
                 _ => Outcome::Partial,
             },
-            edits: self.seats.iter().filter_map(|seat| seat.edit(view, demand)).collect(),
-            again: seat::next_failover(&self.seats),
+            edits: self.candidates.iter().filter_map(|candidate| candidate.edit(view, demand)).collect(),
+            again: candidate::next_failover(&self.candidates),
             memo: remember.then(|| Balance::of(demand)),
         }
     }
 }
 
 impl Scheduler for DefaultScheduler {
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, _now: Time, woken: &mut Vec<DemandId>) {
-        self.waits.wake(&self.filter, view, notice, woken);
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
+        self.waits.wake(&self.filter, view, event, woken);
     }
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {

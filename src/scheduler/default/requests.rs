@@ -1,8 +1,8 @@
 //! Requests: share a cluster that has a seat left, or else make one.
 
+use super::candidate::{self, Candidate};
 use super::filter::Filter;
 use super::retire;
-use super::seat::{self, Seat};
 use crate::fleet::{
     Basis, Binding, Claim, Demand, Name, Origin, Outcome, Purpose, Records, Target, TargetId, TargetSpec,
 };
@@ -14,33 +14,38 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
     let (view, demand) = (cycle.view, cycle.demand);
     let mut decision = Decision { outcome: Outcome::Placed, ..Decision::default() };
     let Some(purpose) = demand.policy.purpose.as_deref() else { return (Decision::default(), false) };
-    let mut seats: Vec<Seat> =
-        view.placement(demand).map(|it| Seat::held(filter, view, demand, it, cycle.now)).collect();
+    let mut candidates: Vec<Candidate> =
+        view.placement(demand).map(|it| Candidate::held(filter, view, demand, it, cycle.now)).collect();
 
-    let is_lost = |seat: &&Seat| view.target(seat.target).is_none() && view.origin(seat.target) == Origin::OnDemand;
+    let is_lost = |candidate: &&Candidate| {
+        view.target(candidate.target).is_none() && view.origin(candidate.target) == Origin::OnDemand
+    };
     // The machine behind a lost record runs on, so it is not given up for a cluster that is still being made.
-    let can_replace = |seat: &Seat| seat.keep > 0 && (seat.running > 0 || !filter.safeguards.recreate_lost_clusters);
-    if let Some(lost) = seats.iter().find(is_lost).filter(|_| !seats.iter().any(can_replace)) {
+    let can_replace = |candidate: &Candidate| {
+        candidate.keep > 0 && (candidate.running > 0 || !filter.safeguards.recreate_lost_clusters)
+    };
+    if let Some(lost) = candidates.iter().find(is_lost).filter(|_| !candidates.iter().any(can_replace)) {
         if filter.safeguards.recreate_lost_clusters {
             decision.edits.push(rebuild(view, purpose, lost.target));
         }
         return (decision, false);
     }
 
-    let staying = seats.iter_mut().filter(|seat| seat.keep > 0);
-    match staying.min_by_key(|seat| (seat.standing.is_fading(), -seat.running, seat.rank)) {
-        Some(seat) => seat.goal = 1,
+    let staying = candidates.iter_mut().filter(|candidate| candidate.keep > 0);
+    match staying.min_by_key(|candidate| (candidate.standing.is_fading(), -candidate.running, candidate.rank)) {
+        Some(candidate) => candidate.goal = 1,
         None => grant(filter, cycle, purpose, &mut decision.edits),
     }
-    let settling = retire::hold_until_replaced(demand, &mut seats);
-    let mut homes: Vec<TargetId> = seats.iter().filter(|seat| seat.goal > 0).map(|seat| seat.target).collect();
+    let settling = retire::hold_until_replaced(demand, &mut candidates);
+    let mut homes: Vec<TargetId> =
+        candidates.iter().filter(|candidate| candidate.goal > 0).map(|candidate| candidate.target).collect();
     homes.extend(decision.edits.iter().find_map(|edit| match edit {
         Edit::Bind { place: Place::Known(target), .. } => Some(*target),
         _ => None,
     }));
-    decision.edits.extend(seats.iter().filter_map(|seat| seat.edit(view, demand)));
+    decision.edits.extend(candidates.iter().filter_map(|candidate| candidate.edit(view, demand)));
     decision.edits.extend(vacate(filter, view, demand, &homes));
-    decision.again = seat::next_failover(&seats);
+    decision.again = candidate::next_failover(&candidates);
     (decision, settling)
 }
 
@@ -78,20 +83,23 @@ fn make_cluster(purpose: &Purpose, name: Name, claims: Vec<Claim>) -> Edit {
 
 /// All tenants get their seats back at once. Otherwise a newcomer could take one in between.
 fn rebuild(view: &Records, purpose: &Purpose, lost: TargetId) -> Edit {
-    let claims =
-        view.residents(lost).map(|binding| Claim { demand: binding.demand, owner: binding.owner, holds: false });
+    let claims = view.live_bindings_on(lost).map(|binding| Claim {
+        demand: binding.demand,
+        owner: binding.owner,
+        is_finalizer: false,
+    });
     make_cluster(purpose, view.target_name(lost).clone(), claims.collect())
 }
 
 fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut Vec<Edit>) {
     let (view, demand) = (cycle.view, cycle.demand);
-    let mine = Claim { demand: demand.id, owner: demand.incarnation, holds: false };
+    let mine = Claim { demand: demand.id, owner: demand.incarnation, is_finalizer: false };
     let others = |cluster: &Target| -> Vec<Claim> {
         cluster.claims.iter().copied().filter(|claim| !recognises(filter, demand, claim)).collect()
     };
     let claimed = |cluster: &Target| cluster.claims.iter().any(|claim| recognises(filter, demand, claim));
     let usable = |cluster: &Target| {
-        (claimed(cluster) || cluster.claims.len() < purpose.tenancy.seats())
+        (claimed(cluster) || cluster.claims.len() < purpose.tenancy.max_tenants())
             && filter.admits(&demand.policy, cluster)
             && !view.bindings_on(demand.id, cluster.id).iter().any(Binding::is_evicted)
     };
@@ -118,8 +126,8 @@ fn unused_name(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose) -> Nam
             random_suffix(cycle.random)
         };
         let name = format!("{}-{suffix}", purpose.name);
-        let in_use = |id: TargetId| view.target(id).is_some() || view.residents(id).next().is_some();
-        if !view.slot_named(&name).is_some_and(in_use) {
+        let in_use = |id: TargetId| view.target(id).is_some() || view.live_bindings_on(id).next().is_some();
+        if !view.target_id(&name).is_some_and(in_use) {
             return name.into();
         }
         attempt = attempt.wrapping_add(1);

@@ -1,6 +1,6 @@
 //! Finds the few vacant targets that can matter to a decision, without working out a seat for all the others.
 
-use super::seat::Seat;
+use super::candidate::Candidate;
 use crate::fleet::{Columns, Demand, Records, TargetId};
 
 /// How many of the best vacant targets are enough. Absent if a lesser one could be chosen for some other reason.
@@ -14,32 +14,37 @@ fn length(demand: &Demand) -> Option<usize> {
 }
 
 /// Adds a seat for each vacant target, but for those that enough others with room for the whole demand beat.
-pub fn add_vacant(view: &Records, demand: &Demand, vacant: impl Iterator<Item = TargetId>, seats: &mut Vec<Seat>) {
-    let seat = |id: TargetId| Some(Seat::vacant(view, demand, view.target(id)?));
-    let Some(length) = length(demand).filter(|length| (1..view.slots().len() / 4).contains(length)) else {
-        return seats.extend(vacant.filter_map(seat));
+pub fn add_vacant(
+    view: &Records,
+    demand: &Demand,
+    vacant: impl Iterator<Item = TargetId>,
+    candidates: &mut Vec<Candidate>,
+) {
+    let candidate = |id: TargetId| Some(Candidate::vacant(view, demand, view.target(id)?));
+    let Some(length) = length(demand).filter(|length| (1..view.target_ids().len() / 4).contains(length)) else {
+        return candidates.extend(vacant.filter_map(candidate));
     };
-    let (first, mut best) = (seats.len(), Vec::<Seat>::with_capacity(length + 1));
+    let (first, mut best) = (candidates.len(), Vec::<Candidate>::with_capacity(length + 1));
     let mut needed: Columns = Columns::default().map(|_| i64::MIN);
     for id in vacant {
         // Room that the demand itself holds there counts as free, which the columns do not know.
         let is_beaten =
             !view.has_free(id, &needed) && view.bindings(demand.id).iter().all(|binding| binding.target != id);
-        let Some(seat) = (!is_beaten).then(|| seat(id)).flatten() else { continue };
-        if seat.cramped {
-            seats.push(seat);
+        let Some(candidate) = (!is_beaten).then(|| candidate(id)).flatten() else { continue };
+        if candidate.cramped {
+            candidates.push(candidate);
             continue;
         }
-        let position = best.partition_point(|other| other.preference() < seat.preference());
+        let position = best.partition_point(|other| other.preference() < candidate.preference());
         if position < length {
-            best.insert(position, seat);
+            best.insert(position, candidate);
             best.truncate(length);
             if let Some(worst) = best.get(length - 1) {
                 needed = view.request(demand.id).times(worst.free);
             }
         }
     }
-    seats.append(&mut best);
+    candidates.append(&mut best);
     // Bindings are made in this order, which must not show whether there was a shortlist.
-    seats[first..].sort_unstable_by_key(|seat| seat.target);
+    candidates[first..].sort_unstable_by_key(|candidate| candidate.target);
 }

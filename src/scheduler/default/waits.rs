@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::candidate::Candidate;
 use super::filter::Filter;
-use super::seat::Seat;
-use crate::fleet::{Binding, Change, Demand, DemandId, Policy, PolicyId, Records, Slots, Target, TargetId};
-use crate::scheduler::Notice;
+use crate::fleet::{Binding, Change, Demand, DemandId, IdMap, Policy, PolicyId, Records, Target, TargetId};
+use crate::scheduler::WakeEvent;
 use crate::scheduler::parts::wake;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl Line {
 
 #[derive(Default)]
 pub struct Waits {
-    by_demand: Slots<DemandId, (PolicyId, Wait)>,
+    by_demand: IdMap<DemandId, (PolicyId, Wait)>,
     for_target: Line,
     for_room: Line,
 }
@@ -61,17 +61,19 @@ impl Waits {
         }
     }
 
-    pub fn wake(&self, filter: &Filter, view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>) {
-        match notice {
-            Notice::RoomReturned(target) => woken.extend(self.helped_by_room(filter, view, target)),
-            Notice::Change(Change::Demand { old, new, .. }) => {
+    pub fn wake(&self, filter: &Filter, view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
+        match event {
+            WakeEvent::RoomReturned(target) => woken.extend(self.helped_by_room(filter, view, target)),
+            WakeEvent::Change(Change::Demand { old, new, .. }) => {
                 if wake::is_edited(old.as_deref(), new) {
                     woken.push(new.id);
                 }
             }
-            Notice::Change(Change::Target { new, gone: true, .. }) => woken.extend(view.demands_on(new.id)),
-            Notice::Change(Change::Target { old, new, .. }) => self.on_target(filter, view, old.as_deref(), new, woken),
-            Notice::Change(Change::Binding { old: Some(old), new, gone }) => {
+            WakeEvent::Change(Change::Target { new, gone: true, .. }) => woken.extend(view.demands_on(new.id)),
+            WakeEvent::Change(Change::Target { old, new, .. }) => {
+                self.on_target(filter, view, old.as_deref(), new, woken)
+            }
+            WakeEvent::Change(Change::Binding { old: Some(old), new, gone }) => {
                 if new.is_live() && !gone && old.status != new.status && self.minds_status(filter, view, new) {
                     woken.push(new.demand);
                 }
@@ -79,7 +81,7 @@ impl Waits {
                     woken.extend(self.helped_by_room(filter, view, new.target).filter(|id| *id != new.demand));
                 }
             }
-            Notice::Change(Change::Binding { old: None, .. }) => {}
+            WakeEvent::Change(Change::Binding { old: None, .. }) => {}
         }
     }
 
@@ -127,10 +129,10 @@ impl Waits {
         let target = view.target(id);
         let admitted = self.for_room.with(move |policy| target.is_some_and(|target| filter.admits(policy, target)));
         admitted.filter(move |waiting| {
-            view.living(*waiting).zip(target).is_some_and(|(demand, target)| {
+            view.active_demand(*waiting).zip(target).is_some_and(|(demand, target)| {
                 let held: i64 =
                     view.bindings_on(*waiting, id).iter().filter(|it| it.is_live()).map(Binding::room_held).sum();
-                Seat::vacant(view, demand, target).ceiling > held
+                Candidate::vacant(view, demand, target).ceiling > held
             })
         })
     }

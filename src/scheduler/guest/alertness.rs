@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::fleet::{Change, Demand, DemandId, Outcome, Records};
-use crate::scheduler::Notice;
+use crate::scheduler::WakeEvent;
 use crate::scheduler::parts::wake;
 
 /// A kind of change that should have a demand decided again.
@@ -28,13 +28,13 @@ impl WakeOn {
 }
 
 /// The demand that this wakes whatever its answer said.
-pub fn always_woken(notice: Notice<'_>) -> Option<DemandId> {
-    match notice {
-        Notice::Change(Change::Demand { old, new, .. }) => {
+pub fn always_woken(event: WakeEvent<'_>) -> Option<DemandId> {
+    match event {
+        WakeEvent::Change(Change::Demand { old, new, .. }) => {
             let barred = old.as_ref().is_some_and(|old| old.barred != new.barred);
             (barred || wake::is_edited(old.as_deref(), new)).then_some(new.id)
         }
-        Notice::Change(Change::Binding { old: Some(old), new, .. }) => {
+        WakeEvent::Change(Change::Binding { old: Some(old), new, .. }) => {
             wake::was_unscheduled(Some(old), new).then_some(new.demand)
         }
         _ => None,
@@ -55,11 +55,11 @@ impl Alertness {
         }
     }
 
-    pub fn wake(&self, view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>) {
+    pub fn wake(&self, view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
         let waiting = |kind: WakeOn| &self.0[kind as usize];
-        match notice {
-            Notice::RoomReturned(_) => woken.extend(waiting(WakeOn::Room)),
-            Notice::Change(Change::Target { old, new, gone }) => {
+        match event {
+            WakeEvent::RoomReturned(_) => woken.extend(waiting(WakeOn::Room)),
+            WakeEvent::Change(Change::Target { old, new, gone }) => {
                 let resized = old.as_ref().is_some_and(|old| old.report.capacity != new.report.capacity);
                 if *gone || resized || old.as_ref().is_none_or(|old| old.filters_differently(new)) {
                     woken.extend(view.demands_on(new.id).filter(|id| waiting(WakeOn::OwnTargets).contains(id)));
@@ -67,7 +67,7 @@ impl Alertness {
                     woken.extend(waiting(WakeOn::Room).iter().filter(|_| resized));
                 }
             }
-            Notice::Change(Change::Binding { old: Some(old), new, gone }) => {
+            WakeEvent::Change(Change::Binding { old: Some(old), new, gone }) => {
                 let reported =
                     new.is_live() && old.status != new.status && waiting(WakeOn::Status).contains(&new.demand);
                 woken.extend(reported.then_some(new.demand));
@@ -76,7 +76,7 @@ impl Alertness {
                     woken.extend(waiting(WakeOn::Room).iter().filter(|id| **id != new.demand));
                 }
             }
-            Notice::Change(Change::Binding { old: None, .. } | Change::Demand { .. }) => {}
+            WakeEvent::Change(Change::Binding { old: None, .. } | Change::Demand { .. }) => {}
         }
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::WakeOn;
 use crate::fleet::{
-    Basis, Binding, BindingId, Claim, Demand, Duration, Name, Note, Opaque, Origin, Outcome, Records, Replicas, Target,
-    TargetId, TargetSpec,
+    Basis, Binding, BindingId, Claim, Demand, Duration, Name, Note, Origin, Outcome, ProfileData, Records, Replicas,
+    Target, TargetId, TargetSpec,
 };
 use crate::scheduler::parts::placement::{self, Placement};
 use crate::scheduler::rules::{Retire, Rules};
@@ -23,7 +23,7 @@ pub struct Answer {
     pub reasons: BTreeMap<Name, String>,
     pub again: Option<Duration>,
     pub wake: Option<Vec<WakeOn>>,
-    pub memo: Option<Opaque>,
+    pub memo: Option<ProfileData>,
     /// The built-in scheduler's decision that this began as, and what that assigned.
     pub origin: Option<(Decision, BTreeMap<Name, Replicas>)>,
 }
@@ -72,7 +72,7 @@ impl Answer {
     pub(super) fn into_decision(self, cycle: &mut Cycle<'_>, rules: &Rules) -> Result<Decision, String> {
         let (view, demand) = (cycle.view, cycle.demand);
         for (name, reason) in &self.reasons {
-            view.slot_named(name).into_iter().for_each(|id| cycle.notes.add(id, || Note::Remark(reason.clone())));
+            view.target_id(name).into_iter().for_each(|id| cycle.notes.add(id, || Note::Remark(reason.clone())));
         }
         let mut decision = match (self.origin, self.assign) {
             (Some((decision, assigned)), Some(assign)) if assigned == assign => decision,
@@ -104,16 +104,16 @@ fn edits(
         ));
     }
     let assigned: Replicas = assign.values().sum();
-    let mine = Claim { demand: demand.id, owner: demand.incarnation, holds: rules.claims_hold };
+    let mine = Claim { demand: demand.id, owner: demand.incarnation, is_finalizer: rules.claims_hold };
     let mut edits: Vec<Edit> = Vec::new();
-    if let Some(name) = create.filter(|name| view.slot_named(name).is_none_or(|id| view.target(id).is_none())) {
+    if let Some(name) = create.filter(|name| view.target_id(name).is_none_or(|id| view.target(id).is_none())) {
         let purpose = demand.policy.purpose.as_ref().ok_or("it made a cluster for something that is not a request")?;
         if name.is_empty() || name.len() > LONGEST_NAME {
             return Err(format!("it made a cluster whose name does not have from 1 to {LONGEST_NAME} bytes"));
         }
         let spec = TargetSpec { purposes: vec![purpose.name.clone()], ..TargetSpec::default() };
         edits.push(Edit::MakeCluster { name: name.clone(), spec, claims: vec![mine] });
-        if view.slot_named(&name).is_none() {
+        if view.target_id(&name).is_none() {
             let replicas = assign.remove(&name).filter(|count| *count > 0);
             edits.extend(replicas.map(|_| Edit::Bind { place: Place::New(name), replicas, basis: Basis::default() }));
         }
@@ -121,7 +121,7 @@ fn edits(
     let mut placement = Placement::new();
     for (name, count) in assign {
         let kind = demand.kind().placed_on();
-        let id = view.slot_named(&name).filter(|id| view.target(*id).is_none_or(|target| target.kind == kind));
+        let id = view.target_id(&name).filter(|id| view.target(*id).is_none_or(|target| target.kind == kind));
         let id = id.ok_or_else(|| {
             format!("it assigned replicas to `{name:.80}`, and there never was a {kind} of that name")
         })?;
@@ -156,12 +156,12 @@ fn edits(
     let tasks = view
         .bindings(demand.id)
         .iter()
-        .filter(|it| assigned >= demand.wanted() && it.is_unheeded() && !is_renewed(it.id));
-    let heeded: Vec<Edit> = tasks.map(|&binding| Edit::Heed { binding }).collect();
+        .filter(|it| assigned >= demand.wanted() && it.is_unacknowledged() && !is_renewed(it.id));
+    let acknowledged: Vec<Edit> = tasks.map(|&binding| Edit::Acknowledge { binding }).collect();
     let outcome = match assigned {
         _ if assigned >= demand.wanted() => Outcome::Placed,
         0 => Outcome::NothingFits,
         _ => Outcome::Partial,
     };
-    Ok((outcome, [edits, heeded].concat()))
+    Ok((outcome, [edits, acknowledged].concat()))
 }

@@ -11,8 +11,8 @@ pub use answer::Answer;
 
 use self::alertness::Alertness;
 use super::rules::Rules;
-use super::{Cycle, Decision, Edit, Notice, Profile, Scheduler};
-use crate::fleet::{Demand, DemandId, DemandKind, Records, Slots, Time};
+use super::{Cycle, Decision, Edit, Profile, Scheduler, WakeEvent};
+use crate::fleet::{Demand, DemandId, DemandKind, IdMap, Records, Time};
 
 /// Each new cluster wakes its request, so a scheduler that always makes one would never stop.
 const MOST_CLUSTERS_MADE: u32 = 1000;
@@ -23,7 +23,7 @@ pub type Complaint = Rc<RefCell<Option<String>>>;
 pub trait Guest {
     fn handles(&self, kind: DemandKind) -> bool;
 
-    fn notice(&mut self, _notice: Notice<'_>) {}
+    fn observe(&mut self, _notice: WakeEvent<'_>) {}
 
     /// `built_in` is the profile's own scheduler.
     fn answer(&mut self, cycle: &mut Cycle<'_>, built_in: &mut dyn Scheduler) -> Result<Answer, String>;
@@ -48,8 +48,8 @@ pub struct Host<G> {
     built_in: Box<dyn Scheduler>,
     rules: Rules,
     alertness: Alertness,
-    authors: Slots<DemandId, Author>,
-    clusters_made: Slots<DemandId, u32>,
+    authors: IdMap<DemandId, Author>,
+    clusters_made: IdMap<DemandId, u32>,
     complaint: Complaint,
 }
 
@@ -69,15 +69,14 @@ impl<G: Guest> Host<G> {
 }
 
 impl<G: Guest> Scheduler for Host<G> {
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, now: Time, woken: &mut Vec<DemandId>) {
-        self.guest.notice(notice);
-        self.built_in.wake(view, notice, now, woken);
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
+        self.guest.observe(event);
+        self.built_in.wake(view, event, now, woken);
         let is_guests = |id: DemandId| self.guest.handles(view.catalog().demands[id].kind);
         woken.retain(|id| self.authors[*id] != Author::Guest);
-        woken.extend(
-            alertness::always_woken(notice).filter(|id| is_guests(*id) && self.authors[*id] != Author::BuiltIn),
-        );
-        self.alertness.wake(view, notice, woken);
+        woken
+            .extend(alertness::always_woken(event).filter(|id| is_guests(*id) && self.authors[*id] != Author::BuiltIn));
+        self.alertness.wake(view, event, woken);
     }
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
@@ -92,7 +91,7 @@ impl<G: Guest> Scheduler for Host<G> {
             let (wake, delegated) = (answer.wake.clone(), answer.origin.is_some());
             let decision = answer.into_decision(cycle, &self.rules)?;
             let is_new =
-                |edit: &Edit| matches!(edit, Edit::MakeCluster { name, .. } if cycle.view.slot_named(name).is_none());
+                |edit: &Edit| matches!(edit, Edit::MakeCluster { name, .. } if cycle.view.target_id(name).is_none());
             self.clusters_made[demand.id] += u32::from(decision.edits.iter().any(is_new));
             if self.clusters_made[demand.id] > MOST_CLUSTERS_MADE {
                 return Err(format!("it made more than {MOST_CLUSTERS_MADE} clusters for one request"));

@@ -31,7 +31,7 @@ pub fn estimate(target: &Target, request: &Request) -> Replicas {
             .map(|(resource, each)| grade.floor.get(resource).unwrap_or_default().as_millis() / each.as_millis());
         grade.nodes * fits.fold(PODS_ON_A_NODE, Replicas::min)
     };
-    let by_resources = match target.spec.own.get::<ClusterOptions>() {
+    let by_resources = match target.spec.profile_data.get::<ClusterOptions>() {
         Some(ClusterOptions { grades }) if !grades.is_empty() && has_requirements(request) => {
             grades.iter().map(on_nodes).sum()
         }

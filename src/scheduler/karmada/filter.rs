@@ -2,7 +2,7 @@
 
 use super::{Affinity, Settings, estimate, rules};
 use crate::fleet::{Binding, Demand, Effect, Records, Rejection, Taint, Target};
-use crate::scheduler::parts::filter::{Marks, reject_if, unwanted};
+use crate::scheduler::parts::filter::{ImpliedTaints, reject_if, unwanted};
 use crate::scheduler::parts::placement::held;
 use crate::scheduler::{Safeguards, Terminating};
 
@@ -10,7 +10,7 @@ use crate::scheduler::{Safeguards, Terminating};
 const TOPOLOGY: [&str; 3] = ["region", "zone", "provider"];
 
 pub struct Filter {
-    marks: Marks,
+    implied_taints: ImpliedTaints,
     skip_terminating: bool,
     check_apis: bool,
     /// Without failover, operators drain a cluster by excluding it from every policy.
@@ -22,7 +22,7 @@ impl Filter {
         let cordon =
             safeguards.skip_cordoned.then(|| Taint::new("cluster.karmada.io/unschedulable", "", Effect::NoSchedule));
         Self {
-            marks: Marks { cordon, drain: settings.failover.then(rules::drain_taint) },
+            implied_taints: ImpliedTaints { cordon, drain: settings.failover.then(rules::drain_taint) },
             skip_terminating: safeguards.terminating != Some(Terminating::Ignore),
             check_apis: safeguards.check_apis,
             exclude_draining: !settings.failover,
@@ -56,7 +56,7 @@ impl Filter {
                     Rejection::MissingApi,
                 )
             })
-            .or_else(|| self.marks.rejection(target, repels))
+            .or_else(|| self.implied_taints.rejection(target, repels))
             .or_else(|| reject_if(self.exclude_draining && target.spec.draining, Rejection::Cordoned))
             .or_else(|| unwanted(policy, target))
             .or_else(|| reject_if(!affinity.is_none_or(in_reach), Rejection::Selector))

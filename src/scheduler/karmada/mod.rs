@@ -20,8 +20,8 @@ use self::candidate::Candidate;
 use self::filter::Filter;
 use super::parts::filter::candidates;
 use super::parts::placement::{self, Placement};
-use super::{Again, Cycle, Decision, Edit, Notice, Safeguards, Scheduler};
-use crate::fleet::{DemandId, Duration, Notes, Opaque, Outcome, Problem, Records, Time};
+use super::{Again, Cycle, Decision, Edit, Safeguards, Scheduler, WakeEvent};
+use crate::fleet::{DemandId, Duration, Notes, Outcome, Problem, ProfileData, Records, Time};
 
 const PARKED: Duration = Duration::minutes(5);
 const PARKING_CHECK: Duration = Duration::seconds(30);
@@ -75,8 +75,8 @@ impl Karmada {
 }
 
 impl Scheduler for Karmada {
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, _now: Time, woken: &mut Vec<DemandId>) {
-        triggers::wake(view, notice, woken);
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
+        triggers::wake(view, event, woken);
     }
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
@@ -105,8 +105,8 @@ impl Scheduler for Karmada {
                 }
             };
         }
-        let tasks = view.bindings(demand.id).iter().filter(|binding| record.succeeded && binding.is_unheeded());
-        decision.edits.extend(tasks.map(|&binding| Edit::Heed { binding }));
-        Decision { memo: (saved != Some(&record)).then(|| Opaque::new(record)), ..decision }
+        let tasks = view.bindings(demand.id).iter().filter(|binding| record.succeeded && binding.is_unacknowledged());
+        decision.edits.extend(tasks.map(|&binding| Edit::Acknowledge { binding }));
+        Decision { memo: (saved != Some(&record)).then(|| ProfileData::new(record)), ..decision }
     }
 }

@@ -78,7 +78,7 @@ pub struct Options {
 impl Options {
     pub(super) fn of(policy: &Policy) -> &Self {
         static DEFAULT: LazyLock<Options> = LazyLock::new(Options::default);
-        policy.own.get().unwrap_or(&DEFAULT)
+        policy.profile_data.get().unwrap_or(&DEFAULT)
     }
 
     /// Absent for a duplicated workload.
@@ -98,7 +98,8 @@ impl Options {
 
 pub fn complete(settings: &Settings, policy: &mut Policy) {
     let affinities = &Options::of(policy).affinities;
-    policy.confines = (!affinities.is_empty()).then(|| affinities.iter().flat_map(|it| it.tiers.clone()).collect());
+    policy.required_terms =
+        (!affinities.is_empty()).then(|| affinities.iter().flat_map(|it| it.tiers.clone()).collect());
     let is_dynamic = Options::strategy(policy).is_some_and(|strategy| strategy != Strategy::StaticWeight);
     policy.stuck_after = (settings.descheduler && is_dynamic).then_some(Duration::minutes(5));
 }

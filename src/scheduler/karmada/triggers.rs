@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Affinity, Options, estimate};
-use crate::fleet::{Binding, Change, Demand, DemandId, Mode, Name, Opaque, Policy, Records, Replicas, Target};
-use crate::scheduler::Notice;
+use crate::fleet::{Binding, Change, Demand, DemandId, Mode, Name, Policy, ProfileData, Records, Replicas, Target};
+use crate::scheduler::WakeEvent;
 use crate::scheduler::parts::{placement, wake};
 
 /// The memo: what the binding's status and annotations say of its last pass.
@@ -47,7 +47,7 @@ impl Record {
     }
 
     fn in_force<'a>(&self, policy: &'a Policy) -> Option<&'a Affinity> {
-        policy.own.get::<Options>()?.affinities.iter().find(|it| Some(&it.name) == self.affinity.as_ref())
+        policy.profile_data.get::<Options>()?.affinities.iter().find(|it| Some(&it.name) == self.affinity.as_ref())
     }
 
     /// Of ordered affinities, only the one in force counts.
@@ -56,10 +56,10 @@ impl Record {
             return true;
         };
         let gist = |policy: &Policy| {
-            let mut options = policy.own.get::<Options>().cloned().unwrap_or_default();
-            let mut policy = Policy { own: Opaque::default(), apis: Vec::new(), ..policy.clone() };
+            let mut options = policy.profile_data.get::<Options>().cloned().unwrap_or_default();
+            let mut policy = Policy { profile_data: ProfileData::default(), apis: Vec::new(), ..policy.clone() };
             if let Some(in_force) = options.affinities.iter().find(|it| Some(&it.name) == self.affinity.as_ref()) {
-                (options.affinities, policy.confines) = (vec![in_force.clone()], None);
+                (options.affinities, policy.required_terms) = (vec![in_force.clone()], None);
             }
             (policy, options)
         };
@@ -81,17 +81,17 @@ pub fn is_due(view: &Records, demand: &Demand, record: &Record) -> bool {
 }
 
 /// Free capacity, API lists and a cluster's final removal wake nobody.
-pub fn wake(view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>) {
-    match notice {
-        Notice::Change(Change::Demand { old, new, .. }) => {
+pub fn wake(view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
+    match event {
+        WakeEvent::Change(Change::Demand { old, new, .. }) => {
             woken.extend(wake::is_edited(old.as_deref(), new).then_some(new.id));
         }
-        Notice::Change(Change::Binding { old: Some(old), new, .. }) => {
+        WakeEvent::Change(Change::Binding { old: Some(old), new, .. }) => {
             let task_ended = new.is_unscheduled() && new.is_deleting() && !old.is_deleting();
             let changed = old.replicas != new.replicas || wake::was_unscheduled(Some(old), new);
             woken.extend((changed || task_ended).then_some(new.demand));
         }
-        Notice::Change(Change::Target { old, new, .. }) => {
+        WakeEvent::Change(Change::Target { old, new, .. }) => {
             // A cluster that joins gets the not-ready taint and loses it again, which is a change of its spec.
             let differs = |old: &Arc<Target>| {
                 (&old.spec, &old.health_taints, old.deleted_at) != (&new.spec, &new.health_taints, new.deleted_at)
@@ -111,8 +111,8 @@ fn is_watched(demand: &Demand, target: &Target) -> bool {
     let policy = &demand.policy;
     let listed = policy.lists(target.id) && policy.selects(target);
     if Options::of(&demand.policy).affinities.is_empty() {
-        return policy.concerns(target) && listed;
+        return policy.applies_to(target) && listed;
     }
     let in_force = demand.memo.get::<Record>().filter(|record| record.succeeded).and_then(|it| it.in_force(policy));
-    policy.concerns(target) && in_force.is_none_or(|affinity| listed && affinity.tier(target) == Some(0))
+    policy.applies_to(target) && in_force.is_none_or(|affinity| listed && affinity.tier(target) == Some(0))
 }

@@ -16,7 +16,7 @@ pub use sync_targets::Selection;
 pub use sync_targets::{ClusterOptions, Location, Options, complete};
 
 use super::parts::wake;
-use super::{Cycle, Decision, Notice, Safeguards, Scheduler};
+use super::{Cycle, Decision, Safeguards, Scheduler, WakeEvent};
 use crate::fleet::{Change, DemandId, DemandKind, Outcome, Records, TargetKind, Time};
 
 pub struct Kcp {
@@ -32,8 +32,8 @@ impl Kcp {
 }
 
 impl Scheduler for Kcp {
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, _now: Time, woken: &mut Vec<DemandId>) {
-        let Notice::Change(change) = notice else { return };
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
+        let WakeEvent::Change(change) = event else { return };
         match change {
             Change::Demand { old, new, .. } => {
                 woken.extend(wake::is_policy_edited(old.as_deref(), new).then_some(new.id))

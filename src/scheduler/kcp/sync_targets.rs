@@ -1,7 +1,7 @@
 //! Placement to location to sync target. New and old placements face the same filters, so a cordon evicts.
 
 use super::keys;
-use crate::fleet::{Name, Note, Opaque, Outcome, Policy, Problem, Rejection, Target, Term, Time};
+use crate::fleet::{Name, Note, Outcome, Policy, Problem, ProfileData, Rejection, Target, Term, Time};
 use crate::scheduler::parts::filter::{candidates, reject_if, unwanted};
 use crate::scheduler::parts::placement::held;
 use crate::scheduler::{Cycle, Decision, Edit, Safeguards, Terminating};
@@ -33,9 +33,9 @@ pub struct ClusterOptions {
 pub struct Selection(pub Name);
 
 /// A location is drawn with no regard to its targets, and kept while it qualifies. Also returns a new memo.
-fn locate<'a>(cycle: &mut Cycle<'a>) -> (Result<Option<&'a Location>, Problem>, Option<Opaque>) {
+fn locate<'a>(cycle: &mut Cycle<'a>) -> (Result<Option<&'a Location>, Problem>, Option<ProfileData>) {
     let demand = cycle.demand;
-    let Some(locations) = demand.policy.own.get::<Options>().and_then(|it| it.locations.as_ref()) else {
+    let Some(locations) = demand.policy.profile_data.get::<Options>().and_then(|it| it.locations.as_ref()) else {
         return (Ok(None), None);
     };
     let selection = demand.memo.get::<Selection>();
@@ -48,8 +48,8 @@ fn locate<'a>(cycle: &mut Cycle<'a>) -> (Result<Option<&'a Location>, Problem>, 
     // A workload that was placed before the run began has always been in its target's location.
     let home = locations.iter().find(is_home).filter(|_| selection.is_none());
     match home.or_else(|| cycle.random.pick(locations)) {
-        Some(drawn) => (Ok(Some(drawn)), Some(Opaque::new(Selection(drawn.name.clone())))),
-        None if selection.is_some() => (Err(Problem::LocationGone), Some(Opaque::default())),
+        Some(drawn) => (Ok(Some(drawn)), Some(ProfileData::new(Selection(drawn.name.clone())))),
+        None if selection.is_some() => (Err(Problem::LocationGone), Some(ProfileData::default())),
         None => (Err(Problem::NoLocation), None),
     }
 }
@@ -86,7 +86,11 @@ fn valid_targets<'a>(safeguards: &Safeguards, cycle: &mut Cycle<'a>, location: O
     };
     let targets = candidates(cycle, |target| {
         let evicting = target.spec.draining
-            || target.spec.own.get().is_some_and(|it: &ClusterOptions| it.evict_after.is_some_and(|at| at <= now));
+            || target
+                .spec
+                .profile_data
+                .get()
+                .is_some_and(|it: &ClusterOptions| it.evict_after.is_some_and(|at| at <= now));
         let shunned = match safeguards.terminating {
             None | Some(Terminating::Ignore) => false,
             Some(Terminating::Filter) => true,
@@ -101,7 +105,9 @@ fn valid_targets<'a>(safeguards: &Safeguards, cycle: &mut Cycle<'a>, location: O
             .or_else(|| reject_if(evicting, Rejection::Evicted))
             .or_else(|| reject_if(shunned && target.is_terminating(), Rejection::Terminating))
     });
-    if let Some(options) = policy.own.get::<Options>().filter(|_| safeguards.check_apis && cycle.notes.are_wanted()) {
+    if let Some(options) =
+        policy.profile_data.get::<Options>().filter(|_| safeguards.check_apis && cycle.notes.are_wanted())
+    {
         for target in view.clusters().filter(|target| outside(target).is_none()) {
             for (name, _) in options.api_bindings.iter().filter(|(_, apis)| !target.report.apis.serve(apis)) {
                 cycle.notes.add(target.id, || Note::Remark(format!("cannot serve API binding {name}")));
@@ -113,10 +119,14 @@ fn valid_targets<'a>(safeguards: &Safeguards, cycle: &mut Cycle<'a>, location: O
 
 pub fn complete(policy: &mut Policy) {
     policy.apis.retain(|api| !policy.implied_apis.contains(api));
-    let bound =
-        policy.own.get::<Options>().into_iter().flat_map(|options| &options.api_bindings).flat_map(|(_, apis)| apis);
+    let bound = policy
+        .profile_data
+        .get::<Options>()
+        .into_iter()
+        .flat_map(|options| &options.api_bindings)
+        .flat_map(|(_, apis)| apis);
     policy.implied_apis = bound.filter(|api| !policy.apis.contains(api)).cloned().collect();
     policy.apis.extend(policy.implied_apis.iter().cloned());
-    let locations = policy.own.get::<Options>().and_then(|options| options.locations.as_ref());
-    policy.confines = locations.map(|locations| locations.iter().map(|it| it.targets.clone()).collect());
+    let locations = policy.profile_data.get::<Options>().and_then(|options| options.locations.as_ref());
+    policy.required_terms = locations.map(|locations| locations.iter().map(|it| it.targets.clone()).collect());
 }

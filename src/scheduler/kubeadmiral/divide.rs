@@ -30,8 +30,8 @@ pub fn divide(
     let bidder = |(target, weight): (&&Target, i64)| {
         let stored = held(view, demand, target.id).map(|binding| binding.replicas);
         let current = stored.map_or(0, |count| count.unwrap_or(demand.replicas));
-        let tainted =
-            filter.version == Version::Head && filter.marks.untolerated(policy, target, Effect::NoSchedule) > 0;
+        let tainted = filter.version == Version::Head
+            && filter.implied_taints.untolerated(policy, target, Effect::NoSchedule) > 0;
         let capped = filter.terminating == Terminating::Cap && target.is_terminating();
         let caps =
             [policy.max.get(target.id), tainted.then_some(current), capped.then(|| stored.flatten().unwrap_or(0))];

@@ -3,14 +3,14 @@
 use super::resources::{gpus, stock};
 use super::{Settings, Version};
 use crate::fleet::{Demand, Effect, Records, Rejection, ResourceId, Taint, Target, Term, Time};
-use crate::scheduler::parts::filter::{Marks, reject_if};
+use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
 use crate::scheduler::parts::placement::held;
 use crate::scheduler::{Safeguards, Terminating};
 
 pub struct Filter {
     pub version: Version,
     pub terminating: Terminating,
-    pub marks: Marks,
+    pub implied_taints: ImpliedTaints,
     check_apis: bool,
     resources_fit: bool,
 }
@@ -22,12 +22,12 @@ impl Filter {
             Version::Pr263 => Terminating::Cap,
             Version::Before263 => Terminating::Ignore,
         });
-        let marks = Marks {
+        let implied_taints = ImpliedTaints {
             cordon: safeguards.skip_cordoned.then(|| Taint::new("cordon", "", Effect::NoSchedule)),
             drain: Some(Taint::new("drain", "", Effect::NoExecute)),
         };
         let Settings { version, resources_fit, .. } = *settings;
-        Self { version, terminating, marks, check_apis: safeguards.check_apis, resources_fit }
+        Self { version, terminating, implied_taints, check_apis: safeguards.check_apis, resources_fit }
     }
 
     pub fn rejection(&self, view: &Records, demand: &Demand, target: &Target, now: Time) -> Option<Rejection> {
@@ -41,7 +41,7 @@ impl Filter {
         let selected = || policy.selector.matches(&target.spec.labels) && policy.has_affinity(matches);
         let full = |on: bool| reject_if(on && lacks_room(view, demand, target) && !incumbent(), Rejection::Full);
         reject_if(self.check_apis && !target.report.apis.serve(&policy.apis), Rejection::MissingApi)
-            .or_else(|| self.marks.rejection(target, repels))
+            .or_else(|| self.implied_taints.rejection(target, repels))
             .or_else(|| full(!is_head))
             .or_else(|| reject_if(!policy.lists(target.id), Rejection::NotListed))
             .or_else(|| reject_if(!selected(), Rejection::Selector))

@@ -21,7 +21,7 @@ use self::filter::Filter;
 use self::triggers::Triggers;
 use super::parts::filter::candidates;
 use super::parts::placement::{self, Placement};
-use super::{Cycle, Decision, Notice, Safeguards, Scheduler, Terminating};
+use super::{Cycle, Decision, Safeguards, Scheduler, Terminating, WakeEvent};
 use crate::fleet::{Binding, DemandId, Effect, Mode, Note, Outcome, Problem, Records, Target, Time};
 
 pub struct KubeAdmiral {
@@ -43,7 +43,7 @@ impl KubeAdmiral {
         if feasible.is_empty() {
             return Ok(Decision::new(Outcome::NothingFits, placement::replace(view, demand, Placement::new())));
         }
-        let scores = score::totals(cycle, &self.filter.marks, &feasible);
+        let scores = score::totals(cycle, &self.filter.implied_taints, &feasible);
         let selected = self.select(cycle, options, feasible, &scores);
         let placement: Placement = match demand.policy.mode {
             Mode::Duplicate => selected.iter().map(|target| (target.id, None)).collect(),
@@ -79,8 +79,8 @@ impl KubeAdmiral {
 }
 
 impl Scheduler for KubeAdmiral {
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, _now: Time, woken: &mut Vec<DemandId>) {
-        self.triggers.wake(view, notice, woken);
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
+        self.triggers.wake(view, event, woken);
     }
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
@@ -88,10 +88,12 @@ impl Scheduler for KubeAdmiral {
         let (options, present) = (Options::of(demand), self.triggers.snapshot(view, demand));
         let is_expelled = |held: &Binding| {
             view.target(held.target)
-                .is_some_and(|it| self.filter.marks.untolerated(&demand.policy, it, Effect::NoExecute) > 0)
+                .is_some_and(|it| self.filter.implied_taints.untolerated(&demand.policy, it, Effect::NoExecute) > 0)
         };
         let decision = match demand.memo.get::<Snapshot>() {
-            Some(saved) if !saved.is_outdated_by(&present, options, &self.filter.marks) => return Decision::default(),
+            Some(saved) if !saved.is_outdated_by(&present, options, &self.filter.implied_taints) => {
+                return Decision::default();
+            }
             None if placement::is_whole(view, demand) && !view.placement(demand).any(is_expelled) => {
                 Ok(Decision::default())
             }

@@ -63,6 +63,6 @@ impl Default for Options {
 impl Options {
     pub(super) fn of(demand: &Demand) -> &Self {
         static DEFAULT: LazyLock<Options> = LazyLock::new(Options::default);
-        demand.policy.own.get().unwrap_or(&DEFAULT)
+        demand.policy.profile_data.get().unwrap_or(&DEFAULT)
     }
 }

@@ -11,14 +11,14 @@ pub struct Stock {
 }
 
 fn units(resource: ResourceId, millis: i128) -> i64 {
-    let millis = millis.max(-i128::from(Amount::LARGEST.as_millis())) as i64;
+    let millis = millis.max(-i128::from(Amount::MAX.as_millis())) as i64;
     if resource == ResourceId::CPU { millis } else { millis / 1000 }
 }
 
 /// Unlimited stock is a vast one that is never drawn on.
 pub fn stock(target: &Target, resource: ResourceId) -> Stock {
     let report = &target.report;
-    let limit = i128::from(report.capacity.get(resource).min(Amount::LARGEST).as_millis());
+    let limit = i128::from(report.capacity.get(resource).min(Amount::MAX).as_millis());
     let unlimited = report.capacity.get(resource) == Amount::UNLIMITED;
     let used = if unlimited { 0 } else { report.used.millis(resource) + report.pending.millis(resource) };
     Stock { allocatable: units(resource, limit), available: units(resource, limit - used) }

@@ -3,7 +3,7 @@
 use super::resources::{gpus, stock};
 use crate::fleet::{Effect, Policy, ResourceId, Target};
 use crate::scheduler::Cycle;
-use crate::scheduler::parts::filter::Marks;
+use crate::scheduler::parts::filter::ImpliedTaints;
 
 struct Usage {
     weight: i64,
@@ -11,9 +11,9 @@ struct Usage {
     capacity: i64,
 }
 
-pub fn totals(cycle: &mut Cycle<'_>, marks: &Marks, clusters: &[&Target]) -> Vec<i64> {
+pub fn totals(cycle: &mut Cycle<'_>, implied_taints: &ImpliedTaints, clusters: &[&Target]) -> Vec<i64> {
     let (policy, gpus) = (&cycle.demand.policy, gpus(cycle.view, cycle.demand));
-    let taints = out_of_100(clusters, |it| marks.untolerated(policy, it, Effect::PreferNoSchedule) as i64);
+    let taints = out_of_100(clusters, |it| implied_taints.untolerated(policy, it, Effect::PreferNoSchedule) as i64);
     let affinity = out_of_100(clusters, |it| preferred(policy, it));
     let total = |(index, target): (usize, &&Target)| {
         let usage = |(resource, weight, request): (ResourceId, i64, i64)| {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Options, Trigger};
-use crate::fleet::{Change, Demand, DemandId, Opaque, Origin, Records, Taint, Target, TargetKind};
-use crate::scheduler::Notice;
-use crate::scheduler::parts::filter::Marks;
+use crate::fleet::{Change, Demand, DemandId, Origin, ProfileData, Records, Taint, Target, TargetKind};
+use crate::scheduler::WakeEvent;
+use crate::scheduler::parts::filter::ImpliedTaints;
 use crate::scheduler::parts::wake;
 
 /// In name order.
@@ -18,14 +18,14 @@ pub struct Snapshot {
     fleet: Fleet,
 }
 
-impl From<Snapshot> for Opaque {
+impl From<Snapshot> for ProfileData {
     fn from(snapshot: Snapshot) -> Self {
         Self::new(snapshot)
     }
 }
 
 impl Snapshot {
-    pub(super) fn is_outdated_by(&self, present: &Self, options: &Options, marks: &Marks) -> bool {
+    pub(super) fn is_outdated_by(&self, present: &Self, options: &Options, implied_taints: &ImpliedTaints) -> bool {
         let (Some(then), Some(now)) = (&self.demand, &present.demand) else { return true };
         if (then.replicas, &then.stuck, &then.barred, &Options::of(then).limits)
             != (now.replicas, &now.stuck, &now.barred, &options.limits)
@@ -37,9 +37,9 @@ impl Snapshot {
         let shaken = |old: &Arc<Target>| {
             let found = present.fleet.binary_search_by(|new| new.name.cmp(&old.name));
             let Ok(new) = found.map(|at| &present.fleet[at]) else { return true };
-            let has = |target: &Target, taint: &Taint| marks.taints(target).any(|it| it.is_like(taint));
-            marks.taints(old).any(|it| !has(new, it))
-                || marks.taints(new).any(|it| !has(old, it))
+            let has = |target: &Target, taint: &Taint| implied_taints.taints(target).any(|it| it.is_like(taint));
+            implied_taints.taints(old).any(|it| !has(new, it))
+                || implied_taints.taints(new).any(|it| !has(old, it))
                 || (asked(Trigger::LabelsChanged) && old.spec.labels != new.spec.labels)
                 || (asked(Trigger::ApisChanged) && old.report.apis != new.report.apis)
         };
@@ -60,17 +60,17 @@ impl Triggers {
     pub fn snapshot(&mut self, view: &Records, demand: &Demand) -> Snapshot {
         let joined = || view.clusters().filter(|cluster| cluster.origin == Origin::Declared).cloned().collect();
         // Without its memo, or each snapshot would keep all the earlier ones alive.
-        let demand = Some(Demand { memo: Opaque::default(), ..demand.clone() });
+        let demand = Some(Demand { memo: ProfileData::default(), ..demand.clone() });
         Snapshot { demand, fleet: Arc::clone(self.fleet.get_or_insert_with(joined)) }
     }
 
-    pub fn wake(&mut self, view: &Records, notice: Notice<'_>, woken: &mut Vec<DemandId>) {
-        match notice {
-            Notice::Change(Change::Demand { old, new, .. }) => {
+    pub fn wake(&mut self, view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
+        match event {
+            WakeEvent::Change(Change::Demand { old, new, .. }) => {
                 let migrated = old.as_ref().is_some_and(|old| (&old.stuck, &old.barred) != (&new.stuck, &new.barred));
                 woken.extend((migrated || wake::is_edited(old.as_deref(), new)).then_some(new.id));
             }
-            Notice::Change(Change::Target { old, new, gone }) if new.kind == TargetKind::Cluster => {
+            WakeEvent::Change(Change::Target { old, new, gone }) if new.kind == TargetKind::Cluster => {
                 let differs = |old: &Arc<Target>| old.spec != new.spec || old.report.apis != new.report.apis;
                 if *gone || old.as_ref().is_none_or(differs) {
                     self.fleet = None;

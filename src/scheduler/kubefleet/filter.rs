@@ -2,7 +2,7 @@
 
 use super::ClusterOptions;
 use crate::fleet::{Duration, Effect, Heartbeat, Policy, Rejection, Taint, Target, Time, Toleration};
-use crate::scheduler::parts::filter::{Marks, reject_if};
+use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
 use crate::scheduler::{Safeguards, Terminating};
 
 /// How long an agent may call itself unhealthy and still be picked.
@@ -10,7 +10,7 @@ const UNHEALTHY_GRACE: Duration = Duration::seconds(300);
 
 pub struct Filter {
     pub terminating: Terminating,
-    pub marks: Marks,
+    pub implied_taints: ImpliedTaints,
     longest_silence: Duration,
 }
 
@@ -18,7 +18,7 @@ impl Filter {
     pub fn new(safeguards: &Safeguards, longest_silence: Duration) -> Self {
         let cordon = safeguards.skip_cordoned.then(|| Taint::new("cordon-key", "cordon-value", Effect::NoSchedule));
         let terminating = safeguards.terminating.unwrap_or(Terminating::Filter);
-        Self { terminating, marks: Marks { cordon, drain: None }, longest_silence }
+        Self { terminating, implied_taints: ImpliedTaints { cordon, drain: None }, longest_silence }
     }
 
     pub fn ineligibility(&self, target: &Target, now: Time) -> Option<Rejection> {
@@ -31,12 +31,13 @@ impl Filter {
             !agent.joined || agent.unhealthy_since.is_some_and(|it| now - it > UNHEALTHY_GRACE)
         };
         reject_if(target.is_terminating() && self.terminating != Terminating::Ignore, Rejection::Terminating)
-            .or_else(|| reject_if(silent || target.spec.own.get().is_some_and(ailing), Rejection::Unready))
+            .or_else(|| reject_if(silent || target.spec.profile_data.get().is_some_and(ailing), Rejection::Unready))
     }
 
     pub fn rejection(&self, policy: &Policy, target: &Target, now: Time) -> Option<Rejection> {
-        let selected =
-            || policy.selector.matches(&target.spec.labels) && policy.has_affinity(|it| it.matches_with_gauges(target));
+        let selected = || {
+            policy.selector.matches(&target.spec.labels) && policy.has_affinity(|it| it.matches_with_reports(target))
+        };
         // Upstream has only `NoSchedule`, so `NoExecute` counts as that. A toleration of a value needs a key.
         let repels = |taint: &Taint| {
             let tolerates = |it: &Toleration| it.matches(taint) && (it.key.is_some() || it.value.is_none());
@@ -45,6 +46,6 @@ impl Filter {
         reject_if(!policy.lists(target.id), Rejection::NotListed)
             .or_else(|| reject_if(!selected(), Rejection::Selector))
             .or_else(|| self.ineligibility(target, now))
-            .or_else(|| self.marks.rejection(target, repels))
+            .or_else(|| self.implied_taints.rejection(target, repels))
     }
 }

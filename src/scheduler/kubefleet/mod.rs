@@ -22,8 +22,8 @@ use self::spread::Domains;
 use self::triggers::Triggers;
 use super::parts::filter::candidates;
 use super::parts::pick::Pick;
-use super::{Again, Cycle, Decision, Notice, Safeguards, Scheduler, Timing};
-use crate::fleet::{DemandId, Opaque, Outcome, Records, Rejection, Score, Target, TargetId, Time};
+use super::{Again, Cycle, Decision, Safeguards, Scheduler, Timing, WakeEvent};
+use crate::fleet::{DemandId, Outcome, ProfileData, Records, Rejection, Score, Target, TargetId, Time};
 
 pub struct KubeFleet {
     filter: Filter,
@@ -99,8 +99,8 @@ impl KubeFleet {
 }
 
 impl Scheduler for KubeFleet {
-    fn wake(&mut self, view: &Records, notice: Notice<'_>, now: Time, woken: &mut Vec<DemandId>) {
-        self.triggers.wake(&self.filter, view, notice, now, woken);
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
+        self.triggers.wake(&self.filter, view, event, now, woken);
     }
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
@@ -117,8 +117,9 @@ impl Scheduler for KubeFleet {
         let mut decision = Decision::new(if whole { Outcome::Placed } else { short }, bindings.into_edits());
         match progress {
             Progress::Done { fulfilled } => {
-                decision.memo =
-                    Some(Fulfilled::new(demand, fulfilled)).filter(|it| demand.memo.get() != Some(it)).map(Opaque::new);
+                decision.memo = Some(Fulfilled::new(demand, fulfilled))
+                    .filter(|it| demand.memo.get() != Some(it))
+                    .map(ProfileData::new);
             }
             Progress::Unfinished => decision.again = Again::Now,
             Progress::Unreported => {}

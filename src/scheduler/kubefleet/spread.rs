@@ -21,7 +21,7 @@ impl<'a> Domains<'a> {
     pub fn new(view: &'a Records, policy: &'a Policy, current: &[&Binding]) -> Self {
         let tally = |constraint: &'a Spread| {
             let value = |target: &'a Target| target.spec.labels.get(&constraint.by);
-            let all = view.targets().filter(|target| policy.concerns(target)).filter_map(|target| value(target));
+            let all = view.targets().filter(|target| policy.applies_to(target)).filter_map(|target| value(target));
             let mut counts: FxHashMap<&Name, i32> = all.map(|value| (value, 0)).collect();
             for value in current.iter().filter_map(|binding| value(view.target(binding.target)?)) {
                 *counts.entry(value).or_default() += 1;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::WakeOn;
 use super::filter::Filter;
 use crate::fleet::{Change, Demand, DemandId, PolicyId, Records, Target, Time};
-use crate::scheduler::Notice;
+use crate::scheduler::WakeEvent;
 use crate::scheduler::parts::pick::Pick;
 use crate::scheduler::parts::wake;
 
@@ -34,18 +34,25 @@ impl Triggers {
         Self { wake_on, hungry: BTreeSet::new() }
     }
 
-    pub fn wake(&mut self, filter: &Filter, view: &Records, notice: Notice<'_>, now: Time, woken: &mut Vec<DemandId>) {
-        match notice {
-            Notice::Change(Change::Demand { old, new, .. }) => {
+    pub fn wake(
+        &mut self,
+        filter: &Filter,
+        view: &Records,
+        event: WakeEvent<'_>,
+        now: Time,
+        woken: &mut Vec<DemandId>,
+    ) {
+        match event {
+            WakeEvent::Change(Change::Demand { old, new, .. }) => {
                 let hungry =
                     |it: &Demand| Pick::of(it) == Pick::All || it.memo.get() != Some(&Fulfilled::new(it, true));
-                match view.living(new.id).is_some_and(|demand| hungry(demand)) {
+                match view.active_demand(new.id).is_some_and(|demand| hungry(demand)) {
                     true => self.hungry.insert(new.id),
                     false => self.hungry.remove(&new.id),
                 };
                 woken.extend(wake::is_policy_edited(old.as_deref(), new).then_some(new.id));
             }
-            Notice::Change(Change::Target { old, new, gone }) if new.is_member_cluster() => {
+            WakeEvent::Change(Change::Target { old, new, gone }) if new.is_member_cluster() => {
                 let leaves = match self.wake_on {
                     WakeOn::Removal => *gone,
                     WakeOn::Deletion => new.is_terminating() && old.as_ref().is_some_and(|old| !old.is_terminating()),
@@ -69,6 +76,9 @@ fn may_help(filter: &Filter, old: Option<&Target>, new: &Target, now: Time) -> b
     (old.spec.labels != new.spec.labels || old.spec.properties != new.spec.properties)
         || before.capacity != after.capacity
         || after.capacity.limits().any(|(resource, _)| before.used.millis(resource) != after.used.millis(resource))
-        || filter.marks.taints(old).any(|taint| !filter.marks.taints(new).any(|kept| kept.is_like(taint)))
+        || filter
+            .implied_taints
+            .taints(old)
+            .any(|taint| !filter.implied_taints.taints(new).any(|kept| kept.is_like(taint)))
         || (eligible(new) && !eligible(old))
 }

@@ -31,7 +31,7 @@ impl Address {
     }
 
     pub fn of(cluster: &Target) -> Self {
-        Self::parse(&cluster.name, || cluster.spec.own.get::<ClusterOptions>()?.namespace.clone())
+        Self::parse(&cluster.name, || cluster.spec.profile_data.get::<ClusterOptions>()?.namespace.clone())
     }
 
     /// Of the cluster that the request was granted, which may be gone.
@@ -46,7 +46,7 @@ impl Address {
     }
 
     pub fn find<'a>(&self, view: &'a Records) -> Option<&'a Target> {
-        let slots = [view.slot_named(&self.to_string()), view.slot_named(&self.name)];
+        let slots = [view.target_id(&self.to_string()), view.target_id(&self.name)];
         slots.into_iter().filter_map(|id| Some(&**view.target(id?)?)).find(|cluster| Self::of(cluster) == *self)
     }
 
@@ -54,9 +54,9 @@ impl Address {
     pub(super) fn slot_name(&self, view: &Records) -> Name {
         let points_elsewhere =
             |it: &Binding| view.demand(it.demand).is_some_and(|request| Self::granted(view, request, it) != *self);
-        let is_taken = |id: TargetId| view.target(id).is_some() || view.residents(id).any(points_elsewhere);
+        let is_taken = |id: TargetId| view.target(id).is_some() || view.live_bindings_on(id).any(points_elsewhere);
         let full = self.to_string();
-        if view.slot_named(&full).is_some() || view.slot_named(&self.name).is_some_and(is_taken) {
+        if view.target_id(&full).is_some() || view.target_id(&self.name).is_some_and(is_taken) {
             full.into()
         } else {
             self.name.clone()

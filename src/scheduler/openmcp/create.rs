@@ -1,7 +1,7 @@
 //! Making a cluster from a purpose's template, or adopting the one that already has its name.
 
 use super::{Address, ClusterOptions, Grant, OpenMcp, Suffix, Template, claim_of};
-use crate::fleet::{Claim, Demand, Name, Opaque, Problem, Purpose, Records, Target, TargetSpec, Tenancy};
+use crate::fleet::{Claim, Demand, Name, Problem, ProfileData, Purpose, Records, Target, TargetSpec, Tenancy};
 use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix, random_suffix};
 use crate::scheduler::{Cycle, Edit, Place};
 
@@ -28,7 +28,7 @@ pub enum Naming {
 }
 
 pub fn naming(purpose: &Purpose) -> Naming {
-    let template = purpose.own.get::<Template>();
+    let template = purpose.profile_data.get::<Template>();
     match template.and_then(|template| template.generate_name.as_ref()) {
         Some(prefix) => Naming::Prefix(prefix.to_string()),
         None if purpose.tenancy == Tenancy::Unlimited => {
@@ -53,7 +53,7 @@ fn name(scheduler: &OpenMcp, cycle: &mut Cycle<'_>, purpose: &Purpose) -> Result
             let number = |name: &str| {
                 name.get(name.len().checked_sub(RANDOM_SUFFIX_LENGTH)?..)?.strip_prefix('0')?.parse::<u32>().ok()
             };
-            let last = view.slots().iter().filter_map(|id| number(view.target_name(*id))).max();
+            let last = view.target_ids().iter().filter_map(|id| number(view.target_name(*id))).max();
             format!("{:0RANDOM_SUFFIX_LENGTH$}", last.unwrap_or(0) + 1)
         }
     };
@@ -89,7 +89,7 @@ fn spec(address: &Address, purpose: &Purpose, template: &Template) -> TargetSpec
     }
     let own =
         ClusterOptions { namespace: Some(address.namespace.clone()), exclusive: purpose.tenancy == Tenancy::Exclusive };
-    TargetSpec { labels, purposes, own: Opaque::new(own), ..TargetSpec::default() }
+    TargetSpec { labels, purposes, profile_data: ProfileData::new(own), ..TargetSpec::default() }
 }
 
 /// Only the first claim is examined, whatever the cluster's load, labels or purposes.
@@ -103,7 +103,8 @@ fn adopt(cluster: &Target, view: &Records, request: &Demand, made: TargetSpec) -
     let mut claims: Vec<Claim> =
         cluster.claims.iter().copied().skip(1).filter(|it| *it != mine).chain([mine]).collect();
     claims.sort_unstable_by_key(|claim| (claim.owner, claim.demand));
-    let mut spec = TargetSpec { purposes: made.purposes, own: made.own, ..TargetSpec::clone(&cluster.spec) };
+    let mut spec =
+        TargetSpec { purposes: made.purposes, profile_data: made.profile_data, ..TargetSpec::clone(&cluster.spec) };
     spec.labels.extend(made.labels);
     Ok(Grant { edit: Some(Edit::Adopt { target: cluster.id, spec, claims }), ..grant })
 }

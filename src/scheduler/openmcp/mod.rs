@@ -16,10 +16,10 @@ pub use rules::rules;
 
 use super::parts::filter::{candidates, reject_if};
 use super::parts::wake;
-use super::{Again, Cycle, Decision, Edit, Notice, Place, Safeguards, Scheduler};
+use super::{Again, Cycle, Decision, Edit, Place, Safeguards, Scheduler, WakeEvent};
 use crate::fleet::{
-    Basis, Binding, Change, Claim, Demand, DemandId, Opaque, Outcome, Problem, Purpose, Records, Rejection, Target,
-    Tenancy, Time,
+    Basis, Binding, Change, Claim, Demand, DemandId, Outcome, Problem, ProfileData, Purpose, Records, Rejection,
+    Target, Tenancy, Time,
 };
 
 pub struct OpenMcp {
@@ -35,7 +35,7 @@ struct Grant {
 }
 
 fn claim_of(request: &Demand) -> Claim {
-    Claim { demand: request.id, owner: request.incarnation, holds: true }
+    Claim { demand: request.id, owner: request.incarnation, is_finalizer: true }
 }
 
 impl Grant {
@@ -62,7 +62,7 @@ impl OpenMcp {
         let mut usable = candidates(cycle, |cluster| {
             let labels = &cluster.spec.labels;
             let in_scope = self.settings.scope == Scope::Cluster || Address::of(cluster).namespace == namespace;
-            let full = purpose.tenancy == Tenancy::Exclusive || cluster.claims.len() >= purpose.tenancy.seats();
+            let full = purpose.tenancy == Tenancy::Exclusive || cluster.claims.len() >= purpose.tenancy.max_tenants();
             let closed = reject_if(cluster.is_terminating(), Rejection::Terminating)
                 .or(reject_if(self.safeguards.skip_cordoned && cluster.spec.cordoned, Rejection::Cordoned))
                 .or(reject_if(full, Rejection::Full));
@@ -101,8 +101,8 @@ impl OpenMcp {
 }
 
 impl Scheduler for OpenMcp {
-    fn wake(&mut self, _view: &Records, notice: Notice<'_>, _now: Time, woken: &mut Vec<DemandId>) {
-        if let Notice::Change(Change::Demand { old, new, .. }) = notice {
+    fn wake(&mut self, _view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
+        if let WakeEvent::Change(Change::Demand { old, new, .. }) = event {
             woken.extend(wake::is_edited(old.as_deref(), new).then_some(new.id));
         }
     }
@@ -128,14 +128,14 @@ impl Scheduler for OpenMcp {
         };
         let slot = match &place {
             Place::Known(target) => Some(*target),
-            Place::New(name) => view.slot_named(name),
+            Place::New(name) => view.target_id(name),
         };
         let mut edits: Vec<Edit> = edit.into_iter().collect();
         if binding.is_none_or(|binding| Some(binding.target) != slot) {
             edits.extend(binding.map(|&binding| Edit::Unbind { binding }));
             edits.push(Edit::Bind { place, replicas: Some(1), basis: Basis::default() });
         }
-        let memo = (request.memo.get() != Some(&address)).then(|| Opaque::new(address));
+        let memo = (request.memo.get() != Some(&address)).then(|| ProfileData::new(address));
         Decision { memo, ..Decision::new(Outcome::Placed, edits) }
     }
 

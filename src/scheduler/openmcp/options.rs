@@ -59,7 +59,9 @@ pub struct Template {
 impl Template {
     pub(super) fn of(purpose: &Purpose) -> Result<&Self, Problem> {
         static DEFAULT: LazyLock<Template> = LazyLock::new(Template::default);
-        Some(purpose.own.get().unwrap_or(&*DEFAULT)).filter(|it: &&Self| !it.unmapped).ok_or(Problem::UnknownPurpose)
+        Some(purpose.profile_data.get().unwrap_or(&*DEFAULT))
+            .filter(|it: &&Self| !it.unmapped)
+            .ok_or(Problem::UnknownPurpose)
     }
 
     pub(super) fn namespace_for(&self, request: &str) -> Name {

@@ -6,8 +6,8 @@ use crate::scheduler::Cycle;
 /// The targets of the demand's sort that `rejection` has nothing against, in name order.
 pub fn candidates<'a>(cycle: &mut Cycle<'a>, rejection: impl Fn(&Target) -> Option<Rejection>) -> Vec<&'a Target> {
     let (view, policy) = (cycle.view, &cycle.demand.policy);
-    let mut passed: Vec<&Target> = Vec::with_capacity(view.slots().len());
-    for target in view.targets().filter(|target| policy.concerns(target)) {
+    let mut passed: Vec<&Target> = Vec::with_capacity(view.target_ids().len());
+    for target in view.targets().filter(|target| policy.applies_to(target)) {
         let verdict = rejection(target);
         cycle.notes.add(target.id, || verdict.map_or(Note::Candidate, Note::Rejected));
         if verdict.is_none() {
@@ -29,12 +29,12 @@ pub fn reject_if(condition: bool, rejection: Rejection) -> Option<Rejection> {
 
 /// For a system that has no cordon or drain of its own: the taints that its operators put on a cluster instead.
 #[derive(Clone, Debug, Default)]
-pub struct Marks {
+pub struct ImpliedTaints {
     pub cordon: Option<Taint>,
     pub drain: Option<Taint>,
 }
 
-impl Marks {
+impl ImpliedTaints {
     pub fn taints<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = &'a Taint> {
         let cordon = self.cordon.as_ref().filter(|_| target.spec.cordoned);
         target.taints().chain(cordon).chain(self.drain.as_ref().filter(|_| target.spec.draining))

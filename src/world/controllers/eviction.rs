@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Job, Next, Pass, Reconciler, Wakes, slack};
-use crate::fleet::{Binding, Change, Demand, DemandId, Duration, Records, Subject, TargetId, Time, Verdict};
+use crate::fleet::{Binding, Change, Demand, DemandId, Duration, EvictionVerdict, Records, Subject, TargetId, Time};
 use crate::scheduler::Rules;
 use crate::scheduler::rules::{Drain, Evict};
 use crate::trace::Fact;
@@ -24,15 +24,15 @@ pub struct Eviction {
     rounds: BTreeMap<TargetId, u32>,
 }
 
-fn within_budget(view: &Records, demand: &Demand, binding: &Binding) -> Verdict {
+fn within_budget(view: &Records, demand: &Demand, binding: &Binding) -> EvictionVerdict {
     if demand.policy.budget.is_none() {
-        return Verdict::NoBudget;
+        return EvictionVerdict::NoBudget;
     }
     let available = view.placement(demand).filter(|it| view.is_available(demand, it)).count() as i64;
-    let total = view.full_width(demand);
+    let total = view.expected_bindings(demand);
     match view.can_spare(demand, binding.id) {
-        true => Verdict::BudgetAllows { available, total },
-        false => Verdict::BudgetBlocks { available, total },
+        true => EvictionVerdict::BudgetAllows { available, total },
+        false => EvictionVerdict::BudgetBlocks { available, total },
     }
 }
 
@@ -42,19 +42,19 @@ impl Eviction {
     }
 
     /// `record` is the demand as it should be stored along with the verdict.
-    fn judge(&self, pass: &mut Pass<'_>, mut record: Demand, target: TargetId) -> (Write, Verdict) {
+    fn judge(&self, pass: &mut Pass<'_>, mut record: Demand, target: TargetId) -> (Write, EvictionVerdict) {
         let (view, now, style) = (pass.view, pass.now, self.rules.of(record.kind()).evict);
         let held = view.placement(&record).find(|binding| binding.target == target);
         let (verdict, binding) = match (style, held) {
             (Evict::BySlack, _) => (slack::judge(view, record.id, target), view.bindings_on(record.id, target).first()),
-            (_, None) => (Verdict::BindingMissing, None),
+            (_, None) => (EvictionVerdict::BindingMissing, None),
             (Evict::WithinBudget, Some(binding)) => (within_budget(view, &record, binding), held),
-            (Evict::Unschedule | Evict::Bar(_), Some(_)) => (Verdict::NoBudget, held),
+            (Evict::Unschedule | Evict::Bar(_), Some(_)) => (EvictionVerdict::NoBudget, held),
         };
         let (binding, mut ops): (Option<Binding>, Vec<Op>) = (binding.copied(), Vec::new());
         if let Some(binding) = binding.filter(|_| verdict.evicts()) {
             if record.policy.budget.is_some() {
-                record.width_before_evictions = view.full_width(&record) as u32;
+                record.bindings_before_evictions = view.expected_bindings(&record) as u32;
             }
             match style {
                 Evict::WithinBudget | Evict::BySlack => ops.push(Op::PutBinding(binding.deleted(now, true))),
@@ -65,16 +65,16 @@ impl Eviction {
                 }
             }
         }
-        pass.facts.push(Fact::Judged { demand: record.id, target, verdict });
+        pass.facts.push(Fact::EvictionChecked { demand: record.id, target, verdict });
         // The guard keeps a concurrent move by the scheduler from spending the same slack.
-        let guard = Some((record.id, view.stamp(record.id)));
+        let guard = Some((record.id, view.placement_version(record.id)));
         ops.push(Op::PutDemand(Box::new(record)));
         (Write { ops, guard }, verdict)
     }
 
     /// A requested eviction is judged once.
     fn serve_request(&self, id: DemandId, pass: &mut Pass<'_>) -> Job {
-        let Some(demand) = pass.view.living(id) else { return Job::default() };
+        let Some(demand) = pass.view.active_demand(id) else { return Job::default() };
         let Some((target, later)) = demand.evictions.split_first() else { return Job::default() };
         let (write, _) = self.judge(pass, Demand { evictions: later.to_vec(), ..Demand::clone(demand) }, *target);
         Job::writing(write, Next::Now)
@@ -88,8 +88,10 @@ impl Eviction {
         let in_time = pass.now < target.spec.drain_began + ROUNDS_TIMEOUT;
         self.rounds.insert(id, round);
         let (mut blocked, mut another_round) = (false, false);
-        for binding in view.residents(id) {
-            let Some(demand) = view.living(binding.demand).filter(|demand| binding.serves(demand)) else { continue };
+        for binding in view.live_bindings_on(id) {
+            let Some(demand) = view.active_demand(binding.demand).filter(|demand| binding.serves(demand)) else {
+                continue;
+            };
             let style = self.rules.of(demand.kind()).drain;
             match style {
                 Drain::UntilEmpty => {}

@@ -50,7 +50,7 @@ impl Reconciler for Failover {
 
     fn reconcile(&mut self, key: Subject, pass: &mut Pass<'_>) -> Job {
         let (Subject::Demand(id), view, now) = (key, pass.view, pass.now) else { return Job::default() };
-        let Some(demand) = view.living(id).filter(|it| it.kind() == DemandKind::Workload) else {
+        let Some(demand) = view.active_demand(id).filter(|it| it.kind() == DemandKind::Workload) else {
             return Job::default();
         };
         let dues = view.placement(demand).filter_map(|binding| {

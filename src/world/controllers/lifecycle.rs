@@ -38,7 +38,7 @@ fn step(rules: LeaveRules, view: &Records, target: &Target, progress: Progress) 
     let to_empty = (rules.emptied || target.spec.emptied_on_leave) && !progress.emptied;
     let is_last = target.finalizers.without(Finalizer::Lifecycle) == Finalizers::NONE;
     let is_bound =
-        || view.residents(target.id).any(|it| view.catalog().demands[it.demand].kind == DemandKind::Workload);
+        || view.live_bindings_on(target.id).any(|it| view.catalog().demands[it.demand].kind == DemandKind::Workload);
     match rules.release {
         _ if to_empty && target.is_ready() => Step::Call(Call::Empty(target.id)),
         Release::OnceUnbound if is_bound() => Step::Wait,

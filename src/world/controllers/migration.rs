@@ -76,7 +76,7 @@ impl Reconciler for Migrator {
         match change {
             Change::Binding { new, gone: true, .. } => drop(self.pending.remove(&new.id)),
             // What is pending when this controller starts may have been so for any time.
-            Change::Binding { old: None, new, .. } => self.tally(new, Time::ALWAYS),
+            Change::Binding { old: None, new, .. } => self.tally(new, Time::LONG_AGO),
             _ => {}
         }
         let next = if let Some(Migration::Report { delay }) = self.style { Next::After(delay) } else { Next::Now };
@@ -85,7 +85,7 @@ impl Reconciler for Migrator {
 
     fn reconcile(&mut self, key: Subject, pass: &mut Pass<'_>) -> Job {
         let (Subject::Demand(id), view, now) = (key, pass.view, pass.now) else { return Job::default() };
-        let Some(demand) = view.living(id) else { return Job::default() };
+        let Some(demand) = view.active_demand(id) else { return Job::default() };
         let (Some(style), Some(patience)) = (self.style, demand.policy.stuck_after) else { return Job::default() };
         view.placement(demand).for_each(|binding| self.tally(binding, now));
         let dues = view.placement(demand).flat_map(|binding| self.deadlines(binding, patience)).map(|(due, _)| due);

@@ -45,7 +45,7 @@ impl Reconciler for Provisioner {
         let since = self.forgotten.remove(&id).unwrap_or(pass.now);
         match (pass.view.target(id), pass.inventory.contains(&id), self.keep_unrecorded) {
             (Some(record), false, _) if !record.is_terminating() => order(Order::Provision(id)),
-            (None, true, Some(grace)) if pass.view.residents(id).next().is_none() => {
+            (None, true, Some(grace)) if pass.view.live_bindings_on(id).next().is_none() => {
                 if pass.now >= since + grace {
                     return order(Order::Destroy(id));
                 }

@@ -30,7 +30,7 @@ pub fn step(view: &Records, demand: &Demand, now: Time) -> (Vec<Binding>, Rest) 
     };
     let is_past_scheduled = |it: &Binding| it.state != BindingState::Scheduled;
     let is_ready = |it: &Binding| it.is_reported_whole(demand);
-    let rolling = demand.policy.rolling;
+    let rolling = demand.policy.rollout;
     let removals = count(&|it| is_past_scheduled(it) && is_ready(it) && !it.is_deleting())
         - (aim - rolling.max_unavailable.of(aim));
     let additions =

@@ -17,7 +17,7 @@ pub struct Rollout {
 }
 
 fn is_replaced(view: &Records, demand: &Demand) -> bool {
-    !view.bindings(demand.id).iter().any(Binding::is_unheeded)
+    !view.bindings(demand.id).iter().any(Binding::is_unacknowledged)
         && view.placement(demand).all(|binding| binding.is_reported_whole(demand))
         && view.placement(demand).map(|binding| binding.share(demand)).sum::<Replicas>() >= demand.wanted()
 }
@@ -72,7 +72,7 @@ impl Reconciler for Rollout {
 
     fn reconcile(&mut self, key: Subject, pass: &mut Pass<'_>) -> Job {
         let (Subject::Demand(id), view, now) = (key, pass.view, pass.now) else { return Job::default() };
-        let Some(demand) = view.living(id) else { return Job::default() };
+        let Some(demand) = view.active_demand(id) else { return Job::default() };
         let wait = match self.style(view, id) {
             Retire::Rolling => return roll(view, demand, now),
             Retire::AfterGrace(grace) => grace + Duration::millis(1),

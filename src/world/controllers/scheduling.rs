@@ -8,7 +8,7 @@ use crate::fleet::{
     TargetId, Time,
 };
 use crate::scheduler::rules::{Commit, DemandRules, Drain};
-use crate::scheduler::{Again, Cycle, Edit, Notice, Place, Rules, Scheduler};
+use crate::scheduler::{Again, Cycle, Edit, Place, Rules, Scheduler, WakeEvent};
 use crate::trace::Fact;
 use crate::world::hub::{Op, Write};
 
@@ -36,7 +36,7 @@ impl Scheduling {
         self.rules.of(view.catalog().demands[demand].kind)
     }
 
-    fn ask_whom_to_wake(&mut self, view: &Records, notice: Notice<'_>, now: Time, wakes: &mut Wakes) {
+    fn ask_whom_to_wake(&mut self, view: &Records, notice: WakeEvent<'_>, now: Time, wakes: &mut Wakes) {
         self.scheduler.wake(view, notice, now, &mut self.woken);
         self.woken.sort_unstable();
         wakes.extend(self.woken.drain(..).map(|id| (Subject::Demand(id), Next::Now)));
@@ -68,7 +68,9 @@ impl Scheduling {
 
     fn store(&self, view: &Records, demand: &Demand, ops: Vec<Op>, next: Next) -> Job {
         match self.rules.of(demand.kind()).commit {
-            Commit::OneWrite => Job::writing(Write { ops, guard: Some((demand.id, view.stamp(demand.id))) }, next),
+            Commit::OneWrite => {
+                Job::writing(Write { ops, guard: Some((demand.id, view.placement_version(demand.id))) }, next)
+            }
             Commit::WritePerEdit => Job::one_by_one(ops, next),
         }
     }
@@ -113,13 +115,13 @@ impl Scheduling {
                 }
             }
             Edit::Resize { binding, replicas } => Op::PutBinding(Binding { replicas, ..binding }),
-            Edit::Renew { binding, basis } => Op::PutBinding(Binding { basis, ..binding.revived() }),
+            Edit::Renew { binding, basis } => Op::PutBinding(Binding { basis, ..binding.rescheduled() }),
             // The finalizer is there to make the scheduler notice, and its own deletions are no news to it.
             Edit::Unbind { binding } => {
                 Op::PutBinding(binding.deleted(now, evicting(&binding)).released_by(Finalizer::Scheduler))
             }
             Edit::Unschedule { binding } => Op::PutBinding(binding.unscheduled(now, evicting(&binding))),
-            Edit::Heed { binding } => Op::PutBinding(binding.heeded()),
+            Edit::Acknowledge { binding } => Op::PutBinding(binding.acknowledged()),
             Edit::MakeCluster { name, spec, claims } => {
                 let (origin, spec) = (Origin::OnDemand, Arc::new(spec));
                 Op::CreateTarget(Box::new(Target { name, origin, spec, claims, ..Target::default() }))
@@ -159,7 +161,7 @@ impl Reconciler for Scheduling {
             let paced = self.rules_of(view, id).queue.paced_deletions;
             wakes.push((Subject::Demand(id), if paced { Next::AfterBackoff } else { Next::Now }));
         }
-        self.ask_whom_to_wake(view, Notice::Change(change), now, wakes);
+        self.ask_whom_to_wake(view, WakeEvent::Change(change), now, wakes);
     }
 
     fn reconcile(&mut self, key: Subject, pass: &mut Pass<'_>) -> Job {
@@ -172,6 +174,6 @@ impl Reconciler for Scheduling {
     }
 
     fn room_returned(&mut self, view: &Records, target: TargetId, now: Time, wakes: &mut Wakes) {
-        self.ask_whom_to_wake(view, Notice::RoomReturned(target), now, wakes);
+        self.ask_whom_to_wake(view, WakeEvent::RoomReturned(target), now, wakes);
     }
 }

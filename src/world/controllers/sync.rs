@@ -12,7 +12,7 @@ use crate::fleet::{
 };
 use crate::scheduler::Rules;
 use crate::scheduler::rules::{DemandRules, OutOfReach, Retire, Succession};
-use crate::trace::{Fact, Failure, Obstacle};
+use crate::trace::{Fact, Failure, SyncBlocker};
 use crate::world::hub::{Op, Write};
 
 /// What a call does, or did, for one binding.
@@ -41,7 +41,7 @@ pub struct Syncer {
     flying: FxHashMap<Line, Flight>,
     /// Deliveries that the member's reports do not show yet.
     landed: FxHashMap<BindingId, Delivery>,
-    strays: BTreeSet<(DemandId, TargetId, BindingId)>,
+    unbound_copies: BTreeSet<(DemandId, TargetId, BindingId)>,
 }
 
 /// Sync leaves a terminating target frozen, and does not try an unready one.
@@ -55,7 +55,7 @@ fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
 
 impl Syncer {
     pub fn new(rules: Arc<Rules>) -> Self {
-        Self { rules, flying: FxHashMap::default(), landed: FxHashMap::default(), strays: BTreeSet::new() }
+        Self { rules, flying: FxHashMap::default(), landed: FxHashMap::default(), unbound_copies: BTreeSet::new() }
     }
 
     fn rules_of(&self, view: &Records, demand: DemandId) -> &DemandRules {
@@ -92,7 +92,7 @@ impl Syncer {
     }
 
     /// What keeps the member from being brought in line with the binding.
-    fn obstacle(&self, view: &Records, binding: &Binding) -> Option<Obstacle> {
+    fn obstacle(&self, view: &Records, binding: &Binding) -> Option<SyncBlocker> {
         let demand = view.demand(binding.demand);
         let is_done = match binding.is_deleting() {
             true => !binding.finalizers.has(Finalizer::Sync),
@@ -101,19 +101,19 @@ impl Syncer {
         let rolls = self.rules_of(view, binding.demand).retire == Retire::Rolling && binding.is_live();
         match view.target(binding.target) {
             _ if is_done && rolls && demand.is_some_and(|it| binding.rolled_out != Some(it.replicas)) => {
-                Some(Obstacle::Rollout)
+                Some(SyncBlocker::Rollout)
             }
             _ if is_done => None,
-            None => Some(Obstacle::TargetGone),
-            Some(target) if target.is_terminating() => Some(Obstacle::Terminating),
-            Some(target) if !target.is_ready() => Some(Obstacle::Unready),
-            Some(_) if rolls && !binding.was_bound() => Some(Obstacle::Rollout),
-            Some(_) => self.awaits_removal(view, binding).then_some(Obstacle::OlderCopy),
+            None => Some(SyncBlocker::TargetGone),
+            Some(target) if target.is_terminating() => Some(SyncBlocker::Terminating),
+            Some(target) if !target.is_ready() => Some(SyncBlocker::Unready),
+            Some(_) if rolls && !binding.was_bound() => Some(SyncBlocker::Rollout),
+            Some(_) => self.awaits_removal(view, binding).then_some(SyncBlocker::OlderCopy),
         }
     }
 
     fn deliver(&mut self, view: &Records, binding: &Binding, job: &mut Job) -> Option<Binding> {
-        let demand = view.living(binding.demand).filter(|demand| binding.owner == demand.incarnation)?;
+        let demand = view.active_demand(binding.demand).filter(|demand| binding.owner == demand.incarnation)?;
         let (rolls, status) = (self.rules.of(demand.kind()).retire == Retire::Rolling, binding.status);
         if rolls
             && status.observed != binding.generation
@@ -187,10 +187,14 @@ impl Syncer {
 
     fn sweep(&mut self, view: &Records, id: DemandId, job: &mut Job) {
         let first = (id, TargetId::default(), BindingId::default());
-        let strays: Vec<_> = self.strays.range(first..).take_while(|stray| stray.0 == id).copied().collect();
-        for (demand, target, binding) in strays {
-            if !view.target(target).is_some_and(|it| is_workable(it) && it.report.strays.contains(&(demand, binding))) {
-                self.strays.remove(&(demand, target, binding));
+        let unbound_copies: Vec<_> =
+            self.unbound_copies.range(first..).take_while(|stray| stray.0 == id).copied().collect();
+        for (demand, target, binding) in unbound_copies {
+            if !view
+                .target(target)
+                .is_some_and(|it| is_workable(it) && it.report.unbound_copies.contains(&(demand, binding)))
+            {
+                self.unbound_copies.remove(&(demand, target, binding));
             } else if !view.bindings_on(demand, target).iter().any(Binding::is_live) {
                 self.send(Call::Remove { demand, target, binding }, job);
             }
@@ -207,13 +211,13 @@ impl Syncer {
         }
         if gone {
             // A cluster that comes back under this name may be a new machine.
-            for binding in view.residents(new.id) {
+            for binding in view.live_bindings_on(new.id) {
                 self.landed.remove(&binding.id);
             }
         }
-        for (demand, binding) in new.report.strays.iter().filter(|_| is_workable(new)) {
+        for (demand, binding) in new.report.unbound_copies.iter().filter(|_| is_workable(new)) {
             let abandoned = self.rules_of(view, *demand).out_of_reach == OutOfReach::Abandon;
-            if !abandoned && self.strays.insert((*demand, new.id, *binding)) {
+            if !abandoned && self.unbound_copies.insert((*demand, new.id, *binding)) {
                 wakes.push((Subject::Demand(*demand), Next::Now));
             }
         }
@@ -259,7 +263,7 @@ impl Reconciler for Syncer {
         if pass.with_notes {
             let withheld =
                 pass.view.bindings(id).iter().filter_map(|it| Some((it.target, self.obstacle(pass.view, it)?)));
-            pass.facts.extend(withheld.map(|(target, why)| Fact::Withheld { demand: id, target, why }));
+            pass.facts.extend(withheld.map(|(target, why)| Fact::SyncDeferred { demand: id, target, why }));
         }
         self.sweep(pass.view, id, &mut job);
         Job { calls: job.calls, ..Job::writing(write, job.next) }
@@ -268,7 +272,7 @@ impl Reconciler for Syncer {
     fn answered(&mut self, call: &Call, result: Result<(), Failure>, wakes: &mut Wakes) {
         let ((Some(demand), target), Some((binding, delivery))) = (call.line(), delivery(call)) else { return };
         let followed = self.flying.remove(&call.line()).is_some_and(|flight| flight.followed);
-        if result.is_ok() && !self.strays.remove(&(demand, target, binding)) {
+        if result.is_ok() && !self.unbound_copies.remove(&(demand, target, binding)) {
             self.landed.insert(binding, delivery);
         }
         if followed || (result.is_ok() && delivery == Delivery::Removed) {

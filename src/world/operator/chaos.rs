@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::demands::EditId;
 use crate::fleet::{Duration, Subject, Time};
 use crate::random::{Stream, SubjectKey};
-use crate::scenario::{Action, Chaos, Knob, Targets};
+use crate::scenario::{Action, Chaos, RangeTarget, TargetSelection};
 use crate::trace::Fact;
 use crate::world::World;
 
@@ -44,25 +44,24 @@ impl World<'_> {
             return;
         }
         let mut random = generator.events.open(SubjectKey::default(), occurrence.into());
-        let lasts =
-            chaos.lasts.map(|it| Duration::millis(random.between(it.shortest.as_millis(), it.longest.as_millis())));
+        let lasts = chaos.lasts.map(|it| Duration::millis(random.between(it.min.as_millis(), it.max.as_millis())));
         let draws: Vec<i64> =
-            chaos.dials.iter().map(|dial| random.between(*dial.range.start(), *dial.range.end())).collect();
+            chaos.ranges.iter().map(|dial| random.between(*dial.range.start(), *dial.range.end())).collect();
         let mut event = chaos.event.clone();
         event.lasts = lasts.map(|lasts| lasts.min(chaos.until - self.env.now()));
-        chaos.dials.iter().zip(&draws).for_each(|(dial, value)| dial.knob.turn(&mut event.action, *value));
+        chaos.ranges.iter().zip(&draws).for_each(|(dial, value)| dial.knob.turn(&mut event.action, *value));
 
         let (luck, records) = (&self.env.luck, self.hub.records());
         let mut pick_demand = |demands| random.pick_by_lot(demands, |id| luck.key(Subject::Demand(id)));
         let (aim, subjects): (Option<Subject>, Vec<Subject>) = match &event.action {
-            Action::Disturb(_) => (None, Vec::new()),
+            Action::OnControlPlane(_) => (None, Vec::new()),
             Action::OnDemands(demands, _) => {
                 let aim = pick_demand(demands).map(Subject::Demand);
                 (aim, aim.into_iter().collect())
             }
             Action::OnTargets(targets, _) if !targets.clusters_of.is_empty() => {
                 let request = pick_demand(&targets.clusters_of);
-                let narrowed = Targets { clusters_of: request.into_iter().collect(), ..targets.clone() };
+                let narrowed = TargetSelection { clusters_of: request.into_iter().collect(), ..targets.clone() };
                 (request.map(Subject::Demand), self.resolve(&narrowed).into_iter().map(Subject::Target).collect())
             }
             Action::OnTargets(targets, _) => {
@@ -73,9 +72,9 @@ impl World<'_> {
             }
         };
         if self.env.focus.is_some() {
-            self.env.facts.push(Fact::Struck { generator: index, aim, lasts: event.lasts, draws });
+            self.env.facts.push(Fact::ChaosEvent { generator: index, subject: aim, lasts: event.lasts, draws });
         }
-        let differs = chaos.dials.iter().any(|dial| matches!(dial.knob, Knob::ByCluster(..)));
+        let differs = chaos.ranges.iter().any(|dial| matches!(dial.knob, RangeTarget::ByCluster(..)));
         let earlier_holds = self.operator.holds.len();
         if self.act(&event, &subjects, EditId::Generated(index, differs.then_some(occurrence)))
             && chaos.max_at_once.is_some()

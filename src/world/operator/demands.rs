@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::fleet::{
-    Actor, Basis, Binding, BindingState, Claim, Demand, DemandId, Finalizer, Finalizers, Incarnation, Policy, PolicyId,
-    Replicas, Slots, Subject, Target, TargetId, Verb,
+    Actor, Basis, Binding, BindingState, Claim, Demand, DemandId, Finalizer, Finalizers, IdMap, Incarnation, Policy,
+    PolicyId, Replicas, Subject, Target, TargetId, Verb,
 };
-use crate::scenario::{DemandAct, Plan, PlannedDemand, PolicyEdit, Targets};
+use crate::scenario::{DemandAction, Plan, PlannedDemand, PolicyEdit, TargetSelection};
 use crate::scheduler::Profile;
 use crate::scheduler::rules::Retire;
 use crate::world::World;
@@ -35,7 +35,7 @@ pub enum EditId {
 }
 
 pub struct Manifests {
-    by_demand: Slots<DemandId, Manifest>,
+    by_demand: IdMap<DemandId, Manifest>,
     /// What each event made of each policy, so that demands that shared one still do.
     edited: FxHashMap<(EditId, PolicyId), Arc<Policy>>,
     spare_policy: PolicyId,
@@ -43,7 +43,7 @@ pub struct Manifests {
 
 impl Manifests {
     pub fn new(plan: &Plan) -> Self {
-        let mut by_demand: Slots<DemandId, Manifest> = Slots::default();
+        let mut by_demand: IdMap<DemandId, Manifest> = IdMap::default();
         for PlannedDemand { record: Demand { id, replicas, clusters, policy, .. }, .. } in &plan.demands {
             let policy = Some(Arc::clone(policy));
             by_demand[*id] = Manifest { replicas: *replicas, clusters: *clusters, policy, ..Manifest::default() };
@@ -93,11 +93,11 @@ impl World<'_> {
             }
             if let Some(host) = self.hub.records().target(target).filter(|_| policy.purpose.is_some()) {
                 let mut host = Target::clone(host);
-                host.claims.push(Claim { demand, owner, holds: self.rules.claims_hold });
+                host.claims.push(Claim { demand, owner, is_finalizer: self.rules.claims_hold });
                 self.hub.put_target(host);
             }
         }
-        self.publish(Actor::Operator);
+        self.publish(Actor::Driver);
     }
 
     /// Returns whether it was missing or on its way out.
@@ -112,7 +112,7 @@ impl World<'_> {
         let (incarnation, finalizers) = (manifest.incarnation, Finalizers::NONE.with(Finalizer::Scheduler));
         let Some(planned) = self.plan.demands.get(usize::from(id)) else { return false };
         self.hub.put_demand(Demand { incarnation, finalizers, ..manifests.onto(&planned.record) });
-        self.publish(Actor::Operator);
+        self.publish(Actor::Driver);
         true
     }
 
@@ -123,53 +123,53 @@ impl World<'_> {
     }
 
     /// Returns whether the demand was there to act on.
-    pub(super) fn act_on_demand(&mut self, verb: Verb, id: DemandId, act: &DemandAct, event: EditId) -> bool {
+    pub(super) fn act_on_demand(&mut self, verb: Verb, id: DemandId, act: &DemandAction, event: EditId) -> bool {
         let manifests = &mut self.operator.manifests;
         let awaited = manifests.by_demand[id].awaited;
         match act {
-            DemandAct::Edit { replicas, clusters, policy } => {
+            DemandAction::Edit { replicas, clusters, policy } => {
                 let manifest = &mut manifests.by_demand[id];
                 manifest.replicas = replicas.unwrap_or(manifest.replicas);
                 manifest.clusters = clusters.unwrap_or(manifest.clusters);
                 policy.iter().for_each(|edit| manifests.edit_policy(id, edit, event, &self.plan.profile));
             }
-            DemandAct::Delete => manifests.by_demand[id].awaited = false,
-            DemandAct::Create => {
+            DemandAction::Delete => manifests.by_demand[id].awaited = false,
+            DemandAction::Create => {
                 self.note(verb, Some(Subject::Demand(id)));
                 return self.create(id);
             }
-            DemandAct::Evict(_) | DemandAct::Touch | DemandAct::Rebalance | DemandAct::Restore => {}
+            DemandAction::Evict(_) | DemandAction::Touch | DemandAction::Rebalance | DemandAction::Restore => {}
         }
-        let Some(record) = self.hub.records().living(id).cloned() else { return awaited };
+        let Some(record) = self.hub.records().active_demand(id).cloned() else { return awaited };
         let new = match act {
-            DemandAct::Edit { .. } => match self.operator.manifests.onto(&record) {
+            DemandAction::Edit { .. } => match self.operator.manifests.onto(&record) {
                 same if same == *record => same,
                 edited => Demand { generation: record.generation.next(), ..edited },
             },
-            DemandAct::Evict(targets) => match self.evictees(&record, targets.as_ref()) {
+            DemandAction::Evict(targets) => match self.evictees(&record, targets.as_ref()) {
                 none if none.is_empty() => return false,
                 more => Demand { evictions: [&record.evictions[..], &more].concat(), ..Demand::clone(&record) },
             },
-            DemandAct::Delete => Demand { deleted_at: Some(self.env.now()), ..Demand::clone(&record) },
-            DemandAct::Touch => Demand { touches: record.touches.wrapping_add(1), ..Demand::clone(&record) },
-            DemandAct::Rebalance => {
+            DemandAction::Delete => Demand { deleted_at: Some(self.env.now()), ..Demand::clone(&record) },
+            DemandAction::Touch => Demand { touches: record.touches.wrapping_add(1), ..Demand::clone(&record) },
+            DemandAction::Rebalance => {
                 let (touches, rebalances) = (record.touches.wrapping_add(1), record.rebalances.wrapping_add(1));
                 Demand { touches, rebalances, ..Demand::clone(&record) }
             }
-            DemandAct::Restore | DemandAct::Create => {
+            DemandAction::Restore | DemandAction::Create => {
                 self.note(verb, Some(Subject::Demand(id)));
                 self.hub.lose(Subject::Demand(id));
-                self.publish(Actor::Operator);
+                self.publish(Actor::Driver);
                 return self.create(id);
             }
         };
         self.note(verb, Some(Subject::Demand(id)));
         self.hub.put_demand(new);
-        self.publish(Actor::Operator);
+        self.publish(Actor::Driver);
         true
     }
 
-    fn evictees(&mut self, demand: &Demand, targets: Option<&Targets>) -> Vec<TargetId> {
+    fn evictees(&mut self, demand: &Demand, targets: Option<&TargetSelection>) -> Vec<TargetId> {
         let records = self.hub.records();
         let mut homes: Vec<TargetId> = records.placement(demand).map(|binding| binding.target).collect();
         if let Some(targets) = targets {

@@ -12,7 +12,7 @@ use self::waves::Campaign;
 use super::World;
 use super::env::{AGENDA_RANK, Event, HoldId};
 use crate::fleet::{Duration, Subject, TargetId, Time, Verb};
-use crate::scenario::{Action, Disturbance, Plan, Scripted, TargetAct};
+use crate::scenario::{Action, ControlPlaneFault, Plan, PlannedEvent, TargetAction};
 use crate::trace::Fact;
 
 /// Indexes into the plan. At one instant, they happen in this order.
@@ -22,7 +22,7 @@ enum Item {
     Arrive(u32),
     Event(u32),
     /// A generator, and which of its events it is.
-    Strike(u32, u32),
+    ChaosEvent(u32, u32),
 }
 
 struct Hold {
@@ -52,8 +52,9 @@ impl Operator {
         let events = plan.script.iter().zip(0..).map(|(event, index)| (event.at, Item::Event(index)));
         let mut agenda: Vec<(Time, Item)> = joins.chain(arrivals).chain(events).collect();
         for ((generator, chaos), index) in generators.iter().zip(&plan.chaos).zip(0..) {
-            agenda
-                .extend(generator.times(chaos).zip(0..).map(|(at, occurrence)| (at, Item::Strike(index, occurrence))));
+            agenda.extend(
+                generator.times(chaos).zip(0..).map(|(at, occurrence)| (at, Item::ChaosEvent(index, occurrence))),
+            );
         }
         agenda.sort_unstable_by(|one, other| other.cmp(one));
         Self {
@@ -101,16 +102,16 @@ impl World<'_> {
             Item::Join(index) => self.join(&plan.targets[index as usize].record),
             Item::Arrive(index) => self.arrive(&plan.demands[index as usize]),
             Item::Event(index) => match &plan.script[index as usize] {
-                event @ Scripted { waves: None, .. } => self.act_as_written(event, index),
+                event @ PlannedEvent { waves: None, .. } => self.act_as_written(event, index),
                 event => self.begin_waves(event, index),
             },
-            Item::Strike(index, occurrence) => self.strike(index, occurrence),
+            Item::ChaosEvent(index, occurrence) => self.strike(index, occurrence),
         }
     }
 
-    fn act_as_written(&mut self, event: &Scripted, index: u32) {
+    fn act_as_written(&mut self, event: &PlannedEvent, index: u32) {
         if !self.act(event, &self.subjects(&event.action), EditId::Written(index)) {
-            self.env.facts.push(Fact::Missed { verb: event.verb });
+            self.env.facts.push(Fact::ActionMissed { verb: event.verb });
         }
     }
 
@@ -119,16 +120,16 @@ impl World<'_> {
         match action {
             Action::OnTargets(targets, _) => self.resolve(targets).into_iter().map(Subject::Target).collect(),
             Action::OnDemands(demands, _) => demands.iter().copied().map(Subject::Demand).collect(),
-            Action::Disturb(_) => Vec::new(),
+            Action::OnControlPlane(_) => Vec::new(),
         }
     }
 
     /// Plays the event on these subjects, whomever it names itself. Returns whether any was there to act on.
-    fn act(&mut self, event: &Scripted, subjects: &[Subject], edit: EditId) -> bool {
+    fn act(&mut self, event: &PlannedEvent, subjects: &[Subject], edit: EditId) -> bool {
         let (verb, mut hit) = (event.verb, false);
         let targets = || subjects.iter().filter_map(|subject| subject.target());
         match &event.action {
-            Action::OnTargets(_, TargetAct::Upgrade) => {
+            Action::OnTargets(_, TargetAction::Upgrade) => {
                 targets().for_each(|id| hit |= self.begin_upgrade(id, event.lasts))
             }
             Action::OnTargets(_, act) => {
@@ -141,12 +142,12 @@ impl World<'_> {
                     .filter_map(|it| it.demand())
                     .for_each(|id| hit |= self.act_on_demand(verb, id, act, edit));
             }
-            Action::Disturb(disturbance) => {
+            Action::OnControlPlane(disturbance) => {
                 hit = true;
                 self.note(verb, None);
                 let hold = self.hold(event, Vec::new());
                 self.turbulence.begin(hold, *disturbance);
-                if let Disturbance::Restart { .. } = disturbance {
+                if let ControlPlaneFault::Restart { .. } = disturbance {
                     self.stop_controllers();
                 }
             }
@@ -157,7 +158,7 @@ impl World<'_> {
     /// When the run ends, as far as can be told now.
     pub fn end(&self) -> Time {
         let extended = self.operator.busy_until.zip(self.plan.overtime).map(|(busy, overtime)| busy + overtime);
-        self.plan.end.max(extended.unwrap_or_default().min(Time::ZERO + Duration::LONGEST))
+        self.plan.end.max(extended.unwrap_or_default().min(Time::ZERO + Duration::MAX))
     }
 
     fn keep_running_past(&mut self, at: Time) {
@@ -169,7 +170,7 @@ impl World<'_> {
     }
 
     /// Schedules the event's undoing, if it has one.
-    fn hold(&mut self, event: &Scripted, targets: Vec<TargetId>) -> Option<HoldId> {
+    fn hold(&mut self, event: &PlannedEvent, targets: Vec<TargetId>) -> Option<HoldId> {
         let lasts = event.lasts?;
         let hold = self.new_hold(event.verb, targets, lasts);
         self.schedule_undo(hold, self.env.now() + lasts);

@@ -1,7 +1,7 @@
 //! What a scenario does to clusters and shards.
 
 use crate::fleet::{Actor, Finalizer, Health, Heartbeat, Origin, Subject, Target, TargetId, Time, Verb};
-use crate::scenario::{Alteration, TargetAct, Targets};
+use crate::scenario::{TargetAction, TargetChange, TargetSelection};
 use crate::world::World;
 use crate::world::env::HoldId;
 
@@ -18,12 +18,12 @@ impl World<'_> {
             (record.health, record.heartbeat) = (Health::Ready, Heartbeat::Beating { since: self.env.now() });
         }
         self.hub.put_target(record);
-        self.publish(Actor::Operator);
+        self.publish(Actor::Driver);
     }
 
     /// Since when something holds that begins now. What holds at time 0 has always held.
     pub(super) fn since(&self) -> Time {
-        Some(self.env.now()).filter(|now| *now > Time::ZERO).unwrap_or(Time::ALWAYS)
+        Some(self.env.now()).filter(|now| *now > Time::ZERO).unwrap_or(Time::LONG_AGO)
     }
 
     pub(super) fn is_yet_to_join(&self, id: TargetId) -> bool {
@@ -31,13 +31,13 @@ impl World<'_> {
     }
 
     /// In name order.
-    pub(super) fn resolve(&self, targets: &Targets) -> Vec<TargetId> {
+    pub(super) fn resolve(&self, targets: &TargetSelection) -> Vec<TargetId> {
         let records = self.hub.records();
         let mut ids = targets.declared.clone();
         if !targets.patterns.is_empty() {
             let named = |id: &TargetId| targets.patterns.iter().any(|glob| glob.matches(records.target_name(*id)));
             ids.extend(
-                records.slots().iter().copied().filter(|id| records.origin(*id) == Origin::OnDemand).filter(named),
+                records.target_ids().iter().copied().filter(|id| records.origin(*id) == Origin::OnDemand).filter(named),
             );
         }
         for request in targets.clusters_of.iter().filter_map(|id| records.demand(*id)) {
@@ -52,20 +52,20 @@ impl World<'_> {
     }
 
     /// Returns whether the target was there to act on.
-    pub(super) fn act_on_target(&mut self, verb: Verb, id: TargetId, act: &TargetAct, hold: Option<HoldId>) -> bool {
+    pub(super) fn act_on_target(&mut self, verb: Verb, id: TargetId, act: &TargetAction, hold: Option<HoldId>) -> bool {
         let recorded = self.hub.records().target(id).is_some();
         let alterable = self.members.get(id).exists() || self.is_yet_to_join(id);
-        if !(recorded || (alterable && matches!(act, TargetAct::Alter(_)))) {
+        if !(recorded || (alterable && matches!(act, TargetAction::Change(_)))) {
             return false;
         }
         self.note(verb, Some(Subject::Target(id)));
         match act {
-            TargetAct::Alter(alteration) => self.holds.add(id, hold, alteration, self.since()),
-            TargetAct::Upgrade => self.holds.add(id, hold, &Alteration::Drain, self.since()),
-            TargetAct::Terminate => self.holds.hold_finalizer(id, hold),
-            TargetAct::Lose => {
+            TargetAction::Change(alteration) => self.holds.add(id, hold, alteration, self.since()),
+            TargetAction::Upgrade => self.holds.add(id, hold, &TargetChange::Drain, self.since()),
+            TargetAction::Terminate => self.holds.hold_finalizer(id, hold),
+            TargetAction::Lose => {
                 self.hub.lose(Subject::Target(id));
-                self.publish(Actor::Operator);
+                self.publish(Actor::Driver);
             }
         }
         self.enforce_holds(id);
@@ -88,6 +88,6 @@ impl World<'_> {
             record.finalizers = record.finalizers.without(Finalizer::Foreign);
         }
         self.hub.put_target(record);
-        self.publish(Actor::Operator);
+        self.publish(Actor::Driver);
     }
 }

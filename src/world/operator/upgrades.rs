@@ -2,7 +2,7 @@
 
 use super::Hold;
 use crate::fleet::{Duration, Finalizer, Records, Subject, TargetId, Verb};
-use crate::scenario::{Alteration, TargetAct};
+use crate::scenario::{TargetAction, TargetChange};
 use crate::world::World;
 use crate::world::env::{Event, HoldId};
 
@@ -20,10 +20,10 @@ impl World<'_> {
         if self.hub.records().target(target).is_none() {
             return false;
         }
-        let hold = self.new_hold(Verb::Upgrade, vec![target], downtime.unwrap_or(Duration::LONGEST));
+        let hold = self.new_hold(Verb::Upgrade, vec![target], downtime.unwrap_or(Duration::MAX));
         self.env.engine.schedule(self.env.now() + POLL, Event::Upgrade(hold));
         self.keep_running_past(self.env.now());
-        self.act_on_target(Verb::Upgrade, target, &TargetAct::Upgrade, Some(hold))
+        self.act_on_target(Verb::Upgrade, target, &TargetAction::Upgrade, Some(hold))
     }
 
     pub(in crate::world) fn continue_upgrade(&mut self, hold: HoldId) {
@@ -37,9 +37,9 @@ impl World<'_> {
             return self.env.engine.schedule(now + POLL, Event::Upgrade(hold));
         }
         self.note(Verb::Crash, Some(Subject::Target(target)));
-        self.holds.add(target, Some(hold), &Alteration::Crash, self.since());
+        self.holds.add(target, Some(hold), &TargetChange::Crash, self.since());
         self.enforce_holds(target);
-        if downtime < Duration::LONGEST {
+        if downtime < Duration::MAX {
             self.schedule_undo(hold, now + downtime);
             self.keep_running_past(now + downtime);
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::demands::EditId;
 use super::upgrades::{POLL, is_drained};
 use crate::fleet::{DemandId, Name, Replicas, Subject, TargetId, Verb};
-use crate::scenario::{Batch, Scripted};
+use crate::scenario::{Batch, PlannedEvent};
 use crate::trace::Fact;
 use crate::world::World;
 use crate::world::env::Event;
@@ -26,7 +26,7 @@ pub struct Campaign {
 }
 
 impl World<'_> {
-    pub(super) fn begin_waves(&mut self, event: &Scripted, index: u32) {
+    pub(super) fn begin_waves(&mut self, event: &PlannedEvent, index: u32) {
         let mut subjects = self.subjects(&event.action);
         let is_gone = |id: TargetId| self.hub.records().target(id).is_none() && !self.is_yet_to_join(id);
         subjects.retain(|subject| !subject.target().is_some_and(is_gone));
@@ -45,7 +45,7 @@ impl World<'_> {
             None => return,
         };
         if batches.is_empty() {
-            return self.env.facts.push(Fact::Missed { verb: event.verb });
+            return self.env.facts.push(Fact::ActionMissed { verb: event.verb });
         }
         self.operator.campaigns.push(Campaign { event: index, batches, ..Campaign::default() });
         self.start_wave(self.operator.campaigns.len() - 1);
@@ -70,7 +70,7 @@ impl World<'_> {
         let ran = residents.chain(batch.iter().filter_map(|it| it.demand())).map(|id| (id, self.running(id))).collect();
         let earlier_holds = self.operator.holds.len();
         if !self.act(event, &batch, edit) {
-            self.env.facts.push(Fact::Missed { verb: event.verb });
+            self.env.facts.push(Fact::ActionMissed { verb: event.verb });
         }
         self.keep_running_past(now + event.lasts.filter(|_| event.verb != Verb::Upgrade).unwrap_or_default());
         let (holds, campaign) = (earlier_holds..self.operator.holds.len(), &mut self.operator.campaigns[index]);
@@ -105,7 +105,7 @@ impl World<'_> {
             })
         };
         let demand_is_done = |(id, ran): (&DemandId, &Replicas)| {
-            records.living(*id).is_none_or(|demand| {
+            records.active_demand(*id).is_none_or(|demand| {
                 let starting = self.members.copies(*id).iter().any(|copy| copy.counts.starting > 0);
                 !starting && self.running(*id) >= demand.wanted().min(*ran)
             })

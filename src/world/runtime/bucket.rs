@@ -12,7 +12,7 @@ pub struct Bucket {
 
 impl Bucket {
     pub fn new(rate: Option<Rate>) -> Self {
-        Self { rate, full_at: Time::ALWAYS }
+        Self { rate, full_at: Time::LONG_AGO }
     }
 
     /// Reserves a token, and returns when it is there.

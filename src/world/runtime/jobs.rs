@@ -1,7 +1,7 @@
 //! Carrying out a reconcile: its writes to the hub, one after another, and its calls to members.
 
 use crate::fleet::{Actor, Subject, TargetId};
-use crate::trace::{Fact, Failure, Mover};
+use crate::trace::{ChangedBy, Fact, Failure};
 use crate::world::controllers::{Call, Job, Line, Next, Order, Pass};
 use crate::world::env::Task;
 use crate::world::luck::Purpose;
@@ -159,7 +159,7 @@ impl World<'_> {
         match (&call, result) {
             (Call::Apply { binding, replicas, .. }, Ok(())) => self.members.apply(binding, *replicas, env),
             (Call::Remove { demand, binding, .. }, Ok(())) => self.members.remove(*demand, target, *binding, env),
-            (Call::Empty(_), Ok(())) => self.members.empty(target, Mover::Sync, env),
+            (Call::Empty(_), Ok(())) => self.members.empty(target, ChangedBy::Sync, env),
             (Call::Dismiss(_), Ok(())) => {}
             (_, Err(why)) => {
                 if let (Call::Apply { binding, .. }, Failure::MissingApi) = (&call, why) {

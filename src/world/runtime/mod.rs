@@ -17,7 +17,7 @@ use super::World;
 use super::controllers::{self, Call, Line, Next, Reconciler, Wakes};
 use super::env::{Env, Event, Task};
 use crate::fleet::{
-    Catalog, Change, Controller, DemandId, DemandKind, RecordKind, Records, Slots, Subject, TargetId, Time,
+    Catalog, Change, Controller, DemandId, DemandKind, IdMap, RecordKind, Records, Subject, TargetId, Time,
 };
 use crate::scheduler::Rules;
 use crate::scheduler::rules::QueueRules;
@@ -46,7 +46,7 @@ pub struct Station {
     live_reads: &'static [RecordKind],
     wakes: Wakes,
     /// How many draws it has made for each key.
-    draws: (Slots<TargetId, u32>, Slots<DemandId, u32>),
+    draws: (IdMap<TargetId, u32>, IdMap<DemandId, u32>),
 }
 
 impl Station {

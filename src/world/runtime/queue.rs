@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
 use super::bucket::Bucket;
-use crate::fleet::{DemandId, Slots, Subject, TargetId, Time};
+use crate::fleet::{DemandId, IdMap, Subject, TargetId, Time};
 use crate::scheduler::rules::QueueRules;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,8 +24,8 @@ pub struct WorkQueue {
     retries: Bucket,
     pub writes: Bucket,
     busy: u32,
-    targets: Slots<TargetId, KeyState>,
-    demands: Slots<DemandId, KeyState>,
+    targets: IdMap<TargetId, KeyState>,
+    demands: IdMap<DemandId, KeyState>,
 }
 
 impl WorkQueue {
@@ -37,8 +37,8 @@ impl WorkQueue {
             retries: Bucket::new(rules.retry_rate),
             writes: Bucket::new(rules.write_rate),
             busy: 0,
-            targets: Slots::default(),
-            demands: Slots::default(),
+            targets: IdMap::default(),
+            demands: IdMap::default(),
         }
     }
 

@@ -41,7 +41,7 @@ impl Station {
         if self.controller == Controller::Scheduler && env.focus.is_some() {
             let woke: Vec<DemandId> = self.wakes[earlier..].iter().filter_map(|(key, _)| key.demand()).collect();
             if !woke.is_empty() || is_news(change) {
-                env.facts.push(Fact::Noticed { change: change.clone(), woke });
+                env.facts.push(Fact::WatchEvent { change: change.clone(), woke });
             }
         }
     }

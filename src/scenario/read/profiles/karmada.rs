@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::fleet::{Opaque, Target, Term};
+use crate::fleet::{ProfileData, Target, Term};
 use crate::scenario::document::Node;
 use crate::scenario::read::table::{self, Table, flag};
 use crate::scenario::read::{Context, policy, terms};
@@ -41,7 +41,7 @@ pub fn workload(node: &Node, context: &mut Context, edit: &mut PolicyEdit) -> Re
     }
     let priority = table.optional("priority", |node| table::whole(node, i32::MIN.into()..=i32::MAX.into()))?;
     edit.priority = Some(priority.unwrap_or(0) as i32);
-    edit.own = Some(Opaque::new(Options {
+    edit.profile_data = Some(ProfileData::new(Options {
         strategy: table.optional("strategy", |node| table::choice(node, "strategy"))?,
         weights: table.optional("weights", |node| table::each(node, |item| weight(item, context)))?,
         affinities,
@@ -61,7 +61,7 @@ pub fn cluster(node: &Node, context: &mut Context, record: &mut Target) -> Resul
         let nodes = table.required("nodes", |node| table::whole(node, 0..=MOST_NODES))?;
         Ok(Grade { nodes, floor: table.required("free", |node| context.amounts.request(node))? })
     };
-    Arc::make_mut(&mut record.spec).own =
-        Opaque::new(ClusterOptions { grades: models.iter().map(grade).collect::<Result<_>>()? });
+    Arc::make_mut(&mut record.spec).profile_data =
+        ProfileData::new(ClusterOptions { grades: models.iter().map(grade).collect::<Result<_>>()? });
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::fleet::{Api, Labels, Name, Opaque, Selector, Target};
+use crate::fleet::{Api, Labels, Name, ProfileData, Selector, Target};
 use crate::scenario::document::Node;
 use crate::scenario::read::table::{self, Table};
 use crate::scenario::read::{Context, policy, targets, terms};
@@ -36,8 +36,8 @@ fn selected(selectors: &[Selector], context: &Context) -> Option<Vec<Location>> 
     Some(matching.map(|(_, location)| location.clone()).collect())
 }
 
-pub fn anywhere(context: &Context) -> Opaque {
-    Opaque::new(Options { locations: selected(&[Selector::default()], context), api_bindings: Vec::new() })
+pub fn anywhere(context: &Context) -> ProfileData {
+    ProfileData::new(Options { locations: selected(&[Selector::default()], context), api_bindings: Vec::new() })
 }
 
 pub fn workload(node: &Node, context: &mut Context, edit: &mut PolicyEdit) -> Result<()> {
@@ -51,7 +51,7 @@ pub fn workload(node: &Node, context: &mut Context, edit: &mut PolicyEdit) -> Re
         api_bindings.push((name, table::each(&entry.node, table::name)?));
     }
     let locations = selected(&selectors.unwrap_or_else(|| vec![Selector::default()]), context);
-    edit.own = Some(Opaque::new(Options { locations, api_bindings }));
+    edit.profile_data = Some(ProfileData::new(Options { locations, api_bindings }));
     Ok(())
 }
 
@@ -71,7 +71,7 @@ pub fn cluster(node: &Node, _: &mut Context, record: &mut Target) -> Result<()> 
     table.update("synced", &mut record.report.apis, |node| {
         table::each(node, synced).map(|all: Vec<_>| apis::served(&all))
     })?;
-    Arc::make_mut(&mut record.spec).own =
-        Opaque::new(ClusterOptions { evict_after: table.optional("evict_after", table::time)? });
+    Arc::make_mut(&mut record.spec).profile_data =
+        ProfileData::new(ClusterOptions { evict_after: table.optional("evict_after", table::time)? });
     Ok(())
 }

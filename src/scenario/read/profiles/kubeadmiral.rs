@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::fleet::{Duration, Opaque, Target};
+use crate::fleet::{Duration, ProfileData, Target};
 use crate::scenario::document::Node;
 use crate::scenario::read::table::{self, Table, flag};
 use crate::scenario::read::{Context, ignored, policy};
@@ -49,7 +49,7 @@ pub fn workload(node: &Node, context: &mut Context, edit: &mut PolicyEdit) -> Re
         table::each(node, |it| table::choice(it, "trigger"))
     })?;
     edit.stuck_after = Some(table.optional("auto_migration", |node| auto_migration(node, &mut options))?.flatten());
-    edit.own = Some(Opaque::new(options));
+    edit.profile_data = Some(ProfileData::new(options));
     Ok(())
 }
 

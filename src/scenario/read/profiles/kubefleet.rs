@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::fleet::{Opaque, Rolling, Target, Time};
+use crate::fleet::{ProfileData, RolloutLimits, Target, Time};
 use crate::scenario::document::Node;
 use crate::scenario::read::Context;
 use crate::scenario::read::table::{self, Table, flag};
@@ -20,14 +20,14 @@ pub fn settings(node: &Node, _: &mut Context, profile: &mut Profile) -> Result<(
 
 pub fn workload(node: &Node, _: &mut Context, edit: &mut PolicyEdit) -> Result<()> {
     let table = Table::open(node, "`kubefleet`", &[&["max_unavailable", "max_surge"]])?;
-    let rolling = edit.rolling.insert(Rolling::default());
-    table.update("max_unavailable", &mut rolling.max_unavailable, table::parsed)?;
-    table.update("max_surge", &mut rolling.max_surge, table::parsed)
+    let rollout = edit.rollout.insert(RolloutLimits::default());
+    table.update("max_unavailable", &mut rollout.max_unavailable, table::parsed)?;
+    table.update("max_surge", &mut rollout.max_surge, table::parsed)
 }
 
 pub fn cluster(node: &Node, _: &mut Context, record: &mut Target) -> Result<()> {
     let table = Table::open(node, "`kubefleet`", &[&["joined", "unhealthy_for"]])?;
-    Arc::make_mut(&mut record.spec).own = Opaque::new(ClusterOptions {
+    Arc::make_mut(&mut record.spec).profile_data = ProfileData::new(ClusterOptions {
         joined: table.optional("joined", flag)?.unwrap_or(true),
         unhealthy_since: table.optional("unhealthy_for", table::duration)?.map(|age| Time::ZERO - age),
     });

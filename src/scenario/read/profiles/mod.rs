@@ -8,7 +8,7 @@ mod openmcp;
 
 use super::table::Table;
 use super::{Context, ignored};
-use crate::fleet::{Opaque, Target};
+use crate::fleet::{ProfileData, Target};
 use crate::scenario::document::Node;
 use crate::scenario::{PolicyEdit, Result};
 use crate::scheduler::ProfileName::{self, Karmada, Kcp, KubeAdmiral, KubeFleet, OpenMcp};
@@ -69,8 +69,8 @@ pub fn workload(table: &Table<'_>, context: &mut Context, edit: &mut PolicyEdit)
 }
 
 /// What a workload has if it says nothing of its own.
-pub fn workload_defaults(context: &Context) -> Opaque {
-    if context.profile.name == Kcp { kcp::anywhere(context) } else { Opaque::default() }
+pub fn workload_defaults(context: &Context) -> ProfileData {
+    if context.profile.name == Kcp { kcp::anywhere(context) } else { ProfileData::default() }
 }
 
 pub fn cluster(table: &Table<'_>, context: &mut Context, record: &mut Target) -> Result<()> {
@@ -84,7 +84,7 @@ pub fn cluster(table: &Table<'_>, context: &mut Context, record: &mut Target) ->
     read(table.node, &readers, context, record)
 }
 
-pub fn purpose(table: &Table<'_>, context: &mut Context) -> Result<Opaque> {
-    let mut own = Opaque::default();
+pub fn purpose(table: &Table<'_>, context: &mut Context) -> Result<ProfileData> {
+    let mut own = ProfileData::default();
     read(table.node, &[(OpenMcp, openmcp::purpose)], context, &mut own).map(|()| own)
 }

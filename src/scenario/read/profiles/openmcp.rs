@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::fleet::{Claim, DemandId, Incarnation, Opaque, Target};
+use crate::fleet::{Claim, DemandId, Incarnation, ProfileData, Target};
 use crate::scenario::Result;
 use crate::scenario::document::Node;
 use crate::scenario::read::table::{self, Table, flag};
@@ -21,7 +21,7 @@ pub fn settings(node: &Node, _: &mut Context, profile: &mut Profile) -> Result<(
     table.update("suffix", &mut settings.suffix, |node| table::choice(node, "suffix"))
 }
 
-pub fn purpose(node: &Node, context: &mut Context, own: &mut Opaque) -> Result<()> {
+pub fn purpose(node: &Node, context: &mut Context, own: &mut ProfileData) -> Result<()> {
     let keys = ["mapped", "selector", "name", "generate_name", "namespace", "labels", "purposes"];
     let table = Table::open(node, "`openmcp`", &[&keys])?;
     let template = Template {
@@ -39,7 +39,7 @@ pub fn purpose(node: &Node, context: &mut Context, own: &mut Opaque) -> Result<(
         let error = node.error("clusters made from this template would not pass its own selector or the scheduler's");
         return Err(error.help("add the labels that they ask for to `labels`"));
     }
-    *own = Opaque::new(template);
+    *own = ProfileData::new(template);
     Ok(())
 }
 
@@ -47,9 +47,9 @@ pub fn cluster(node: &Node, _: &mut Context, record: &mut Target) -> Result<()> 
     let table = Table::open(node, "`openmcp`", &[&["namespace", "stale_claims"]])?;
     let stale = table.optional("stale_claims", |node| table::whole(node, 0..=MOST_STALE_CLAIMS))?.unwrap_or(0) as u32;
     // No request of the scenario has such an id or identity.
-    let claim = |number: u32| Claim { demand: DemandId(u32::MAX - number), owner: Incarnation(0), holds: true };
+    let claim = |number: u32| Claim { demand: DemandId(u32::MAX - number), owner: Incarnation(0), is_finalizer: true };
     record.claims = (0..stale).map(claim).collect();
     let options = ClusterOptions { namespace: table.optional("namespace", table::name)?, exclusive: false };
-    Arc::make_mut(&mut record.spec).own = Opaque::new(options);
+    Arc::make_mut(&mut record.spec).profile_data = ProfileData::new(options);
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{PolicyId, Records, Slots, Target, TargetId};
+use super::{IdMap, PolicyId, Records, Target, TargetId};
 
 #[derive(Clone, Debug, Default)]
 struct Verdicts {
@@ -13,9 +13,9 @@ struct Verdicts {
 
 /// Serves one set of records and one filter for its whole life.
 #[derive(Clone, Debug, Default)]
-pub struct Sieve(Slots<PolicyId, Verdicts>);
+pub struct FilterCache(IdMap<PolicyId, Verdicts>);
 
-impl Sieve {
+impl FilterCache {
     /// The targets that pass, in no meaningful order. `filter` may read only what [`Target::filters_differently`]
     /// compares, and is asked only about targets that changed since the last call for this policy.
     pub fn passing(
@@ -25,12 +25,12 @@ impl Sieve {
         filter: impl Fn(&Target) -> bool,
     ) -> impl Iterator<Item = TargetId> + '_ {
         let verdicts = &mut self.0[policy];
-        let missed = verdicts.seen.and_then(|seen| records.altered().get(seen..));
-        for id in missed.filter(|missed| missed.len() < records.slots().len()).unwrap_or(records.slots()) {
+        let missed = verdicts.seen.and_then(|seen| records.filter_changes().get(seen..));
+        for id in missed.filter(|missed| missed.len() < records.target_ids().len()).unwrap_or(records.target_ids()) {
             verdicts.passed.grow(usize::from(*id) + 1);
             verdicts.passed.set(usize::from(*id), records.target(*id).is_some_and(|target| filter(target)));
         }
-        verdicts.seen = Some(records.altered().len());
+        verdicts.seen = Some(records.filter_changes().len());
         verdicts.passed.ones().map(TargetId::from)
     }
 }

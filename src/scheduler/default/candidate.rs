@@ -30,7 +30,7 @@ impl Standing {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Seat {
+pub struct Candidate {
     pub target: TargetId,
     pub rank: u32,
     pub binding: Option<BindingId>,
@@ -58,14 +58,14 @@ pub struct Seat {
     pub goal: Replicas,
 }
 
-impl Seat {
+impl Candidate {
     /// A target that admits the demand and holds none of it.
     pub fn vacant(view: &Records, demand: &Demand, target: &Target) -> Self {
         let own: Replicas = view.bindings_on(demand.id, target.id).iter().map(Binding::room_held).sum();
         let spare = target.report.capacity.room(view.assigned(target.id), view.request(demand.id));
         let room = (spare + own).clamp(0, UNBOUNDED);
         let limit = match demand.policy.mode {
-            Mode::Divide => demand.policy.most_given(target.id).min(demand.replicas),
+            Mode::Divide => demand.policy.max_assigned(target.id).min(demand.replicas),
             Mode::Duplicate => demand.replicas,
         };
         Self {
@@ -90,7 +90,7 @@ impl Seat {
         let firm = demand.useful(firm_replicas(filter, view, demand, binding, target));
         let keep = match (standing, demand.policy.mode) {
             (Standing::Leaving, _) => 0,
-            (_, Mode::Divide) => firm.min(demand.policy.most_kept(target.id)),
+            (_, Mode::Divide) => firm.min(demand.policy.max_kept(target.id)),
             (_, Mode::Duplicate) => firm,
         };
         let open = standing == Standing::Open;
@@ -128,12 +128,12 @@ impl Seat {
 }
 
 /// The first time at which an unready target's replicas have to move.
-pub fn next_failover(seats: &[Seat]) -> Again {
-    let failover = |seat: &Seat| match seat.standing {
-        Standing::Unready { failover } if seat.goal > 0 => Some(failover),
+pub fn next_failover(candidates: &[Candidate]) -> Again {
+    let failover = |candidate: &Candidate| match candidate.standing {
+        Standing::Unready { failover } if candidate.goal > 0 => Some(failover),
         _ => None,
     };
-    seats.iter().filter_map(failover).min().map_or(Again::Never, Again::At)
+    candidates.iter().filter_map(failover).min().map_or(Again::Never, Again::At)
 }
 
 fn standing(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> Standing {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 /// A value that only the profile that made it can read. Two are equal only if one is a copy of the other.
 #[derive(Clone, Default)]
-pub struct Opaque(Option<Arc<dyn Any + Send + Sync>>);
+pub struct ProfileData(Option<Arc<dyn Any + Send + Sync>>);
 
-impl Opaque {
+impl ProfileData {
     pub fn new(value: impl Any + Send + Sync) -> Self {
         Self(Some(Arc::new(value)))
     }
@@ -18,7 +18,7 @@ impl Opaque {
     }
 }
 
-impl PartialEq for Opaque {
+impl PartialEq for ProfileData {
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
             (Some(one), Some(other)) => Arc::ptr_eq(one, other),
@@ -27,8 +27,8 @@ impl PartialEq for Opaque {
     }
 }
 
-impl fmt::Debug for Opaque {
+impl fmt::Debug for ProfileData {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("Opaque")
+        out.write_str("ProfileData")
     }
 }

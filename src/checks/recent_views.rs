@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::fleet::{Binding, BindingId, Change, Demand, DemandId, Duration, Records, Replicas, Slots, TargetId, Time};
+use crate::fleet::{Binding, BindingId, Change, Demand, DemandId, Duration, IdMap, Records, Replicas, TargetId, Time};
 use crate::trace::Fact;
 
 #[derive(Clone, Copy)]
@@ -14,14 +14,14 @@ enum Bygone {
 }
 
 #[derive(Default)]
-pub struct Hindsight {
+pub struct RecentViews {
     now: Time,
     /// Each with the time until which a controller may still believe it.
-    bygones: Slots<DemandId, SmallVec<[(Time, Bygone); 1]>>,
-    believed_ready_until: Slots<TargetId, Option<Time>>,
+    bygones: IdMap<DemandId, SmallVec<[(Time, Bygone); 1]>>,
+    believed_ready_until: IdMap<TargetId, Option<Time>>,
 }
 
-impl Hindsight {
+impl RecentViews {
     pub fn observe(&mut self, facts: &[Fact], now: Time, excusable: Duration) {
         self.now = now;
         for fact in facts.iter().filter(|_| now > Time::ZERO) {
