@@ -17,15 +17,19 @@
 mod api;
 mod checks;
 mod cli;
+mod controllers;
 mod engine;
 mod experiment;
 mod explain;
 mod fleet;
 mod import;
+mod profile;
+mod profiles;
+mod protocol;
 mod random;
-mod remote;
 mod report;
 mod results;
+mod runtime;
 mod scenario;
 mod scheduler;
 mod trace;
@@ -42,5 +46,8 @@ pub mod internals {
     macro_rules! open {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
-    open!(engine, experiment, fleet, random, report, results, scenario, scheduler, trace, world);
+    open!(
+        engine, experiment, fleet, profile, profiles, random, report, results, runtime, scenario, scheduler, trace,
+        world
+    );
 }

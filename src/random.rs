@@ -1,16 +1,16 @@
 //! Seeded random streams.
 //!
 //! A draw is addressed by purpose, subject and occurrence instead of taken from one shared sequence. Removing an
-//! event or a cluster therefore shifts no other draw, and two variants under one seed meet the same luck.
+//! event or a cluster therefore shifts no other draw, and two variants under one seed get the same draws.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
 
-const MOST_LOTS: usize = 2000;
+const MAX_HASHED_CANDIDATES: usize = 2000;
 
 /// Stands for a name when addressing draws.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SubjectKey(u64);
 
 impl SubjectKey {
@@ -45,14 +45,33 @@ impl Stream {
     }
 }
 
+/// The only randomness that a scheduler or controller has.
+pub trait Source {
+    /// A number in `0..bound`, and 0 for an empty range.
+    fn below(&mut self, bound: u64) -> u64;
+}
+
+impl dyn Source + '_ {
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(self.below(items.len() as u64) as usize)
+    }
+}
+
 /// Samplers built on raw words, because rand's own ranges and shuffles change between its versions.
 #[derive(Clone, Debug)]
 pub struct Random(ChaCha8Rng);
 
-impl Random {
-    /// Uniform in `0..bound`, and 0 for an empty range. The bias is at most `bound / 2^64`.
-    pub fn below(&mut self, bound: u64) -> u64 {
+impl Source for Random {
+    /// Uniform. The bias is at most `bound / 2^64`.
+    fn below(&mut self, bound: u64) -> u64 {
         ((u128::from(self.0.next_u64()) * u128::from(bound)) >> 64) as u64
+    }
+}
+
+impl Random {
+    /// Goes to where it would be after that many draws. Each sampler takes one 64-bit word.
+    pub fn seek(&mut self, draws: u32) {
+        self.0.set_word_pos(2 * u128::from(draws));
     }
 
     /// Uniform in `low..=high`.
@@ -69,22 +88,18 @@ impl Random {
         (-libm::log(uniform) * mean as f64).round() as i64
     }
 
-    /// Each candidate gets a lot of its own, so one that is not picked can go without changing the pick.
-    /// That takes a look at every one, so large sets are picked from by position.
-    pub fn pick_by_lot<T: Copy>(&mut self, items: &[T], key: impl Fn(T) -> SubjectKey) -> Option<T> {
-        if items.len() > MOST_LOTS {
-            return self.pick(items).copied();
+    /// One of `count` positions, by rendezvous hashing: removing a candidate that was not picked leaves the pick as it is.
+    /// That looks at every candidate, so a large set is picked from by position.
+    pub fn pick_by_hash(&mut self, count: usize, key: impl Fn(usize) -> SubjectKey) -> usize {
+        if count > MAX_HASHED_CANDIDATES {
+            return self.below(count as u64) as usize;
         }
         let word = self.0.next_u64();
-        let lot = |item: &T| {
-            let mixed = (word ^ key(*item).0).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let hash = |position: &usize| {
+            let mixed = (word ^ key(*position).0).wrapping_mul(0xbf58_476d_1ce4_e5b9);
             (mixed ^ mixed >> 31).wrapping_mul(0x94d0_49bb_1331_11eb)
         };
-        items.iter().copied().min_by_key(lot)
-    }
-
-    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
-        items.get(self.below(items.len() as u64) as usize)
+        (0..count).min_by_key(hash).unwrap_or(0)
     }
 }
 
@@ -109,6 +124,13 @@ mod tests {
         assert_ne!(base, draws(0, "apply", "web", 0));
         assert_ne!(base, draws(0, "watch", "api", 0));
         assert_ne!(base, draws(0, "watch", "web", 1));
+    }
+
+    #[test]
+    fn seeking_gives_the_draw_that_counting_up_would() {
+        let mut random = Stream::new(0, "watch").open(SubjectKey::of("web"), 0);
+        random.seek(2);
+        assert_eq!(random.below(1_000_000), 244_709);
     }
 
     #[test]

@@ -3,19 +3,23 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const MAY_USE: [(&str, &[&str]); 15] = [
+const MAY_USE: [(&str, &[&str]); 19] = [
     ("random", &[]),
     ("fleet", &[]),
     ("engine", &["fleet"]),
-    ("scheduler", &["fleet", "random"]),
-    ("scenario", &["fleet", "scheduler"]),
     ("trace", &["fleet"]),
-    ("world", &["random", "fleet", "engine", "scheduler", "scenario", "trace"]),
+    ("scheduler", &["fleet", "random"]),
+    ("runtime", &["fleet", "trace", "random"]),
+    ("controllers", &["runtime", "scheduler", "fleet", "trace", "random"]),
+    ("profile", &["controllers", "runtime", "scheduler", "fleet"]),
+    ("profiles", &["profile", "controllers", "runtime", "scheduler", "fleet"]),
+    ("scenario", &["fleet", "scheduler", "profile", "profiles"]),
+    ("world", &["random", "fleet", "engine", "scheduler", "scenario", "trace", "profile", "runtime"]),
     ("checks", &["fleet", "trace", "world"]),
     ("results", &["fleet"]),
-    ("remote", &["fleet", "scheduler"]),
-    ("api", &["random", "fleet", "scheduler", "scenario", "results", "experiment", "report"]),
-    ("import", &["fleet", "scheduler", "scenario"]),
+    ("protocol", &["fleet", "scheduler"]),
+    ("api", &["random", "fleet", "scheduler", "scenario", "results", "experiment", "report", "protocol"]),
+    ("import", &["fleet", "profiles", "scenario"]),
     ("explain", &["fleet", "trace", "results"]),
     (
         "experiment",
@@ -70,7 +74,7 @@ fn detectors_see_only_the_truth_and_controllers_never_do() {
     for (path, text) in sources(&src().join("checks")) {
         assert!(names_after("crate::world::", &text).all(|name| name == "Truth"), "{}", path.display());
     }
-    for (path, text) in sources(&src().join("world/controllers")) {
+    for (path, text) in sources(&src().join("controllers")) {
         assert!(
             !["Members", "members::", "Truth", "World"].iter().any(|name| text.contains(name)),
             "{}",

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fleetsim::internals::fleet::*;
+use fleetsim::internals::profile::{Profile, Settings};
+use fleetsim::internals::profiles::default::DefaultProfile;
 use fleetsim::internals::random::{Stream, SubjectKey};
-use fleetsim::internals::scheduler::{Cycle, Edit, Place, Profile};
+use fleetsim::internals::scheduler::{Cycle, Edit, Place};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -123,7 +125,7 @@ impl Case {
         let demand =
             Demand { replicas: self.replicas, clusters: self.limit, policy: Arc::new(policy), ..Demand::default() };
         let random = &mut Stream::new(0, "test").open(SubjectKey::default(), 0);
-        let decision = Profile::default().scheduler().decide(&mut Cycle {
+        let decision = DefaultProfile(Settings::default()).scheduler().decide(&mut Cycle {
             view: &view,
             demand: &demand,
             now: Time::ZERO,

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use super::{Assignment, Error, Scenario};
 use crate::fleet::{
-    Basis, Binding, BindingId, BindingState, BindingStatus, Change, Demand, Health, Heartbeat, Notes, Records, Target,
-    Time,
+    Binding, BindingId, BindingState, BindingStatus, Change, Demand, Health, Heartbeat, Notes, Records, Target, Time,
 };
+use crate::protocol::external::Answer;
 use crate::random::{Stream, SubjectKey};
 use crate::scenario::Plan;
 use crate::scheduler::Cycle;
-use crate::scheduler::guest::Answer;
 
 /// A profile's scheduler alone, with no clock, no controllers and no faults.
 pub struct Core {
@@ -28,17 +27,16 @@ impl Core {
             let Demand { id: demand, policy, .. } = &planned.record;
             for ((target, count), id) in planned.placed.iter().zip(&mut ids) {
                 let status = BindingStatus { applied: count, running: count, ran: count, ..BindingStatus::default() };
-                let (state, basis) = (BindingState::Bound, Basis { policy: policy.revision, score: None });
-                let new = Binding {
+                let mut new = Binding {
                     id,
                     demand: *demand,
                     target,
-                    state,
-                    basis,
+                    state: BindingState::Bound,
                     replicas: Some(count),
                     status,
                     ..Binding::default()
                 };
+                new.memo = plan.profile.placed(new, policy).memo;
                 view.apply(&Change::Binding { old: None, new, gone: false });
             }
         }

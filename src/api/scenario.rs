@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::scheduler::Adapter;
 use super::{Run, Scheduler};
 use crate::experiment::Trial;
+use crate::protocol::external::{FirstError, Host};
 use crate::scenario::{self, Diagnostic, Plan, Setting};
-use crate::scheduler::guest::{Complaint, Host};
 
 /// Bad input, or an assignment that cannot be stored. It prints as a message for people.
 #[derive(Clone, thiserror::Error)]
@@ -94,12 +94,16 @@ impl Scenario {
 
     /// Runs it with your scheduler. `make` is called at the start, and again whenever the scheduler restarts.
     pub fn run_with<S: Scheduler + 'static>(&self, make: impl Fn() -> S) -> Result<Run, Error> {
-        let (plan, complaint) = (self.plan()?, Complaint::default());
+        let (plan, error) = (self.plan()?, FirstError::default());
         let host = || {
-            Box::new(Host::new(Adapter(make()), &plan.profile, Rc::clone(&complaint)))
-                as Box<dyn crate::scheduler::Scheduler>
+            Box::new(Host::new(
+                Adapter(make()),
+                plan.profile.scheduler(),
+                plan.control_plane.conventions,
+                Rc::clone(&error),
+            )) as Box<dyn crate::scheduler::Scheduler>
         };
         let result = Trial::new(&plan).with_scheduler(&host).run();
-        complaint.take().map_or_else(|| Ok(Run::new(result)), |why| Err(Error(format!("the scheduler failed: {why}"))))
+        error.take().map_or_else(|| Ok(Run::new(result)), |why| Err(Error(format!("the scheduler failed: {why}"))))
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Cycle, DemandKind};
 use crate::fleet;
-use crate::scheduler::guest::{self, Answer, Guest};
+use crate::protocol::external::{self, Answer, External};
 
 /// Your scheduler. The world, the faults and the detectors stay fleetsim's, and nothing corrects what it assigns.
 ///
@@ -88,10 +88,10 @@ impl Assignment {
             changes
                 .iter()
                 .map(|change| match change {
-                    WakeOn::OwnTargets => guest::WakeOn::OwnTargets,
-                    WakeOn::AnyTarget => guest::WakeOn::AnyTarget,
-                    WakeOn::Room => guest::WakeOn::Room,
-                    WakeOn::Status => guest::WakeOn::Status,
+                    WakeOn::OwnTargets => external::WakeOn::OwnTargets,
+                    WakeOn::AnyTarget => external::WakeOn::AnyTarget,
+                    WakeOn::Room => external::WakeOn::Room,
+                    WakeOn::Status => external::WakeOn::Status,
                 })
                 .collect(),
         );
@@ -100,7 +100,7 @@ impl Assignment {
 
 pub(super) struct Adapter<S>(pub S);
 
-impl<S: Scheduler> Guest for Adapter<S> {
+impl<S: Scheduler> External for Adapter<S> {
     fn handles(&self, kind: fleet::DemandKind) -> bool {
         self.0.handles(DemandKind::of(kind))
     }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::Assignment;
 use crate::fleet::{self, Mode, Records, UNBOUNDED};
-use crate::scheduler::{self, guest::Answer};
+use crate::protocol::external::Answer;
+use crate::scheduler;
 
 /// What is to be placed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

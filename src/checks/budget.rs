@@ -2,7 +2,7 @@
 
 use super::episodes::Episodes;
 use super::{Detector, Scene, fit};
-use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Time};
+use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Time, availability};
 use crate::trace::Fact;
 use crate::world::Truth;
 
@@ -20,7 +20,7 @@ fn standing<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'
 
 /// How many bindings are truly available, and how many the budget requires.
 fn balance(truth: Truth<'_>, demand: &Demand) -> Option<(i64, i64)> {
-    let required = demand.policy.budget?.required(truth.hub, demand);
+    let required = availability::required(demand.policy.budget?, truth.hub, demand);
     Some((standing(truth, demand).filter(|binding| is_available(truth, demand, binding)).count() as i64, required))
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::episodes::Episodes;
 use super::{Detector, Scene};
 use crate::fleet::{
-    Actor, Cause, Change, Controller, DemandId, Duration, Finding, FindingKind, Health, Origin, Subject, TargetId,
+    Actor, Cause, Change, ControllerName, DemandId, Duration, Finding, FindingKind, Health, Origin, Subject, TargetId,
     Time, Verb,
 };
 use crate::trace::Fact;
@@ -80,11 +80,9 @@ impl Convergence {
             {
                 self.excused.insert((new.demand, Some(new.target))).then_some(self.timers.retirement)
             }
-            Fact::Write { change, by: Actor::Controller(Controller::Migration) } => {
+            Fact::Write { change, by: Actor::Controller(ControllerName::MIGRATION) } => {
                 let (demand, stuck) = match change {
-                    Change::Demand { new, .. } => {
-                        (new.id, new.stuck.as_ref().is_some_and(|it| !it.capacity.is_empty()))
-                    }
+                    Change::Demand { new, .. } => (new.id, new.reported_problem().is_some()),
                     Change::Binding { new, .. } => (new.demand, true),
                     Change::Target { .. } => return None,
                 };

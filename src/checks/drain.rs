@@ -6,7 +6,8 @@ use super::alarms::Alarms;
 use super::episodes::Episodes;
 use super::{Detector, Scene, budget, fit};
 use crate::fleet::{
-    Binding, Cause, Change, Demand, DemandKind, Duration, Finding, FindingKind, Mode, Records, Replicas, TargetId, Time,
+    Binding, Cause, Change, Demand, DemandKind, Duration, Finding, FindingKind, Mode, Records, Replicas, TargetId,
+    Time, availability,
 };
 use crate::trace::Fact;
 use crate::world::Truth;
@@ -57,7 +58,7 @@ fn obstacle(scene: &Scene<'_>, demand: &Demand, binding: &Binding) -> Cause {
         || !(matches_another || demand.kind() == DemandKind::Request)
     {
         Cause::Pinned
-    } else if !(budget::can_spare(truth, demand, binding) && hub.can_spare(demand, binding.id)) {
+    } else if !(budget::can_spare(truth, demand, binding) && availability::can_spare(hub, demand, binding.id)) {
         // The budget is spent for good if what was evicted earlier has nowhere to go.
         if scene.supply.level(demand.id).missing() > 0 && fit::find(truth, demand).is_none() {
             Cause::NoCapacity

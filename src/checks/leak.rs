@@ -28,7 +28,7 @@ impl Leak {
                 hub.origin(target) == Origin::OnDemand
                     && hub
                         .target(target)
-                        .map_or_else(|| members.inventory().contains(&target), |it| !it.is_terminating())
+                        .map_or_else(|| members.machines().contains(&target), |it| !it.is_terminating())
                     && !hub
                         .live_bindings_on(target)
                         .any(|it| hub.demand(it.demand).is_some_and(|request| it.serves(request)))

@@ -36,7 +36,7 @@ impl Overcommits {
         let books = &mut self.books[target];
         let assigned = books.assigned.get_or_insert_with(|| hub.catalog().targets[target].foreign.clone());
         assigned.add(hub.request(demand), replicas);
-        if hub.catalog().demands[demand].kind == DemandKind::Request {
+        if hub.demand_kind(demand) == DemandKind::Request {
             books.tenants = books.tenants.saturating_add_signed(replicas as isize);
         }
     }

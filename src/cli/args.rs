@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::fleet::{Duration, FindingKind};
+use crate::profiles::ProfileName;
 use crate::results::Partition;
 use crate::scenario::MOST_RUNS;
-use crate::scheduler::ProfileName;
 
 const RUN_HELP: &str = "\
 Examples:

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::args::Selection;
 use super::exit::{Status, Stop};
 use crate::experiment::{Breakdown, Trial, guarded};
-use crate::remote::{self, Program};
+use crate::protocol::{self, Program};
 use crate::results::{RunResult, label};
 use crate::scenario::Diagnostic;
 
@@ -31,7 +31,7 @@ impl Driver {
         }
         let handler = move || {
             let is_second = INTERRUPTED.swap(true, Ordering::Relaxed);
-            remote::kill_all();
+            protocol::kill_all();
             if is_second || on_interrupt == OnInterrupt::Exit {
                 super::files::discard_drafts();
                 std::process::exit(Status::Broken as i32);
@@ -50,7 +50,11 @@ impl Driver {
             Breakdown::Scheduler(format!("{}, seed {seed}: {why}", label(&plan.name, plan.variant.as_ref())))
         };
         let play = |trial: Trial<'_>| {
-            program.lend(&plan.profile, |scheduler| guarded(trial.with_scheduler(scheduler))).map_err(blame)?
+            program
+                .with_scheduler(&|| plan.profile.scheduler(), plan.control_plane.conventions, |scheduler| {
+                    guarded(trial.with_scheduler(scheduler))
+                })
+                .map_err(blame)?
         };
         let result = play(trial)?;
         if !brief && play(Trial { seed, brief: true, ..Trial::new(plan) })?.digest != result.digest {

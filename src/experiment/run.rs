@@ -9,8 +9,9 @@ use crate::checks::{Checks, Timers};
 use crate::fleet::{Cause, DemandId, Duration, Finding, FindingKind, Records, Time};
 use crate::results::{EndState, Failure, RunResult};
 use crate::scenario::{Assertion, Plan};
+use crate::scheduler::SchedulerFactory;
 use crate::trace::{Digest, Fact};
-use crate::world::{Focus, SchedulerFactory, Truth, World};
+use crate::world::{Chooser, Focus, RandomStreams, Truth, World};
 
 /// Gets every fact as it happens, with the hub's records for the names.
 pub type Observer<'a> = &'a mut dyn FnMut(Time, &Fact, &Records);
@@ -21,6 +22,8 @@ const LISTED_WARNINGS: usize = 5;
 pub struct Trial<'a> {
     pub plan: &'a Plan,
     pub seed: u64,
+    /// Replaces the seed's own answers.
+    pub chooser: Option<Box<dyn Chooser>>,
     /// Replaces the profile's own scheduler.
     pub scheduler: Option<SchedulerFactory<'a>>,
     pub observer: Option<Observer<'a>>,
@@ -85,6 +88,7 @@ impl<'a> Trial<'a> {
         Self {
             plan,
             seed: plan.seed,
+            chooser: None,
             scheduler: None,
             observer: None,
             focus: Focus::All,
@@ -98,17 +102,18 @@ impl<'a> Trial<'a> {
     where
         'a: 'b,
     {
-        let Self { plan, seed, observer, focus, brief, skip_nothing, pulse, .. } = self;
+        let Self { plan, seed, chooser, observer, focus, brief, skip_nothing, pulse, .. } = self;
         let observer = observer.map(|observer| observer as Observer<'b>);
-        Trial { plan, seed, scheduler: Some(scheduler), observer, focus, brief, skip_nothing, pulse }
+        Trial { plan, seed, chooser, scheduler: Some(scheduler), observer, focus, brief, skip_nothing, pulse }
     }
 
     pub fn run(self) -> RunResult {
         let plan = self.plan;
         let own_scheduler = || plan.profile.scheduler();
+        let streams = || Box::new(RandomStreams::new(self.seed, plan.chaos.iter().map(|chaos| &*chaos.key))) as _;
         let mut world = World::new(
             plan,
-            self.seed,
+            self.chooser.unwrap_or_else(streams),
             self.scheduler.unwrap_or(&own_scheduler),
             self.observer.is_some().then_some(self.focus),
         );
@@ -201,14 +206,14 @@ fn play(
 }
 
 fn timers(plan: &Plan) -> Timers {
-    let (timing, rules) = (&plan.profile.timing, plan.profile.rules());
+    let timing = &plan.timing;
     let delivery = timing.watch.max + timing.reconcile.max + timing.apply.max;
     Timers {
         always: delivery + timing.startup.max + timing.heartbeat,
         failover: timing.failover,
         provision: timing.provision.max,
-        leave: rules.leave_timer(),
-        retirement: rules.retirement_timer(),
+        leave: plan.control_plane.leave_timer,
+        retirement: plan.control_plane.retirement_timer,
     }
 }
 

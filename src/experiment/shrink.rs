@@ -103,7 +103,7 @@ fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Time), B
                 plan.targets.get(usize::from(id)).map(|it| it.record.kind).unwrap_or_default().into()
             }
             Subject::Demand(_) if on_targets => "cluster_of",
-            Subject::Demand(id) => <&str>::from(records.catalog().demands[id].kind),
+            Subject::Demand(id) => <&str>::from(records.demand_kind(id)),
         };
         let aim = aim.map(|aim| (key(aim), records.name(aim).clone()));
         strikes.push(ChaosEvent { generator, at, lasts: *lasts, aim, draws: draws.clone() });

@@ -11,7 +11,7 @@ pub fn running(truth: Truth<'_>, demands: &[DemandId]) -> BTreeMap<Name, Replica
     let mut running: BTreeMap<Name, Replicas> = BTreeMap::new();
     for id in demands {
         // A request is on a cluster only while it is granted that cluster.
-        let is_request = truth.hub.catalog().demands[*id].kind == DemandKind::Request;
+        let is_request = truth.hub.demand_kind(*id) == DemandKind::Request;
         for copy in truth.members.copies(*id).iter().filter(|copy| copy.counts.running > 0) {
             if !is_request || truth.hub.demand(*id).is_some_and(|request| request.incarnation == copy.owner) {
                 *running.entry(truth.hub.target_name(copy.target).clone()).or_default() += copy.counts.running;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::journal::{Entry, Journal, Role};
 use super::{decisions, ending, words};
 use crate::fleet::{
-    Actor, Change, Controller, DemandId, Finding, Name, Notes, Outcome, Records, Replicas, Subject, TargetId, Time,
+    Actor, Change, ControllerName, DemandId, Finding, Name, Notes, Outcome, Records, Replicas, Subject, TargetId, Time,
 };
 use crate::results::{Ending, Story, VerdictRow, Verdicts};
 use crate::trace::Fact;
@@ -152,9 +152,9 @@ impl Narrator {
                 (
                     other,
                     entry(
-                        by.into(),
+                        by.as_str(),
                         Role::Blocked,
-                        format!("{} could not {what}: {}", <&str>::from(by), words::failure(*why)),
+                        format!("{} could not {what}: {}", by.as_str(), words::failure(*why)),
                     ),
                 )
             }
@@ -189,7 +189,7 @@ impl Narrator {
                 let Some(text) = words::binding_change(old.as_ref(), new, *gone, records) else { return };
                 self.recall(new.target);
                 let is_blow = old.is_some_and(|old| old.is_live() != new.is_live())
-                    && by != Actor::Controller(Controller::Scheduler);
+                    && by != Actor::Controller(ControllerName::SCHEDULER);
                 let role = if is_blow {
                     Role::Shock
                 } else if new.is_deleting() && !gone && old.is_some_and(|it| it.is_deleting()) {

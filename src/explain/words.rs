@@ -1,8 +1,6 @@
 //! Facts as phrases.
 
-use crate::fleet::{
-    Binding, Demand, EvictionVerdict, Health, Heartbeat, Outcome, Problem, Records, Rejection, Target, Verb,
-};
+use crate::fleet::{Binding, Demand, EvictionVerdict, Health, Heartbeat, Outcome, Records, Rejection, Target, Verb};
 use crate::trace::{Counts, Failure, SyncBlocker};
 
 const LISTED: usize = 6;
@@ -13,11 +11,6 @@ pub fn listed(mut items: Vec<String>) -> String {
         return format!("{} and {more} more", items.join(", "));
     }
     items.join(", ")
-}
-
-/// An enum's name, with spaces.
-pub fn spaced(name: impl Into<&'static str>) -> String {
-    name.into().replace('_', " ")
 }
 
 /// What follows a target's name. Empty if the change of its record says it better.
@@ -93,9 +86,7 @@ pub fn demand_change(old: Option<&Demand>, new: &Demand, gone: bool) -> Option<S
         () if old.generation != new.generation => "had its policy edited".to_owned(),
         () if old.rebalances != new.rebalances => "was asked to rebalance".to_owned(),
         () if old.touches != new.touches => "was touched".to_owned(),
-        () if old.stuck != new.stuck && new.stuck.as_ref().is_some_and(|it| !it.capacity.is_empty()) => {
-            "had replicas reported as stuck".to_owned()
-        }
+        () if old.annotation != new.annotation => new.reported_problem()?.to_owned(),
         () => return None,
     })
 }
@@ -154,8 +145,7 @@ pub fn outcome(outcome: Outcome) -> String {
         Outcome::Placed => "found a place for all".to_owned(),
         Outcome::Partial => "found a place for only some".to_owned(),
         Outcome::NothingFits => "found no place".to_owned(),
-        Outcome::Failed(Problem::NameConflict) => "gave up: the cluster's name belongs to another request".to_owned(),
-        Outcome::Failed(problem) => format!("gave up: {}", spaced(problem)),
+        Outcome::Failed(problem) => format!("gave up: {}", problem.text),
     }
 }
 
@@ -165,7 +155,7 @@ pub fn verdict(verdict: EvictionVerdict) -> String {
             format!("was blocked by the budget, with {available} of {total} available")
         }
         _ if verdict.evicts() => "was granted".to_owned(),
-        _ => format!("was refused: {}", spaced(verdict)),
+        _ => format!("was refused: {}", verdict.code().replace('_', " ")),
     }
 }
 

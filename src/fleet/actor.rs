@@ -1,19 +1,37 @@
 //! Who acts in a run, and what a scenario can do.
 
-use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray, VariantNames};
+use strum::{EnumString, IntoStaticStr, VariantNames};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames, VariantArray, EnumCount)]
-#[strum(serialize_all = "snake_case")]
-pub enum Controller {
-    Scheduler,
-    Sync,
-    Eviction,
-    Health,
-    Lifecycle,
-    Provisioner,
-    Rollout,
-    Failover,
-    Migration,
+/// Which controller. A profile declares the names of those that only it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ControllerName {
+    /// Controllers are served in this order. It is also part of the address of their draws, so it must never change.
+    number: u8,
+    name: &'static str,
+}
+
+impl ControllerName {
+    pub const SCHEDULER: Self = Self::new(1, "scheduler");
+    pub const SYNC: Self = Self::new(2, "sync");
+    pub const EVICTION: Self = Self::new(3, "eviction");
+    pub const HEALTH: Self = Self::new(4, "health");
+    pub const LIFECYCLE: Self = Self::new(5, "lifecycle");
+    pub const PROVISIONER: Self = Self::new(6, "provisioner");
+    pub const ROLLOUT: Self = Self::new(7, "rollout");
+    pub const MIGRATION: Self = Self::new(9, "migration");
+
+    /// No two controllers of one profile may have the same `number`.
+    pub const fn new(number: u8, name: &'static str) -> Self {
+        Self { number, name }
+    }
+
+    pub const fn number(self) -> u8 {
+        self.number
+    }
+
+    pub const fn as_str(self) -> &'static str {
+        self.name
+    }
 }
 
 /// The author of a write to the hub.
@@ -23,7 +41,7 @@ pub enum Actor {
     Driver,
     /// A member's periodic report.
     Member,
-    Controller(Controller),
+    Controller(ControllerName),
 }
 
 impl Actor {
@@ -31,7 +49,7 @@ impl Actor {
         match self {
             Self::Driver => "operator",
             Self::Member => "member",
-            Self::Controller(controller) => controller.into(),
+            Self::Controller(controller) => controller.as_str(),
         }
     }
 }

@@ -1,8 +1,7 @@
 //! The hub's record of one demand's place on one target.
 
 use super::{
-    BindingId, Demand, DemandId, Finalizer, Finalizers, Generation, Incarnation, PolicyId, Replicas, TargetId, Time,
-    Version,
+    BindingId, Demand, DemandId, Finalizer, Finalizers, Generation, Incarnation, Replicas, TargetId, Time, Version,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
@@ -22,20 +21,9 @@ pub enum BindingState {
     },
 }
 
-/// Larger is better, and spread counts before affinity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Score {
-    pub spread: i32,
-    pub affinity: i32,
-}
-
-/// What a binding was chosen under.
+/// What the scheduler has noted on a binding, which only it can read. The size is fixed so that bindings stay `Copy`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Basis {
-    /// The policy's [`revision`](super::Policy::revision).
-    pub policy: PolicyId,
-    pub score: Option<Score>,
-}
+pub struct BindingMemo(pub [u32; 4]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Deletion {
@@ -71,7 +59,7 @@ pub struct Binding {
     pub replicas: Option<Replicas>,
     /// For a binding without a count: the demand's count as far as a rollout has let it through.
     pub rolled_out: Option<Replicas>,
-    pub basis: Basis,
+    pub memo: BindingMemo,
     pub deletion: Option<Deletion>,
     pub finalizers: Finalizers,
     pub status: BindingStatus,

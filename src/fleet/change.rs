@@ -2,11 +2,20 @@
 
 use std::sync::Arc;
 
-use super::{Binding, Demand, DemandKind, Subject, Target, TargetKind};
+use super::{Binding, Demand, DemandKind, Subject, Target, TargetId, TargetKind};
 
 /// The kinds of record. Each has its own watch, so order holds within a kind but not between kinds.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString, strum::VariantNames, strum::EnumCount,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantNames,
+    strum::EnumCount,
+    strum::VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
 pub enum RecordKind {
@@ -43,6 +52,15 @@ impl Change {
                 DemandKind::Request => RecordKind::Request,
             },
             Self::Binding { .. } => RecordKind::Binding,
+        }
+    }
+
+    /// The target itself, or a binding's.
+    pub fn target(&self) -> Option<TargetId> {
+        match self {
+            Self::Target { new, .. } => Some(new.id),
+            Self::Binding { new, .. } => Some(new.target),
+            Self::Demand { .. } => None,
         }
     }
 

@@ -3,46 +3,16 @@
 use std::sync::Arc;
 
 use super::{
-    DemandId, Finalizers, Generation, Incarnation, Mode, PerTarget, Policy, ProfileData, Replicas, TargetId,
-    TargetKind, Time, Version,
+    DemandId, DemandKind, Finalizers, Generation, Incarnation, Mode, Policy, ProfileData, Replicas, TargetId, Time,
+    Version,
 };
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    strum::IntoStaticStr,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantArray,
-)]
-#[strum(serialize_all = "snake_case")]
-pub enum DemandKind {
-    #[default]
-    Workload,
-    Workspace,
-    Request,
-}
-
-impl DemandKind {
-    pub fn placed_on(self) -> TargetKind {
-        match self {
-            Self::Workspace => TargetKind::Shard,
-            Self::Workload | Self::Request => TargetKind::Cluster,
-        }
-    }
-}
-
-/// Where replicas have been pending for too long.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Stuck {
-    /// How many replicas each such target seems able to hold.
-    pub capacity: PerTarget,
-    /// How many have found room, on every target in use.
-    pub admitted: PerTarget,
+/// What one of a profile's own controllers has written on a demand, for the profile's scheduler to read.
+#[derive(Debug, PartialEq)]
+pub struct Annotation {
+    pub data: ProfileData,
+    /// If it reports a problem: how `explain` words that, after the demand's name.
+    pub problem: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,7 +36,7 @@ pub struct Demand {
     pub bindings_before_evictions: u32,
     /// The targets that an eviction has barred it from, each until a time.
     pub barred: Vec<(TargetId, Time)>,
-    pub stuck: Option<Arc<Stuck>>,
+    pub annotation: Option<Arc<Annotation>>,
     /// What the scheduler asked the hub to remember.
     pub memo: ProfileData,
     pub deleted_at: Option<Time>,
@@ -80,6 +50,10 @@ impl Demand {
 
     pub fn is_deleting(&self) -> bool {
         self.deleted_at.is_some()
+    }
+
+    pub fn reported_problem(&self) -> Option<&'static str> {
+        self.annotation.as_ref()?.problem
     }
 
     pub fn is_barred(&self, target: TargetId, now: Time) -> bool {

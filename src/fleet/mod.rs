@@ -2,6 +2,7 @@
 
 mod actor;
 mod api;
+pub mod availability;
 mod binding;
 mod budget;
 mod catalog;
@@ -12,8 +13,11 @@ mod filter_cache;
 mod finalizer;
 mod finding;
 mod ids;
+mod kind;
 mod measures;
+mod parse_error;
 mod policy;
+mod policy_edit;
 mod profile_data;
 mod property;
 mod quantity;
@@ -27,19 +31,21 @@ mod term;
 mod time;
 mod verdict;
 
-pub use actor::{Actor, Controller, Verb};
+pub use actor::{Actor, ControllerName, Verb};
 pub use api::{Api, Apis};
-pub use binding::{Basis, Binding, BindingState, BindingStatus, Score};
+pub use binding::{Binding, BindingMemo, BindingState, BindingStatus};
 pub use budget::{Budget, IntOrPercent};
 pub use catalog::{Catalog, DemandEntry, TargetEntry};
 pub use change::{Change, RecordKind};
 pub use deadlines::Deadlines;
-pub use demand::{Demand, DemandKind, Stuck};
+pub use demand::{Annotation, Demand};
 pub use filter_cache::FilterCache;
 pub use finalizer::{Finalizer, Finalizers};
 pub use finding::{Cause, Detail, Finding, FindingKind};
 pub use ids::{BindingId, DemandId, Generation, IdMap, Incarnation, Name, PolicyId, Subject, TargetId, Version};
+pub use kind::{DemandKind, PerKind, TargetKind};
 pub use measures::{Margin, Metric, Metrics, Stat, Stats, Tolerance};
+pub use parse_error::ParseError;
 pub use policy::{Mode, PerTarget, Policy, Purpose, RolloutLimits, Spread, Tenancy};
 pub use profile_data::ProfileData;
 pub use property::{Comparison, Property, PropertyTest, ReportedResource};
@@ -49,18 +55,9 @@ pub use records::{PlacementVersion, Records};
 pub use resources::{Capacity, Columns, Load, Replicas, Request, ResourceId, UNBOUNDED};
 pub use selector::{Labels, Operator, Selector};
 pub use taint::{Effect, Taint, Toleration};
-pub use target::{Claim, Health, Heartbeat, Origin, Report, Target, TargetKind, TargetSpec};
+pub use target::{Claim, Health, Heartbeat, Origin, Report, Target, TargetSpec};
 pub use term::{Preference, SortOrder, Term};
 pub use time::{Delay, Duration, Time};
-pub use verdict::EvictionVerdict;
+pub use verdict::{EvictionResult, EvictionVerdict};
 
-/// Why a piece of text is not the value that it should be.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ParseError(pub String);
-
-impl ParseError {
-    fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
-    }
-}
+pub use policy_edit::PolicyEdit;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Api, Budget, DemandKind, Duration, Effect, IntOrPercent, Name, Origin, PolicyId, Preference, ProfileData,
-    Rejection, Replicas, Selector, Taint, Target, TargetId, Term, Toleration, UNBOUNDED,
+    Api, Budget, DemandKind, Effect, IntOrPercent, Name, Origin, PolicyId, Preference, ProfileData, Rejection,
+    Replicas, Selector, Taint, Target, TargetId, Term, Toleration, UNBOUNDED,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -128,10 +128,6 @@ pub struct Policy {
     pub purpose: Option<Arc<Purpose>>,
     pub randomize_name: bool,
     pub rollout: RolloutLimits,
-    /// How long replicas may stay pending before they are reported as stuck.
-    pub stuck_after: Option<Duration>,
-    /// Higher goes first, in a queue that goes by priority.
-    pub priority: i32,
     /// What only the chosen profile can read.
     pub profile_data: ProfileData,
 }
@@ -139,8 +135,8 @@ pub struct Policy {
 impl Policy {
     /// Whether the two differ only in what has no bearing on where a demand goes.
     pub fn places_as(&self, other: &Self) -> bool {
-        let Self { id, revision, budget, rollout, stuck_after, priority, .. } = *other;
-        Self { id, revision, budget, rollout, stuck_after, priority, ..self.clone() } == *other
+        let Self { id, revision, budget, rollout, .. } = *other;
+        Self { id, revision, budget, rollout, ..self.clone() } == *other
     }
 
     /// Whether the target is of the sort that this kind of demand is placed on at all.

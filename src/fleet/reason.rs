@@ -22,28 +22,13 @@ pub enum Rejection {
     Skew,
 }
 
-/// Why a scheduler gave up on a cycle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-#[non_exhaustive]
-pub enum Problem {
-    NotEnoughRoom,
-    TooFewClusters,
-    TooFewRegions,
-    NoRegionSet,
-    EmptySelection,
-    /// As many clusters as the spread allows cannot hold the replicas.
-    SpreadCapacity,
-    /// Weights cannot be computed, because a cluster does not report the resource.
-    UnreportedResource,
-    NoLocation,
-    LocationGone,
-    UnknownPurpose,
-    NameTooLong,
-    NameTaken,
-    /// The name belongs to another living request's cluster.
-    NameConflict,
-    ClusterDeleting,
+/// Why a scheduler gave up on a cycle. Each profile declares its own as constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// As the trace writes it.
+    pub code: &'static str,
+    /// As `explain` words it.
+    pub text: &'static str,
 }
 
 /// How a scheduling cycle ended.

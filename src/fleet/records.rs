@@ -6,8 +6,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, IdMap, Load, Name, Origin, Replicas, Request,
-    Subject, Target, TargetId, TargetKind,
+    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, IdMap, Load, Name, Origin, Replicas,
+    Request, Subject, Target, TargetId, TargetKind,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -120,6 +120,10 @@ impl Records {
     /// Sorting by rank is sorting by name.
     pub fn rank(&self, id: TargetId) -> u32 {
         self.targets[id].rank
+    }
+
+    pub fn demand_kind(&self, id: DemandId) -> DemandKind {
+        self.catalog.demands[id].kind
     }
 
     pub fn request(&self, id: DemandId) -> &Request {

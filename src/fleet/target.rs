@@ -5,16 +5,8 @@ use std::sync::Arc;
 
 use super::{
     Apis, BindingId, Capacity, DemandId, Finalizers, Incarnation, Labels, Load, Name, ProfileData, Quantity, Taint,
-    TargetId, Time, Version,
+    TargetId, TargetKind, Time, Version,
 };
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum TargetKind {
-    #[default]
-    Cluster,
-    Shard,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Origin {
@@ -37,8 +29,6 @@ pub struct TargetSpec {
     pub draining: bool,
     /// When a drain was last asked for.
     pub drain_began: Time,
-    /// Whether its copies are deleted when it starts terminating, where the rules leave that to each target.
-    pub emptied_on_leave: bool,
     /// What only the chosen profile can read.
     pub profile_data: ProfileData,
 }

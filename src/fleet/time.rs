@@ -148,6 +148,10 @@ impl Delay {
         Self::between(duration, duration)
     }
 
+    pub fn is_fixed(self) -> bool {
+        self.min >= self.max
+    }
+
     pub const fn between(min: Duration, max: Duration) -> Self {
         Self { min, max }
     }

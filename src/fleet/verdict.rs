@@ -1,20 +1,19 @@
-//! How an eviction was judged.
+//! The answer to an eviction.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EvictionResult {
+    /// It names nothing that could be evicted.
+    Invalid,
+    Refused,
+    AlreadyDone,
+    Granted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EvictionVerdict {
-    PlacementMissing,
-    PlacementDeleting,
-    PickFixed,
-    MultipleBindings,
     BindingMissing,
-    AlreadyDeleting,
-    NotPropagated,
-    /// The copy is not whole, so nothing is lost with it.
-    PlacementFailed,
     /// There is none, or the profile does not look at it.
     NoBudget,
-    BudgetMisconfigured,
     BudgetAllows {
         available: i64,
         total: i64,
@@ -23,20 +22,43 @@ pub enum EvictionVerdict {
         available: i64,
         total: i64,
     },
+    /// A verdict that only one profile has.
+    Other {
+        code: &'static str,
+        result: EvictionResult,
+    },
 }
 
 impl EvictionVerdict {
-    /// Whether the eviction names something that could be evicted.
+    /// As the trace writes it.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::BindingMissing => "binding_missing",
+            Self::NoBudget => "no_budget",
+            Self::BudgetAllows { .. } => "budget_allows",
+            Self::BudgetBlocks { .. } => "budget_blocks",
+            Self::Other { code, .. } => code,
+        }
+    }
+
+    fn result(self) -> EvictionResult {
+        match self {
+            Self::BindingMissing => EvictionResult::Invalid,
+            Self::NoBudget | Self::BudgetAllows { .. } => EvictionResult::Granted,
+            Self::BudgetBlocks { .. } => EvictionResult::Refused,
+            Self::Other { result, .. } => result,
+        }
+    }
+
     pub fn is_valid(self) -> bool {
-        use EvictionVerdict::{BindingMissing, MultipleBindings, PickFixed, PlacementDeleting, PlacementMissing};
-        !matches!(self, PlacementMissing | PlacementDeleting | PickFixed | MultipleBindings | BindingMissing)
+        self.result() != EvictionResult::Invalid
     }
 
     pub fn evicts(self) -> bool {
-        matches!(self, Self::PlacementFailed | Self::NoBudget | Self::BudgetAllows { .. })
+        self.result() == EvictionResult::Granted
     }
 
     pub fn is_executed(self) -> bool {
-        self.evicts() || self == Self::AlreadyDeleting
+        matches!(self.result(), EvictionResult::Granted | EvictionResult::AlreadyDone)
     }
 }

@@ -9,7 +9,7 @@ use super::kube;
 use super::object::Fields;
 use super::sheet::{Sheet, Target};
 use super::summary::Heading;
-use crate::scheduler::kcp::keys::shard_hash;
+use crate::profiles::kcp::hashes::shard_hash;
 
 const GROUP: &str = "kcp.io";
 const KNOWN: [&str; 3] = ["location.selector", "cluster", "URL"];

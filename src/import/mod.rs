@@ -19,8 +19,8 @@ pub use dump::Dump;
 pub use text::LARGEST_MIB;
 
 use self::sheet::Sheet;
+use crate::profiles::ProfileName;
 use crate::scenario::{Diagnostic, Scenario};
-use crate::scheduler::ProfileName;
 
 pub struct Imported {
     pub toml: String,

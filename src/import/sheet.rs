@@ -9,7 +9,7 @@ use super::kube::{self, Resources};
 use super::object::{Fields, Object};
 use super::summary::{Heading, Summary};
 use crate::fleet::{ResourceId, TargetKind};
-use crate::scheduler::ProfileName;
+use crate::profiles::ProfileName;
 
 const NAMED_ON_SCREEN: usize = 3;
 const NAMED_IN_FILE: usize = 100_000;

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use wildmatch::WildMatch;
 
 use crate::fleet::{
-    Api, Apis, Budget, Controller, Delay, DemandId, Duration, IntOrPercent, Labels, Mode, Name, PerTarget, Policy,
-    Preference, ProfileData, RecordKind, Replicas, Request, RolloutLimits, Selector, Spread, Taint, TargetId, Term,
-    Time, Toleration, Verb,
+    Apis, ControllerName, Delay, DemandId, Duration, IntOrPercent, Labels, Name, PolicyEdit, RecordKind, Replicas,
+    Request, Selector, Taint, TargetId, Time, Toleration, Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -104,54 +103,7 @@ pub enum DemandAction {
 /// Trouble in the control plane itself. An absent controller or kind means all.
 #[derive(Clone, Copy, Debug)]
 pub enum ControlPlaneFault {
-    Restart { controller: Option<Controller> },
-    Lag { controller: Option<Controller>, kind: Option<RecordKind>, delay: Delay },
-    ApiErrors { controller: Option<Controller>, per_million: u64 },
-}
-
-/// The placement keys that were written. The others stay as they are.
-#[derive(Clone, Debug, Default)]
-pub struct PolicyEdit {
-    pub mode: Option<Mode>,
-    pub only: Option<Vec<TargetId>>,
-    pub selector: Option<Selector>,
-    pub tolerations: Option<Vec<Toleration>>,
-    pub apis: Option<Vec<Api>>,
-    pub weights: Option<PerTarget>,
-    pub min: Option<PerTarget>,
-    pub max: Option<PerTarget>,
-    pub spread: Option<Vec<Spread>>,
-    pub budget: Option<Option<Budget>>,
-    pub affinity: Option<Vec<Term>>,
-    pub prefer: Option<Vec<Preference>>,
-    pub rollout: Option<RolloutLimits>,
-    pub stuck_after: Option<Option<Duration>>,
-    pub priority: Option<i32>,
-    pub profile_data: Option<ProfileData>,
-}
-
-impl PolicyEdit {
-    /// The result still has the id of `policy`.
-    pub fn applied_to(&self, policy: &Policy) -> Policy {
-        let (edit, policy) = (self.clone(), policy.clone());
-        Policy {
-            mode: edit.mode.unwrap_or(policy.mode),
-            only: edit.only.or(policy.only),
-            selector: edit.selector.unwrap_or(policy.selector),
-            tolerations: edit.tolerations.unwrap_or(policy.tolerations),
-            apis: edit.apis.unwrap_or(policy.apis),
-            weights: edit.weights.unwrap_or(policy.weights),
-            min: edit.min.unwrap_or(policy.min),
-            max: edit.max.unwrap_or(policy.max),
-            spread: edit.spread.unwrap_or(policy.spread),
-            budget: edit.budget.unwrap_or(policy.budget),
-            affinity: edit.affinity.unwrap_or(policy.affinity),
-            prefer: edit.prefer.unwrap_or(policy.prefer),
-            rollout: edit.rollout.unwrap_or(policy.rollout),
-            stuck_after: edit.stuck_after.unwrap_or(policy.stuck_after),
-            priority: edit.priority.unwrap_or(policy.priority),
-            profile_data: edit.profile_data.unwrap_or(policy.profile_data),
-            ..policy
-        }
-    }
+    Restart { controller: Option<ControllerName> },
+    Lag { controller: Option<ControllerName>, kind: Option<RecordKind>, delay: Delay },
+    ApiErrors { controller: Option<ControllerName>, per_million: u64 },
 }

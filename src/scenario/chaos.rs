@@ -25,7 +25,7 @@ pub struct RangedKey {
     /// Where it is written: a key, and the name under it if that is a table.
     pub key: (String, Option<String>),
     pub range: RangeInclusive<i64>,
-    pub knob: RangeTarget,
+    pub target: RangeTarget,
 }
 
 #[derive(Clone, Debug)]
@@ -44,7 +44,7 @@ pub enum RangeTarget {
 }
 
 impl RangeTarget {
-    pub fn turn(&self, action: &mut Action, value: i64) {
+    pub fn set(&self, action: &mut Action, value: i64) {
         match (self, action) {
             (Self::Replicas, Action::OnDemands(_, DemandAction::Edit { replicas, .. })) => *replicas = Some(value),
             (Self::Clusters, Action::OnDemands(_, DemandAction::Edit { clusters: Some(clusters), .. })) => {

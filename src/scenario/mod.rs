@@ -15,8 +15,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 pub use action::{
-    Action, Batch, ControlPlaneFault, DemandAction, PlannedEvent, PolicyEdit, TargetAction, TargetChange,
-    TargetSelection, Waves,
+    Action, Batch, ControlPlaneFault, DemandAction, PlannedEvent, TargetAction, TargetChange, TargetSelection, Waves,
 };
 pub use chaos::{Chaos, RangeTarget, RangedKey};
 pub use diagnostic::{Diagnostic, nearest};
@@ -29,6 +28,7 @@ pub use sweep::{Axis, MOST_RUNS, Step, SweepKeys};
 
 use self::document::{Node, Source};
 use self::read::Variant;
+use crate::fleet::PolicyEdit;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Action, Assertion, Chaos, Diagnostic, Expectations, PlannedEvent};
 use crate::fleet::{Catalog, Deadlines, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
-use crate::scheduler::Profile;
+use crate::profile::{ControlPlane, Profile, Timing};
 
 #[derive(Clone, Debug)]
 pub struct PlannedTarget {
@@ -30,7 +30,9 @@ pub struct Plan {
     pub end: Time,
     /// How long the run goes on after waves or upgrades that end later than was foreseen. Absent: `end` is fixed.
     pub overtime: Option<Duration>,
-    pub profile: Profile,
+    pub profile: Arc<dyn Profile>,
+    pub control_plane: Arc<ControlPlane>,
+    pub timing: Timing,
     pub deadlines: Deadlines,
     pub catalog: Arc<Catalog>,
     /// In name order, which is id order.

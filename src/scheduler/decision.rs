@@ -1,6 +1,8 @@
 //! A scheduler's answer.
 
-use crate::fleet::{Basis, Binding, Claim, Name, Outcome, Problem, ProfileData, Replicas, TargetId, TargetSpec, Time};
+use crate::fleet::{
+    Binding, BindingMemo, Claim, Name, Outcome, PerKind, Problem, ProfileData, Replicas, TargetId, TargetSpec, Time,
+};
 
 /// Where a new binding goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,22 +18,22 @@ pub enum Edit {
     Bind {
         place: Place,
         replicas: Option<Replicas>,
-        basis: Basis,
+        memo: BindingMemo,
     },
     Resize {
         binding: Binding,
         replicas: Option<Replicas>,
     },
-    /// Keeps a binding under a new basis, and revives it if it was unscheduled.
+    /// Keeps a binding with a new memo, and schedules it again if it was unscheduled.
     Renew {
         binding: Binding,
-        basis: Basis,
+        memo: BindingMemo,
     },
     /// Deletes it.
     Unbind {
         binding: Binding,
     },
-    /// Leaves its deletion to the [`Retire`](super::rules::Retire) rule.
+    /// Leaves its deletion to the profile's rollout controller.
     Unschedule {
         binding: Binding,
     },
@@ -48,7 +50,7 @@ pub enum Edit {
         target: TargetId,
         claims: Vec<Claim>,
     },
-    Adopt {
+    UpdateCluster {
         target: TargetId,
         spec: TargetSpec,
         claims: Vec<Claim>,
@@ -60,7 +62,7 @@ pub enum Edit {
 
 impl Edit {
     pub fn bind(target: TargetId, replicas: Option<Replicas>) -> Self {
-        Self::Bind { place: Place::Known(target), replicas, basis: Basis::default() }
+        Self::Bind { place: Place::Known(target), replicas, memo: BindingMemo::default() }
     }
 }
 
@@ -92,4 +94,13 @@ impl Decision {
     pub fn error(problem: Problem) -> Self {
         Self { outcome: Outcome::Failed(problem), again: Again::AfterBackoff, ..Self::default() }
     }
+}
+
+/// What a profile's controllers expect of the edits of any scheduler.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Conventions {
+    /// Whether a request's claim on a cluster acts as a finalizer.
+    pub claims_are_finalizers: bool,
+    /// Whether a binding that is dropped is unscheduled, for another controller to delete.
+    pub unschedules_first: PerKind<bool>,
 }

@@ -47,15 +47,15 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
         }),
         Fact::Decided { demand, outcome, edits, notes } => json!({
             "at_ms": at, "type": "decision", "subject": names.demand_name(*demand), "outcome": name(outcome),
-            "problem": if let Outcome::Failed(problem) = outcome { Some(name(problem)) } else { None },
+            "problem": if let Outcome::Failed(problem) = outcome { Some(problem.code) } else { None },
             "edits": edits, "targets": verdicts(notes, names),
         }),
         Fact::EvictionChecked { demand, target, verdict } => json!({
             "at_ms": at, "type": "eviction", "subject": names.demand_name(*demand), "target": names.target_name(*target),
-            "verdict": name(verdict), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
+            "verdict": verdict.code(), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
         }),
         Fact::Failed { by, subject, target, why } => json!({
-            "at_ms": at, "type": "failure", "by": name(by), "subject": names.name(*subject),
+            "at_ms": at, "type": "failure", "by": by.as_str(), "subject": names.name(*subject),
             "target": target.map(|target| names.target_name(target)), "why": name(why),
         }),
     }

@@ -7,7 +7,8 @@ pub use digest::Digest;
 pub use json::to_json;
 
 use crate::fleet::{
-    Actor, Change, Controller, DemandId, Duration, EvictionVerdict, Notes, Outcome, Replicas, Subject, TargetId, Verb,
+    Actor, Change, ControllerName, DemandId, Duration, EvictionVerdict, Notes, Outcome, Replicas, Subject, TargetId,
+    Verb,
 };
 
 /// The replicas of one copy, by state.
@@ -147,7 +148,7 @@ pub enum Fact {
     },
     /// A controller tried something that had no effect.
     Failed {
-        by: Controller,
+        by: ControllerName,
         subject: Subject,
         target: Option<TargetId>,
         why: Failure,

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
+use super::chooser::Purpose;
 use super::env::{Env, Event};
-use super::luck::Purpose;
 use crate::fleet::{BindingId, DemandId, Generation, Incarnation, Replicas, TargetId, Time};
 use crate::trace::Counts;
 
@@ -25,7 +25,7 @@ impl MemberCopy {
     }
 
     /// Makes replicas pending until only `most` take room, the newest first.
-    pub(super) fn unseat(&mut self, most: Replicas) {
+    pub(super) fn limit_admitted(&mut self, most: Replicas) {
         let mut excess = (self.counts.admitted() - most).max(0);
         self.counts.pending += excess;
         for (_, count) in self.batches.iter_mut().rev() {
@@ -40,8 +40,11 @@ impl MemberCopy {
     pub(super) fn start(&mut self, demand: DemandId, room: Replicas, env: &mut Env) {
         let count = self.counts.pending.min(room);
         if count > 0 {
-            let address = env.luck.of_pair(demand, self.target, self.generation.0);
-            let at = env.now() + env.luck.delay(Purpose::Startup, address, env.timing.startup);
+            let at = env.now()
+                + env
+                    .choices
+                    .about_copy(Purpose::Startup, demand, self.target, self.generation.0)
+                    .delay(env.timing.startup);
             self.counts.pending -= count;
             self.counts.starting += count;
             self.batches.push((at, count));

@@ -1,30 +1,24 @@
-//! What every part of the world needs: the clock, luck, and somewhere to say what happened.
+//! What every part of the world needs: the clock, the chooser, and somewhere to say what happened.
 
-use super::controllers::Line;
-use super::luck::Luck;
+use super::chooser::{Choices, Chooser};
 use crate::engine::Engine;
-use crate::fleet::{DemandId, RecordKind, Stats, Subject, TargetId, Time};
+use crate::fleet::{DemandId, Stats, Subject, TargetId, Time, Verb};
+use crate::profile::Timing;
+use crate::runtime::Task;
 use crate::scenario::Plan;
-use crate::scheduler::Timing;
 use crate::trace::Fact;
 
 /// At one instant, heartbeats come first, then the scenario's events, then the ends of its faults. A fault that
 /// begins as another ends thus leaves no gap.
 pub const AGENDA_RANK: u32 = 1 << 31;
 
-/// One event's effect, for as long as its `for` lasts.
+/// The effect of one event that is undone later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct HoldId(pub u32);
+pub struct FaultId(pub u32);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Event {
-    /// The scenario's next join, arrival or event.
-    Agenda,
-    Undo(HoldId),
-    /// Looks at whether the next wave of an event can start.
-    Wave(u32),
-    /// Looks at whether the drain of an upgrade is done.
-    Upgrade(HoldId),
+    Driver(DriverEvent),
     Heartbeat(TargetId),
     /// A report on copies alone, between two heartbeats.
     CopyReport(TargetId),
@@ -34,23 +28,23 @@ pub enum Event {
     },
     Provisioned(TargetId),
     Resync,
-    /// Void if the controller has restarted since `epoch`.
-    Control {
-        station: u8,
+    /// Ignored if the controller has restarted since `epoch`.
+    Controller {
+        index: u8,
         epoch: u32,
         task: Task,
     },
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Task {
-    Watch(RecordKind),
-    /// A delayed key enters the queue.
-    Due(Subject),
-    /// A reconcile's next write reaches the hub.
-    Write(Subject),
-    /// A call reaches a member.
-    Land(Line),
+pub enum DriverEvent {
+    /// The scenario's next join, arrival or event.
+    Agenda,
+    Undo(FaultId),
+    /// Looks at whether the next wave of an event can start.
+    Wave(u32),
+    /// Looks at whether the drain of an upgrade is done.
+    Upgrade(FaultId),
 }
 
 /// The demands about which an observer is told more than the digest and the detectors need.
@@ -62,7 +56,7 @@ pub enum Focus {
 
 pub struct Env {
     pub engine: Engine<Event>,
-    pub luck: Luck,
+    pub choices: Choices,
     pub timing: Timing,
     pub facts: Vec<Fact>,
     pub stats: Stats,
@@ -71,19 +65,12 @@ pub struct Env {
 }
 
 impl Env {
-    pub fn new(plan: &Plan, seed: u64) -> Self {
-        let luck = Luck::new(seed, &plan.catalog);
-        Self {
-            engine: Engine::default(),
-            luck,
-            timing: plan.profile.timing,
-            facts: Vec::new(),
-            stats: Stats::default(),
-            focus: None,
-        }
+    pub fn new(plan: &Plan, chooser: Box<dyn Chooser>, focus: Option<Focus>) -> Self {
+        let (choices, timing) = (Choices::new(chooser, &plan.catalog), plan.timing);
+        Self { engine: Engine::default(), choices, timing, facts: Vec::new(), stats: Stats::default(), focus }
     }
 
-    pub fn is_watched(&self, subject: Subject) -> bool {
+    pub fn is_observed(&self, subject: Subject) -> bool {
         match &self.focus {
             None => false,
             Some(Focus::All) => true,
@@ -93,5 +80,14 @@ impl Env {
 
     pub fn now(&self) -> Time {
         self.engine.now()
+    }
+
+    /// The start time of a state that begins now. One that holds at time 0 has always held.
+    pub fn since(&self) -> Time {
+        Some(self.now()).filter(|now| *now > Time::ZERO).unwrap_or(Time::LONG_AGO)
+    }
+
+    pub fn note_action(&mut self, verb: Verb, subject: Option<Subject>) {
+        self.facts.push(Fact::Action { verb, subject, ended: false });
     }
 }

@@ -8,33 +8,10 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::fleet::{
-    Binding, BindingId, Catalog, Change, Demand, DemandId, Finalizers, Generation, IdMap, Name, PlacementVersion,
-    Records, Subject, Target, TargetId, Version,
+    Binding, BindingId, Catalog, Change, Demand, DemandId, Finalizers, Generation, IdMap, Records, Subject, Target,
+    TargetId, Version,
 };
-
-#[derive(Clone, Debug)]
-pub enum Op {
-    /// With a name, the binding's target is the cluster that an earlier op creates under it.
-    CreateBinding(Binding, Option<Name>),
-    PutBinding(Binding),
-    PutDemand(Box<Demand>),
-    CreateTarget(Box<Target>),
-    PutTarget(Box<Target>),
-}
-
-/// Ops that succeed or fail together.
-#[derive(Clone, Debug, Default)]
-pub struct Write {
-    pub ops: Vec<Op>,
-    /// Fails the write if this demand or any of its bindings has changed, as if they were one record.
-    pub guard: Option<(DemandId, PlacementVersion)>,
-}
-
-impl Write {
-    pub fn single(op: Op) -> Self {
-        Self { ops: vec![op], guard: None }
-    }
-}
+use crate::runtime::{Op, Write};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Conflict;
@@ -76,8 +53,9 @@ impl Hub {
 
     /// Returns whether anything changed.
     pub fn commit(&mut self, write: Write) -> Result<bool, Conflict> {
-        let guarded = write.guard.is_none_or(|(demand, stamp)| self.records.placement_version(demand) == stamp);
-        if !guarded || !write.ops.iter().all(|op| self.is_current(op)) {
+        let is_unchanged =
+            write.precondition.is_none_or(|(demand, stamp)| self.records.placement_version(demand) == stamp);
+        if !is_unchanged || !write.ops.iter().all(|op| self.is_current(op)) {
             return Err(Conflict);
         }
         let earlier = self.changes.len();

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::chooser::Purpose;
 use super::copy::MemberCopy;
 use super::env::{Env, Event};
-use super::luck::Purpose;
 use crate::fleet::{
     Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, IdMap, Load, Replicas, Request, Subject,
     TargetId, Time,
@@ -16,13 +16,13 @@ use crate::fleet::{
 use crate::trace::{ChangedBy, Counts, Fact, MemberEvent, MemberState};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Life {
+enum Phase {
     #[default]
     Absent,
     Provisioning {
         done: Time,
     },
-    Alive,
+    Running,
 }
 
 /// The part of a member that a scenario can change.
@@ -36,7 +36,7 @@ pub struct Condition {
 
 #[derive(Debug, Default)]
 pub struct Member {
-    life: Life,
+    phase: Phase,
     pub condition: Condition,
     /// Foreign load, plus what starting and running replicas take.
     pub used: Load,
@@ -46,7 +46,7 @@ pub struct Member {
     /// The copies with pending replicas.
     waiting: BTreeSet<DemandId>,
     /// The least that any of those asks of each resource. Unless this fits, none of them does.
-    leanest: Request,
+    smallest_request: Request,
     /// The copies that may differ from the last report.
     pub(super) unreported: Vec<DemandId>,
     times_provisioned: u32,
@@ -54,7 +54,7 @@ pub struct Member {
 
 impl Member {
     pub fn exists(&self) -> bool {
-        self.life == Life::Alive
+        self.phase == Phase::Running
     }
 
     pub fn state(&self) -> MemberState {
@@ -82,9 +82,9 @@ pub struct Members {
     /// Sorted by target.
     copies: IdMap<DemandId, SmallVec<[MemberCopy; 1]>>,
     /// The machines that were made on demand and not destroyed, as their cloud would list them.
-    inventory: BTreeSet<TargetId>,
+    machines: BTreeSet<TargetId>,
     /// The members that have something to report since this was last emptied.
-    pub(super) restless: Vec<TargetId>,
+    pub(super) changed: Vec<TargetId>,
 }
 
 impl Members {
@@ -94,8 +94,8 @@ impl Members {
             catalog,
             members: IdMap::default(),
             copies: IdMap::default(),
-            inventory: BTreeSet::new(),
-            restless: Vec::new(),
+            machines: BTreeSet::new(),
+            changed: Vec::new(),
         }
     }
 
@@ -121,17 +121,17 @@ impl Members {
         member.condition.capacity.room(&member.used, &self.catalog.demands[demand].request)
     }
 
-    pub fn inventory(&self) -> &BTreeSet<TargetId> {
-        &self.inventory
+    pub fn machines(&self) -> &BTreeSet<TargetId> {
+        &self.machines
     }
 
     fn position(&self, demand: DemandId, target: TargetId) -> Result<usize, usize> {
         self.copies[demand].binary_search_by_key(&target, |copy| copy.target)
     }
 
-    fn announce(&mut self, target: TargetId, event: MemberEvent, env: &mut Env) {
+    fn note_change(&mut self, target: TargetId, event: MemberEvent, env: &mut Env) {
         env.facts.push(Fact::Member { target, event, state: self.get(target).state() });
-        self.restless.push(target);
+        self.changed.push(target);
     }
 
     pub(super) fn take_unreported(&mut self, target: TargetId) -> Vec<DemandId> {
@@ -144,7 +144,7 @@ impl Members {
     pub(super) fn report_copy(&mut self, demand: DemandId, target: TargetId) {
         if self.copy(demand, target).is_some() {
             self.members[target].unreported.push(demand);
-            self.restless.push(target);
+            self.changed.push(target);
         }
     }
 
@@ -152,43 +152,46 @@ impl Members {
     pub(super) fn report_everything(&mut self, target: TargetId, bound: impl Iterator<Item = DemandId>) {
         let member = &mut self.members[target];
         member.unreported.extend(member.copies.iter().copied().chain(bound));
-        self.restless.push(target);
+        self.changed.push(target);
     }
 
     pub(super) fn join(&mut self, target: TargetId, condition: Condition, env: &mut Env) {
         let used = self.catalog.targets[target].foreign.clone();
-        self.members[target] = Member { life: Life::Alive, condition, used, ..Member::default() };
-        self.announce(target, MemberEvent::Made, env);
+        self.members[target] = Member { phase: Phase::Running, condition, used, ..Member::default() };
+        self.note_change(target, MemberEvent::Made, env);
     }
 
     pub(super) fn provision(&mut self, target: TargetId, env: &mut Env) {
-        if self.inventory.insert(target) {
+        if self.machines.insert(target) {
             let member = &mut self.members[target];
             member.times_provisioned += 1;
-            let address = env.luck.of(Subject::Target(target), member.times_provisioned);
-            let done = env.now() + env.luck.delay(Purpose::Provision, address, env.timing.provision);
-            member.life = Life::Provisioning { done };
+            let done = env.now()
+                + env
+                    .choices
+                    .about(Purpose::Provision, Subject::Target(target), member.times_provisioned)
+                    .delay(env.timing.provision);
+            member.phase = Phase::Provisioning { done };
             env.engine.schedule(done, Event::Provisioned(target));
         }
     }
 
     pub(super) fn finish_provisioning(&mut self, target: TargetId, env: &mut Env) {
-        if self.members[target].life == (Life::Provisioning { done: env.now() }) {
-            self.members[target].life = Life::Alive;
-            self.announce(target, MemberEvent::Made, env);
+        if self.members[target].phase == (Phase::Provisioning { done: env.now() }) {
+            self.members[target].phase = Phase::Running;
+            self.note_change(target, MemberEvent::Made, env);
         }
     }
 
     pub(super) fn destroy(&mut self, target: TargetId, env: &mut Env) {
-        self.members[target].life = Life::Absent;
+        self.members[target].phase = Phase::Absent;
         self.empty(target, ChangedBy::Fault, env);
-        self.inventory.remove(&target);
+        self.machines.remove(&target);
         self.members[target] = Member { times_provisioned: self.get(target).times_provisioned, ..Member::default() };
-        self.announce(target, MemberEvent::Destroyed, env);
+        self.note_change(target, MemberEvent::Destroyed, env);
     }
 
     /// `still_wanted` says which copies start again after a crash.
-    pub(super) fn alter(
+    pub(super) fn set_condition(
         &mut self,
         target: TargetId,
         new: Condition,
@@ -199,7 +202,7 @@ impl Members {
         if old == new {
             return;
         }
-        self.announce(target, MemberEvent::Altered, env);
+        self.note_change(target, MemberEvent::Altered, env);
         if old.crashed == new.crashed && old.capacity == new.capacity {
             return;
         }
@@ -210,7 +213,7 @@ impl Members {
             }
             let room = self.room(demand, target);
             let most = if new.crashed { 0 } else { (self.counts(demand, target).admitted() + room).max(0) };
-            self.change(demand, target, ChangedBy::Fault, env, |copy, _| copy.unseat(most));
+            self.change(demand, target, ChangedBy::Fault, env, |copy, _| copy.limit_admitted(most));
         }
         self.admit_waiting(target, env);
     }
@@ -231,7 +234,7 @@ impl Members {
         let adopted = self.adopt(binding);
         let before = self.counts(demand, target);
         self.change(demand, target, ChangedBy::Sync, env, |copy, env| {
-            copy.unseat(replicas);
+            copy.limit_admitted(replicas);
             copy.counts.pending = replicas - copy.counts.admitted();
             copy.start(demand, room, env);
         });
@@ -302,7 +305,7 @@ impl Members {
         }
         let next = |member: &Member, after: Bound<DemandId>| {
             let next = member.waiting.range((after, Bound::Unbounded)).next().copied();
-            next.filter(|_| member.condition.capacity.room(&member.used, &member.leanest) > 0)
+            next.filter(|_| member.condition.capacity.room(&member.used, &member.smallest_request) > 0)
         };
         let mut after: Bound<DemandId> = Bound::Unbounded;
         while let Some(demand) = next(self.get(target), after) {
@@ -314,7 +317,7 @@ impl Members {
         }
     }
 
-    /// Every change to a copy's counts goes through here, which keeps the member's books and the trace in step.
+    /// Every change to a copy's counts goes through here, which keeps the member's totals and the trace in step.
     fn change(
         &mut self,
         demand: DemandId,
@@ -336,7 +339,8 @@ impl Members {
         member.pending.add(&self.catalog.demands[demand].request, after.pending - before.pending);
         if after.pending > 0 {
             let request = &self.catalog.demands[demand].request;
-            member.leanest = if member.waiting.is_empty() { request.clone() } else { member.leanest.least(request) };
+            member.smallest_request =
+                if member.waiting.is_empty() { request.clone() } else { member.smallest_request.least(request) };
             member.waiting.insert(demand);
         } else if before.pending > 0 {
             member.waiting.remove(&demand);

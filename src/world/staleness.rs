@@ -1,6 +1,6 @@
 //! For an observer: where the view behind a decision differed from the truth.
 
-use super::Members;
+use super::members::Members;
 use crate::fleet::{DemandId, Note, Notes, Records, TargetId, UNBOUNDED};
 use crate::trace::MemberState;
 

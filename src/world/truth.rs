@@ -1,6 +1,6 @@
 //! What detectors may see: the members and the hub, but no controller.
 
-use super::Members;
+use super::members::Members;
 use crate::fleet::{Duration, Records, Time};
 
 #[derive(Clone, Copy)]

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use fleetsim::internals::fleet::*;
 use fleetsim::internals::random::{Stream, SubjectKey};
+use fleetsim::internals::runtime::{ReconcileContext, Requeue};
 use fleetsim::internals::scenario::{Diagnostic, Plan, Scenario};
 use fleetsim::internals::trace::Fact;
-use fleetsim::internals::world::{Hub, Next, Pass, make_controller};
+use fleetsim::internals::world::Hub;
 use serde_json::Value;
 
 use crate::words::without_nulls;
@@ -109,15 +109,14 @@ impl Bench {
 
     /// One reconcile, with all its writes.
     pub fn reconcile(&mut self, demand: DemandId) -> Answer {
-        let (profile, mut facts) = (&self.plan.profile, Vec::new());
-        let rules = Arc::new(profile.rules());
-        let job = make_controller(Controller::Scheduler, &rules, profile.timing, &|| profile.scheduler()).reconcile(
+        let (plan, mut facts) = (&self.plan, Vec::new());
+        let job = plan.control_plane.make(ControllerName::SCHEDULER, &|| plan.profile.scheduler()).unwrap().reconcile(
             Subject::Demand(demand),
-            &mut Pass {
+            &mut ReconcileContext {
                 view: self.hub.records(),
                 now: self.now,
                 random: &mut Stream::new(0, "conformance").open(SubjectKey::default(), 0),
-                inventory: &BTreeSet::new(),
+                machines: &BTreeSet::new(),
                 facts: &mut facts,
                 with_notes: true,
             },
@@ -127,6 +126,6 @@ impl Bench {
         }
         let Some(Fact::Decided { outcome, notes, .. }) = facts.pop() else { return Answer::default() };
         let notes = notes.iter().map(|(id, note)| (self.records().target_name(*id).clone(), note.clone())).collect();
-        Answer { outcome, again_at_once: job.next == Next::Now, notes }
+        Answer { outcome, again_at_once: job.requeue == Requeue::Now, notes }
     }
 }

@@ -1,6 +1,7 @@
 use fleetsim::internals::fleet::*;
-use fleetsim::internals::scheduler::karmada::estimate::estimate;
-use fleetsim::internals::scheduler::karmada::{Record, is_due};
+use fleetsim::internals::profiles::karmada::estimate::estimate;
+use fleetsim::internals::profiles::karmada::problems;
+use fleetsim::internals::profiles::karmada::triggers::{Record, is_due};
 use serde_json::{Value, json};
 
 use crate::bench::{Bench, DEMAND};
@@ -70,8 +71,8 @@ fn result(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Placed | Outcome::Partial => "ok",
         Outcome::NothingFits => "no_cluster_fit",
-        Outcome::Failed(Problem::NotEnoughRoom) => "unschedulable",
-        Outcome::Failed(problem) => problem.into(),
+        Outcome::Failed(problems::NOT_ENOUGH_ROOM) => "unschedulable",
+        Outcome::Failed(problem) => problem.code,
         other => other.into(),
     }
 }

@@ -1,5 +1,6 @@
 use fleetsim::internals::fleet::*;
-use fleetsim::internals::scheduler::kcp::{Selection, keys};
+use fleetsim::internals::profiles::kcp::hashes;
+use fleetsim::internals::profiles::kcp::sync_targets::{NO_LOCATION, Selection};
 use serde_json::{Value, json};
 
 use crate::bench::{Answer, Bench, DEMAND};
@@ -27,7 +28,7 @@ pub fn shards(input: &Value) -> Value {
         assert_eq!(bench.placement().filter(|(name, _)| candidates.contains(name)).count(), candidates.len().min(1));
         json!({ "candidates": candidates, "failure": (answer.outcome == Outcome::NothingFits).then_some("no_shards") })
     };
-    let hashes = items(&input["shards"]).iter().map(|it| (text(&it["name"]), keys::shard_hash(text(&it["name"]))));
+    let hashes = items(&input["shards"]).iter().map(|it| (text(&it["name"]), hashes::shard_hash(text(&it["name"]))));
     json!({ "before": side(false), "after": side(true), "shard_hashes": Value::from_iter(hashes) })
 }
 
@@ -89,9 +90,7 @@ fn condition(input: &Value, answer: &Answer) -> Option<(&'static str, String)> {
         pairs.map(|(target, binding)| format!("SyncTarget {target} does not support APIBinding {binding}")).collect();
     Some(match answer.outcome {
         Outcome::Placed => return None,
-        Outcome::Failed(Problem::NoLocation) => {
-            ("ScheduleLocationNotFound", "No selected location is scheduled".into())
-        }
+        Outcome::Failed(NO_LOCATION) => ("ScheduleLocationNotFound", "No selected location is scheduled".into()),
         Outcome::Failed(_) => ("ScheduleLocationNotFound", "Selected location is not found".into()),
         _ if all_within(&[Rejection::Selector]) => ("NoValidTarget", "No SyncTarget in the selected Location".into()),
         _ if all_within(&[Rejection::Selector, Rejection::MissingApi]) => ("NoValidTarget", pairs.join(", ")),
@@ -118,6 +117,6 @@ pub fn sync_targets(input: &Value) -> Value {
         json!({ "action": action, "candidates": candidates, "scheduled": reason.is_none(), "reason": reason, "message": message })
     };
     let names = items(&input["sync_targets"]).iter().map(|it| text(&it["name"]));
-    let keys = names.map(|name| (name, keys::target_key(text(&input["location_workspace"]), name)));
+    let keys = names.map(|name| (name, hashes::target_key(text(&input["location_workspace"]), name)));
     json!({ "before": side(false), "after": side(true), "keys": Value::from_iter(keys) })
 }

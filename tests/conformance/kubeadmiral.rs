@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
 use fleetsim::internals::fleet::*;
-use fleetsim::internals::scheduler::kubeadmiral::Snapshot;
-use fleetsim::internals::scheduler::kubeadmiral::planner::{self, Bidder, Caution};
+use fleetsim::internals::profiles::kubeadmiral::auto_migration::MigrationInfo;
+use fleetsim::internals::profiles::kubeadmiral::planner::{self, Bidder, Caution};
+use fleetsim::internals::profiles::kubeadmiral::triggers::Snapshot;
 use serde_json::{Value, json};
 
 use crate::bench::{Answer, Bench, DEMAND};
@@ -122,7 +123,7 @@ fn prepare(input: &Value, max_clusters: &Value) -> Bench {
     let counts =
         |table: &Value| entries(table).map(|(name, count)| (bench.id(name), number(count))).collect::<PerTarget>();
     let migration = &input["auto_migration"];
-    let stuck = Stuck {
+    let stuck = MigrationInfo {
         capacity: counts(&migration["estimated_capacity"]),
         admitted: counts(&migration["scheduled_replicas"]),
     };
@@ -131,7 +132,8 @@ fn prepare(input: &Value, max_clusters: &Value) -> Bench {
     // Upstream takes a `min` above `max`, which a scenario may reach only by an `edit`.
     let min = counts(&by_cluster(input, "min"));
     bench.create(|demand| {
-        (demand.stuck, demand.barred, demand.memo) = (Some(Arc::new(stuck)), barred, Snapshot::default().into());
+        (demand.annotation, demand.barred, demand.memo) =
+            (Some(stuck.into_annotation()), barred, Snapshot::default().into());
         Arc::make_mut(&mut demand.policy).min = min;
     });
     for (name, count) in entries(&input["current"]) {

@@ -1,8 +1,9 @@
 use std::collections::BTreeMap;
 
 use fleetsim::internals::fleet::*;
-use fleetsim::internals::scheduler::kubefleet::Fulfilled;
-use fleetsim::internals::world::slack;
+use fleetsim::internals::profiles::kubefleet::basis::{Basis, Score};
+use fleetsim::internals::profiles::kubefleet::eviction;
+use fleetsim::internals::profiles::kubefleet::triggers::Fulfilled;
 use serde_json::{Value, json};
 
 use crate::bench::{Bench, DEMAND};
@@ -65,7 +66,7 @@ fn binding(bench: &Bench, recorded: &Value) -> Binding {
     let own = Finalizers::NONE.with(Finalizer::Scheduler);
     let binding = Binding {
         state,
-        basis: Basis { policy, score: recorded.get("score").map(score) },
+        memo: Basis { policy, score: recorded.get("score").map(score) }.into(),
         finalizers: if flag(&recorded["work_finalizer"]) { own.with(Finalizer::Sync) } else { own },
         ..bench.binding(text(&recorded["cluster"]), None)
     };
@@ -79,8 +80,8 @@ fn describe(bench: &Bench, binding: &Binding, id: &str) -> Value {
         "id": id, "cluster": bench.name(binding.target),
         "state": if binding.is_unscheduled() { "Unscheduled" } else { settled },
         "previous_state": binding.is_unscheduled().then_some(settled),
-        "old_snapshot": (binding.basis.policy == EARLIER_POLICY).then_some(true),
-        "score": binding.basis.score.map(|it| json!({ "affinity": it.affinity, "spread": it.spread })),
+        "old_snapshot": (Basis::from(binding.memo).policy == EARLIER_POLICY).then_some(true),
+        "score": Basis::from(binding.memo).score.map(|it| json!({ "affinity": it.affinity, "spread": it.spread })),
         "deleting": binding.is_deleting().then_some(true),
     }))
 }
@@ -137,9 +138,9 @@ pub fn eviction(input: &Value) -> Value {
         };
         bench.hub.create_binding(Binding { status, ..binding(&bench, recorded) });
     }
-    let verdict = slack::judge(bench.records(), DEMAND, bench.id(text(&input["target_cluster"])));
+    let verdict = eviction::judge(bench.records(), DEMAND, bench.id(text(&input["target_cluster"])));
     let mut answer = json!({
-        "outcome": <&str>::from(verdict), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
+        "outcome": verdict.code(), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
         "binding_deleted": verdict.evicts(),
     });
     if let EvictionVerdict::BudgetAllows { available, total } | EvictionVerdict::BudgetBlocks { available, total } =

@@ -2,7 +2,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use fleetsim::internals::fleet::*;
-use fleetsim::internals::scheduler::openmcp::{Address, ClusterOptions, generated_name};
+use fleetsim::internals::profiles::openmcp::address::Address;
+use fleetsim::internals::profiles::openmcp::create::generated_name;
+use fleetsim::internals::profiles::openmcp::options::ClusterOptions;
+use fleetsim::internals::profiles::openmcp::problems;
 use fleetsim::internals::scheduler::parts::names::hashed_suffix;
 use serde_json::{Value, json};
 
@@ -133,9 +136,9 @@ impl<'a> Story<'a> {
         let mut error: Option<&str> = None;
         if self.act(id, step) {
             error = match self.bench.reconcile(id).outcome {
-                Outcome::Failed(Problem::UnknownPurpose) => Some("ConfigurationProblem"),
-                Outcome::Failed(Problem::NameConflict) => Some("ClusterConflict"),
-                Outcome::Failed(Problem::ClusterDeleting) => Some("PlatformClusterInteractionProblem"),
+                Outcome::Failed(problems::UNKNOWN_PURPOSE) => Some("ConfigurationProblem"),
+                Outcome::Failed(problems::NAME_CONFLICT) => Some("ClusterConflict"),
+                Outcome::Failed(problems::CLUSTER_DELETING) => Some("PlatformClusterInteractionProblem"),
                 Outcome::Failed(_) => Some("InternalError"),
                 _ => None,
             };

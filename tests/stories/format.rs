@@ -62,7 +62,7 @@ fn paths_take_quotes_and_globs_and_nested_tables_merge() {
     let total = |settings| run(STORY, settings).end.running["web.v2"].values().sum::<i64>();
     assert_eq!(total(&[r#"workload."web.v2".replicas=7"#]), 7);
     assert_eq!(total(&["workload.web*.replicas=5"]), 5);
-    let timing = plan(STORY, &["timing.heartbeat=1s", "timing={unready='9s'}"]).profile.timing;
+    let timing = plan(STORY, &["timing.heartbeat=1s", "timing={unready='9s'}"]).timing;
     assert_eq!((timing.heartbeat.as_millis(), timing.unready.as_millis()), (1000, 9000));
 }
 

@@ -55,7 +55,7 @@ fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> Cause {
     match truth.hub.target(binding.target) {
         None => Cause::TargetGone,
         Some(target) if target.is_terminating() => Cause::TerminatingCluster,
-        Some(_) if !member.exists() && truth.members.inventory().contains(&binding.target) => Cause::StillStarting,
+        Some(_) if !member.exists() && truth.members.machines().contains(&binding.target) => Cause::StillStarting,
         Some(_) if !member.exists() => Cause::NotDelivered,
         Some(_) if !member.is_reachable() => Cause::Unreachable,
         Some(_) if own.pending > 0 => Cause::NoCapacity,

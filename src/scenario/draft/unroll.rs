@@ -88,7 +88,7 @@ impl Draft {
                     (table, name)
                 }
             };
-            holder.put_toml(key, &dial.knob.text(*value));
+            holder.put_toml(key, &dial.target.text(*value));
         }
         Some(event)
     }

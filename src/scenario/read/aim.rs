@@ -7,13 +7,14 @@ use wildmatch::WildMatch;
 use super::table::{self, Table};
 use super::{Context, policy};
 use crate::fleet::{Catalog, DemandKind, Labels, Name, TargetKind};
+use crate::profiles::ProfileName;
+use crate::profiles::openmcp::create::{self as openmcp, Naming};
+use crate::profiles::openmcp::options::Template;
 use crate::scenario::document::Node;
 use crate::scenario::{
     Action, DemandAction, Diagnostic, PlannedDemand, PlannedEvent, PlannedTarget, Result, TargetAction, TargetChange,
     TargetSelection, nearest,
 };
-use crate::scheduler::ProfileName;
-use crate::scheduler::openmcp::{self, Naming, Template};
 use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix, nth_hashed_suffix};
 
 const FURTHER_NAMES: u32 = 16;

@@ -89,13 +89,13 @@ fn ends(node: &Node) -> Option<[Node; 2]> {
 /// Makes a dial of each range in the entry, and leaves its low end in its place.
 fn take_ranges(entry: &mut Entry, context: &mut Context, ranges: &mut Vec<RangedKey>) -> Result<()> {
     let key = entry.key.clone();
-    let mut dial = |node: &mut Node, name: Option<&str>, knob: RangeTarget, read: &dyn Fn(&Node) -> Result<i64>| {
+    let mut dial = |node: &mut Node, name: Option<&str>, target: RangeTarget, read: &dyn Fn(&Node) -> Result<i64>| {
         let Some([low, high]) = ends(node) else { return Ok(()) };
         let range = read(&low)?..=read(&high)?;
         if range.is_empty() {
             return Err(node.error("this range runs backwards").help("put the smaller number first"));
         }
-        ranges.push(RangedKey { key: (key.clone(), name.map(str::to_owned)), range, knob });
+        ranges.push(RangedKey { key: (key.clone(), name.map(str::to_owned)), range, target });
         *node = low;
         Ok(())
     };
@@ -118,24 +118,24 @@ fn take_ranges(entry: &mut Entry, context: &mut Context, ranges: &mut Vec<Ranged
                     let whole =
                         [amounts::amount(&low)?, amounts::amount(&high)?].iter().all(|end| end.as_millis() % 1000 == 0);
                     let unit = if whole { Amount::ONE } else { Amount::from_millis(1) };
-                    let knob = RangeTarget::Capacity {
+                    let target = RangeTarget::Capacity {
                         resource: context.amounts.column(name, key_span)?,
                         unit,
                         scale: context.amounts.scale,
                     };
-                    dial(node, Some(name), knob, &|end| Ok(amounts::amount(end)?.as_millis() / unit.as_millis()))?;
+                    dial(node, Some(name), target, &|end| Ok(amounts::amount(end)?.as_millis() / unit.as_millis()))?;
                     continue;
                 }
                 // A cluster's own name beats a group or a glob.
                 let mut clusters = context.targets.require(name, key_span, Some(TargetKind::Cluster))?;
                 let others = names.iter().filter(|other| *other != name && context.targets.is_member(other));
                 others.for_each(|other| clusters.retain(|id| *id != context.targets.id(other)));
-                let knob = match &*key {
+                let target = match &*key {
                     "weights" => RangeTarget::ByCluster(|edit| &mut edit.weights, clusters),
                     "min" => RangeTarget::ByCluster(|edit| &mut edit.min, clusters),
                     _ => RangeTarget::ByCluster(|edit| &mut edit.max, clusters),
                 };
-                dial(node, Some(name), knob, &policy::replicas)?;
+                dial(node, Some(name), target, &policy::replicas)?;
             }
             entry.node.value = Value::Table(leaves);
         }

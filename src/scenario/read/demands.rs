@@ -127,7 +127,8 @@ fn read_policy(group: &Group<'_, DemandKind>, purposes: &Purposes, context: &mut
         policy.profile_data = profiles::workload_defaults(context);
         ignored::workload(table, edit.mode, context);
     }
-    policy = context.profile.complete(edit.applied_to(&policy));
+    policy = edit.applied_to(&policy);
+    context.profile.build().complete(&mut policy);
     if group.kind == DemandKind::Request {
         table.required("name", |node| match group.name.split_once('/') {
             Some((namespace, name)) if !namespace.is_empty() && !name.is_empty() => Ok(()),

@@ -122,7 +122,15 @@ fn missing_action(node: &Node) -> Diagnostic {
 }
 
 fn action(verb: Verb, table: &Table<'_>, context: &mut Context, on_demand: &OnDemand) -> Result<Action> {
-    let controller = || table.optional("controller", |node| table::choice(node, "controller"));
+    let controller = || {
+        table.optional("controller", |node| {
+            let text = table::text(node)?;
+            let known = crate::profiles::CONTROLLERS;
+            known.into_iter().find(|it| it.as_str() == &*text).ok_or_else(|| {
+                node.error(format!("unknown controller `{text}`")).suggest(&text, known.map(|it| it.as_str()))
+            })
+        })
+    };
     let on_demands =
         |act: DemandAction, context: &Context| Ok(Action::OnDemands(demands(verb, table, context)?.into(), act));
     let alteration = match verb {

@@ -3,9 +3,9 @@
 use super::Context;
 use super::directory::Group;
 use super::table::Table;
-use crate::fleet::{Controller, DemandKind, Mode, Verb};
+use crate::fleet::{DemandKind, Mode, Verb};
+use crate::profiles::{ProfileChoice, ProfileName};
 use crate::scenario::document::{Node, Span};
-use crate::scheduler::{Profile, ProfileName};
 
 pub fn warn(at: &Span, what: &str, context: &mut Context) {
     context.warn(at, format!("the profile `{}` ignores {what}", context.profile.name));
@@ -24,7 +24,7 @@ pub fn keys(node: &Node, keys: &[&str], context: &mut Context) {
     }
 }
 
-fn workload_keys(profile: &Profile) -> &'static [&'static str] {
+fn workload_keys(profile: &ProfileChoice) -> &'static [&'static str] {
     match profile.name {
         ProfileName::Default | ProfileName::OpenMcp => {
             &["prefer", "tolerations.for", "spread.max_skew", "spread.soft", "spread.min", "spread.max"]
@@ -118,11 +118,10 @@ pub fn taints(table: &Table<'_>, context: &mut Context) {
 }
 
 pub fn event(table: &Table<'_>, verb: Verb, context: &mut Context) {
-    let controller = table.get("controller").and_then(|node| Some((node, node.scalar()?.parse::<Controller>().ok()?)));
-    if let Some((node, named)) = controller
-        && !context.profile.rules().controllers().any(|running| running == named)
+    let controller = table.get("controller").and_then(|node| Some((node, node.scalar()?)));
+    if let Some((node, name)) = controller
+        && !context.profile.build().control_plane().controllers().any(|running| running.as_str() == name)
     {
-        let name: &str = named.into();
         context.warn(
             &node.span,
             format!("no `{name}` controller runs under the profile `{}` as it is set", context.profile.name),

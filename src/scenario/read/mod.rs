@@ -32,8 +32,8 @@ use self::table::Table;
 use super::document::{ENTRY_LISTS, Node, Span};
 use super::{Diagnostic, Plan, Result};
 use crate::fleet::{Catalog, DemandId, DemandKind, Duration, Labels, Name, TargetId, TargetKind, Time};
-use crate::scheduler::Profile;
-use crate::scheduler::kcp::Location;
+use crate::profiles::ProfileChoice;
+use crate::profiles::kcp::options::Location;
 
 const TOP_LEVEL_KEYS: [&str; 13] = [
     "name",
@@ -56,7 +56,7 @@ const TIME_TO_SETTLE: Duration = Duration::minutes(30);
 
 /// What the readers of the separate parts share.
 struct Context {
-    profile: Profile,
+    profile: ProfileChoice,
     /// kcp's, each with its labels, in name order.
     locations: Option<Vec<(Labels, Location)>>,
     targets: Directory<TargetKind, TargetId>,
@@ -142,13 +142,16 @@ pub fn plan(root: &Node, stem: &str, variant: Option<Name>) -> Result<Plan> {
     let deadlines = settings::deadlines(&root)?;
     let end = context.timeline.fixed_end.unwrap_or(context.timeline.last + TIME_TO_SETTLE);
     settings::require_few_resyncs(&root, &context.profile, end, demands.len())?;
+    let profile = context.profile.build();
     Ok(Plan {
         name: root.optional("name", table::name)?.unwrap_or_else(|| stem.into()),
         description: root.optional("description", table::text)?,
         variant,
         seed: root.optional("seed", settings::seed)?.unwrap_or(0),
         end,
-        profile: context.profile,
+        control_plane: Arc::new(profile.control_plane()),
+        profile,
+        timing: context.profile.timing,
         deadlines,
         overtime: context.timeline.fixed_end.is_none().then_some(TIME_TO_SETTLE.max(deadlines.drain)),
         catalog: Arc::new(catalog),

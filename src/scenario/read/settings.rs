@@ -3,9 +3,10 @@
 use super::profiles;
 use super::table::{self, Table, delay, duration, flag, period};
 use crate::fleet::{Deadlines, Margin, Time, Tolerance};
+use crate::profile::{Safeguards, Timing};
+use crate::profiles::ProfileChoice;
 use crate::scenario::Result;
 use crate::scenario::document::Node;
-use crate::scheduler::{Profile, Safeguards, Timing};
 
 const MOST_RESYNCS: i64 = 200_000_000;
 const SAFEGUARD_KEYS: [&str; 8] = [
@@ -27,8 +28,8 @@ pub fn seed(node: &Node) -> Result<u64> {
     table::whole(node, 0..=i64::MAX).map(i64::unsigned_abs)
 }
 
-pub fn profile(root: &Table<'_>) -> Result<Profile> {
-    let mut profile = Profile::default();
+pub fn profile(root: &Table<'_>) -> Result<ProfileChoice> {
+    let mut profile = ProfileChoice::default();
     if let Some(node) = root.get("scheduler") {
         let table = Table::open(node, "[scheduler]", &[&["profile"], &profiles::UPSTREAMS])?;
         table.update("profile", &mut profile.name, |node| table::choice(node, "profile"))?;
@@ -44,9 +45,9 @@ fn safeguards(node: &Node, safeguards: &mut Safeguards) -> Result<()> {
     table.update("terminating", &mut safeguards.terminating, |node| table::choice(node, "treatment").map(Some))?;
     table.update("skip_cordoned", &mut safeguards.skip_cordoned, flag)?;
     table.update("check_apis", &mut safeguards.check_apis, flag)?;
-    table.update("binding_finalizer", &mut safeguards.bindings.finalizer, flag)?;
-    table.update("binding_watcher", &mut safeguards.bindings.watcher, flag)?;
-    table.update("binding_cleanup", &mut safeguards.bindings.cleanup, flag)?;
+    table.update("binding_finalizer", &mut safeguards.binding_finalizer, flag)?;
+    table.update("binding_watcher", &mut safeguards.binding_watcher, flag)?;
+    table.update("binding_cleanup", &mut safeguards.binding_cleanup, flag)?;
     table.update("deterministic_names", &mut safeguards.deterministic_names, flag)?;
     table.update("recreate_lost_clusters", &mut safeguards.recreate_lost_clusters, flag)
 }
@@ -71,7 +72,7 @@ fn timing(node: &Node, timing: &mut Timing) -> Result<()> {
     Ok(())
 }
 
-pub fn require_few_resyncs(root: &Table<'_>, profile: &Profile, end: Time, demands: usize) -> Result<()> {
+pub fn require_few_resyncs(root: &Table<'_>, profile: &ProfileChoice, end: Time, demands: usize) -> Result<()> {
     let written = root.get("timing").and_then(|timing| timing.get("resync"));
     let Some((node, period)) = written.zip(profile.timing.resync) else { return Ok(()) };
     match (end.as_millis() / period.as_millis()).saturating_mul(demands.max(1) as i64) {

@@ -5,9 +5,9 @@ use strum::VariantNames;
 use super::table::{self, Table};
 use super::{Context, ignored, policy};
 use crate::fleet::{Comparison, Preference, Property, PropertyTest, ReportedResource, TargetKind, Term};
+use crate::profiles::ProfileName;
 use crate::scenario::Result;
 use crate::scenario::document::Node;
-use crate::scheduler::ProfileName;
 
 pub const KEYS: [&str; 4] = ["selector", "only", "except", "properties"];
 pub const HEAVIEST: i64 = 1_000_000;

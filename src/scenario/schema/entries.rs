@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::shape::*;
 use super::upstreams;
-use crate::fleet::{Controller, Mode, RecordKind, SortOrder, Verb};
+use crate::fleet::{Mode, RecordKind, SortOrder, Verb};
 
 fn named(keys: impl IntoIterator<Item = Key>) -> Value {
     let common = [
@@ -126,7 +126,7 @@ fn action(timing: impl IntoIterator<Item = Key>) -> Value {
         ("labels", map(text()), "For `label`: the ones to set"),
         ("remove", names(), "For `label`: the keys to remove"),
         ("capacity", map(number()), "For `resize`"),
-        ("controller", choice::<Controller>(), "Only this controller"),
+        ("controller", words(&crate::profiles::CONTROLLERS.map(|it| it.as_str())), "Only this controller"),
         ("kind", choice::<RecordKind>(), "For `lag`: only these records"),
         ("delay", duration(), "For `lag`: how much longer watches take"),
         ("rate", number(), "For `api_errors`: the share that fails, from 0 to 1"),

@@ -9,7 +9,8 @@ use strum::{VariantArray, VariantNames};
 
 use self::shape::*;
 use crate::fleet::{FindingKind, Metric, Stat};
-use crate::scheduler::{ProfileName, Terminating};
+use crate::profile::Terminating;
+use crate::profiles::ProfileName;
 
 pub fn schema() -> Value {
     let profile = ("profile", choice::<ProfileName>(), "Whose scheduler decides");

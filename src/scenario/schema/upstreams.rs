@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::entries::term_keys;
 use super::shape::*;
-use crate::scheduler::{karmada, kcp, kubeadmiral, kubefleet, openmcp};
+use crate::profiles::{karmada, kcp, kubeadmiral, kubefleet, openmcp};
 
 fn only_under(profile: &'static str, keys: impl IntoIterator<Item = Key>) -> Key {
     (profile, table(keys), "Takes effect only under this profile")
@@ -18,17 +18,17 @@ fn terms_with(keys: impl IntoIterator<Item = Key>) -> Value {
 pub fn settings() -> [Key; 5] {
     [
         only_under("kubeadmiral", [
-            ("version", choice::<kubeadmiral::Version>(), "Which upstream code decides"),
+            ("version", choice::<kubeadmiral::options::Version>(), "Which upstream code decides"),
             ("resources_fit", flag(), "Filter out clusters with no room"),
             ("cascading_delete", flag(), "Empty every cluster that leaves"),
         ]),
         only_under("kubefleet", [
-            ("wake_on", choice::<kubefleet::WakeOn>(), "Which moment of a leave wakes the scheduler"),
+            ("wake_on", choice::<kubefleet::options::WakeOn>(), "Which moment of a leave wakes the scheduler"),
             ("force_delete", duration(), "When a leave is forced, or \"never\""),
         ]),
         only_under("karmada", [
             ("failover", flag(), "Move workloads off failed clusters"),
-            ("purge", choice::<karmada::Purge>(), "When an evicted copy goes"),
+            ("purge", choice::<karmada::options::Purge>(), "When an evicted copy goes"),
             ("eviction_timeout", duration(), "How long a graceful eviction may take"),
             ("descheduler", flag(), "Move replicas that cannot start"),
             ("keep_empty", flag(), "Keep bindings with no replicas"),
@@ -39,10 +39,10 @@ pub fn settings() -> [Key; 5] {
             "Named sets of sync targets",
         )]),
         only_under("openmcp", [
-            ("scope", choice::<openmcp::Scope>(), "Where clusters are looked for"),
-            ("strategy", choice::<openmcp::Strategy>(), "How one is chosen"),
+            ("scope", choice::<openmcp::options::Scope>(), "Where clusters are looked for"),
+            ("strategy", choice::<openmcp::options::Strategy>(), "How one is chosen"),
             ("selector", selector(), "Which clusters the scheduler sees"),
-            ("suffix", choice::<openmcp::Suffix>(), "How generated names end"),
+            ("suffix", choice::<openmcp::options::Suffix>(), "How generated names end"),
         ]),
     ]
 }
@@ -57,7 +57,7 @@ pub fn workload() -> [Key; 4] {
             ("limits", map(count()), "By cluster"),
             ("sticky", flag(), "Never schedule it a second time"),
             ("avoid_disruption", flag(), "Move no replica that need not move"),
-            ("reschedule_when", list(choice::<kubeadmiral::Trigger>()), "The changes that schedule it again"),
+            ("reschedule_when", list(choice::<kubeadmiral::options::Trigger>()), "The changes that schedule it again"),
             ("auto_migration", either(flag(), migration), "Move replicas that cannot start"),
         ]),
         only_under("kubefleet", [
@@ -65,7 +65,7 @@ pub fn workload() -> [Key; 4] {
             ("max_surge", number(), "Bindings that a rollout may add"),
         ]),
         only_under("karmada", [
-            ("strategy", choice::<karmada::Strategy>(), "How replicas are assigned"),
+            ("strategy", choice::<karmada::options::Strategy>(), "How replicas are assigned"),
             ("weights", terms_with([("weight", count(), "Of each cluster that matches")]), "Static weights"),
             ("affinities", terms_with([("name", text(), "Its name"), ("overflow", list(defined("term")), "Tiers for what does not fit")]), "Tried in order"),
             ("uid", text(), "Breaks ties"),

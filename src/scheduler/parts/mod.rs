@@ -3,7 +3,6 @@
 pub mod apportion;
 pub mod filter;
 pub mod names;
-pub mod pick;
+
 pub mod placement;
 pub mod wake;
-pub mod webster;

@@ -4,7 +4,7 @@ use data_encoding::BASE32_NOPAD;
 use shake::Shake128;
 use shake::digest::{ExtendableOutput, Update, XofReader};
 
-use crate::random::Random;
+use crate::random::Source;
 
 pub const RANDOM_SUFFIX_LENGTH: usize = 5;
 
@@ -21,7 +21,7 @@ pub fn nth_hashed_suffix(text: &str, attempt: u32) -> String {
 }
 
 /// What an API server appends to a generated name.
-pub fn random_suffix(random: &mut Random) -> String {
+pub fn random_suffix(random: &mut dyn Source) -> String {
     let letters = (0..RANDOM_SUFFIX_LENGTH).filter_map(|_| random.pick(b"bcdfghjklmnpqrstvwxz2456789"));
     letters.map(|letter| char::from(*letter)).collect()
 }
@@ -29,7 +29,7 @@ pub fn random_suffix(random: &mut Random) -> String {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn the_hashed_suffix_is_the_one_that_openmcp_uses() {
+    fn the_hashed_suffix_has_its_golden_value() {
         assert_eq!(super::hashed_suffix("team/a"), "6ptbi2yp");
     }
 }

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use crate::fleet::{ProfileData, Target, Term};
+use crate::profiles::ProfileChoice;
+use crate::profiles::karmada::options::{Affinity, ClusterOptions, Grade, Options};
 use crate::scenario::document::Node;
 use crate::scenario::read::table::{self, Table, flag};
 use crate::scenario::read::{Context, policy, terms};
 use crate::scenario::{PolicyEdit, Result};
-use crate::scheduler::Profile;
-use crate::scheduler::karmada::{Affinity, ClusterOptions, Grade, Options};
 
 const MOST_NODES: i64 = 1_000_000;
 
-pub fn settings(node: &Node, _: &mut Context, profile: &mut Profile) -> Result<()> {
+pub fn settings(node: &Node, _: &mut Context, profile: &mut ProfileChoice) -> Result<()> {
     let keys = ["failover", "purge", "eviction_timeout", "descheduler", "keep_empty"];
     let (table, settings) = (Table::open(node, "[scheduler.karmada]", &[&keys])?, &mut profile.karmada);
     table.update("failover", &mut settings.failover, flag)?;
@@ -40,11 +40,12 @@ pub fn workload(node: &Node, context: &mut Context, edit: &mut PolicyEdit) -> Re
         });
     }
     let priority = table.optional("priority", |node| table::whole(node, i32::MIN.into()..=i32::MAX.into()))?;
-    edit.priority = Some(priority.unwrap_or(0) as i32);
+
     edit.profile_data = Some(ProfileData::new(Options {
         strategy: table.optional("strategy", |node| table::choice(node, "strategy"))?,
         weights: table.optional("weights", |node| table::each(node, |item| weight(item, context)))?,
         affinities,
+        priority: priority.unwrap_or(0) as i32,
         uid: table.optional("uid", table::text)?,
     }));
     Ok(())

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use crate::fleet::{Api, Labels, Name, ProfileData, Selector, Target};
+use crate::profiles::ProfileChoice;
+use crate::profiles::kcp::apis::{self, SyncState};
+use crate::profiles::kcp::options::{ClusterOptions, Location, Options};
 use crate::scenario::document::Node;
 use crate::scenario::read::table::{self, Table};
 use crate::scenario::read::{Context, policy, targets, terms};
 use crate::scenario::{PolicyEdit, Result};
-use crate::scheduler::Profile;
-use crate::scheduler::kcp::apis::{self, SyncState};
-use crate::scheduler::kcp::{ClusterOptions, Location, Options};
 
-pub fn settings(node: &Node, context: &mut Context, _: &mut Profile) -> Result<()> {
+pub fn settings(node: &Node, context: &mut Context, _: &mut ProfileChoice) -> Result<()> {
     let settings = Table::open(node, "[scheduler.kcp]", &[&["locations"]])?;
     let mut locations: Vec<(Labels, Location)> = Vec::new();
     for table in settings.list("locations", "a location", &[&terms::KEYS, &["name", "labels", "workspace"]])? {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crate::fleet::{Duration, ProfileData, Target};
+use crate::profiles::ProfileChoice;
+use crate::profiles::kubeadmiral::options::{ClusterOptions, Options, Version};
 use crate::scenario::document::Node;
 use crate::scenario::read::table::{self, Table, flag};
 use crate::scenario::read::{Context, ignored, policy};
 use crate::scenario::{PolicyEdit, Result};
-use crate::scheduler::Profile;
-use crate::scheduler::kubeadmiral::{Options, Version};
 
 const STUCK_AFTER: Duration = Duration::minutes(1);
 const SINCE_HEAD: [&str; 3] = ["strategy", "priorities", "limits"];
@@ -20,7 +20,7 @@ enum Strategy {
     Binpack,
 }
 
-pub fn settings(node: &Node, _: &mut Context, profile: &mut Profile) -> Result<()> {
+pub fn settings(node: &Node, _: &mut Context, profile: &mut ProfileChoice) -> Result<()> {
     let table = Table::open(node, "[scheduler.kubeadmiral]", &[&["version", "resources_fit", "cascading_delete"]])?;
     let settings = &mut profile.kubeadmiral;
     table.update("version", &mut settings.version, |node| table::choice(node, "version"))?;
@@ -48,7 +48,7 @@ pub fn workload(node: &Node, context: &mut Context, edit: &mut PolicyEdit) -> Re
     table.update("reschedule_when", &mut options.reschedule_when, |node| {
         table::each(node, |it| table::choice(it, "trigger"))
     })?;
-    edit.stuck_after = Some(table.optional("auto_migration", |node| auto_migration(node, &mut options))?.flatten());
+    options.migrate_after = table.optional("auto_migration", |node| auto_migration(node, &mut options))?.flatten();
     edit.profile_data = Some(ProfileData::new(options));
     Ok(())
 }
@@ -64,5 +64,7 @@ fn auto_migration(node: &Node, options: &mut Options) -> Result<Option<Duration>
 
 pub fn cluster(node: &Node, _: &mut Context, record: &mut Target) -> Result<()> {
     let table = Table::open(node, "`kubeadmiral`", &[&["cascading_delete"]])?;
-    table.update("cascading_delete", &mut Arc::make_mut(&mut record.spec).emptied_on_leave, flag)
+    let cascading_delete = table.optional("cascading_delete", flag)?.unwrap_or(false);
+    Arc::make_mut(&mut record.spec).profile_data = ProfileData::new(ClusterOptions { cascading_delete });
+    Ok(())
 }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use crate::fleet::{ProfileData, RolloutLimits, Target, Time};
+use crate::profiles::ProfileChoice;
+use crate::profiles::kubefleet::options::ClusterOptions;
 use crate::scenario::document::Node;
 use crate::scenario::read::Context;
 use crate::scenario::read::table::{self, Table, flag};
 use crate::scenario::{PolicyEdit, Result};
-use crate::scheduler::Profile;
-use crate::scheduler::kubefleet::ClusterOptions;
 
-pub fn settings(node: &Node, _: &mut Context, profile: &mut Profile) -> Result<()> {
+pub fn settings(node: &Node, _: &mut Context, profile: &mut ProfileChoice) -> Result<()> {
     let table = Table::open(node, "[scheduler.kubefleet]", &[&["wake_on", "force_delete"]])?;
     table.update("wake_on", &mut profile.kubefleet.wake_on, |node| table::choice(node, "moment"))?;
     table.update("force_delete", &mut profile.kubefleet.force_delete, |node| {

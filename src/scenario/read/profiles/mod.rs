@@ -9,9 +9,9 @@ mod openmcp;
 use super::table::Table;
 use super::{Context, ignored};
 use crate::fleet::{ProfileData, Target};
+use crate::profiles::ProfileName::{self, Karmada, Kcp, KubeAdmiral, KubeFleet, OpenMcp};
 use crate::scenario::document::Node;
 use crate::scenario::{PolicyEdit, Result};
-use crate::scheduler::ProfileName::{self, Karmada, Kcp, KubeAdmiral, KubeFleet, OpenMcp};
 
 pub const UPSTREAMS: [&str; 5] = ["kubeadmiral", "kubefleet", "karmada", "kcp", "openmcp"];
 

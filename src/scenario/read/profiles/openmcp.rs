@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use crate::fleet::{Claim, DemandId, Incarnation, ProfileData, Target};
+use crate::profiles::ProfileChoice;
+use crate::profiles::openmcp::options::{ClusterOptions, Template};
 use crate::scenario::Result;
 use crate::scenario::document::Node;
 use crate::scenario::read::table::{self, Table, flag};
 use crate::scenario::read::{Context, policy, targets};
-use crate::scheduler::Profile;
-use crate::scheduler::openmcp::{ClusterOptions, Template};
 
 const MOST_STALE_CLAIMS: i64 = 1000;
 
-pub fn settings(node: &Node, _: &mut Context, profile: &mut Profile) -> Result<()> {
+pub fn settings(node: &Node, _: &mut Context, profile: &mut ProfileChoice) -> Result<()> {
     let table = Table::open(node, "[scheduler.openmcp]", &[&["scope", "strategy", "selector", "suffix"]])?;
     let settings = &mut profile.openmcp;
     table.update("scope", &mut settings.scope, |node| table::choice(node, "scope"))?;

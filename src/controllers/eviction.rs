@@ -1,0 +1,173 @@
+//! Grants or refuses evictions, and empties draining targets.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::fleet::{
+    Binding, Change, Demand, DemandId, Duration, EvictionVerdict, PerKind, RecordKind, Records, Subject, Target,
+    TargetId, Time, availability,
+};
+use crate::runtime::{Controller, EventContext, Job, Op, QueueConfig, Queues, Read, ReconcileContext, Requeue, Write};
+use crate::scheduler::parts::placement::held;
+use crate::trace::Fact;
+
+/// How often a drain tries again what a budget blocked, as `kubectl drain` does.
+const DRAIN_POLL: Duration = Duration::seconds(5);
+
+pub trait EvictionRules {
+    /// The verdict, and the binding that it is about.
+    fn judge<'a>(
+        &self,
+        view: &'a Records,
+        demand: &Demand,
+        target: TargetId,
+    ) -> (EvictionVerdict, Option<&'a Binding>) {
+        let binding = held(view, demand, target);
+        (binding.map_or(EvictionVerdict::BindingMissing, |binding| by_budget(view, demand, binding)), binding)
+    }
+
+    /// Carries out a granted eviction: changes the demand, or returns the binding as it should be stored.
+    fn evict(&self, _demand: &mut Demand, binding: Binding, now: Time) -> Option<Binding> {
+        Some(binding.deleted(now, true))
+    }
+
+    /// Whether a drain evicts in this round, counted from 1.
+    fn drains(&self, _round: u32, _target: &Target, _now: Time) -> bool {
+        true
+    }
+
+    /// When a drain that got this verdict needs another round.
+    fn next_round(&self, _round: u32, verdict: EvictionVerdict) -> Option<Duration> {
+        (!verdict.evicts()).then_some(DRAIN_POLL)
+    }
+}
+
+fn by_budget(view: &Records, demand: &Demand, binding: &Binding) -> EvictionVerdict {
+    if demand.policy.budget.is_none() {
+        return EvictionVerdict::NoBudget;
+    }
+    let available = view.placement(demand).filter(|it| availability::is_available(view, demand, it)).count() as i64;
+    let total = availability::expected_bindings(view, demand);
+    match availability::can_spare(view, demand, binding.id) {
+        true => EvictionVerdict::BudgetAllows { available, total },
+        false => EvictionVerdict::BudgetBlocks { available, total },
+    }
+}
+
+/// [`EvictionRules::judge`] for a system that has no budgets.
+pub fn ignoring_budget<'a>(
+    view: &'a Records,
+    demand: &Demand,
+    target: TargetId,
+) -> (EvictionVerdict, Option<&'a Binding>) {
+    let binding = held(view, demand, target);
+    (binding.map_or(EvictionVerdict::BindingMissing, |_| EvictionVerdict::NoBudget), binding)
+}
+
+pub struct EvictionController {
+    rules: PerKind<Arc<dyn EvictionRules>>,
+    /// How many rounds the drain of each target has had.
+    rounds: BTreeMap<TargetId, u32>,
+}
+
+impl EvictionController {
+    pub fn new(rules: PerKind<Arc<dyn EvictionRules>>) -> Self {
+        Self { rules, rounds: BTreeMap::new() }
+    }
+
+    /// `record` is the demand as it should be stored along with the verdict.
+    fn try_evict(
+        &self,
+        context: &mut ReconcileContext<'_>,
+        mut record: Demand,
+        target: TargetId,
+    ) -> (Write, EvictionVerdict) {
+        let (view, rules) = (context.view, &self.rules[record.kind()]);
+        let (verdict, binding) = rules.judge(view, &record, target);
+        let mut ops: Vec<Op> = Vec::new();
+        if let Some(&binding) = binding.filter(|_| verdict.evicts()) {
+            if record.policy.budget.is_some() {
+                record.bindings_before_evictions = availability::expected_bindings(view, &record) as u32;
+            }
+            ops.extend(rules.evict(&mut record, binding, context.now).map(Op::PutBinding));
+        }
+        context.facts.push(Fact::EvictionChecked { demand: record.id, target, verdict });
+        // Without this, a concurrent move by the scheduler could use the same allowed disruption.
+        let precondition = Some((record.id, view.placement_version(record.id)));
+        ops.push(Op::PutDemand(Box::new(record)));
+        (Write { ops, precondition }, verdict)
+    }
+
+    /// An eviction that somebody asked for is tried once.
+    fn serve_request(&self, id: DemandId, context: &mut ReconcileContext<'_>) -> Job {
+        let Some(demand) = context.view.active_demand(id) else { return Job::default() };
+        let Some((target, later)) = demand.evictions.split_first() else { return Job::default() };
+        let (write, _) =
+            self.try_evict(context, Demand { evictions: later.to_vec(), ..Demand::clone(demand) }, *target);
+        Job::writing(write, Requeue::Now)
+    }
+
+    fn drain(&mut self, id: TargetId, context: &mut ReconcileContext<'_>) -> Job {
+        let view = context.view;
+        let mut job = Job { continue_on_error: true, ..Job::default() };
+        let round = self.rounds.remove(&id).unwrap_or(0).saturating_add(1);
+        let Some(target) = view.target(id).filter(|target| target.spec.draining) else { return job };
+        self.rounds.insert(id, round);
+        let mut next_round: Option<Duration> = None;
+        for binding in view.live_bindings_on(id) {
+            let Some(demand) = view.active_demand(binding.demand).filter(|demand| binding.serves(demand)) else {
+                continue;
+            };
+            let rules = &self.rules[demand.kind()];
+            if rules.drains(round, target, context.now) {
+                let (write, verdict) = self.try_evict(context, Demand::clone(demand), id);
+                job.writes.extend(verdict.evicts().then_some(write));
+                next_round = next_round.into_iter().chain(rules.next_round(round, verdict)).min();
+            }
+        }
+        Job { requeue: next_round.map_or(Requeue::Never, Requeue::After), ..job }
+    }
+}
+
+impl Controller for EvictionController {
+    fn reads(&self, _kind: RecordKind) -> Read {
+        Read::Live
+    }
+
+    /// Two evictions checked at once could both use the same allowed disruption.
+    fn queues(&self) -> Queues {
+        Queues::One(QueueConfig::serial())
+    }
+
+    fn watches(&self, view: &Records, change: &Change) -> bool {
+        match change {
+            Change::Target { old, new, .. } => {
+                new.spec.draining
+                    && !old
+                        .as_ref()
+                        .is_some_and(|old| old.spec.draining && old.spec.drain_began >= new.spec.drain_began)
+            }
+            Change::Demand { old, new, .. } => new.evictions.len() > old.as_ref().map_or(0, |old| old.evictions.len()),
+            Change::Binding { old, new, .. } => {
+                old.is_none() && view.target(new.target).is_some_and(|it| it.spec.draining)
+            }
+        }
+    }
+
+    fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
+        if let Change::Target { new, .. } = change {
+            self.rounds.remove(&new.id);
+        }
+        match change {
+            Change::Binding { new, .. } => context.enqueue(Subject::Target(new.target), Requeue::After(DRAIN_POLL)),
+            _ => context.enqueue(change.subject(), Requeue::Now),
+        }
+    }
+
+    fn reconcile(&mut self, key: Subject, context: &mut ReconcileContext<'_>) -> Job {
+        match key {
+            Subject::Demand(id) => self.serve_request(id, context),
+            Subject::Target(id) => self.drain(id, context),
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! The controller around the scheduler core: it asks for decisions, stores them, and tends the finalizers.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::fleet::{
+    Binding, Change, Demand, DemandId, Finalizer, Finalizers, Notes, Origin, PerKind, RecordKind, Records, Replicas,
+    Subject, Target, TargetId, Time,
+};
+use crate::runtime::{Controller, EventContext, Job, Op, QueueConfig, Queues, Read, ReconcileContext, Requeue, Write};
+use crate::scheduler::{Again, Cycle, Edit, Place, Scheduler, WakeEvent};
+use crate::trace::Fact;
+
+pub trait SchedulingRules {
+    fn queue(&self) -> QueueConfig {
+        QueueConfig::default()
+    }
+
+    /// The demand's priority, in a queue that has priorities.
+    fn priority(&self, _demand: &Demand) -> Option<i32> {
+        None
+    }
+
+    /// When to reconcile a demand after its deletion, or that of one of its bindings, begins.
+    fn after_deletion(&self) -> Requeue {
+        Requeue::Now
+    }
+
+    /// Turns a decision's ops into writes. Here they are one, which fails if the demand or any of its bindings has changed.
+    fn store(&self, view: &Records, demand: &Demand, ops: Vec<Op>, requeue: Requeue) -> Job {
+        Job::writing(Write { ops, precondition: Some((demand.id, view.placement_version(demand.id))) }, requeue)
+    }
+
+    /// Whether a deleted demand stays on the hub until its bindings are gone.
+    fn deletes_in_foreground(&self) -> bool {
+        false
+    }
+
+    /// Whether a drain makes no evictions, so that dropping a binding from a draining target counts as one.
+    fn carries_out_drains(&self) -> bool {
+        false
+    }
+}
+
+/// These apply whichever scheduler makes the decisions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BindingSafeguards {
+    /// New bindings carry the scheduler's finalizer, which a cycle removes from deleting ones.
+    pub finalizer: bool,
+    /// A binding that starts deleting with that finalizer wakes its demand.
+    pub watcher: bool,
+    /// Deleting a demand removes that finalizer from its bindings.
+    pub cleanup: bool,
+}
+
+impl BindingSafeguards {
+    /// What a new binding has.
+    pub fn finalizers(self) -> Finalizers {
+        if self.finalizer { Finalizers::NONE.with(Finalizer::Scheduler) } else { Finalizers::NONE }
+    }
+}
+
+pub struct SchedulingController {
+    scheduler: Box<dyn Scheduler>,
+    rules: PerKind<Arc<dyn SchedulingRules>>,
+    bindings: BindingSafeguards,
+    reads_live: &'static [RecordKind],
+    /// Room that other workers must leave alone until the demand's decision is stored.
+    reservations: FxHashMap<DemandId, Vec<(TargetId, Replicas)>>,
+    /// Kept between events to spare its allocation.
+    woken: Vec<DemandId>,
+}
+
+/// Whether an observer should hear of the change even if it wakes nobody.
+fn is_notable(change: &Change) -> bool {
+    match change {
+        Change::Target { old, new, gone } => {
+            *gone
+                || old
+                    .as_ref()
+                    .is_none_or(|old| old.filters_differently(new) || old.report.capacity != new.report.capacity)
+        }
+        Change::Demand { old, new, .. } => old.as_ref().is_none_or(|old| old.generation != new.generation),
+        Change::Binding { old, new, .. } => old.is_some_and(|old| old.is_live()) && new.is_evicted(),
+    }
+}
+
+fn reservation(edit: &Edit) -> Option<(TargetId, Replicas)> {
+    let (target, replicas) = match edit {
+        Edit::Bind { place: Place::Known(target), replicas, .. } => (*target, (*replicas)?),
+        Edit::Resize { binding, replicas } => (binding.target, (*replicas)? - binding.room_held()),
+        _ => return None,
+    };
+    (replicas > 0).then_some((target, replicas))
+}
+
+impl SchedulingController {
+    pub fn new(
+        scheduler: Box<dyn Scheduler>,
+        rules: PerKind<Arc<dyn SchedulingRules>>,
+        bindings: BindingSafeguards,
+        reads_live: &'static [RecordKind],
+    ) -> Self {
+        Self { scheduler, rules, bindings, reads_live, reservations: FxHashMap::default(), woken: Vec::new() }
+    }
+
+    fn ask_whom_to_wake(&mut self, event: WakeEvent<'_>, context: &mut EventContext<'_>) {
+        self.scheduler.wake(context.view, event, context.now, &mut self.woken);
+        self.woken.sort_unstable();
+        context.enqueue_all(self.woken.drain(..).map(Subject::Demand));
+    }
+
+    fn cycle(&mut self, demand: &Demand, context: &mut ReconcileContext<'_>) -> Job {
+        let (view, now, mut notes) = (context.view, context.now, Notes::new(context.with_notes));
+        let decision =
+            self.scheduler.decide(&mut Cycle { view, demand, now, random: context.random, notes: &mut notes });
+        context.facts.push(Fact::Decided {
+            demand: demand.id,
+            outcome: decision.outcome,
+            edits: decision.edits.len(),
+            notes,
+        });
+        let reservations: Vec<(TargetId, Replicas)> = decision.edits.iter().filter_map(reservation).collect();
+        if !reservations.is_empty() {
+            self.reservations.insert(demand.id, reservations);
+        }
+        let held =
+            view.bindings(demand.id).iter().filter(|it| it.is_deleting() && it.finalizers.has(Finalizer::Scheduler));
+        let mut ops: Vec<Op> = held.map(|binding| Op::PutBinding(binding.released_by(Finalizer::Scheduler))).collect();
+        ops.extend(decision.edits.into_iter().filter_map(|edit| self.op(view, demand, edit, now)));
+        ops.extend(decision.memo.map(|memo| Op::PutDemand(Box::new(Demand { memo, ..demand.clone() }))));
+        let requeue = match decision.again {
+            Again::Never => Requeue::Never,
+            Again::Now => Requeue::Now,
+            Again::At(at) => Requeue::At(at),
+            Again::AfterBackoff => Requeue::AfterBackoff,
+        };
+        self.rules[demand.kind()].store(view, demand, ops, requeue)
+    }
+
+    fn clean_up(&mut self, demand: &Demand, context: &ReconcileContext<'_>) -> Job {
+        let (view, now, bindings) = (context.view, context.now, context.view.bindings(demand.id));
+        let delete = |binding: &Binding| match binding.deleted_with_owner(now) {
+            deleted if self.bindings.cleanup => deleted.released_by(Finalizer::Scheduler),
+            deleted => deleted,
+        };
+        let mut ops: Vec<Op> = bindings.iter().map(delete).map(Op::PutBinding).collect();
+        let edits = self.scheduler.release(view, demand);
+        ops.extend(edits.into_iter().filter_map(|edit| self.op(view, demand, edit, now)));
+        if bindings.is_empty() || !self.rules[demand.kind()].deletes_in_foreground() {
+            let finalizers = demand.finalizers.without(Finalizer::Scheduler);
+            ops.push(Op::PutDemand(Box::new(Demand { finalizers, ..demand.clone() })));
+        }
+        self.rules[demand.kind()].store(view, demand, ops, Requeue::Never)
+    }
+
+    /// Whether dropping the binding is how the scheduler carries out somebody's eviction or drain.
+    fn is_evicting(&self, view: &Records, demand: &Demand, binding: &Binding, now: Time) -> bool {
+        let draining = view.target(binding.target).is_some_and(|target| target.spec.draining);
+        demand.is_barred(binding.target, now) || (draining && self.rules[demand.kind()].carries_out_drains())
+    }
+
+    fn op(&self, view: &Records, demand: &Demand, edit: Edit, now: Time) -> Option<Op> {
+        let cluster = |id: TargetId| view.target(id).map(|target| Target::clone(target));
+        let evicting = |binding: &Binding| self.is_evicting(view, demand, binding, now);
+        Some(match edit {
+            Edit::Bind { place, replicas, memo } => {
+                let finalizers = self.bindings.finalizers();
+                let (demand, owner) = (demand.id, demand.incarnation);
+                let binding = Binding { demand, owner, replicas, memo, finalizers, ..Binding::default() };
+                match place {
+                    Place::Known(target) => Op::CreateBinding(Binding { target, ..binding }, None),
+                    Place::New(name) => Op::CreateBinding(binding, Some(name)),
+                }
+            }
+            Edit::Resize { binding, replicas } => Op::PutBinding(Binding { replicas, ..binding }),
+            Edit::Renew { binding, memo } => Op::PutBinding(Binding { memo, ..binding.rescheduled() }),
+            // The finalizer is there to make the scheduler notice, and its own deletions are no news to it.
+            Edit::Unbind { binding } => {
+                Op::PutBinding(binding.deleted(now, evicting(&binding)).released_by(Finalizer::Scheduler))
+            }
+            Edit::Unschedule { binding } => Op::PutBinding(binding.unscheduled(now, evicting(&binding))),
+            Edit::Acknowledge { binding } => Op::PutBinding(binding.acknowledged()),
+            Edit::MakeCluster { name, spec, claims } => {
+                let (origin, spec) = (Origin::OnDemand, Arc::new(spec));
+                Op::CreateTarget(Box::new(Target { name, origin, spec, claims, ..Target::default() }))
+            }
+            Edit::SetClaims { target, claims } => Op::PutTarget(Box::new(Target { claims, ..cluster(target)? })),
+            Edit::UpdateCluster { target, spec, claims } => {
+                Op::PutTarget(Box::new(Target { spec: Arc::new(spec), claims, ..cluster(target)? }))
+            }
+            Edit::DeleteCluster { target } => {
+                let cluster = cluster(target)?;
+                let deleted_at = cluster.deleted_at.or(Some(now));
+                Op::PutTarget(Box::new(Target { claims: Vec::new(), deleted_at, ..cluster }))
+            }
+        })
+    }
+
+    /// The demand that a deletion leaves this controller work for, whichever scheduler it runs.
+    fn woken_by_deletion(&self, view: &Records, change: &Change) -> Option<DemandId> {
+        match change {
+            Change::Demand { new, gone: false, .. } => new.is_deleting().then_some(new.id),
+            Change::Binding { new, gone: true, .. } => {
+                let awaited = view.demand(new.demand).is_some_and(|demand| demand.is_deleting());
+                (awaited && self.rules[view.demand_kind(new.demand)].deletes_in_foreground()).then_some(new.demand)
+            }
+            Change::Binding { old: Some(old), new, .. } => {
+                let begins = new.is_deleting() && !old.is_deleting() && new.finalizers.has(Finalizer::Scheduler);
+                (begins && self.bindings.watcher).then_some(new.demand)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Controller for SchedulingController {
+    fn reads(&self, kind: RecordKind) -> Read {
+        if self.reads_live.contains(&kind) { Read::Live } else { Read::Cached }
+    }
+
+    fn queues(&self) -> Queues {
+        Queues::PerKind(PerKind::from_fn(|kind| self.rules[kind].queue()))
+    }
+
+    fn priority(&self, change: &Change) -> Option<i32> {
+        let Change::Demand { new, .. } = change else { return None };
+        self.rules[new.kind()].priority(new)
+    }
+
+    fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
+        let earlier = context.queued.len();
+        if let Some(id) = self.woken_by_deletion(context.view, change) {
+            context.enqueue(Subject::Demand(id), self.rules[context.view.demand_kind(id)].after_deletion());
+        }
+        self.ask_whom_to_wake(WakeEvent::Change(change), context);
+        if let Some(facts) = &mut context.facts {
+            let woke: Vec<DemandId> = context.queued[earlier..].iter().filter_map(|(key, _)| key.demand()).collect();
+            if !woke.is_empty() || is_notable(change) {
+                facts.push(Fact::WatchEvent { change: change.clone(), woke });
+            }
+        }
+    }
+
+    fn on_resync(&mut self, context: &mut EventContext<'_>) {
+        context.enqueue_all(context.view.demands().map(|demand| Subject::Demand(demand.id)));
+    }
+
+    fn reconcile(&mut self, key: Subject, context: &mut ReconcileContext<'_>) -> Job {
+        let Subject::Demand(id) = key else { return Job::default() };
+        match context.view.demand(id) {
+            None => Job::default(),
+            Some(demand) if demand.is_deleting() => self.clean_up(demand, context),
+            Some(demand) => self.cycle(demand, context),
+        }
+    }
+
+    fn assume(&mut self, key: Subject, cache: &mut Records) {
+        let Subject::Demand(id) = key else { return };
+        self.reservations
+            .get(&id)
+            .into_iter()
+            .flatten()
+            .for_each(|(target, replicas)| cache.reserve(id, *target, *replicas));
+    }
+
+    /// After a stored write, its bindings hold the room. A failed write frees the room that was reserved for it.
+    fn forget(
+        &mut self,
+        key: Subject,
+        stored: bool,
+        cache: &mut Records,
+        now: Time,
+        queued: &mut Vec<(Subject, Requeue)>,
+    ) {
+        let Subject::Demand(id) = key else { return };
+        for (target, replicas) in self.reservations.remove(&id).unwrap_or_default() {
+            cache.reserve(id, target, -replicas);
+            if !stored {
+                self.ask_whom_to_wake(
+                    WakeEvent::RoomReturned(target),
+                    &mut EventContext { view: cache, now, facts: None, queued },
+                );
+            }
+        }
+    }
+}

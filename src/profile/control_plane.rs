@@ -1,0 +1,132 @@
+//! The controllers that a profile runs, and what the world has to know about them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Settings;
+use crate::controllers::eviction::{EvictionController, EvictionRules};
+use crate::controllers::health::{HealthConfig, HealthController};
+use crate::controllers::lifecycle::{LeaveRules, LifecycleController};
+use crate::controllers::provisioner::Provisioner;
+use crate::controllers::scheduling::{BindingSafeguards, SchedulingController, SchedulingRules};
+use crate::controllers::sync::{SyncController, SyncRules};
+use crate::fleet::{ControllerName, DemandKind, Duration, Finalizer, Finalizers, PerKind, RecordKind};
+use crate::runtime::{Controller, QueueConfig};
+use crate::scheduler::{Conventions, SchedulerFactory};
+
+/// How the standard controllers treat one kind of demand.
+pub trait DemandRules: SchedulingRules + SyncRules + EvictionRules + Send + Sync {}
+
+impl<T: SchedulingRules + SyncRules + EvictionRules + Send + Sync> DemandRules for T {}
+
+struct StandardRules(DemandKind);
+
+impl SchedulingRules for StandardRules {
+    fn queue(&self) -> QueueConfig {
+        // Two requests decided at once would each make a cluster that they could have shared.
+        if self.0 == DemandKind::Request { QueueConfig::serial() } else { QueueConfig::default() }
+    }
+}
+
+impl SyncRules for StandardRules {}
+
+impl EvictionRules for StandardRules {}
+
+type MakeController = dyn Fn(&ControlPlane, SchedulerFactory<'_>) -> Box<dyn Controller> + Send + Sync;
+
+/// A profile starts from [`ControlPlane::standard`], changes the fields in which it differs, and adds controllers.
+pub struct ControlPlane {
+    /// In the order of their names' numbers.
+    controllers: Vec<(ControllerName, Box<MakeController>)>,
+    pub rules: PerKind<Arc<dyn DemandRules>>,
+    pub bindings: BindingSafeguards,
+    /// The kinds of record that the scheduler reads from the hub, and not from its cache.
+    pub scheduler_reads_live: &'static [RecordKind],
+    pub conventions: Conventions,
+    pub health: HealthConfig,
+    /// How often members report on their copies, where that is more often than their heartbeats.
+    pub copy_reports: Option<Duration>,
+    /// How long the provisioner keeps a machine that has neither a record nor a binding. Absent: for ever.
+    pub keep_unrecorded: Option<Duration>,
+    /// What a member cluster's record is created with.
+    pub cluster_finalizers: Finalizers,
+    /// The longest that a timer delays a terminating cluster's removal. Until then, writes are no `no_convergence`.
+    pub leave_timer: Duration,
+    /// The same for the deletion of an unscheduled binding.
+    pub retirement_timer: Duration,
+}
+
+impl ControlPlane {
+    /// The controllers that every profile has, behaving as under `default`.
+    pub fn standard(settings: &Settings) -> Self {
+        let controllers: Vec<(ControllerName, Box<MakeController>)> = vec![
+            (
+                ControllerName::SCHEDULER,
+                Box::new(|plane, scheduler| {
+                    let rules = PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as Arc<dyn SchedulingRules>);
+                    Box::new(SchedulingController::new(scheduler(), rules, plane.bindings, plane.scheduler_reads_live))
+                }),
+            ),
+            (
+                ControllerName::SYNC,
+                Box::new(|plane, _| {
+                    Box::new(SyncController::new(PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _)))
+                }),
+            ),
+            (
+                ControllerName::EVICTION,
+                Box::new(|plane, _| {
+                    Box::new(EvictionController::new(PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _)))
+                }),
+            ),
+            (ControllerName::HEALTH, Box::new(|plane, _| Box::new(HealthController(plane.health.clone())))),
+            (ControllerName::PROVISIONER, Box::new(|plane, _| Box::new(Provisioner::new(plane.keep_unrecorded)))),
+        ];
+        let safeguards = &settings.safeguards;
+        Self {
+            controllers,
+            rules: PerKind::from_fn(|kind| Arc::new(StandardRules(kind)) as _),
+            bindings: BindingSafeguards {
+                finalizer: safeguards.binding_finalizer,
+                watcher: safeguards.binding_watcher,
+                cleanup: safeguards.binding_cleanup,
+            },
+            scheduler_reads_live: &[],
+            conventions: Conventions::default(),
+            health: HealthConfig { unready_after: settings.timing.unready, ..HealthConfig::default() },
+            copy_reports: None,
+            keep_unrecorded: safeguards.recreate_lost_clusters.then_some(Duration::minutes(1)),
+            cluster_finalizers: Finalizers::NONE,
+            leave_timer: Duration::ZERO,
+            retirement_timer: Duration::ZERO,
+        }
+    }
+
+    /// `make` is called at the start of a run and after each restart.
+    pub fn add<C: Controller + 'static>(&mut self, name: ControllerName, make: impl Fn() -> C + Send + Sync + 'static) {
+        let position = self.controllers.partition_point(|(other, _)| *other < name);
+        self.controllers.insert(position, (name, Box::new(move |_, _| Box::new(make()))));
+    }
+
+    /// Without this, a terminating cluster is frozen, and the control plane does not hold it.
+    pub fn add_lifecycle(&mut self, rules: impl LeaveRules + Copy + Send + Sync + 'static) {
+        self.cluster_finalizers = self.cluster_finalizers.with(Finalizer::Lifecycle);
+        self.leave_timer = rules.force_after().unwrap_or_default();
+        self.add(ControllerName::LIFECYCLE, move || LifecycleController::new(rules));
+    }
+
+    pub fn controllers(&self) -> impl Iterator<Item = ControllerName> {
+        self.controllers.iter().map(|(name, _)| *name)
+    }
+
+    /// A new instance of the controller, if this control plane has it.
+    pub fn make(&self, name: ControllerName, scheduler: SchedulerFactory<'_>) -> Option<Box<dyn Controller>> {
+        self.controllers.iter().find(|(known, _)| *known == name).map(|(_, make)| make(self, scheduler))
+    }
+}
+
+impl fmt::Debug for ControlPlane {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_list().entries(self.controllers().map(ControllerName::as_str)).finish()
+    }
+}

@@ -1,0 +1,15 @@
+//! The `default` profile: this project's own scheduler. The other profiles use it for the kinds of demand they lack.
+
+mod candidate;
+mod choose;
+mod divide;
+mod filter;
+mod notes;
+mod profile;
+mod requests;
+mod retire;
+mod scheduler;
+mod shortlist;
+mod waits;
+
+pub use profile::{DefaultProfile, beside};

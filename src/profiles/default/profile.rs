@@ -1,0 +1,24 @@
+//! What `default` registers.
+
+use super::scheduler::DefaultScheduler;
+use crate::fleet::DemandKind;
+use crate::profile::{ControlPlane, Profile, Settings};
+use crate::scheduler::{ByKind, Scheduler};
+
+#[derive(Debug)]
+pub struct DefaultProfile(pub Settings);
+
+/// `own` decides those kinds of demand, and `default` the others.
+pub fn beside(own: impl Scheduler + 'static, kinds: &'static [DemandKind], settings: &Settings) -> Box<dyn Scheduler> {
+    Box::new(ByKind::new(own, kinds, DefaultScheduler::new(settings)))
+}
+
+impl Profile for DefaultProfile {
+    fn scheduler(&self) -> Box<dyn Scheduler> {
+        Box::new(DefaultScheduler::new(&self.0))
+    }
+
+    fn control_plane(&self) -> ControlPlane {
+        ControlPlane::standard(&self.0)
+    }
+}

@@ -1,0 +1,135 @@
+//! Requests: share a cluster that has a seat left, or else make one.
+
+use super::candidate::{self, Candidate};
+use super::filter::Filter;
+use super::retire;
+use crate::fleet::{
+    Binding, BindingMemo, Claim, Demand, Name, Origin, Outcome, Purpose, Records, Target, TargetId, TargetSpec,
+};
+use crate::scheduler::parts::names::{nth_hashed_suffix, random_suffix};
+use crate::scheduler::{Cycle, Decision, Edit, Place};
+
+/// Also returns whether an old cluster is being kept until its replacement runs.
+pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
+    let (view, demand) = (cycle.view, cycle.demand);
+    let mut decision = Decision { outcome: Outcome::Placed, ..Decision::default() };
+    let Some(purpose) = demand.policy.purpose.as_deref() else { return (Decision::default(), false) };
+    let mut candidates: Vec<Candidate> =
+        view.placement(demand).map(|it| Candidate::held(filter, view, demand, it, cycle.now)).collect();
+
+    let is_lost = |candidate: &&Candidate| {
+        view.target(candidate.target).is_none() && view.origin(candidate.target) == Origin::OnDemand
+    };
+    // The machine behind a lost record runs on, so it is not given up for a cluster that is still being made.
+    let can_replace = |candidate: &Candidate| {
+        candidate.keep > 0 && (candidate.running > 0 || !filter.safeguards.recreate_lost_clusters)
+    };
+    if let Some(lost) = candidates.iter().find(is_lost).filter(|_| !candidates.iter().any(can_replace)) {
+        if filter.safeguards.recreate_lost_clusters {
+            decision.edits.push(rebuild(view, purpose, lost.target));
+        }
+        return (decision, false);
+    }
+
+    let staying = candidates.iter_mut().filter(|candidate| candidate.keep > 0);
+    match staying.min_by_key(|candidate| (candidate.standing.is_fading(), -candidate.running, candidate.rank)) {
+        Some(candidate) => candidate.goal = 1,
+        None => grant(filter, cycle, purpose, &mut decision.edits),
+    }
+    let settling = retire::hold_until_replaced(demand, &mut candidates);
+    let mut homes: Vec<TargetId> =
+        candidates.iter().filter(|candidate| candidate.goal > 0).map(|candidate| candidate.target).collect();
+    homes.extend(decision.edits.iter().find_map(|edit| match edit {
+        Edit::Bind { place: Place::Known(target), .. } => Some(*target),
+        _ => None,
+    }));
+    decision.edits.extend(candidates.iter().filter_map(|candidate| candidate.edit(view, demand)));
+    decision.edits.extend(vacate(filter, view, demand, &homes));
+    decision.again = candidate::next_failover(&candidates);
+    (decision, settling)
+}
+
+/// Gives up the request's seats outside `homes`, and deletes the clusters that this leaves without a tenant.
+pub fn vacate(filter: &Filter, view: &Records, demand: &Demand, homes: &[TargetId]) -> Vec<Edit> {
+    let is_mine = |claim: &Claim| recognises(filter, demand, claim);
+    let left = view.clusters().filter(|cluster| cluster.claims.iter().any(is_mine) && !homes.contains(&cluster.id));
+    left.map(|cluster| {
+        let claims: Vec<Claim> = cluster.claims.iter().copied().filter(|claim| !is_mine(claim)).collect();
+        if claims.is_empty() && cluster.origin == Origin::OnDemand {
+            Edit::DeleteCluster { target: cluster.id }
+        } else {
+            Edit::SetClaims { target: cluster.id, claims }
+        }
+    })
+    .collect()
+}
+
+fn is_named_by_hash(filter: &Filter, demand: &Demand) -> bool {
+    filter.safeguards.deterministic_names && !demand.policy.randomize_name
+}
+
+/// A restored request has a new identity, so only its name can lead it back to its cluster.
+fn recognises(filter: &Filter, demand: &Demand, claim: &Claim) -> bool {
+    claim.demand == demand.id && (claim.owner == demand.incarnation || is_named_by_hash(filter, demand))
+}
+
+fn make_cluster(purpose: &Purpose, name: Name, claims: Vec<Claim>) -> Edit {
+    Edit::MakeCluster {
+        name,
+        spec: TargetSpec { purposes: vec![purpose.name.clone()], ..TargetSpec::default() },
+        claims,
+    }
+}
+
+/// All tenants get their seats back at once. Otherwise a newcomer could take one in between.
+fn rebuild(view: &Records, purpose: &Purpose, lost: TargetId) -> Edit {
+    let claims = view.live_bindings_on(lost).map(|binding| Claim {
+        demand: binding.demand,
+        owner: binding.owner,
+        is_finalizer: false,
+    });
+    make_cluster(purpose, view.target_name(lost).clone(), claims.collect())
+}
+
+fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut Vec<Edit>) {
+    let (view, demand) = (cycle.view, cycle.demand);
+    let mine = Claim { demand: demand.id, owner: demand.incarnation, is_finalizer: false };
+    let others = |cluster: &Target| -> Vec<Claim> {
+        cluster.claims.iter().copied().filter(|claim| !recognises(filter, demand, claim)).collect()
+    };
+    let claimed = |cluster: &Target| cluster.claims.iter().any(|claim| recognises(filter, demand, claim));
+    let usable = |cluster: &Target| {
+        (claimed(cluster) || cluster.claims.len() < purpose.tenancy.max_tenants())
+            && filter.admits(&demand.policy, cluster)
+            && !view.bindings_on(demand.id, cluster.id).iter().any(Binding::is_evicted)
+    };
+    let best = view.clusters().filter(|cluster| usable(cluster)).min_by_key(|it| (!claimed(it), it.claims.len()));
+    let place = if let Some(cluster) = best {
+        edits.push(Edit::SetClaims { target: cluster.id, claims: [others(cluster), vec![mine]].concat() });
+        Place::Known(cluster.id)
+    } else {
+        let name = unused_name(filter, cycle, purpose);
+        edits.push(make_cluster(purpose, name.clone(), vec![mine]));
+        Place::New(name)
+    };
+    edits.push(Edit::Bind { place, replicas: Some(1), memo: BindingMemo::default() });
+}
+
+fn unused_name(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose) -> Name {
+    let view = cycle.view;
+    let request = view.demand_name(cycle.demand.id);
+    let mut attempt: u32 = 0;
+    loop {
+        let suffix = if is_named_by_hash(filter, cycle.demand) {
+            nth_hashed_suffix(request, attempt)
+        } else {
+            random_suffix(cycle.random)
+        };
+        let name = format!("{}-{suffix}", purpose.name);
+        let in_use = |id: TargetId| view.target(id).is_some() || view.live_bindings_on(id).next().is_some();
+        if !view.target_id(&name).is_some_and(in_use) {
+            return name.into();
+        }
+        attempt = attempt.wrapping_add(1);
+    }
+}

@@ -1,0 +1,167 @@
+//! The `default` scheduler.
+//!
+//! A decision takes stock of each binding (`candidate`), picks the targets (`choose`), sets a goal for each
+//! (`divide`), and then lets go of what the goals leave over only as replacements come up (`retire`).
+
+use smallvec::SmallVec;
+
+use super::candidate::Candidate;
+use super::filter::Filter;
+use super::waits::{Wait, Waits};
+use super::{candidate, choose, divide, notes, requests, retire, shortlist};
+use crate::fleet::{
+    Binding, Demand, DemandId, DemandKind, FilterCache, Mode, Outcome, PerTarget, ProfileData, Records, Replicas,
+    TargetId, Time,
+};
+use crate::profile::Settings;
+use crate::scheduler::{Cycle, Decision, Edit, Scheduler, WakeEvent};
+
+pub struct DefaultScheduler {
+    filter: Filter,
+    filter_cache: FilterCache,
+    waits: Waits,
+    /// Kept between decisions to spare its allocation.
+    candidates: Vec<Candidate>,
+}
+
+/// The memo: what the placement last settled under.
+struct Balance {
+    weights: PerTarget,
+    min: PerTarget,
+    rebalances: u32,
+}
+
+impl Balance {
+    fn is_outdated(demand: &Demand) -> bool {
+        let differs = |memo: &Self| {
+            memo.weights != demand.policy.weights
+                || memo.min != demand.policy.min
+                || memo.rebalances != demand.rebalances
+        };
+        demand.memo.get().is_some_and(differs)
+    }
+
+    fn of(Demand { policy, rebalances, .. }: &Demand) -> ProfileData {
+        ProfileData::new(Self { weights: policy.weights.clone(), min: policy.min.clone(), rebalances: *rebalances })
+    }
+}
+
+/// Whether a target from which the demand was just evicted may have it back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evicted {
+    Avoid,
+    /// It may have this many replicas.
+    UpTo(Replicas),
+}
+
+impl DefaultScheduler {
+    pub fn new(settings: &Settings) -> Self {
+        let filter = Filter { safeguards: settings.safeguards, failover: settings.timing.failover };
+        Self { filter, filter_cache: FilterCache::default(), waits: Waits::default(), candidates: Vec::new() }
+    }
+
+    /// Fills `self.seats` with a goal for each target. Returns whether some target lacked only the room.
+    fn set_goals(&mut self, view: &Records, demand: &Demand, now: Time, evicted: Evicted) -> bool {
+        let (filter, candidates) = (&self.filter, &mut self.candidates);
+        let rebalance = Balance::is_outdated(demand);
+        candidates.clear();
+        candidates.extend(view.placement(demand).map(|binding| Candidate::held(filter, view, demand, binding, now)));
+        for candidate in candidates.iter_mut().filter(|_| rebalance && demand.policy.mode == Mode::Divide) {
+            let most = demand.policy.max_assigned(candidate.target);
+            (candidate.keep, candidate.ceiling) = (candidate.keep.min(most), candidate.ceiling.min(most));
+        }
+        choose::incumbents(view, demand, candidates);
+        if rebalance || choose::needs_newcomers(demand, candidates) {
+            let barred =
+                |binding: &Binding| binding.serves(demand) || (binding.is_evicted() && evicted == Evicted::Avoid);
+            let admitted =
+                self.filter_cache.passing(view, demand.policy.id, |target| filter.admits(&demand.policy, target));
+            let taken: SmallVec<[TargetId; 8]> =
+                view.bindings(demand.id).iter().filter(|it| barred(it)).map(|it| it.target).collect();
+            shortlist::add_vacant(view, demand, admitted.filter(|id| taken.binary_search(id).is_err()), candidates);
+            if let Evicted::UpTo(most) = evicted {
+                let was_left = |candidate: &Candidate| {
+                    view.bindings_on(demand.id, candidate.target).iter().any(Binding::is_evicted)
+                };
+                let returning =
+                    candidates.iter_mut().filter(|candidate| candidate.binding.is_none() && was_left(candidate));
+                returning.for_each(|candidate| candidate.ceiling = candidate.ceiling.min(most));
+            }
+            choose::newcomers(view, demand, candidates);
+        }
+        let cramped = candidates.iter().any(|candidate| candidate.cramped);
+        candidates.retain(|candidate| candidate.chosen || candidate.binding.is_some());
+        match demand.policy.mode {
+            Mode::Divide => divide::set_goals(view, demand, candidates, rebalance),
+            Mode::Duplicate => candidates
+                .iter_mut()
+                .filter(|candidate| candidate.chosen)
+                .for_each(|candidate| candidate.goal = candidate.ceiling),
+        }
+        cramped
+    }
+
+    fn planned(&self) -> Replicas {
+        self.candidates.iter().map(|candidate| candidate.goal).sum()
+    }
+
+    fn place(&mut self, view: &Records, demand: &Demand, now: Time) -> Decision {
+        let anywhere = Evicted::UpTo(demand.replicas);
+        let mut cramped =
+            self.set_goals(view, demand, now, if demand.goes_everywhere() { anywhere } else { Evicted::Avoid });
+        if view.bindings(demand.id).iter().any(Binding::is_evicted) {
+            // Only what fits nowhere else goes back, unless a limit on clusters makes that too little.
+            for evicted in [Evicted::UpTo(demand.wanted() - self.planned()), anywhere] {
+                if self.planned() < demand.wanted() {
+                    cramped = self.set_goals(view, demand, now, evicted);
+                }
+            }
+        }
+        let planned = self.planned();
+        let short = planned < demand.wanted();
+        let settling = retire::hold_until_replaced(demand, &mut self.candidates);
+        retire::keep_the_homeless(demand, &mut self.candidates);
+        let open_ended = demand.goes_everywhere() && demand.wanted() > 0;
+        self.waits.set(demand, Wait { target: short || open_ended, room: cramped && (short || open_ended), settling });
+
+        let remember = demand.kind() == DemandKind::Workload
+            && (demand.memo.get::<Balance>().is_none() || (Balance::is_outdated(demand) && !settling));
+        Decision {
+            outcome: match planned {
+                _ if !short => Outcome::Placed,
+                0 => Outcome::NothingFits,
+                _ => Outcome::Partial,
+            },
+            edits: self.candidates.iter().filter_map(|candidate| candidate.edit(view, demand)).collect(),
+            again: candidate::next_failover(&self.candidates),
+            memo: remember.then(|| Balance::of(demand)),
+        }
+    }
+}
+
+impl Scheduler for DefaultScheduler {
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
+        self.waits.wake(&self.filter, view, event, woken);
+    }
+
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
+        if cycle.notes.are_wanted() {
+            notes::take(&self.filter, cycle);
+        }
+        if cycle.demand.kind() != DemandKind::Request {
+            return self.place(cycle.view, cycle.demand, cycle.now);
+        }
+        let (decision, settling) = requests::decide(&self.filter, cycle);
+        self.waits.set(cycle.demand, Wait { settling, ..Wait::default() });
+        decision
+    }
+
+    fn release(&mut self, view: &Records, demand: &Demand) -> Vec<Edit> {
+        self.waits.set(demand, Wait::default());
+        if demand.kind() == DemandKind::Request {
+            requests::vacate(&self.filter, view, demand, &[])
+        } else {
+            Vec::new()
+        }
+    }
+}

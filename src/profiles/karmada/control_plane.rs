@@ -1,0 +1,145 @@
+//! The controllers around Karmada's scheduler.
+
+use std::sync::Arc;
+
+use super::descheduler::Descheduler;
+use super::failover::{FAILOVER, Failover};
+use super::options::{KarmadaSettings, Options, Purge};
+use crate::controllers::eviction::{self, EvictionRules};
+use crate::controllers::lifecycle::{LeaveRules, Progress, Step};
+use crate::controllers::migration::MigrationController;
+use crate::controllers::retirement::RetirementController;
+use crate::controllers::scheduling::SchedulingRules;
+use crate::controllers::sync::{self, SyncRules};
+use crate::fleet::{
+    Binding, BindingState, ControllerName, Demand, DemandKind, Duration, Effect, EvictionVerdict, Records, Replicas,
+    Taint, Target, TargetId, Time,
+};
+use crate::profile::{ControlPlane, Settings, Timing};
+use crate::runtime::{Backoff, Call, QueueConfig, Rate};
+
+const PROBE: Duration = Duration::seconds(10);
+/// How long probes have to disagree with the `Ready` condition before it changes.
+const THRESHOLD: Duration = Duration::seconds(30);
+const NOT_READY: &str = "cluster.karmada.io/not-ready";
+
+pub fn timing() -> Timing {
+    Timing { heartbeat: PROBE, unready: PROBE + THRESHOLD, ..Timing::default() }
+}
+
+/// With failover, a cluster that has been unready for `taint_after` is tainted `NoExecute`.
+pub fn build(shared: &Settings, own: &KarmadaSettings, taint_after: Duration) -> ControlPlane {
+    let rules = Rules { purge: own.purge, eviction_timeout: own.eviction_timeout };
+    let mut plane = ControlPlane::standard(shared);
+    plane.rules[DemandKind::Workload] = Arc::new(rules);
+    plane.health.ready_after = THRESHOLD;
+    plane.health.taints.push((Duration::ZERO, Taint::new(NOT_READY, "", Effect::NoSchedule)));
+    plane.copy_reports = Some(Duration::seconds(1));
+    plane.retirement_timer = own.eviction_timeout;
+    plane.add_lifecycle(rules);
+    plane.add(ControllerName::ROLLOUT, move || {
+        RetirementController(move |view: &Records, demand: &Demand| rules.purge_delay(view, demand))
+    });
+    if own.failover {
+        plane.health.taints.push((taint_after, Taint::new(NOT_READY, "", Effect::NoExecute)));
+        plane.add(FAILOVER, Failover::default);
+    }
+    if own.descheduler {
+        plane.add(ControllerName::MIGRATION, || MigrationController::new(Descheduler));
+    }
+    plane
+}
+
+#[derive(Clone, Copy)]
+struct Rules {
+    purge: Purge,
+    eviction_timeout: Duration,
+}
+
+impl Rules {
+    /// Graceful eviction keeps the old copy until the workload runs in full elsewhere, or until the timeout.
+    fn purge_delay(self, view: &Records, demand: &Demand) -> Duration {
+        let is_replaced = || {
+            !view.bindings(demand.id).iter().any(Binding::is_unacknowledged)
+                && view.placement(demand).all(|binding| binding.is_reported_whole(demand))
+                && view.placement(demand).map(|binding| binding.share(demand)).sum::<Replicas>() >= demand.wanted()
+        };
+        if self.purge == Purge::Directly || is_replaced() { Duration::ZERO } else { self.eviction_timeout }
+    }
+}
+
+impl SchedulingRules for Rules {
+    fn queue(&self) -> QueueConfig {
+        QueueConfig {
+            backoff: Backoff { base: Duration::seconds(1), max: Duration::seconds(10) },
+            add_resets_backoff: true,
+            // 40 requests a second with a burst of 60, and two requests for each result.
+            write_rate: Some(Rate { every: Duration::millis(50), burst: 30 }),
+            ..QueueConfig::serial()
+        }
+    }
+
+    fn priority(&self, demand: &Demand) -> Option<i32> {
+        Some(Options::of(&demand.policy).priority)
+    }
+
+    fn carries_out_drains(&self) -> bool {
+        true
+    }
+}
+
+/// A direct purge removes the old copy before any new one is applied, on whichever cluster.
+impl SyncRules for Rules {
+    fn inherits_copies(&self) -> bool {
+        self.purge == Purge::Gracefully
+    }
+
+    fn awaits_other_removal(&self, view: &Records, binding: &Binding) -> bool {
+        self.purge == Purge::Directly
+            && view.bindings(binding.demand).iter().any(|old| old.is_unscheduled() && sync::is_outgoing(old))
+    }
+
+    fn waits_for_member(&self, target: &Target, binding: &Binding, now: Time) -> bool {
+        !target.is_terminating() && self.stops_waiting_at(binding).is_some_and(|until| now < until)
+    }
+
+    fn stops_waiting_at(&self, binding: &Binding) -> Option<Time> {
+        match (self.purge, binding.state) {
+            (Purge::Directly, BindingState::Unscheduled { since, .. }) => Some(since + self.eviction_timeout),
+            _ => None,
+        }
+    }
+}
+
+/// An eviction is a graceful eviction task. A drain makes none: failover or the scheduler reacts to it.
+impl EvictionRules for Rules {
+    fn judge<'a>(
+        &self,
+        view: &'a Records,
+        demand: &Demand,
+        target: TargetId,
+    ) -> (EvictionVerdict, Option<&'a Binding>) {
+        eviction::ignoring_budget(view, demand, target)
+    }
+
+    fn evict(&self, _demand: &mut Demand, binding: Binding, now: Time) -> Option<Binding> {
+        Some(binding.unscheduled(now, true))
+    }
+
+    fn drains(&self, _round: u32, _target: &Target, _now: Time) -> bool {
+        false
+    }
+}
+
+/// Unjoin empties the cluster if it is ready, and ends once no binding names it.
+impl LeaveRules for Rules {
+    fn next_step(&self, view: &Records, target: &Target, progress: Progress) -> Step {
+        if !progress.emptied && target.is_ready() {
+            Step::Call(Call::RemoveAll(target.id))
+        } else if view.live_bindings_on(target.id).any(|it| view.demand_kind(it.demand) == DemandKind::Workload) {
+            Step::Wait
+        } else {
+            Step::RemoveFinalizer
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Unschedules workloads from clusters whose `NoExecute` taints they do not tolerate, or no longer do.
+
+use super::options::drain_taint;
+use crate::fleet::{
+    Change, ControllerName, DemandKind, Duration, Effect, Policy, RecordKind, Records, Subject, Taint, Target, Time,
+};
+use crate::runtime::{Controller, EventContext, Job, Op, QueueConfig, Queues, Rate, Read, ReconcileContext, Requeue};
+
+pub const FAILOVER: ControllerName = ControllerName::new(8, "failover");
+
+pub struct Failover {
+    drain_taint: Taint,
+}
+
+impl Default for Failover {
+    fn default() -> Self {
+        Self { drain_taint: drain_taint() }
+    }
+}
+
+impl Failover {
+    fn no_execute_taints<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = &'a Taint> {
+        let drain = target.spec.draining.then_some(&self.drain_taint);
+        target.taints().chain(drain).filter(|taint| taint.effect == Effect::NoExecute)
+    }
+
+    /// When the policy's workloads have to leave. Each taint goes by the first toleration that matches it.
+    fn due(&self, policy: &Policy, target: &Target) -> Option<Time> {
+        let due = |taint: &Taint| match policy.tolerations.iter().find(|toleration| toleration.matches(taint)) {
+            None => Some(taint.since),
+            Some(toleration) => toleration.lasts.map(|lasts| taint.since + lasts),
+        };
+        self.no_execute_taints(target).filter_map(due).min()
+    }
+}
+
+impl Controller for Failover {
+    fn reads(&self, _kind: RecordKind) -> Read {
+        Read::Live
+    }
+
+    /// Three workers, each of which sleeps for 2 s after every binding.
+    fn queues(&self) -> Queues {
+        let write_rate = Some(Rate { every: Duration::millis(667), burst: 3 });
+        Queues::One(QueueConfig { workers: 3, write_rate, ..QueueConfig::default() })
+    }
+
+    fn watches(&self, view: &Records, change: &Change) -> bool {
+        let is_tainted = |target: &Target| self.no_execute_taints(target).next().is_some();
+        match change {
+            Change::Target { old, new, .. } => {
+                is_tainted(new) && old.as_ref().is_none_or(|old| old.filters_differently(new))
+            }
+            Change::Demand { old, new, .. } => old.as_ref().is_some_and(|old| old.policy.id != new.policy.id),
+            Change::Binding { old, new, .. } => {
+                old.is_none() && view.target(new.target).is_some_and(|it| is_tainted(it))
+            }
+        }
+    }
+
+    fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
+        match change.subject() {
+            Subject::Target(id) => context.enqueue_all(context.view.demands_on(id).map(Subject::Demand)),
+            demand => context.enqueue(demand, Requeue::Now),
+        }
+    }
+
+    fn reconcile(&mut self, key: Subject, context: &mut ReconcileContext<'_>) -> Job {
+        let (Subject::Demand(id), view, now) = (key, context.view, context.now) else { return Job::default() };
+        let Some(demand) = view.active_demand(id).filter(|it| it.kind() == DemandKind::Workload) else {
+            return Job::default();
+        };
+        let deadlines = view.placement(demand).filter_map(|binding| {
+            let target = view.target(binding.target)?;
+            Some((self.due(&demand.policy, target)?, binding.unscheduled(now, target.spec.draining)))
+        });
+        match deadlines.min_by_key(|(due, binding)| (*due, view.rank(binding.target))) {
+            None => Job::default(),
+            Some((due, _)) if due > now => Job::requeue(Requeue::At(due)),
+            Some((_, unscheduled)) => Job::one_by_one([Op::PutBinding(unscheduled)], Requeue::Now),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What only Karmada can be told.
+
+use std::sync::LazyLock;
+
+use crate::fleet::{Duration, Effect, Mode, Name, Policy, Request, Taint, Target, Term};
+
+/// What happens to the old copy when a binding is evicted from a cluster.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Purge {
+    #[default]
+    Gracefully,
+    Directly,
+}
+
+#[derive(Clone, Debug)]
+pub struct KarmadaSettings {
+    /// The `Failover` gate, `NoExecute` eviction, and a policy that taints unready clusters, all together.
+    pub failover: bool,
+    /// How long a cluster is unready before that policy taints it.
+    pub taint_after: Duration,
+    pub purge: Purge,
+    pub eviction_timeout: Duration,
+    pub descheduler: bool,
+    /// Whether selected clusters that get no replicas stay in the result.
+    pub keep_empty: bool,
+}
+
+impl Default for KarmadaSettings {
+    fn default() -> Self {
+        Self {
+            failover: false,
+            taint_after: Duration::ZERO,
+            purge: Purge::default(),
+            eviction_timeout: Duration::minutes(10),
+            descheduler: false,
+            keep_empty: false,
+        }
+    }
+}
+
+/// How a divided workload is split.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Strategy {
+    #[default]
+    DynamicWeight,
+    StaticWeight,
+    Aggregated,
+}
+
+/// One of a workload's ordered affinities.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Affinity {
+    pub name: Name,
+    /// The term itself, and then its overflow groups.
+    pub tiers: Vec<Term>,
+}
+
+impl Affinity {
+    pub(super) fn tier(&self, target: &Target) -> Option<usize> {
+        self.tiers.iter().position(|term| term.matches(target))
+    }
+}
+
+/// One workload's.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// Absent: static if there are weights, and otherwise dynamic.
+    pub strategy: Option<Strategy>,
+    /// Static weights by affinity. A cluster gets the largest that it matches.
+    pub weights: Option<Vec<(Term, i64)>>,
+    pub affinities: Vec<Affinity>,
+    /// Breaks ties. Absent: the workload's name.
+    pub uid: Option<Name>,
+    /// Higher goes first in the scheduler's queue.
+    pub priority: i32,
+}
+
+impl Options {
+    pub(super) fn of(policy: &Policy) -> &Self {
+        static DEFAULT: LazyLock<Options> = LazyLock::new(Options::default);
+        policy.profile_data.get().unwrap_or(&DEFAULT)
+    }
+
+    /// Absent for a duplicated workload.
+    pub fn strategy(policy: &Policy) -> Option<Strategy> {
+        let options = Self::of(policy);
+        let weighted = options.weights.is_some() || !policy.weights.is_empty();
+        let implied = if weighted { Strategy::StaticWeight } else { Strategy::DynamicWeight };
+        (policy.mode == Mode::Divide).then(|| options.strategy.unwrap_or(implied))
+    }
+
+    /// Static weights make Karmada select every feasible cluster, unless their list is there but empty.
+    pub fn ignores_spread(policy: &Policy) -> bool {
+        Self::strategy(policy) == Some(Strategy::StaticWeight)
+            && !Self::of(policy).weights.as_ref().is_some_and(Vec::is_empty)
+    }
+}
+
+/// With failover, a drain stands for this taint.
+pub fn drain_taint() -> Taint {
+    Taint::new("drain", "", Effect::NoExecute)
+}
+
+/// A class of nodes in a cluster's resource model.
+#[derive(Clone, Debug)]
+pub struct Grade {
+    /// What each of its nodes has free, at least.
+    pub floor: Request,
+    pub nodes: i64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ClusterOptions {
+    pub grades: Vec<Grade>,
+}

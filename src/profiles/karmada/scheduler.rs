@@ -1,0 +1,102 @@
+//! Karmada: `triggers` -> for each affinity in turn: `filter` -> `estimate` and rank -> `select` -> `assign`.
+//!
+//! It reserves nothing between passes, and never places part of a workload.
+
+use super::candidate::Candidate;
+use super::filter::Filter;
+use super::options::{Affinity, KarmadaSettings, Options};
+use super::triggers::{self, Record, is_due};
+use super::{assign, estimate, problems, select};
+use crate::fleet::{DemandId, Duration, Notes, Outcome, ProfileData, Records, Time};
+use crate::profile::Safeguards;
+use crate::scheduler::parts::filter::candidates;
+use crate::scheduler::parts::placement::{self, Placement};
+use crate::scheduler::{Again, Cycle, Decision, Edit, Scheduler, WakeEvent};
+
+const PARKED: Duration = Duration::minutes(5);
+const PARKING_CHECK: Duration = Duration::seconds(30);
+
+pub struct KarmadaScheduler {
+    filter: Filter,
+    keep_empty: bool,
+}
+
+impl KarmadaScheduler {
+    pub fn new(settings: &KarmadaSettings, safeguards: &Safeguards) -> Self {
+        Self { filter: Filter::new(settings, safeguards), keep_empty: settings.keep_empty }
+    }
+
+    fn attempt(&self, cycle: &mut Cycle<'_>, affinity: Option<&Affinity>, fresh: bool) -> Result<Placement, Outcome> {
+        let (view, demand) = (cycle.view, cycle.demand);
+        let feasible = candidates(cycle, |target| self.filter.rejection(view, demand, affinity, target));
+        if feasible.is_empty() {
+            return Err(Outcome::NothingFits);
+        }
+        let ranked = Candidate::ranked(cycle, affinity, &feasible);
+        let selected = select::select(demand, ranked).map_err(Outcome::Failed)?;
+        let counts = assign::assign(cycle, &selected, fresh).map_err(Outcome::Failed)?;
+        let keep_zeros = self.keep_empty || !estimate::is_workload(view, demand);
+        let entries = selected.iter().zip(counts).filter(|(_, count)| *count > 0 || keep_zeros);
+        Ok(entries.map(|(candidate, count)| (candidate.target.id, Some(count))).collect())
+    }
+
+    /// Tries the affinities from the one in force onward. If all fail, the first one's failure counts.
+    fn pass(&self, cycle: &mut Cycle<'_>, record: &mut Record) -> Result<Placement, Outcome> {
+        let (affinities, fresh) = (&Options::of(&cycle.demand.policy).affinities, record.is_fresh(cycle.demand));
+        let start = affinities.iter().position(|it| !fresh && Some(&it.name) == record.affinity.as_ref()).unwrap_or(0);
+        let failure = match self.attempt(cycle, affinities.get(start), fresh) {
+            Ok(placement) => {
+                record.affinity = affinities.get(start).map(|it| it.name.clone()).or(record.affinity.take());
+                return Ok(placement);
+            }
+            Err(failure) => failure,
+        };
+        for affinity in affinities.iter().skip(start + 1) {
+            let wanted = cycle.notes.are_wanted();
+            let first_notes = std::mem::replace(cycle.notes, Notes::new(wanted));
+            if let Ok(placement) = self.attempt(cycle, Some(affinity), fresh) {
+                record.affinity = Some(affinity.name.clone());
+                return Ok(placement);
+            }
+            *cycle.notes = first_notes;
+        }
+        Err(failure)
+    }
+}
+
+impl Scheduler for KarmadaScheduler {
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
+        triggers::wake(view, event, woken);
+    }
+
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
+        let (view, demand) = (cycle.view, cycle.demand);
+        let saved = demand.memo.get::<Record>();
+        let mut record = saved.cloned().unwrap_or_else(|| Record::first(view, demand));
+        let mut decision = Decision::default();
+        if record.is_edited(demand) || is_due(view, demand, &record) || self.filter.expels_a_holder(view, demand) {
+            decision = match self.pass(cycle, &mut record) {
+                Ok(placement) => {
+                    record.written(demand, true);
+                    Decision::new(placement::outcome(demand, &placement), placement::replace(view, demand, placement))
+                }
+                Err(Outcome::Failed(problems::NOT_ENOUGH_ROOM)) => {
+                    record.succeeded = false;
+                    let again = Again::At((cycle.now + PARKED).next_multiple(PARKING_CHECK));
+                    Decision { again, ..Decision::error(problems::NOT_ENOUGH_ROOM) }
+                }
+                Err(Outcome::Failed(problem)) => {
+                    record.succeeded = false;
+                    Decision::error(problem)
+                }
+                Err(nothing_fits) => {
+                    record.written(demand, false);
+                    Decision::new(nothing_fits, placement::replace(view, demand, Placement::new()))
+                }
+            };
+        }
+        let tasks = view.bindings(demand.id).iter().filter(|binding| record.succeeded && binding.is_unacknowledged());
+        decision.edits.extend(tasks.map(|&binding| Edit::Acknowledge { binding }));
+        Decision { memo: (saved != Some(&record)).then(|| ProfileData::new(record)), ..decision }
+    }
+}

@@ -1,0 +1,69 @@
+//! Gathers each selected cluster's inputs, and hands them to one of the two strategies.
+
+use super::auto_migration::MigrationInfo;
+use super::filter::Filter;
+use super::options::{Options, Version};
+use super::planner::{self, Bidder, Caution};
+use super::{binpack, weights};
+use crate::fleet::{Effect, Problem, Replicas, Target};
+use crate::profile::Terminating;
+use crate::scheduler::Cycle;
+use crate::scheduler::parts::placement::{Placement, held};
+
+/// For Binpack, `selected` is in rank order.
+pub fn divide(
+    cycle: &mut Cycle<'_>,
+    filter: &Filter,
+    options: &Options,
+    selected: &[&Target],
+) -> Result<Placement, Problem> {
+    let (view, demand, policy) = (cycle.view, cycle.demand, &cycle.demand.policy);
+    if demand.replicas == 0 || selected.is_empty() {
+        return Ok(Placement::new());
+    }
+    let weights: Vec<i64> = if options.binpack || !policy.weights.is_empty() {
+        selected.iter().map(|target| policy.weights.get(target.id).unwrap_or(0)).collect()
+    } else {
+        let weights = weights::dynamic(view, demand, filter.version, selected)?;
+        selected.iter().zip(&weights).for_each(|(target, weight)| cycle.notes.figure(target.id, "weight", *weight));
+        weights
+    };
+    let key = view.demand_name(demand.id);
+    let stuck = MigrationInfo::of(demand).filter(|_| options.migrate_after.is_some());
+    let bidder = |(target, weight): (&&Target, i64)| {
+        let stored = held(view, demand, target.id).map(|binding| binding.replicas);
+        let current = stored.map_or(0, |count| count.unwrap_or(demand.replicas));
+        let tainted = filter.version == Version::Head
+            && filter.implied_taints.untolerated(policy, target, Effect::NoSchedule) > 0;
+        let capped = filter.terminating == Terminating::Cap && target.is_terminating();
+        let caps =
+            [policy.max.get(target.id), tainted.then_some(current), capped.then(|| stored.flatten().unwrap_or(0))];
+        Bidder {
+            hash: planner::hash(&target.name, key),
+            weight,
+            min: policy.min.get(target.id).unwrap_or(0),
+            max: caps.into_iter().flatten().min(),
+            max_is_shared: false,
+            current,
+            estimated: stuck.and_then(|stuck| stuck.capacity.get(target.id)),
+            limited: options.limits.get(target.id),
+        }
+    };
+    let bidders: Vec<Bidder> = selected.iter().zip(weights).map(bidder).collect();
+    let caution =
+        Caution { avoid_disruption: options.avoid_disruption, keep_unschedulable: options.keep_unschedulable };
+    let split = if !options.binpack {
+        planner::spread(demand.replicas, &bidders, caution)
+    } else if stuck.is_some_and(|stuck| binpack::waits(view, demand, stuck, selected, &bidders)) {
+        let unchanged = view.placement(demand).map(|it| (it.target, Some(it.replicas.unwrap_or(demand.replicas))));
+        return Ok(unchanged.filter(|(_, count)| *count != Some(0)).collect());
+    } else {
+        let admitted = selected.iter().map(|target| stuck.and_then(|stuck| stuck.admitted.get(target.id)).unwrap_or(0));
+        binpack::pack(demand.replicas, &bidders, &admitted.collect::<Vec<Replicas>>(), caution)
+    };
+    let counts = selected
+        .iter()
+        .zip(split.plan.iter().zip(&split.overflow))
+        .map(|(target, (plan, over))| (target.id, plan + over));
+    Ok(counts.filter(|(_, count)| *count != 0).map(|(target, count)| (target, Some(count))).collect())
+}

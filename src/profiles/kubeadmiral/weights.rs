@@ -1,0 +1,47 @@
+//! KubeAdmiral's dynamic weights: thousandths, by what is available.
+
+use std::cmp::Reverse;
+
+use super::options::Version;
+use super::resources::{gpus, stock};
+use crate::fleet::{Demand, Problem, Records, ResourceId, Target};
+
+/// How far a cluster's weight may exceed its share of what is allocatable.
+const HEADROOM: f64 = 1.4;
+const UNREPORTED_RESOURCE: Problem = Problem { code: "unreported_resource", text: "unreported resource" };
+
+pub fn dynamic(view: &Records, demand: &Demand, version: Version, clusters: &[&Target]) -> Result<Vec<i64>, Problem> {
+    let resource = gpus(view, demand).map_or(ResourceId::CPU, |(gpu, _)| gpu);
+    let whole = |amount: i64| match amount.max(0) {
+        millis if resource == ResourceId::CPU => millis.unsigned_abs().div_ceil(1000) as f64,
+        units => units as f64,
+    };
+    let stocks = clusters.iter().map(|target| stock(target, resource));
+    let (allocatable, available): (Vec<f64>, Vec<f64>) =
+        stocks.map(|it| (whole(it.allocatable), whole(it.available))).unzip();
+    let (all_allocatable, all_available): (f64, f64) = (allocatable.iter().sum(), available.iter().sum());
+    let unreported = || clusters.iter().any(|target| !target.report.capacity.lists(resource));
+    if version != Version::Head && resource != ResourceId::CPU && all_allocatable > 0.0 && unreported() {
+        return Err(UNREPORTED_RESOURCE);
+    }
+    let even = (1000.0 / clusters.len() as f64).round();
+    if all_available == 0.0 {
+        return Ok(vec![even as i64; clusters.len()]);
+    }
+    let ceiling =
+        |size: f64| if all_allocatable == 0.0 { even } else { (size / all_allocatable * 1000.0 * HEADROOM).round() };
+    let raw = |(size, free): (&f64, &f64)| (free / all_available * 1000.0).round().min(ceiling(*size));
+    let raw: Vec<f64> = allocatable.iter().zip(&available).map(raw).collect();
+    let all_raw: f64 = raw.iter().sum();
+    if all_raw == 0.0 {
+        // Past 2,000 like clusters every weight rounds to 0, and upstream places nothing.
+        return Ok(vec![0; clusters.len()]);
+    }
+    let mut weights: Vec<i64> = raw.iter().map(|raw| (raw / all_raw * 1000.0).round() as i64).collect();
+    // All the rounding error lands on one cluster, whose weight can go negative. Upstream breaks this tie by map order.
+    let heaviest = (0..weights.len()).min_by_key(|at| (Reverse(weights[*at]), view.rank(clusters[*at].id)));
+    if let Some(heaviest) = heaviest {
+        weights[heaviest] += 1000 - weights.iter().sum::<i64>();
+    }
+    Ok(weights)
+}

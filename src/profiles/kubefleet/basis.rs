@@ -1,0 +1,32 @@
+//! What KubeFleet notes on each binding.
+
+use crate::fleet::{BindingMemo, PolicyId};
+
+/// Larger is better, and spread counts before affinity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Score {
+    pub spread: i32,
+    pub affinity: i32,
+}
+
+/// What a binding was chosen under.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Basis {
+    /// The policy's revision, which stands for upstream's policy snapshot.
+    pub policy: PolicyId,
+    pub score: Option<Score>,
+}
+
+impl From<Basis> for BindingMemo {
+    fn from(Basis { policy, score }: Basis) -> Self {
+        let Score { spread, affinity } = score.unwrap_or_default();
+        Self([policy.0, score.is_some().into(), spread.cast_unsigned(), affinity.cast_unsigned()])
+    }
+}
+
+impl From<BindingMemo> for Basis {
+    fn from(BindingMemo([policy, is_scored, spread, affinity]): BindingMemo) -> Self {
+        let score = Score { spread: spread.cast_signed(), affinity: affinity.cast_signed() };
+        Self { policy: PolicyId(policy), score: (is_scored != 0).then_some(score) }
+    }
+}

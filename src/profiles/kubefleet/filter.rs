@@ -1,0 +1,51 @@
+//! KubeFleet's filters. They gate new picks only, and none looks at capacity or APIs.
+
+use super::options::ClusterOptions;
+use crate::fleet::{Duration, Effect, Heartbeat, Policy, Rejection, Taint, Target, Time, Toleration};
+use crate::profile::{Safeguards, Terminating};
+use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
+
+/// How long an agent may call itself unhealthy and still be picked.
+const UNHEALTHY_GRACE: Duration = Duration::seconds(300);
+
+pub struct Filter {
+    pub terminating: Terminating,
+    pub implied_taints: ImpliedTaints,
+    longest_silence: Duration,
+}
+
+impl Filter {
+    pub fn new(safeguards: &Safeguards, longest_silence: Duration) -> Self {
+        let cordon = safeguards.skip_cordoned.then(|| Taint::new("cordon-key", "cordon-value", Effect::NoSchedule));
+        let terminating = safeguards.terminating.unwrap_or(Terminating::Filter);
+        Self { terminating, implied_taints: ImpliedTaints { cordon, drain: None }, longest_silence }
+    }
+
+    pub fn ineligibility(&self, target: &Target, now: Time) -> Option<Rejection> {
+        let silent = match target.heartbeat {
+            Heartbeat::Never => true,
+            Heartbeat::Beating { .. } => false,
+            Heartbeat::Silent { last } => now - last > self.longest_silence,
+        };
+        let ailing = |agent: &ClusterOptions| {
+            !agent.joined || agent.unhealthy_since.is_some_and(|it| now - it > UNHEALTHY_GRACE)
+        };
+        reject_if(target.is_terminating() && self.terminating != Terminating::Ignore, Rejection::Terminating)
+            .or_else(|| reject_if(silent || target.spec.profile_data.get().is_some_and(ailing), Rejection::Unready))
+    }
+
+    pub fn rejection(&self, policy: &Policy, target: &Target, now: Time) -> Option<Rejection> {
+        let selected = || {
+            policy.selector.matches(&target.spec.labels) && policy.has_affinity(|it| it.matches_with_reports(target))
+        };
+        // Upstream has only `NoSchedule`, so `NoExecute` counts as that. A toleration of a value needs a key.
+        let repels = |taint: &Taint| {
+            let tolerates = |it: &Toleration| it.matches(taint) && (it.key.is_some() || it.value.is_none());
+            taint.effect != Effect::PreferNoSchedule && !policy.tolerations.iter().any(tolerates)
+        };
+        reject_if(!policy.lists(target.id), Rejection::NotListed)
+            .or_else(|| reject_if(!selected(), Rejection::Selector))
+            .or_else(|| self.ineligibility(target, now))
+            .or_else(|| self.implied_taints.rejection(target, repels))
+    }
+}

@@ -1,0 +1,84 @@
+//! What wakes KubeFleet's scheduler. An added taint, a silence, and any update to a leaving member do not.
+
+use std::collections::BTreeSet;
+
+use super::filter::Filter;
+use super::options::WakeOn;
+use super::pick::Pick;
+use crate::fleet::{Change, Demand, DemandId, PolicyId, Records, Target, Time};
+use crate::scheduler::WakeEvent;
+use crate::scheduler::parts::wake;
+
+/// The memo: the `Scheduled` condition, and what it was written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fulfilled {
+    pub holds: bool,
+    policy: PolicyId,
+    clusters: Option<u32>,
+}
+
+impl Fulfilled {
+    pub(super) fn new(demand: &Demand, holds: bool) -> Self {
+        Self { holds, policy: demand.policy.revision, clusters: demand.clusters }
+    }
+}
+
+pub struct Triggers {
+    wake_on: WakeOn,
+    /// The placements that want every cluster, or do not know themselves to be fulfilled.
+    hungry: BTreeSet<DemandId>,
+}
+
+impl Triggers {
+    pub fn new(wake_on: WakeOn) -> Self {
+        Self { wake_on, hungry: BTreeSet::new() }
+    }
+
+    pub fn wake(
+        &mut self,
+        filter: &Filter,
+        view: &Records,
+        event: WakeEvent<'_>,
+        now: Time,
+        woken: &mut Vec<DemandId>,
+    ) {
+        match event {
+            WakeEvent::Change(Change::Demand { old, new, .. }) => {
+                let hungry =
+                    |it: &Demand| Pick::of(it) == Pick::All || it.memo.get() != Some(&Fulfilled::new(it, true));
+                match view.active_demand(new.id).is_some_and(|demand| hungry(demand)) {
+                    true => self.hungry.insert(new.id),
+                    false => self.hungry.remove(&new.id),
+                };
+                woken.extend(wake::is_policy_edited(old.as_deref(), new).then_some(new.id));
+            }
+            WakeEvent::Change(Change::Target { old, new, gone }) if new.is_member_cluster() => {
+                let leaves = match self.wake_on {
+                    WakeOn::Removal => *gone,
+                    WakeOn::Deletion => new.is_terminating() && old.as_ref().is_some_and(|old| !old.is_terminating()),
+                };
+                if leaves {
+                    woken.extend(wake::everyone(view));
+                } else if !gone && !new.is_terminating() && may_help(filter, old.as_deref(), new, now) {
+                    woken.extend(&self.hungry);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn may_help(filter: &Filter, old: Option<&Target>, new: &Target, now: Time) -> bool {
+    let eligible = |target: &Target| filter.ineligibility(target, now).is_none();
+    // A member that joins becomes eligible with its first heartbeat.
+    let Some(old) = old else { return eligible(new) };
+    let (before, after) = (&old.report, &new.report);
+    (old.spec.labels != new.spec.labels || old.spec.properties != new.spec.properties)
+        || before.capacity != after.capacity
+        || after.capacity.limits().any(|(resource, _)| before.used.millis(resource) != after.used.millis(resource))
+        || filter
+            .implied_taints
+            .taints(old)
+            .any(|taint| !filter.implied_taints.taints(new).any(|kept| kept.is_like(taint)))
+        || (eligible(new) && !eligible(old))
+}

@@ -1,0 +1,29 @@
+//! The cluster that a request is given.
+
+use super::address::Address;
+use super::problems;
+use crate::fleet::{Claim, Demand, Problem, Target};
+use crate::scheduler::{Edit, Place};
+
+/// A cluster for a request, and the edit that gives it the request's claim if it lacks that.
+pub struct Grant {
+    pub address: Address,
+    pub place: Place,
+    pub edit: Option<Edit>,
+}
+
+pub fn claim_of(request: &Demand) -> Claim {
+    Claim { demand: request.id, owner: request.incarnation, is_finalizer: true }
+}
+
+impl Grant {
+    pub fn on(cluster: &Target, request: &Demand) -> Result<Self, Problem> {
+        let claims = || [&cluster.claims[..], &[claim_of(request)]].concat();
+        let edit = (!cluster.claims.contains(&claim_of(request)))
+            .then(|| Edit::SetClaims { target: cluster.id, claims: claims() });
+        if edit.is_some() && cluster.is_terminating() {
+            return Err(problems::CLUSTER_DELETING);
+        }
+        Ok(Self { address: Address::of(cluster), place: Place::Known(cluster.id), edit })
+    }
+}

@@ -1,0 +1,171 @@
+//! A guest's answer, and the edits that it comes to.
+
+use std::collections::BTreeMap;
+
+use super::WakeOn;
+use crate::fleet::{
+    Binding, BindingId, BindingMemo, Claim, Demand, Duration, Name, Note, Origin, Outcome, ProfileData, Records,
+    Replicas, Target, TargetId, TargetSpec,
+};
+use crate::scheduler::parts::placement::{self, Placement};
+
+use crate::scheduler::{Again, Conventions, Cycle, Decision, Edit, Place};
+
+const MOST_REPLICAS: Replicas = 1_000_000_000;
+const LONGEST_NAME: usize = 512;
+
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    /// The whole placement. Absent: it stays as it is.
+    pub assign: Option<BTreeMap<Name, Replicas>>,
+    /// A cluster to make for a request, if there is none of that name.
+    pub create: Option<Name>,
+    pub reasons: BTreeMap<Name, String>,
+    pub again: Option<Duration>,
+    pub wake: Option<Vec<WakeOn>>,
+    pub memo: Option<ProfileData>,
+    /// The built-in scheduler's decision that this began as, and what that assigned.
+    pub origin: Option<(Decision, BTreeMap<Name, Replicas>)>,
+}
+
+/// Takes the request's claim off every cluster that it does not keep, and deletes those that this leaves unused.
+pub fn vacate(view: &Records, demand: &Demand, keeps: impl Fn(TargetId) -> bool) -> Vec<Edit> {
+    let left = view.clusters().filter(|it| it.claims.iter().any(|claim| claim.demand == demand.id) && !keeps(it.id));
+    let edit =
+        |cluster: &Target| match cluster.claims.iter().copied().filter(|it| it.demand != demand.id).collect::<Vec<_>>()
+        {
+            claims if claims.is_empty() && cluster.origin == Origin::OnDemand => {
+                Edit::DeleteCluster { target: cluster.id }
+            }
+            claims => Edit::SetClaims { target: cluster.id, claims },
+        };
+    if demand.policy.purpose.is_some() { left.map(|cluster| edit(cluster)).collect() } else { Vec::new() }
+}
+
+impl Answer {
+    /// What the demand has once the decision is stored.
+    pub fn of(decision: Decision, view: &Records, demand: &Demand) -> Self {
+        let (name, count) = (
+            |id: TargetId| view.target_name(id).clone(),
+            |replicas: Option<Replicas>| replicas.unwrap_or(demand.replicas),
+        );
+        let mut assign: BTreeMap<Name, Replicas> =
+            view.placement(demand).map(|it| (name(it.target), count(it.replicas))).collect();
+        let mut create: Option<Name> = None;
+        for edit in &decision.edits {
+            match edit {
+                Edit::Bind { place: Place::Known(target), replicas, .. } => {
+                    assign.insert(name(*target), count(*replicas))
+                }
+                Edit::Bind { place: Place::New(made), replicas, .. } => assign.insert(made.clone(), count(*replicas)),
+                Edit::Resize { binding, replicas } => assign.insert(name(binding.target), count(*replicas)),
+                Edit::Renew { binding, .. } => assign.insert(name(binding.target), count(binding.replicas)),
+                Edit::Unbind { binding } | Edit::Unschedule { binding } => assign.remove(&name(binding.target)),
+                Edit::MakeCluster { name, .. } => create.replace(name.clone()).and(None),
+                _ => None,
+            };
+        }
+        assign.retain(|_, replicas| *replicas > 0);
+        Self { assign: Some(assign.clone()), create, origin: Some((decision, assign)), ..Self::default() }
+    }
+
+    pub(super) fn into_decision(self, cycle: &mut Cycle<'_>, conventions: &Conventions) -> Result<Decision, String> {
+        let (view, demand) = (cycle.view, cycle.demand);
+        for (name, reason) in &self.reasons {
+            view.target_id(name).into_iter().for_each(|id| cycle.notes.add(id, || Note::Remark(reason.clone())));
+        }
+        let mut decision = match (self.origin, self.assign) {
+            (Some((decision, assigned)), Some(assign)) if assigned == assign => decision,
+            (origin, Some(assign)) => {
+                let (outcome, edits) = edits(cycle, conventions, assign, self.create)?;
+                Decision { outcome, edits, ..origin.map(|(decision, _)| decision).unwrap_or_default() }
+            }
+            (_, None) if view.placement(demand).map(|it| it.share(demand)).sum::<Replicas>() < demand.wanted() => {
+                Decision::new(Outcome::Partial, Vec::new())
+            }
+            (_, None) => Decision::new(Outcome::Placed, Vec::new()),
+        };
+        decision.again = self.again.map_or(decision.again, |wait| Again::At(cycle.now + wait.max(Duration::millis(1))));
+        decision.memo = self.memo.or(decision.memo);
+        Ok(decision)
+    }
+}
+
+fn edits(
+    cycle: &mut Cycle<'_>,
+    conventions: &Conventions,
+    mut assign: BTreeMap<Name, Replicas>,
+    create: Option<Name>,
+) -> Result<(Outcome, Vec<Edit>), String> {
+    let (view, demand) = (cycle.view, cycle.demand);
+    if let Some((name, count)) = assign.iter().find(|(_, count)| !(0..=MOST_REPLICAS).contains(*count)) {
+        return Err(format!(
+            "it assigned {count} replicas to `{name:.80}`, and a count goes from 0 to {MOST_REPLICAS}"
+        ));
+    }
+    let assigned: Replicas = assign.values().sum();
+    let mine = Claim { demand: demand.id, owner: demand.incarnation, is_finalizer: conventions.claims_are_finalizers };
+    let mut edits: Vec<Edit> = Vec::new();
+    if let Some(name) = create.filter(|name| view.target_id(name).is_none_or(|id| view.target(id).is_none())) {
+        let purpose = demand.policy.purpose.as_ref().ok_or("it made a cluster for something that is not a request")?;
+        if name.is_empty() || name.len() > LONGEST_NAME {
+            return Err(format!("it made a cluster whose name does not have from 1 to {LONGEST_NAME} bytes"));
+        }
+        let spec = TargetSpec { purposes: vec![purpose.name.clone()], ..TargetSpec::default() };
+        edits.push(Edit::MakeCluster { name: name.clone(), spec, claims: vec![mine] });
+        if view.target_id(&name).is_none() {
+            let replicas = assign.remove(&name).filter(|count| *count > 0);
+            edits.extend(replicas.map(|_| Edit::Bind {
+                place: Place::New(name),
+                replicas,
+                memo: BindingMemo::default(),
+            }));
+        }
+    }
+    let mut placement = Placement::new();
+    for (name, count) in assign {
+        let kind = demand.kind().placed_on();
+        let id = view.target_id(&name).filter(|id| view.target(*id).is_none_or(|target| target.kind == kind));
+        let id = id.ok_or_else(|| {
+            format!("it assigned replicas to `{name:.80}`, and there never was a {kind} of that name")
+        })?;
+        if count > 0 {
+            cycle.notes.add(id, || Note::Selected);
+            placement.push((id, Some(count)));
+        }
+    }
+    let hosts = placement
+        .iter()
+        .filter_map(|(id, _)| view.target(*id))
+        .filter(|it| demand.policy.purpose.is_some() && !it.claims.contains(&mine));
+    edits.extend(hosts.map(|host| {
+        let claims = host.claims.iter().copied().filter(|claim| claim.demand != demand.id).chain([mine]).collect();
+        Edit::SetClaims { target: host.id, claims }
+    }));
+    edits.extend(vacate(view, demand, |id| placement.iter().any(|(kept, _)| *kept == id)));
+    let unschedules = conventions.unschedules_first[demand.kind()];
+    let unscheduled_on = |target: TargetId| {
+        view.bindings_on(demand.id, target).iter().find(|it| it.is_unscheduled() && !it.is_deleting())
+    };
+    edits.extend(placement::replace(view, demand, placement).into_iter().map(|edit| match edit {
+        Edit::Unbind { binding } if unschedules => Edit::Unschedule { binding },
+        Edit::Bind { place: Place::Known(target), replicas, memo } => match unscheduled_on(target) {
+            Some(old) => Edit::Renew { binding: Binding { replicas, ..*old }, memo },
+            None => Edit::bind(target, replicas),
+        },
+        other => other,
+    }));
+    let is_renewed =
+        |id: BindingId| edits.iter().any(|edit| matches!(edit, Edit::Renew { binding, .. } if binding.id == id));
+    let tasks = view
+        .bindings(demand.id)
+        .iter()
+        .filter(|it| assigned >= demand.wanted() && it.is_unacknowledged() && !is_renewed(it.id));
+    let acknowledged: Vec<Edit> = tasks.map(|&binding| Edit::Acknowledge { binding }).collect();
+    let outcome = match assigned {
+        _ if assigned >= demand.wanted() => Outcome::Placed,
+        0 => Outcome::NothingFits,
+        _ => Outcome::Partial,
+    };
+    Ok((outcome, [edits, acknowledged].concat()))
+}

@@ -1,0 +1,9 @@
+//! Puts an external scheduler, which answers by names, behind the `Scheduler` trait.
+
+mod answer;
+mod host;
+mod subscriptions;
+
+pub use answer::Answer;
+pub use host::{External, FirstError, Host};
+pub use subscriptions::WakeOn;

@@ -1,0 +1,105 @@
+//! The trait that every controller is written against.
+
+use std::collections::BTreeSet;
+
+use super::job::{Call, Job, Requeue};
+use super::queue::QueueConfig;
+use crate::fleet::{Change, PerKind, RecordKind, Records, Subject, TargetId, Time};
+use crate::random::Source;
+use crate::trace::{Fact, Failure};
+
+/// How a controller reads one kind of record. Watch events lag either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Read {
+    /// From its cache, which learns of a change when the watch event arrives.
+    Cached,
+    /// From the hub.
+    Live,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Queues {
+    One(QueueConfig),
+    /// A queue for each kind of demand. Targets go with workloads.
+    PerKind(PerKind<QueueConfig>),
+}
+
+/// What an event handler may use.
+pub struct EventContext<'a> {
+    pub view: &'a Records,
+    pub now: Time,
+    /// Absent unless somebody observes the run.
+    pub facts: Option<&'a mut Vec<Fact>>,
+    /// The keys to queue once the handler returns.
+    pub queued: &'a mut Vec<(Subject, Requeue)>,
+}
+
+impl EventContext<'_> {
+    pub fn enqueue(&mut self, key: Subject, when: Requeue) {
+        self.queued.push((key, when));
+    }
+
+    pub fn enqueue_all(&mut self, keys: impl Iterator<Item = Subject>) {
+        self.queued.extend(keys.map(|key| (key, Requeue::Now)));
+    }
+}
+
+/// What one reconcile may use.
+pub struct ReconcileContext<'a> {
+    pub view: &'a Records,
+    pub now: Time,
+    pub random: &'a mut dyn Source,
+    /// The machines that the cloud lists.
+    pub machines: &'a BTreeSet<TargetId>,
+    pub facts: &'a mut Vec<Fact>,
+    /// Whether somebody wants the reasons behind what it does.
+    pub with_notes: bool,
+}
+
+/// A controller's logic and memory. A restart replaces it with a new one.
+pub trait Controller {
+    fn reads(&self, kind: RecordKind) -> Read;
+
+    fn queues(&self) -> Queues {
+        Queues::One(QueueConfig::default())
+    }
+
+    /// Its event filter. If it reads every kind live, this is asked at the time of the write.
+    fn watches(&self, _view: &Records, _change: &Change) -> bool {
+        true
+    }
+
+    /// A new priority for the change's subject, if it has one. Higher goes first.
+    fn priority(&self, _change: &Change) -> Option<i32> {
+        None
+    }
+
+    /// Handles a watch event. At a start, every record comes as if it had just been created.
+    fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
+        context.enqueue(change.subject(), Requeue::Now);
+    }
+
+    fn reconcile(&mut self, key: Subject, context: &mut ReconcileContext<'_>) -> Job;
+
+    /// Comes before the records are listed.
+    fn on_start(&mut self, _machines: &BTreeSet<TargetId>, _context: &mut EventContext<'_>) {}
+
+    /// Only if the scenario asks for a periodic resync.
+    fn on_resync(&mut self, _context: &mut EventContext<'_>) {}
+
+    fn on_call_result(&mut self, _call: &Call, _result: Result<(), Failure>, _context: &mut EventContext<'_>) {}
+
+    /// Lets it put the outcome of the reconcile that just returned into its cache, for its other workers to see.
+    fn assume(&mut self, _key: Subject, _cache: &mut Records) {}
+
+    /// Takes that back out, once the hub has answered a write for the key.
+    fn forget(
+        &mut self,
+        _key: Subject,
+        _stored: bool,
+        _cache: &mut Records,
+        _now: Time,
+        _queued: &mut Vec<(Subject, Requeue)>,
+    ) {
+    }
+}

@@ -1,0 +1,265 @@
+//! One running controller with its informer, work queues and unfinished work. A restart drops all of it.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::controller::{Controller, EventContext, Queues, Read, ReconcileContext};
+use super::informer::{self, Informer};
+use super::job::{Call, CallKey, Job, Requeue};
+use super::queue::WorkQueue;
+use super::write::Write;
+use crate::fleet::{Change, RecordKind, Records, Subject, TargetId, Time};
+use crate::trace::{Fact, Failure};
+
+/// What a timer is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Task {
+    /// Watch events of this kind arrive.
+    Watch(RecordKind),
+    /// A delayed key enters the queue.
+    Requeue(Subject),
+    /// A reconcile's next write reaches the hub.
+    Write(Subject),
+    /// A call reaches a member.
+    Call(CallKey),
+}
+
+/// Whatever runs the controller.
+pub trait Host {
+    fn now(&self) -> Time;
+
+    fn set_timer(&mut self, at: Time, task: Task);
+
+    /// Absent unless somebody observes the run.
+    fn facts(&mut self) -> Option<&mut Vec<Fact>>;
+}
+
+/// A job that occupies a worker.
+pub struct RunningJob {
+    key: Subject,
+    job: Job,
+    failure: Option<Failure>,
+}
+
+impl RunningJob {
+    pub fn new(key: Subject, job: Job) -> Self {
+        Self { key, job, failure: None }
+    }
+
+    pub fn key(&self) -> Subject {
+        self.key
+    }
+}
+
+pub struct ControllerRuntime {
+    controller: Box<dyn Controller>,
+    informer: Informer,
+    /// One, or one for each kind of demand.
+    queues: Vec<WorkQueue>,
+    /// What the event handlers have asked to queue.
+    queued: Vec<(Subject, Requeue)>,
+    /// Those that wait for the hub's answer to a write.
+    jobs: FxHashMap<Subject, RunningJob>,
+    calls: FxHashMap<CallKey, Call>,
+}
+
+impl ControllerRuntime {
+    /// Lists the hub's records, and queues the keys that they call for.
+    pub fn start(
+        controller: Box<dyn Controller>,
+        hub: &Records,
+        machines: &BTreeSet<TargetId>,
+        host: &mut impl Host,
+    ) -> Self {
+        let queues = match controller.queues() {
+            Queues::One(config) => vec![WorkQueue::new(config)],
+            Queues::PerKind(configs) => configs.into_values().map(WorkQueue::new).collect(),
+        };
+        let informer = Informer::new(hub, |kind| controller.reads(kind));
+        let (queued, jobs, calls) = Default::default();
+        let mut runtime = Self { controller, informer, queues, queued, jobs, calls };
+        let now = host.now();
+        runtime.handle(hub, now, None, |controller, context| controller.on_start(machines, context));
+        for change in informer::list(hub) {
+            if runtime.controller.watches(hub, &change) {
+                runtime.handle_change(&change, hub, now, None);
+            }
+        }
+        runtime.flush(hub, host);
+        // The work begins in an event of its own, so that the detectors see it apart from whatever caused the start.
+        host.set_timer(now, Task::Watch(RecordKind::Binding));
+        runtime
+    }
+
+    pub fn cache(&self) -> Option<&Records> {
+        self.informer.cache.as_ref()
+    }
+
+    /// The hub has stored a change. Returns whether the controller has to get a watch event for it.
+    pub fn observe(&mut self, change: &Change, hub: &Records) -> bool {
+        self.informer.apply_if(Read::Live, change);
+        self.informer.cache.is_some() || self.controller.watches(hub, change)
+    }
+
+    /// Puts a watch event on its way.
+    pub fn send(&mut self, change: &Change, arrival: Time, host: &mut impl Host) {
+        if self.informer.send(change, arrival) {
+            host.set_timer(arrival, Task::Watch(change.kind()));
+        }
+    }
+
+    /// Takes a watch event without delay.
+    pub fn receive_now(&mut self, change: &Change, hub: &Records, host: &mut impl Host) {
+        self.receive(change, hub, host);
+        self.flush(hub, host);
+    }
+
+    /// Takes the watch events of that kind that have arrived.
+    pub fn receive_arrived(&mut self, kind: RecordKind, hub: &Records, host: &mut impl Host) {
+        while let Some(change) = self.informer.next_arrived(kind, host.now()) {
+            self.receive(&change, hub, host);
+        }
+        self.flush(hub, host);
+    }
+
+    pub fn resync(&mut self, hub: &Records, host: &mut impl Host) {
+        self.handle(hub, host.now(), None, |controller, context| controller.on_resync(context));
+        self.flush(hub, host);
+    }
+
+    pub fn requeue_due(&mut self, key: Subject, hub: &Records, now: Time) {
+        self.queue(key, hub).timer_fired(key, now);
+    }
+
+    /// The next key for which a worker is free. It stays with that worker until [`Self::proceed`] ends its job.
+    pub fn take_key(&mut self) -> Option<Subject> {
+        self.queues.iter_mut().find_map(WorkQueue::take)
+    }
+
+    /// `context` has the hub for its view, which the cache replaces if there is one.
+    pub fn reconcile(&mut self, key: Subject, context: ReconcileContext<'_>) -> Job {
+        let view = self.informer.view(context.view);
+        let job = self.controller.reconcile(key, &mut ReconcileContext { view, random: context.random, ..context });
+        if let Some(cache) = &mut self.informer.cache {
+            self.controller.assume(key, cache);
+        }
+        job
+    }
+
+    /// Returns when the job's next write is sent, for which the host sets [`Task::Write`]. With none left, ends the job.
+    pub fn proceed(&mut self, running: RunningJob, hub: &Records, host: &mut impl Host) -> Option<Time> {
+        let (key, queue) = (running.key, self.queue(running.key, hub));
+        if !running.job.writes.is_empty() && (running.failure.is_none() || running.job.continue_on_error) {
+            let sent = queue.writes.take(host.now());
+            self.jobs.insert(key, running);
+            return Some(sent);
+        }
+        let requeue = match (running.failure, queue.config.after_conflict) {
+            (None, _) => running.job.requeue,
+            (Some(Failure::Conflict), Some(wait)) => Requeue::After(wait),
+            (Some(_), _) => Requeue::AfterBackoff,
+        };
+        queue.done(key);
+        if !matches!(requeue, Requeue::AfterBackoff | Requeue::Waiting) {
+            queue.forget(key);
+        }
+        self.requeue(key, requeue, hub, host);
+        None
+    }
+
+    /// The write that has reached the hub. Its job goes to [`Self::write_finished`], and then back to [`Self::proceed`].
+    pub fn take_write(&mut self, key: Subject) -> Option<(Write, RunningJob)> {
+        let mut running = self.jobs.remove(&key)?;
+        Some((running.job.writes.pop_front()?, running))
+    }
+
+    pub fn write_finished(
+        &mut self,
+        running: &mut RunningJob,
+        failure: Option<Failure>,
+        hub: &Records,
+        host: &mut impl Host,
+    ) {
+        running.failure = failure.or(running.failure);
+        if let Some(cache) = &mut self.informer.cache {
+            self.controller.forget(running.key, failure.is_none(), cache, host.now(), &mut self.queued);
+            self.flush(hub, host);
+        }
+    }
+
+    pub fn send_call(&mut self, call: Call, arrival: Time, host: &mut impl Host) {
+        host.set_timer(arrival, Task::Call(call.key()));
+        self.calls.insert(call.key(), call);
+    }
+
+    /// The call that has reached its member.
+    pub fn take_call(&mut self, key: CallKey) -> Option<Call> {
+        self.calls.remove(&key)
+    }
+
+    pub fn call_finished(&mut self, call: &Call, result: Result<(), Failure>, hub: &Records, host: &mut impl Host) {
+        self.handle(hub, host.now(), None, |controller, context| controller.on_call_result(call, result, context));
+        self.flush(hub, host);
+    }
+
+    fn receive(&mut self, change: &Change, hub: &Records, host: &mut impl Host) {
+        self.informer.apply_if(Read::Cached, change);
+        // A cache has to get every change, so only the handler is filtered. Without one, `observe` has filtered already.
+        if self.informer.cache.as_ref().is_none_or(|cache| self.controller.watches(cache, change)) {
+            self.handle_change(change, hub, host.now(), host.facts());
+        }
+    }
+
+    fn handle_change(&mut self, change: &Change, hub: &Records, now: Time, facts: Option<&mut Vec<Fact>>) {
+        if let Some(priority) = self.controller.priority(change) {
+            self.queue(change.subject(), hub).prioritize(change.subject(), priority);
+        }
+        self.handle(hub, now, facts, |controller, context| controller.on_change(change, context));
+    }
+
+    fn handle(
+        &mut self,
+        hub: &Records,
+        now: Time,
+        facts: Option<&mut Vec<Fact>>,
+        handler: impl FnOnce(&mut dyn Controller, &mut EventContext<'_>),
+    ) {
+        let view = self.informer.view(hub);
+        handler(self.controller.as_mut(), &mut EventContext { view, now, facts, queued: &mut self.queued });
+    }
+
+    /// Queues what the handlers asked for.
+    fn flush(&mut self, hub: &Records, host: &mut impl Host) {
+        let mut queued = std::mem::take(&mut self.queued);
+        queued.drain(..).for_each(|(key, when)| self.requeue(key, when, hub, host));
+        self.queued = queued;
+    }
+
+    fn requeue(&mut self, key: Subject, when: Requeue, hub: &Records, host: &mut impl Host) {
+        let queue = self.queue(key, hub);
+        let at = match when {
+            Requeue::Never | Requeue::Waiting => return,
+            Requeue::Now => {
+                if queue.config.add_resets_backoff {
+                    queue.reset(key);
+                }
+                return queue.add(key);
+            }
+            Requeue::At(at) => at,
+            Requeue::After(wait) => host.now() + wait,
+            Requeue::AfterBackoff => queue.back_off(key, host.now()),
+        };
+        if queue.delay(key, at) {
+            host.set_timer(at, Task::Requeue(key));
+        }
+    }
+
+    fn queue(&mut self, key: Subject, hub: &Records) -> &mut WorkQueue {
+        let index = match key {
+            Subject::Demand(id) if self.queues.len() > 1 => hub.demand_kind(id) as usize,
+            _ => 0,
+        };
+        &mut self.queues[index]
+    }
+}

@@ -1,0 +1,18 @@
+//! What controller-runtime is: caches, watches, work queues and retries, around the [`Controller`] trait.
+//!
+//! It has no clock and draws nothing. Its [`Host`] tells it the time, sets its timers, and carries out its writes.
+
+mod controller;
+mod controller_runtime;
+mod informer;
+mod job;
+mod queue;
+mod rate_limit;
+mod write;
+
+pub use controller::{Controller, EventContext, Queues, Read, ReconcileContext};
+pub use controller_runtime::{ControllerRuntime, Host, RunningJob, Task};
+pub use job::{Call, CallKey, Job, MachineOrder, Requeue};
+pub use queue::QueueConfig;
+pub use rate_limit::{Backoff, Rate};
+pub use write::{Op, Write};

@@ -1,0 +1,71 @@
+//! The chooser of an ordinary run, which answers from the seed.
+//!
+//! Users keep seeds, so an address must keep its answer from release to release.
+
+use super::question::{Address, Chooser, Purpose, Question};
+use crate::random::{Random, Source, Stream, SubjectKey};
+
+const STREAMS: [&str; 10] =
+    ["watch", "lag", "reconcile", "api_error", "apply", "startup", "provision", "heartbeat", "decision", "eviction"];
+
+pub struct RandomStreams {
+    /// Those of [`STREAMS`], and then two for each chaos generator.
+    streams: Vec<Stream>,
+    /// The generator of the last draw, and the address that it would answer next.
+    random: Random,
+    next: Option<Address>,
+}
+
+impl RandomStreams {
+    /// `generators` has a name for each chaos generator, which keys its streams.
+    pub fn new<'a>(seed: u64, generators: impl Iterator<Item = &'a str>) -> Self {
+        let mut streams: Vec<Stream> = STREAMS.iter().map(|name| Stream::new(seed, name)).collect();
+        for name in generators {
+            streams.extend(["gaps", "events"].map(|part| Stream::new(seed, &format!("chaos {part} {name}"))));
+        }
+        Self { random: streams[0].open(SubjectKey::default(), 0), streams, next: None }
+    }
+
+    fn at(&mut self, address: Address) -> &mut Random {
+        if self.next != Some(address) {
+            let stream = match address.purpose {
+                Purpose::Watch => 0,
+                Purpose::Lag => 1,
+                Purpose::Reconcile => 2,
+                Purpose::ApiError => 3,
+                Purpose::Apply => 4,
+                Purpose::Startup => 5,
+                Purpose::Provision => 6,
+                Purpose::Heartbeat => 7,
+                Purpose::Decision => 8,
+                Purpose::Eviction => 9,
+                Purpose::ChaosGap(generator) => STREAMS.len() + 2 * generator as usize,
+                Purpose::ChaosEvent(generator) => STREAMS.len() + 2 * generator as usize + 1,
+            };
+            let controller = address.controller.map_or(0, |name| u64::from(name.number()) << 56);
+            self.random = self.streams[stream].open(address.subject, u64::from(address.occurrence) ^ controller);
+            if address.draw > 0 {
+                self.random.seek(address.draw);
+            }
+        }
+        self.next = Some(Address { draw: address.draw.wrapping_add(1), ..address });
+        &mut self.random
+    }
+}
+
+impl Chooser for RandomStreams {
+    fn choose(&mut self, address: Address, question: Question<'_>) -> u64 {
+        match question {
+            Question::Delay(delay) if delay.is_fixed() => delay.min.as_millis().unsigned_abs(),
+            Question::Delay(delay) => {
+                self.at(address).between(delay.min.as_millis(), delay.max.as_millis()).unsigned_abs()
+            }
+            Question::Gap { mean } => self.at(address).exponential(mean.as_millis()).unsigned_abs(),
+            Question::Below(bound) => self.at(address).below(bound),
+            Question::Fails { per_million } => {
+                u64::from(per_million > 0 && self.at(address).below(1_000_000) < per_million)
+            }
+            Question::Among { count, key } => self.at(address).pick_by_hash(count, key) as u64,
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What a scenario does to workloads, workspaces and requests.
+
+use super::targets;
+use crate::fleet::{Actor, Binding, BindingState, Claim, Demand, DemandId, Finalizer, Subject, Target, TargetId, Verb};
+use crate::random::Source;
+use crate::scenario::{DemandAction, PlannedDemand, TargetSelection};
+use crate::world::chooser::Purpose;
+use crate::world::manifests::EditId;
+use crate::world::state::State;
+
+/// Creates it, with whatever is `placed` already running.
+pub fn arrive(planned: &PlannedDemand, state: &mut State<'_>) {
+    let (plan, demand, policy) = (state.plan, planned.record.id, &planned.record.policy);
+    state.create_demand(demand);
+    let owner = state.manifests.get_mut(demand).incarnation;
+    let finalizers = plan.control_plane.bindings.finalizers().with(Finalizer::Sync);
+    let template = Binding { demand, owner, state: BindingState::Bound, finalizers, ..Binding::default() };
+    for (target, replicas) in planned.placed.iter() {
+        let binding = Binding { target, replicas: Some(replicas), ..template };
+        let binding = state.hub.create_binding(plan.profile.placed(binding, policy));
+        if state.members.get(target).exists() {
+            state.members.place(&binding, replicas, &mut state.env);
+        }
+        if let Some(host) = state.hub.records().target(target).filter(|_| policy.purpose.is_some()) {
+            let mut host = Target::clone(host);
+            host.claims.push(Claim {
+                demand,
+                owner,
+                is_finalizer: plan.control_plane.conventions.claims_are_finalizers,
+            });
+            state.hub.put_target(host);
+        }
+    }
+    state.publish(Actor::Driver);
+}
+
+/// Returns whether the demand was there to act on.
+pub fn act(verb: Verb, id: DemandId, action: &DemandAction, event: EditId, state: &mut State<'_>) -> bool {
+    let (subject, was_waiting) = (Subject::Demand(id), state.manifests.is_waiting(id));
+    match action {
+        DemandAction::Edit { replicas, clusters, policy } => {
+            let manifest = state.manifests.get_mut(id);
+            manifest.replicas = replicas.unwrap_or(manifest.replicas);
+            manifest.clusters = clusters.unwrap_or(manifest.clusters);
+            policy.iter().for_each(|edit| state.manifests.edit_policy(id, edit, event, &*state.plan.profile));
+        }
+        DemandAction::Delete => state.manifests.set_waiting(id, false),
+        DemandAction::Create => {
+            state.env.note_action(verb, Some(subject));
+            return state.create_demand(id);
+        }
+        DemandAction::Evict(_) | DemandAction::Touch | DemandAction::Rebalance | DemandAction::Restore => {}
+    }
+    let Some(record) = state.hub.records().active_demand(id).cloned() else { return was_waiting };
+    let new = match action {
+        DemandAction::Edit { .. } => match state.manifests.applied_to(&record) {
+            same if same == *record => same,
+            edited => Demand { generation: record.generation.next(), ..edited },
+        },
+        DemandAction::Evict(selection) => match eviction_targets(&record, selection.as_ref(), state) {
+            none if none.is_empty() => return false,
+            more => Demand { evictions: [&record.evictions[..], &more].concat(), ..Demand::clone(&record) },
+        },
+        DemandAction::Delete => Demand { deleted_at: Some(state.env.now()), ..Demand::clone(&record) },
+        DemandAction::Touch => Demand { touches: record.touches.wrapping_add(1), ..Demand::clone(&record) },
+        DemandAction::Rebalance => {
+            let (touches, rebalances) = (record.touches.wrapping_add(1), record.rebalances.wrapping_add(1));
+            Demand { touches, rebalances, ..Demand::clone(&record) }
+        }
+        DemandAction::Restore | DemandAction::Create => {
+            state.env.note_action(verb, Some(subject));
+            state.hub.lose(subject);
+            state.publish(Actor::Driver);
+            return state.create_demand(id);
+        }
+    };
+    state.env.note_action(verb, Some(subject));
+    state.hub.put_demand(new);
+    state.publish(Actor::Driver);
+    true
+}
+
+/// The selected targets on which it has a binding, or with no selection one of them at random.
+fn eviction_targets(demand: &Demand, selection: Option<&TargetSelection>, state: &mut State<'_>) -> Vec<TargetId> {
+    let records = state.hub.records();
+    let mut bound: Vec<TargetId> = records.placement(demand).map(|binding| binding.target).collect();
+    if let Some(selection) = selection {
+        return targets::resolve(selection, state).into_iter().filter(|target| bound.contains(target)).collect();
+    }
+    bound.sort_unstable_by_key(|target| records.rank(*target));
+    let occurrence = &mut state.manifests.get_mut(demand.id).random_evictions;
+    *occurrence += 1;
+    let random: &mut dyn Source =
+        &mut state.env.choices.about(Purpose::Eviction, Subject::Demand(demand.id), *occurrence);
+    random.pick(&bound).into_iter().copied().collect()
+}

@@ -1,0 +1,122 @@
+//! Plays an event in waves.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+
+use super::actions;
+use super::faults::Faults;
+use super::upgrades::{POLL, is_drained};
+use crate::fleet::{DemandId, Name, Replicas, Subject, TargetId, Verb};
+use crate::scenario::{Batch, Plan};
+use crate::trace::Fact;
+use crate::world::env::{DriverEvent, Event};
+use crate::world::state::State;
+
+/// How far one event has come.
+#[derive(Default)]
+struct Progress {
+    /// Its position in the plan.
+    event: u32,
+    started: usize,
+    batches: VecDeque<Vec<Subject>>,
+    /// Of the wave under way: its targets, its faults, and what each demand that it touches ran before it.
+    targets: Vec<TargetId>,
+    faults: Range<usize>,
+    ran: BTreeMap<DemandId, Replicas>,
+    /// It takes two looks in a row to tell a settled fleet from a decision that is still on its way.
+    looked_settled: bool,
+}
+
+/// The events in waves that have begun.
+#[derive(Default)]
+pub struct WaveEvents(Vec<Progress>);
+
+fn running(demand: DemandId, state: &State<'_>) -> Replicas {
+    state.members.copies(demand).iter().map(|copy| copy.counts.running).sum()
+}
+
+impl WaveEvents {
+    pub fn begin(&mut self, index: u32, faults: &mut Faults, state: &mut State<'_>) {
+        let event = &state.plan.script[index as usize];
+        let mut subjects = actions::subjects(&event.action, state);
+        let is_gone = |id: TargetId| state.hub.records().target(id).is_none() && !state.is_yet_to_join(id);
+        subjects.retain(|subject| !subject.target().is_some_and(is_gone));
+        let batches: VecDeque<Vec<Subject>> = match event.waves.as_ref().map(|waves| &waves.batch) {
+            Some(Batch::Size(size)) => {
+                subjects.chunks(size.of(subjects.len() as i64).max(1) as usize).map(<[_]>::to_vec).collect()
+            }
+            Some(Batch::ByLabel(label)) => {
+                let mut by_value: BTreeMap<(bool, Option<Name>), Vec<Subject>> = BTreeMap::new();
+                for subject in subjects {
+                    let value =
+                        subject.target().and_then(|id| state.target_faults.current(id).spec.labels.get(label).cloned());
+                    by_value.entry((value.is_none(), value)).or_default().push(subject);
+                }
+                by_value.into_values().collect()
+            }
+            None => return,
+        };
+        if batches.is_empty() {
+            return state.env.facts.push(Fact::ActionMissed { verb: event.verb });
+        }
+        let mut progress = Progress { event: index, batches, ..Progress::default() };
+        progress.start_wave(self.0.len() as u32, faults, state);
+        self.0.push(progress);
+    }
+
+    /// Starts the next wave, unless it has to wait for the last one to settle.
+    pub fn try_next(&mut self, index: u32, faults: &mut Faults, state: &mut State<'_>) {
+        let Some(progress) = self.0.get_mut(index as usize) else { return };
+        let waits = state.plan.script[progress.event as usize].waves.as_ref().is_some_and(|waves| waves.settled);
+        let settled = waits && progress.is_settled(faults, state);
+        if !waits || (settled && progress.looked_settled) {
+            return progress.start_wave(index, faults, state);
+        }
+        progress.looked_settled = settled;
+        state.env.engine.schedule(state.env.now() + POLL, Event::Driver(DriverEvent::Wave(index)));
+    }
+
+    pub fn unfinished(&self, plan: &Plan) -> impl Iterator<Item = (Verb, usize, usize)> {
+        let unfinished = self.0.iter().filter(|progress| !progress.batches.is_empty());
+        unfinished.map(|it| (plan.script[it.event as usize].verb, it.started, it.started + it.batches.len()))
+    }
+}
+
+impl Progress {
+    /// `index` is its own position among the [`WaveEvents`].
+    fn start_wave(&mut self, index: u32, faults: &mut Faults, state: &mut State<'_>) {
+        let (event, now) = (&state.plan.script[self.event as usize], state.env.now());
+        let (Some(batch), Some(waves)) = (self.batches.pop_front(), &event.waves) else { return };
+        self.targets = batch.iter().filter_map(|subject| subject.target()).collect();
+        let bound = self.targets.iter().flat_map(|target| state.hub.records().demands_on(*target));
+        self.ran = bound.chain(batch.iter().filter_map(|it| it.demand())).map(|id| (id, running(id, state))).collect();
+        let earlier_faults = faults.count();
+        actions::play_written(self.event, &batch, faults, state);
+        faults.keep_running_past(now + event.lasts.filter(|_| event.verb != Verb::Upgrade).unwrap_or_default());
+        (self.faults, self.looked_settled) = (earlier_faults..faults.count(), false);
+        self.started += 1;
+        if !self.batches.is_empty() {
+            let next = now + if waves.settled { waves.every.max(POLL) } else { waves.every };
+            state.env.engine.schedule(next, Event::Driver(DriverEvent::Wave(index)));
+            faults.keep_running_past(next);
+        }
+    }
+
+    fn is_settled(&self, faults: &Faults, state: &State<'_>) -> bool {
+        let records = state.hub.records();
+        let upgrading = faults.between(&self.faults).iter().any(|fault| fault.verb == Verb::Upgrade && !fault.over);
+        let target_is_done = |id: &TargetId| {
+            records.target(*id).is_none_or(|target| {
+                let is_back = target.is_ready() || !state.members.get(*id).is_reachable();
+                is_back && (!target.spec.draining || is_drained(records, *id))
+            })
+        };
+        let demand_is_done = |(id, ran): (&DemandId, &Replicas)| {
+            records.active_demand(*id).is_none_or(|demand| {
+                let starting = state.members.copies(*id).iter().any(|copy| copy.counts.starting > 0);
+                !starting && running(*id, state) >= demand.wanted().min(*ran)
+            })
+        };
+        !upgrading && self.targets.iter().all(target_is_done) && self.ran.iter().all(demand_is_done)
+    }
+}

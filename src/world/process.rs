@@ -1,0 +1,96 @@
+//! One controller's process, which is running or down, and the way the hub's changes get to it.
+
+use super::chooser::{Draws, Purpose};
+use super::control_plane_faults::ControlPlaneFaults;
+use super::env::{Env, Event};
+use crate::fleet::{Actor, Change, ControllerName, DemandId, IdMap, Records, Subject, TargetId, Time};
+use crate::runtime::{ControllerRuntime, Host, Task};
+use crate::trace::Fact;
+
+pub struct Process {
+    pub name: ControllerName,
+    index: u8,
+    /// Rises at each stop, which cancels the timers that were set before.
+    pub epoch: u32,
+    /// Absent while it is down.
+    pub runtime: Option<ControllerRuntime>,
+    /// How many occurrences each key has had, over all restarts.
+    occurrences: (IdMap<TargetId, u32>, IdMap<DemandId, u32>),
+}
+
+/// Gives a runtime the world's clock.
+pub struct ProcessHost<'a> {
+    pub env: &'a mut Env,
+    index: u8,
+    epoch: u32,
+}
+
+impl Host for ProcessHost<'_> {
+    fn now(&self) -> Time {
+        self.env.now()
+    }
+
+    fn set_timer(&mut self, at: Time, task: Task) {
+        self.env.engine.schedule(at, Event::Controller { index: self.index, epoch: self.epoch, task });
+    }
+
+    fn facts(&mut self) -> Option<&mut Vec<Fact>> {
+        self.env.focus.is_some().then_some(&mut self.env.facts)
+    }
+}
+
+fn about_change<'a>(purpose: Purpose, change: &Change, env: &'a mut Env) -> Draws<'a> {
+    match change {
+        Change::Target { new, .. } => env.choices.about(purpose, change.subject(), new.version.0),
+        Change::Demand { new, .. } => env.choices.about(purpose, change.subject(), new.version.0),
+        Change::Binding { new, .. } => env.choices.about_copy(purpose, new.demand, new.target, new.version.0),
+    }
+}
+
+impl Process {
+    pub fn new(name: ControllerName, index: u8) -> Self {
+        Self { name, index, epoch: 0, runtime: None, occurrences: Default::default() }
+    }
+
+    pub fn stop(&mut self) {
+        (self.runtime, self.epoch) = (None, self.epoch.wrapping_add(1));
+    }
+
+    pub fn host<'a>(&self, env: &'a mut Env) -> ProcessHost<'a> {
+        ProcessHost { env, index: self.index, epoch: self.epoch }
+    }
+
+    pub fn running<'a>(&mut self, env: &'a mut Env) -> Option<(&mut ControllerRuntime, ProcessHost<'a>)> {
+        let host = self.host(env);
+        Some((self.runtime.as_mut()?, host))
+    }
+
+    /// A reconcile, the sending of a write and its arrival are each an occurrence.
+    pub fn next_occurrence(&mut self, key: Subject) -> u32 {
+        let count = match key {
+            Subject::Target(id) => &mut self.occurrences.0[id],
+            Subject::Demand(id) => &mut self.occurrences.1[id],
+        };
+        *count = count.wrapping_add(1);
+        *count
+    }
+
+    /// Sends it a watch event, if it wants one.
+    pub fn notify(&mut self, by: Actor, change: &Change, hub: &Records, faults: &ControlPlaneFaults, env: &mut Env) {
+        let name = self.name;
+        let Some((runtime, mut host)) = self.running(env) else { return };
+        if !runtime.observe(change, hub) {
+            return;
+        }
+        if by == Actor::Controller(name) {
+            // The hub's answer to a write tells the writer the result.
+            return runtime.receive_now(change, hub, &mut host);
+        }
+        let lag =
+            faults.lag(name, change.kind()).map(|lag| about_change(Purpose::Lag, change, host.env).by(name).delay(lag));
+        let watch = host.env.timing.watch;
+        let arrival =
+            host.now() + about_change(Purpose::Watch, change, host.env).by(name).delay(watch) + lag.unwrap_or_default();
+        runtime.send(change, arrival, &mut host);
+    }
+}

@@ -1,0 +1,95 @@
+//! The world as a whole, one event at a time.
+
+use super::chooser::Chooser;
+use super::control_loop;
+use super::driver::Driver;
+use super::env::{Event, Focus};
+use super::reports::Reports;
+use super::state::State;
+use super::truth::Truth;
+use crate::fleet::{Stats, Time, Verb};
+use crate::scenario::Plan;
+use crate::scheduler::SchedulerFactory;
+use crate::trace::Fact;
+
+pub struct World<'a> {
+    state: State<'a>,
+    driver: Driver,
+    reports: Reports,
+}
+
+impl<'a> World<'a> {
+    /// The world at time 0, with that instant's events played. Its facts so far await [`World::take_facts`].
+    ///
+    /// With a `focus`, its facts come with their reasons. That changes nothing else.
+    pub fn new(
+        plan: &'a Plan,
+        chooser: Box<dyn Chooser>,
+        make_scheduler: SchedulerFactory<'a>,
+        focus: Option<Focus>,
+    ) -> Self {
+        let mut state = State::new(plan, chooser, make_scheduler, focus);
+        let driver = Driver::start(&mut state);
+        control_loop::start(&mut state);
+        control_loop::schedule_resync(&mut state.env);
+        Self { state, driver, reports: Reports::default() }
+    }
+
+    pub fn next_time(&self) -> Option<Time> {
+        self.state.env.engine.next_time()
+    }
+
+    /// Plays the next event and the reconciles that it lets begin.
+    pub fn step(&mut self) {
+        let state = &mut self.state;
+        let Some(event) = state.env.engine.pop() else { return };
+        state.env.stats.events += 1;
+        match event {
+            Event::Driver(event) => self.driver.handle(event, state),
+            Event::Heartbeat(target) => self.reports.heartbeat(target, state),
+            Event::CopyReport(target) => self.reports.copy_report(target, state),
+            Event::Started { demand, target } => state.members.finish_starting(demand, target, &mut state.env),
+            Event::Provisioned(target) => state.members.finish_provisioning(target, &mut state.env),
+            Event::Resync => control_loop::resync(state),
+            Event::Controller { index, epoch, task } => control_loop::run_task(state, index.into(), epoch, task),
+        }
+        control_loop::run_queues(state);
+        self.reports.schedule(state);
+    }
+
+    pub fn truth(&self) -> Truth<'_> {
+        let State { env, hub, members, control_plane_faults: faults, .. } = &self.state;
+        Truth {
+            now: env.now(),
+            hub: hub.records(),
+            members,
+            calm_since: faults.calm_since(),
+            injected_lag: faults.longest_lag(),
+        }
+    }
+
+    /// Swaps the facts since the last call into `facts`, dropping what it held.
+    pub fn take_facts(&mut self, facts: &mut Vec<Fact>) {
+        facts.clear();
+        std::mem::swap(facts, &mut self.state.env.facts);
+    }
+
+    pub fn stats(&self) -> Stats {
+        self.state.env.stats
+    }
+
+    /// When the run ends, as far as can be told now.
+    pub fn end(&self) -> Time {
+        self.driver.end(self.state.plan)
+    }
+
+    /// Each event whose last wave has not begun: its action, how many waves have, and how many there are.
+    pub fn unfinished_waves(&self) -> impl Iterator<Item = (Verb, usize, usize)> {
+        self.driver.unfinished_waves(self.state.plan)
+    }
+
+    /// From here on every member reports all its copies at every beat, which must change nothing but the time taken.
+    pub fn play_every_heartbeat(&mut self) {
+        self.reports.play_every_heartbeat(&mut self.state);
+    }
+}

@@ -1,0 +1,115 @@
+//! The three layers together, and what follows in them from a write to the hub.
+
+use super::chooser::Chooser;
+use super::control_plane_faults::ControlPlaneFaults;
+use super::env::{Env, Focus};
+use super::hub::Hub;
+use super::manifests::Manifests;
+use super::members::Members;
+use super::process::Process;
+use super::target_faults::TargetFaults;
+use crate::fleet::{Actor, Change, DemandId, Origin, TargetId};
+use crate::scenario::Plan;
+use crate::scheduler::SchedulerFactory;
+use crate::trace::Fact;
+
+pub struct State<'a> {
+    pub plan: &'a Plan,
+    pub make_scheduler: SchedulerFactory<'a>,
+    pub env: Env,
+    pub members: Members,
+    pub hub: Hub,
+    pub processes: Vec<Process>,
+    pub manifests: Manifests,
+    pub target_faults: TargetFaults,
+    pub control_plane_faults: ControlPlaneFaults,
+}
+
+impl<'a> State<'a> {
+    /// With no member, no record and no controller running.
+    pub fn new(
+        plan: &'a Plan,
+        chooser: Box<dyn Chooser>,
+        make_scheduler: SchedulerFactory<'a>,
+        focus: Option<Focus>,
+    ) -> Self {
+        Self {
+            plan,
+            make_scheduler,
+            env: Env::new(plan, chooser, focus),
+            members: Members::new(&plan.catalog),
+            hub: Hub::new(&plan.catalog),
+            processes: plan
+                .control_plane
+                .controllers()
+                .zip(0..)
+                .map(|(name, index)| Process::new(name, index))
+                .collect(),
+            manifests: Manifests::new(plan),
+            target_faults: TargetFaults::default(),
+            control_plane_faults: ControlPlaneFaults::default(),
+        }
+    }
+
+    /// Tells the trace, the controllers and the members of the hub's latest writes.
+    pub fn publish(&mut self, by: Actor) {
+        let mut changes = self.hub.take_changes();
+        for change in &changes {
+            self.env.facts.push(Fact::Write { by, change: change.clone() });
+            if let Change::Target { old: None, new, .. } = change {
+                self.env.choices.add_target(new.id, &new.name);
+            }
+            for process in &mut self.processes {
+                process.notify(by, change, self.hub.records(), &self.control_plane_faults, &mut self.env);
+            }
+        }
+        for change in changes.drain(..) {
+            self.follow(by, &change);
+        }
+        self.hub.recycle(changes);
+    }
+
+    /// Does what the creation or removal of a record means outside the hub.
+    fn follow(&mut self, by: Actor, change: &Change) {
+        match change {
+            Change::Target { old: None, new, .. } if new.origin == Origin::OnDemand => {
+                self.target_faults.record_made(new);
+                self.members.report_everything(new.id, self.hub.records().demands_on(new.id));
+            }
+            Change::Target { new, gone: true, .. } if new.is_terminating() || new.origin == Origin::Declared => {
+                self.destroy_member(new.id);
+            }
+            Change::Target { old: Some(old), new, .. }
+                if matches!(by, Actor::Controller(_)) && old.spec != new.spec =>
+            {
+                self.target_faults.record_rewritten(old, new);
+            }
+            Change::Demand { new, gone: true, .. } if self.manifests.is_waiting(new.id) => {
+                self.create_demand(new.id);
+            }
+            Change::Binding { new, gone: true, .. } => self.members.report_copy(new.demand, new.target),
+            _ => {}
+        }
+    }
+
+    pub fn destroy_member(&mut self, target: TargetId) {
+        self.members.destroy(target, &mut self.env);
+        self.target_faults.forget(target);
+    }
+
+    /// Creates it from its manifest, now or once its old record is gone. Returns false if it is there and stays.
+    pub fn create_demand(&mut self, id: DemandId) -> bool {
+        if let Some(record) = self.hub.records().demand(id) {
+            self.manifests.set_waiting(id, record.is_deleting());
+            return record.is_deleting();
+        }
+        let Some(planned) = self.plan.demands.get(usize::from(id)) else { return false };
+        self.hub.put_demand(self.manifests.create(&planned.record));
+        self.publish(Actor::Driver);
+        true
+    }
+
+    pub fn is_yet_to_join(&self, id: TargetId) -> bool {
+        self.plan.targets.get(usize::from(id)).is_some_and(|target| target.joins > Some(self.env.now()))
+    }
+}

@@ -1,0 +1,117 @@
+//! A target's state as its original one plus the changes in force.
+//!
+//! Replaying them in order makes overlapping faults hold until the last ends, whichever ends first.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::env::FaultId;
+use super::members::Condition;
+use crate::fleet::{IdMap, Taint, Target, TargetId, TargetSpec, Time};
+use crate::scenario::TargetChange;
+
+#[derive(Clone, Debug, Default)]
+pub struct TargetState {
+    pub spec: Arc<TargetSpec>,
+    pub condition: Condition,
+}
+
+impl TargetState {
+    fn apply(&mut self, change: &TargetChange, since: Time) {
+        let (spec, condition) = (Arc::make_mut(&mut self.spec), &mut self.condition);
+        match change {
+            TargetChange::Cordon => spec.cordoned = true,
+            TargetChange::Drain => {
+                (spec.cordoned, spec.draining, spec.drain_began) = (true, true, since.max(Time::ZERO))
+            }
+            TargetChange::Uncordon => (spec.cordoned, spec.draining) = (false, false),
+            TargetChange::Taint(taints) => {
+                spec.taints.retain(|old| !taints.iter().any(|new| (&new.key, new.effect) == (&old.key, old.effect)));
+                spec.taints.extend(taints.iter().map(|taint| Taint { since, ..taint.clone() }));
+            }
+            TargetChange::Untaint(patterns) => spec.taints.retain(|taint| !patterns.iter().any(|it| it.matches(taint))),
+            TargetChange::Label { set, remove } => {
+                spec.labels.retain(|key, _| !remove.contains(key));
+                spec.labels.extend(set.clone());
+            }
+            TargetChange::Partition => condition.partitioned = true,
+            TargetChange::Heal => condition.partitioned = false,
+            TargetChange::Crash => condition.crashed = true,
+            TargetChange::Recover => condition.crashed = false,
+            TargetChange::Resize(amounts) => condition.capacity = condition.capacity.clone().with(amounts),
+            TargetChange::SetApis(apis) => condition.apis = apis.clone(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct History {
+    base: TargetState,
+    /// Oldest first. One without a fault is never undone.
+    changes: VecDeque<(Option<FaultId>, TargetChange, Time)>,
+    /// The faults that keep its foreign finalizer on. `None` is never undone.
+    finalizers: Vec<Option<FaultId>>,
+}
+
+#[derive(Default)]
+pub struct TargetFaults(IdMap<TargetId, History>);
+
+impl TargetFaults {
+    pub fn declare(&mut self, record: &Target) {
+        let (capacity, apis) = (record.report.capacity.clone(), record.report.apis.clone());
+        let condition = Condition { capacity, apis, ..Condition::default() };
+        self.0[record.id].base = TargetState { spec: Arc::clone(&record.spec), condition };
+    }
+
+    /// A rebuilt record has none of what operators wrote on the lost one, but the machine's faults go on.
+    pub fn record_made(&mut self, record: &Target) {
+        use TargetChange::{Crash, Heal, Partition, Recover, Resize, SetApis};
+        let history = &mut self.0[record.id];
+        history.base.spec = Arc::clone(&record.spec);
+        history.changes.retain(|(_, it, _)| matches!(it, Partition | Heal | Crash | Recover | Resize(_) | SetApis(_)));
+    }
+
+    /// Takes in what a controller wrote on the record, without making the changes in force permanent.
+    pub fn record_rewritten(&mut self, old: &Target, new: &Target) {
+        let base = Arc::make_mut(&mut self.0[new.id].base.spec);
+        let labels = new.spec.labels.iter().filter(|(key, value)| old.spec.labels.get(*key) != Some(*value));
+        base.labels.extend(labels.map(|(key, value)| (key.clone(), value.clone())));
+        (base.purposes, base.profile_data) = (new.spec.purposes.clone(), new.spec.profile_data.clone());
+    }
+
+    pub fn forget(&mut self, target: TargetId) {
+        self.0[target] = History::default();
+    }
+
+    pub fn add(&mut self, target: TargetId, fault: Option<FaultId>, change: &TargetChange, since: Time) {
+        let history = &mut self.0[target];
+        history.changes.push_back((fault, change.clone(), since));
+        while let Some((None, oldest, since)) = history.changes.front() {
+            history.base.apply(oldest, *since);
+            history.changes.pop_front();
+        }
+    }
+
+    pub fn add_finalizer(&mut self, target: TargetId, fault: Option<FaultId>) {
+        self.0[target].finalizers.push(fault);
+    }
+
+    /// Returns whether the fault was still in force on this target.
+    pub fn end(&mut self, target: TargetId, fault: FaultId) -> bool {
+        let history = &mut self.0[target];
+        let before = history.changes.len() + history.finalizers.len();
+        history.changes.retain(|(owner, ..)| *owner != Some(fault));
+        history.finalizers.retain(|owner| *owner != Some(fault));
+        history.changes.len() + history.finalizers.len() < before
+    }
+
+    pub fn has_finalizer(&self, target: TargetId) -> bool {
+        !self.0[target].finalizers.is_empty()
+    }
+
+    pub fn current(&self, target: TargetId) -> TargetState {
+        let mut state = self.0[target].base.clone();
+        self.0[target].changes.iter().for_each(|(_, change, since)| state.apply(change, *since));
+        state
+    }
+}
