@@ -10,7 +10,7 @@
 //!        event = [{ at = "5m", action = "crash", cluster = "eu-1" }]"#,
 //! )?;
 //! assert!(scenario.run()?.passed());
-//! assert!(!scenario.set("scheduler.profile", "karmada").run()?.passed());
+//! assert!(!scenario.set("timing.failover", "1h").run()?.passed());
 //! # Ok::<(), fleetsim::Error>(())
 //! ```
 
@@ -23,6 +23,7 @@ mod experiment;
 mod explain;
 mod fleet;
 mod import;
+mod keys;
 mod profile;
 mod profiles;
 mod protocol;
@@ -47,7 +48,7 @@ pub mod internals {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
     open!(
-        engine, experiment, fleet, profile, profiles, random, report, results, runtime, scenario, scheduler, trace,
-        world
+        engine, experiment, fleet, keys, profile, profiles, random, report, results, runtime, scenario, scheduler,
+        trace, world
     );
 }

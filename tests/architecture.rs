@@ -3,27 +3,42 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const MAY_USE: [(&str, &[&str]); 19] = [
+const MAY_USE: [(&str, &[&str]); 20] = [
     ("random", &[]),
     ("fleet", &[]),
     ("engine", &["fleet"]),
     ("trace", &["fleet"]),
+    ("keys", &["fleet"]),
     ("scheduler", &["fleet", "random"]),
     ("runtime", &["fleet", "trace", "random"]),
     ("controllers", &["runtime", "scheduler", "fleet", "trace", "random"]),
-    ("profile", &["controllers", "runtime", "scheduler", "fleet"]),
-    ("profiles", &["profile", "controllers", "runtime", "scheduler", "fleet"]),
-    ("scenario", &["fleet", "scheduler", "profile", "profiles"]),
+    ("profile", &["import", "keys", "controllers", "runtime", "scheduler", "fleet"]),
+    ("profiles", &["import", "keys", "profile", "controllers", "runtime", "scheduler", "fleet"]),
+    ("scenario", &["fleet", "keys", "profile"]),
     ("world", &["random", "fleet", "engine", "scheduler", "scenario", "trace", "profile", "runtime"]),
     ("checks", &["fleet", "trace", "world"]),
     ("results", &["fleet"]),
     ("protocol", &["fleet", "scheduler"]),
-    ("api", &["random", "fleet", "scheduler", "scenario", "results", "experiment", "report", "protocol"]),
-    ("import", &["fleet", "profiles", "scenario"]),
+    (
+        "api",
+        &[
+            "keys",
+            "profiles",
+            "random",
+            "fleet",
+            "scheduler",
+            "scenario",
+            "results",
+            "experiment",
+            "report",
+            "protocol",
+        ],
+    ),
+    ("import", &["fleet", "keys"]),
     ("explain", &["fleet", "trace", "results"]),
     (
         "experiment",
-        &["random", "fleet", "engine", "scheduler", "scenario", "trace", "world", "checks", "results", "explain"],
+        &["keys", "profiles", "fleet", "scheduler", "scenario", "trace", "world", "checks", "results", "explain"],
     ),
     ("report", &["results", "fleet"]),
 ];

@@ -119,7 +119,11 @@ impl Case {
             selector: "ok=true".parse().unwrap(),
             weights: clusters().filter(|_| self.weighted).map(|(index, it)| (id(index), it.weight)).collect(),
             max: clusters().filter_map(|(index, it)| Some((id(index), it.max?))).collect(),
-            spread: self.spread.then(|| Spread::by("zone".into())).into_iter().collect(),
+            spread: self
+                .spread
+                .then(|| Spread { by: "zone".into(), max_skew: 1, soft: false, min: None, max: None })
+                .into_iter()
+                .collect(),
             ..Policy::default()
         };
         let demand =

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use fleetsim::internals::fleet::{Delay, Duration, IntOrPercent, Labels, Quantity, Selector, Taint, Toleration};
+use fleetsim::internals::profiles::registry;
 use fleetsim::internals::scenario::{Axis, Bound, Scenario, Setting};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -107,7 +108,7 @@ proptest! {
 
     #[test]
     fn paths_apply_or_are_refused_in_words(path in soup(PATHS), value in soup(PATHS)) {
-        let (text, story) = (format!("{path}={value}"), Scenario::parse("cluster = [{ name = 'eu' }]", Path::new("a.toml")).unwrap());
+        let (text, story) = (format!("{path}={value}"), Scenario::parse("cluster = [{ name = 'eu' }]", Path::new("a.toml"), registry()).unwrap());
         let planned = Setting::parse("--set", &text).and_then(|setting| story.plan(None, &[setting]));
         for error in planned.err().into_iter().chain(Axis::parse("--vary", &text).err()) {
             prop_assert!(error.to_string().starts_with("error"), "{}", error);

@@ -4,6 +4,7 @@ use std::hint::black_box;
 use std::path::Path;
 
 use fleetsim::internals::fleet::*;
+use fleetsim::internals::profiles::registry;
 use fleetsim::internals::random::{Stream, SubjectKey};
 use fleetsim::internals::scenario::Scenario;
 use fleetsim::internals::scheduler::Cycle;
@@ -31,7 +32,7 @@ fn microseconds(profile: &str, keys: &str, clusters: usize) -> f64 {
         cluster = [{{ name = 'c', count = {clusters}, labels.env = 'prod', capacity = {{ cpu = 1000, memory = '4Ti', pods = 11000 }} }}]
         workload = [{{ name = 'default/web', resources = {{ cpu = '500m', memory = '1Gi' }}, {keys} }}]"
     );
-    let plan = Scenario::parse(&text, Path::new("bench.toml")).unwrap().plan(None, &[]).unwrap();
+    let plan = Scenario::parse(&text, Path::new("bench.toml"), registry()).unwrap().plan(None, &[]).unwrap();
     let (mut hub, mut scheduler, demand) = (Hub::new(&plan.catalog), plan.profile.scheduler(), &plan.demands[0].record);
     let mut random = Stream::new(0, "bench").open(SubjectKey::default(), 0);
     let mut refresh = |hub: &mut Hub, index: usize| {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::profiles::registry;
 use fleetsim::internals::scenario::{Scenario, Setting};
 
 use crate::seconds;
@@ -17,7 +18,7 @@ fn path(file: &str) -> std::path::PathBuf {
 
 /// Prints seconds and peak MiB. Memory is measured by process, so each run has one of its own.
 pub fn child(arguments: &[String]) {
-    let scenario = Scenario::load(&path(&arguments[0])).unwrap();
+    let scenario = Scenario::load(&path(&arguments[0]), registry()).unwrap();
     let settings: Vec<Setting> = arguments[1..].iter().map(|text| Setting::parse("--set", text).unwrap()).collect();
     let plan = scenario.plan(scenario.variants()[0], &settings).unwrap();
     let time = seconds(|| drop(Trial::new(&plan).run()));

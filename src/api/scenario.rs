@@ -7,8 +7,10 @@ use std::rc::Rc;
 use super::scheduler::Adapter;
 use super::{Run, Scheduler};
 use crate::experiment::Trial;
+use crate::keys::Diagnostic;
+use crate::profiles::registry;
 use crate::protocol::external::{FirstError, Host};
-use crate::scenario::{self, Diagnostic, Plan, Setting};
+use crate::scenario::{self, Plan, Setting};
 
 /// Bad input, or an assignment that cannot be stored. It prints as a message for people.
 #[derive(Clone, thiserror::Error)]
@@ -38,12 +40,12 @@ pub struct Scenario {
 impl Scenario {
     /// Reads a scenario file and its includes.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        scenario::Scenario::load(path.as_ref()).map(Self::new).map_err(bad_input)
+        scenario::Scenario::load(path.as_ref(), registry()).map(Self::new).map_err(bad_input)
     }
 
     /// Reads a scenario's text. Its includes are relative to the working directory.
     pub fn parse(toml: &str) -> Result<Self, Error> {
-        scenario::Scenario::parse(toml, Path::new("scenario")).map(Self::new).map_err(bad_input)
+        scenario::Scenario::parse(toml, Path::new("scenario"), registry()).map(Self::new).map_err(bad_input)
     }
 
     fn new(file: scenario::Scenario) -> Self {

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::fleet::{Duration, FindingKind};
-use crate::profiles::ProfileName;
+use crate::import::alternatives;
+use crate::profiles::registry;
 use crate::results::Partition;
-use crate::scenario::MOST_RUNS;
+use crate::scenario::MAX_RUNS;
 
 const RUN_HELP: &str = "\
 Examples:
@@ -124,7 +125,7 @@ pub struct SweepArgs {
     #[command(flatten)]
     pub selection: Selection,
     /// How many seeds for each point [default: the file's own, or 100]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MOST_RUNS))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_RUNS))]
     pub seeds: Option<u64>,
     /// Try each of these values for a path; a TOML array works too (repeatable)
     #[arg(long, value_name = "PATH=A,B,C")]
@@ -192,11 +193,25 @@ pub struct ImportArgs {
     /// Files, folders of them, or globs; `-` or none reads standard input
     #[arg(value_name = "DUMP")]
     pub dumps: Vec<PathBuf>,
-    /// Which to read if there are several: kubefleet, kubeadmiral, karmada, kcp or openmcp
-    #[arg(long, value_name = "NAME")]
-    pub system: Option<ProfileName>,
+    #[arg(long, value_name = "NAME", help = system_help(), value_parser = profile_named)]
+    pub system: Option<&'static str>,
     #[command(flatten)]
     pub destination: Destination,
+}
+
+fn system_help() -> String {
+    let names: Vec<&str> = registry().importers().into_iter().map(|(name, _)| name).collect();
+    format!("Which to read if there are several: {}", alternatives(&names))
+}
+
+fn profile_named(name: &str) -> Result<&'static str, strum::ParseError> {
+    registry()
+        .vocabulary
+        .profiles
+        .iter()
+        .copied()
+        .find(|known| *known == name)
+        .ok_or(strum::ParseError::VariantNotFound)
 }
 
 #[derive(Debug, Args)]

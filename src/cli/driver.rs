@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::args::Selection;
 use super::exit::{Status, Stop};
 use crate::experiment::{Breakdown, Trial, guarded};
+use crate::keys::Diagnostic;
 use crate::protocol::{self, Program};
 use crate::results::{RunResult, label};
-use crate::scenario::Diagnostic;
 
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 

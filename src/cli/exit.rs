@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::output;
 use crate::experiment::Breakdown;
-use crate::scenario::Diagnostic;
+use crate::keys::Diagnostic;
 
 /// Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,9 +7,10 @@ use super::inputs::{self, with_threads};
 use super::output;
 use crate::experiment;
 use crate::fleet::{Name, Time};
+use crate::keys::Diagnostic;
 use crate::report::{json, story};
 use crate::results::{RunResult, Story};
-use crate::scenario::{Diagnostic, Plan};
+use crate::scenario::Plan;
 
 fn unknown(subject: &str, plan: &Plan, run: &RunResult) -> Diagnostic {
     let declared =

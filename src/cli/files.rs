@@ -10,7 +10,7 @@ use tempfile::TempPath;
 use super::args::Destination;
 use super::exit::Stop;
 use super::output;
-use crate::scenario::{Diagnostic, read_text};
+use crate::keys::Diagnostic;
 
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
@@ -83,15 +83,6 @@ impl Write for OutputFile {
     fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
     }
-}
-
-pub fn read(path: &Path, limit_mib: u64) -> Result<String, Diagnostic> {
-    let name = path.display().to_string();
-    read_text(
-        File::open(path).map_err(|error| Diagnostic::new(format!("cannot read {name}: {error}")))?,
-        &name,
-        limit_mib,
-    )
 }
 
 fn would_overwrite(output: &Path, what: &str) -> Diagnostic {

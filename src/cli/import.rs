@@ -7,8 +7,10 @@ use super::args::ImportArgs;
 use super::exit::{Status, Stop};
 use super::inputs::{self, Depth};
 use super::{files, output};
-use crate::import::{self, Dump, Imported, LARGEST_MIB};
-use crate::scenario::{Diagnostic, read_text};
+use crate::import::{self, Dump, Imported, MAX_DUMP_MIB};
+use crate::keys::{Diagnostic, read_file, read_text};
+use crate::profiles::registry;
+use crate::scenario::Scenario;
 
 pub fn import(args: &ImportArgs) -> Result<Status, Stop> {
     args.destination.probe()?;
@@ -17,20 +19,23 @@ pub fn import(args: &ImportArgs) -> Result<Status, Stop> {
             .help("name a dump, or pipe `kubectl get -o yaml` in")
             .into());
     }
-    let mut dump = Dump::default();
+    let systems = registry().importers();
+    let mut dump = Dump::new(systems.iter().map(|(_, importer)| &importer.dump).collect());
     let (standard_input, files): (Vec<_>, Vec<_>) = args.dumps.iter().partition(|path| *path == Path::new("-"));
     if files.is_empty() || !standard_input.is_empty() {
-        dump.add("standard input", &read_text(std::io::stdin(), "standard input", LARGEST_MIB)?)?;
+        dump.add("standard input", &read_text(std::io::stdin(), "standard input", MAX_DUMP_MIB)?)?;
     }
     for argument in files {
         for path in inputs::expand(argument, &["yaml", "yml", "json"], Depth::Subfolders)? {
             args.destination
                 .file()
                 .map_or(Ok(()), |output| files::require_not_among(output, std::slice::from_ref(&path)))?;
-            dump.add(&path.display().to_string(), &files::read(&path, LARGEST_MIB)?)?;
+            dump.add(&path.display().to_string(), &read_file(&path, MAX_DUMP_MIB)?)?;
         }
     }
-    let Imported { toml, summary } = import::import(&dump, args.system)?;
+    let Imported { toml, summary } = import::import(&dump, &systems, args.system)?;
+    // What an API server would have refused is refused here, and not at the first run.
+    Scenario::parse(&toml, Path::new("the imported scenario"), registry())?.plan(None, &[])?;
     args.destination.write(&toml)?;
     summary.iter().for_each(|line| output::tell(line));
     Ok(Status::Passed)

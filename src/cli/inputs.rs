@@ -11,8 +11,10 @@ use super::args::{Cli, Selection};
 use super::exit::{Status, Stop};
 use super::output;
 use crate::experiment::sweep::{Grid, Request};
+use crate::keys::{Diagnostic, nearest};
+use crate::profiles::registry;
 use crate::results::InputError;
-use crate::scenario::{Diagnostic, Plan, Scenario, Setting, nearest};
+use crate::scenario::{Plan, Scenario, Setting};
 
 pub struct Inputs {
     pub files: Vec<PathBuf>,
@@ -36,8 +38,8 @@ fn plan_variants(scenario: &Scenario, selection: &Selection, settings: &[Setting
     for name in scenario.chosen_variants(&selection.variant) {
         let plan = scenario.plan(name, settings).map(|plan| Plan { seed: selection.seed.unwrap_or(plan.seed), ..plan });
         entries += plan.as_ref().map_or(0, Plan::size);
-        if entries > Plan::MOST_ENTRIES {
-            let message = format!("its variants together are above the limit of {} entries", Plan::MOST_ENTRIES);
+        if entries > Plan::MAX_ENTRIES {
+            let message = format!("its variants together are above the limit of {} entries", Plan::MAX_ENTRIES);
             return vec![Err(Diagnostic::new(message).help("choose fewer with --variant"))];
         }
         plans.push(plan);
@@ -104,8 +106,9 @@ pub fn load_scenarios(selection: &Selection) -> Result<Vec<Loaded>, Diagnostic> 
             Err(error) => files.push((argument.clone(), Some(error))),
         }
     }
-    let load =
-        |(path, error): (PathBuf, Option<Diagnostic>)| (path.clone(), error.map_or_else(|| Scenario::load(&path), Err));
+    let load = |(path, error): (PathBuf, Option<Diagnostic>)| {
+        (path.clone(), error.map_or_else(|| Scenario::load(&path, registry()), Err))
+    };
     let scenarios: Vec<Loaded> = files.into_par_iter().map(load).collect();
     require_variants(&selection.variant, &scenarios).map(|()| scenarios)
 }

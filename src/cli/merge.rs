@@ -9,8 +9,8 @@ use super::args::MergeArgs;
 use super::exit::{Status, Stop};
 use super::partition::{Collector, FILE, FORMAT, Head};
 use super::publish::Publisher;
+use crate::keys::Diagnostic;
 use crate::results::{Layout, Partition, Row};
-use crate::scenario::Diagnostic;
 
 const LISTED: usize = 20;
 

@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Write};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::exit::Stop;
+use crate::keys::Diagnostic;
 use crate::report::printable;
-use crate::scenario::Diagnostic;
 
 pub fn diagnose(diagnostic: &Diagnostic) {
     // With standard error gone, there is nowhere left to complain.

@@ -7,9 +7,9 @@ use super::args::{Format, Reporting};
 use super::exit::{Status, Stop};
 use super::files::{self, OutputFile};
 use super::{output, partition};
+use crate::keys::{self, Diagnostic};
 use crate::report::{charts, html, json, junit, markdown, text};
 use crate::results::{Baseline, Exhibit, Results};
-use crate::scenario::Diagnostic;
 
 const LARGEST_BASELINE_MIB: u64 = 32;
 const IN_EVERY_REPORT: [&str; 4] = ["report.json", "junit.xml", "summary.md", "index.html"];
@@ -30,7 +30,7 @@ fn render(format: Format, results: &Results, out: &mut dyn Write) -> io::Result<
 }
 
 fn read_baseline(path: &Path) -> Result<Baseline, Diagnostic> {
-    Baseline::parse(&files::read(path, LARGEST_BASELINE_MIB)?)
+    Baseline::parse(&keys::read_file(path, LARGEST_BASELINE_MIB)?)
         .map_err(|why| Diagnostic::new(format!("cannot use the baseline {}: {why}", path.display())))
 }
 

@@ -11,7 +11,7 @@ pub fn init(args: &InitArgs) -> Result<Status, Stop> {
     let path = args.output.as_ref().unwrap_or(&args.file);
     let destination = Destination { output: Some(path.clone()), force: args.force };
     destination.probe()?;
-    destination.write(include_str!("starter.toml"))?;
+    destination.write(include_str!("../../examples/starter.toml"))?;
     if let Some(file) = destination.file().map(|file| file.display().to_string()) {
         let quoted = shlex::try_quote(&file).unwrap_or_default();
         output::tell(&format!("Wrote {file}. Play it with: simulate {quoted}"));
@@ -21,7 +21,7 @@ pub fn init(args: &InitArgs) -> Result<Status, Stop> {
 
 pub fn schema(destination: &Destination) -> Result<Status, Stop> {
     destination.probe()?;
-    destination.write(&format!("{:#}\n", crate::scenario::schema()))?;
+    destination.write(&format!("{:#}\n", crate::scenario::schema(&crate::profiles::registry().vocabulary)))?;
     Ok(Status::Passed)
 }
 

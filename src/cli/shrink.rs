@@ -7,9 +7,10 @@ use super::inputs::{self, with_threads};
 use super::output;
 use crate::experiment::{self, Shrunk, Trial};
 use crate::fleet::Finding;
+use crate::keys::Diagnostic;
 use crate::report::{counted, printable, sentence};
 use crate::results::{Reception, label};
-use crate::scenario::{Diagnostic, Plan};
+use crate::scenario::Plan;
 
 /// The worst finding of any of the plans. Of equals, the first.
 fn goal<'a>(plans: &'a [Plan], args: &ShrinkArgs, driver: &Driver) -> Result<(&'a Plan, Finding), Stop> {

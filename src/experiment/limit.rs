@@ -70,7 +70,10 @@ mod tests {
     #[test]
     fn a_year_of_retries_is_allowed_but_not_a_year_of_writes() {
         let story = "duration = '365d'\ncluster = [{ name = 'c', count = 3 }]\nworkload = [{ name = 'web' }]";
-        let plan = Scenario::parse(story, "story.toml".as_ref()).unwrap().plan(None, &[]).unwrap();
+        let plan = Scenario::parse(story, "story.toml".as_ref(), crate::profiles::registry())
+            .unwrap()
+            .plan(None, &[])
+            .unwrap();
         let (mut limit, events) = (EventLimit::new(&plan), 3 * 365 * 86_400 / 5);
         assert!(!limit.is_reached(plan.end, Stats { events, ..Stats::default() }));
         assert!(limit.is_reached(plan.end, Stats { events, writes: events / 2, ..Stats::default() }));

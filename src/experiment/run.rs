@@ -110,7 +110,8 @@ impl<'a> Trial<'a> {
     pub fn run(self) -> RunResult {
         let plan = self.plan;
         let own_scheduler = || plan.profile.scheduler();
-        let streams = || Box::new(RandomStreams::new(self.seed, plan.chaos.iter().map(|chaos| &*chaos.key))) as _;
+        let streams =
+            || Box::new(RandomStreams::new(self.seed, plan.chaos.iter().map(|chaos| &*chaos.stream_name))) as _;
         let mut world = World::new(
             plan,
             self.chooser.unwrap_or_else(streams),

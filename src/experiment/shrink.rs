@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Breakdown, Runner, Trial};
 use crate::fleet::{Finding, Records, Subject, Time};
 use crate::results::RunResult;
-use crate::scenario::{Action, ChaosEvent, Draft, Plan, Simplification};
+use crate::scenario::{self, Action, ChaosEvent, Draft, Plan, Simplification};
 use crate::trace::Fact;
 use crate::world::Focus;
 
@@ -54,7 +54,7 @@ impl Search<'_> {
         let keeps =
             |shrunk: &Shrunk| !is_quiet || shrunk.result.warnings.is_empty() || self.best.draft.longest_list() > 4;
         let try_step = |(at, step): (usize, &Simplification)| match attempt(
-            self.best.draft.simplified(step),
+            scenario::simplified(&self.best.draft, step),
             self.goal,
             self.runner,
         ) {
@@ -72,7 +72,7 @@ impl Search<'_> {
     fn remove_entries(&mut self) -> Result<bool, Breakdown> {
         let (mut length, mut shrank) = (self.best.draft.longest_list().next_power_of_two(), false);
         while length > 0 {
-            let mut steps = &self.best.draft.removals(length)[..];
+            let mut steps = &scenario::removals(&self.best.draft, length)[..];
             while let Some(at) = self.take_first(steps)? {
                 (steps, shrank) = (&steps[at + 1..], true);
             }
@@ -83,7 +83,9 @@ impl Search<'_> {
 
     fn refine(&mut self) -> Result<bool, Breakdown> {
         let (mut position, mut shrank) = (0, false);
-        while let Some(at) = self.take_first(self.best.draft.refinements().get(position..).unwrap_or_default())? {
+        while let Some(at) =
+            self.take_first(scenario::refinements(&self.best.draft).get(position..).unwrap_or_default())?
+        {
             (position, shrank) = (position + at, true);
         }
         Ok(shrank)
@@ -91,37 +93,37 @@ impl Search<'_> {
 }
 
 /// What the run's chaos did, and when the run ended.
-fn strikes(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Time), Breakdown> {
-    let mut strikes: Vec<ChaosEvent> = Vec::new();
+fn chaos_events(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Time), Breakdown> {
+    let mut chaos_events: Vec<ChaosEvent> = Vec::new();
     let mut observer = |at: Time, fact: &Fact, records: &Records| {
-        let Fact::ChaosEvent { generator, subject: aim, lasts, draws } = fact else { return };
+        let Fact::ChaosEvent { generator, subject, lasts, draws } = fact else { return };
         let generator = *generator as usize;
         let on_targets =
             plan.chaos.get(generator).is_some_and(|chaos| matches!(chaos.event.action, Action::OnTargets(..)));
-        let key = |aim: Subject| match aim {
+        let key = |subject: Subject| match subject {
             Subject::Target(id) => {
                 plan.targets.get(usize::from(id)).map(|it| it.record.kind).unwrap_or_default().into()
             }
             Subject::Demand(_) if on_targets => "cluster_of",
             Subject::Demand(id) => <&str>::from(records.demand_kind(id)),
         };
-        let aim = aim.map(|aim| (key(aim), records.name(aim).clone()));
-        strikes.push(ChaosEvent { generator, at, lasts: *lasts, aim, draws: draws.clone() });
+        let subject = subject.map(|subject| (key(subject), records.name(subject).clone()));
+        chaos_events.push(ChaosEvent { generator, at, lasts: *lasts, subject, draws: draws.clone() });
     };
     let run =
         runner(Trial { observer: Some(&mut observer), focus: Focus::On(Vec::new()), brief: true, ..Trial::new(plan) })?;
-    Ok((strikes, run.ended_at))
+    Ok((chaos_events, run.ended_at))
 }
 
 pub fn shrink(draft: Draft, plan: &Plan, goal: &Finding, runner: Runner<'_>) -> Result<Shrunk, ShrinkError> {
-    let (strikes, end) = strikes(plan, runner)?;
-    let unrolled = draft.unroll(plan, &strikes, end);
+    let (chaos_events, end) = chaos_events(plan, runner)?;
+    let unrolled = scenario::unroll(draft, plan, &chaos_events, end);
     unrolled.plan().map_err(|error| ShrinkError::Unwritable(error.message().to_owned()))?;
     let best = attempt(unrolled, goal, runner)?.ok_or(ShrinkError::Vanished)?;
     let mut search = Search { goal, runner, best };
     while search.remove_entries()? || search.refine()? {}
     let mut best = search.best;
-    best.draft.tidy();
+    best.draft.sort_events();
     best.draft.expect(best.result.findings.iter().map(|judged| &judged.finding));
     Ok(best)
 }

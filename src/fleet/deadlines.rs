@@ -11,15 +11,3 @@ pub struct Deadlines {
     /// How stale a controller's view may fairly be.
     pub view_tolerance: Duration,
 }
-
-impl Default for Deadlines {
-    fn default() -> Self {
-        Self {
-            scale_up: Duration::minutes(5),
-            recovery: Duration::minutes(10),
-            drain: Duration::minutes(30),
-            orphan_grace: Duration::minutes(5),
-            view_tolerance: Duration::seconds(10),
-        }
-    }
-}

@@ -17,6 +17,7 @@ pub enum TargetKind {
     Default,
     PartialEq,
     Eq,
+    Hash,
     strum::IntoStaticStr,
     strum::Display,
     strum::EnumString,

@@ -55,12 +55,6 @@ pub struct Spread {
     pub max: Option<u32>,
 }
 
-impl Spread {
-    pub fn by(label: Name) -> Self {
-        Self { by: label, max_skew: 1, soft: false, min: None, max: None }
-    }
-}
-
 /// How far a rolling update may stray from the number of bindings that it aims for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RolloutLimits {

@@ -1,49 +1,38 @@
 //! A change to a policy.
 
-use super::{
-    Api, Budget, Mode, PerTarget, Policy, Preference, ProfileData, RolloutLimits, Selector, Spread, TargetId, Term,
-    Toleration,
-};
+use std::fmt;
+use std::sync::Arc;
 
-/// The placement keys that were written. The others stay as they are.
-#[derive(Clone, Debug, Default)]
-pub struct PolicyEdit {
-    pub mode: Option<Mode>,
-    pub only: Option<Vec<TargetId>>,
-    pub selector: Option<Selector>,
-    pub tolerations: Option<Vec<Toleration>>,
-    pub apis: Option<Vec<Api>>,
-    pub weights: Option<PerTarget>,
-    pub min: Option<PerTarget>,
-    pub max: Option<PerTarget>,
-    pub spread: Option<Vec<Spread>>,
-    pub budget: Option<Option<Budget>>,
-    pub affinity: Option<Vec<Term>>,
-    pub prefer: Option<Vec<Preference>>,
-    pub rollout: Option<RolloutLimits>,
-    pub profile_data: Option<ProfileData>,
-}
+use super::Policy;
+
+type Step = dyn Fn(&mut Policy) + Send + Sync;
+
+/// Changes some fields, and leaves the others as they are.
+#[derive(Clone, Default)]
+pub struct PolicyEdit(Vec<Arc<Step>>);
 
 impl PolicyEdit {
+    pub fn push(&mut self, step: impl Fn(&mut Policy) + Send + Sync + 'static) {
+        self.0.push(Arc::new(step));
+    }
+
+    /// Replaces the field, if there is a value for it.
+    pub fn set<T: Clone + Send + Sync + 'static>(&mut self, field: fn(&mut Policy) -> &mut T, value: Option<T>) {
+        if let Some(value) = value {
+            self.push(move |policy| field(policy).clone_from(&value));
+        }
+    }
+
     /// The result still has the id of `policy`.
     pub fn applied_to(&self, policy: &Policy) -> Policy {
-        let (edit, policy) = (self.clone(), policy.clone());
-        Policy {
-            mode: edit.mode.unwrap_or(policy.mode),
-            only: edit.only.or(policy.only),
-            selector: edit.selector.unwrap_or(policy.selector),
-            tolerations: edit.tolerations.unwrap_or(policy.tolerations),
-            apis: edit.apis.unwrap_or(policy.apis),
-            weights: edit.weights.unwrap_or(policy.weights),
-            min: edit.min.unwrap_or(policy.min),
-            max: edit.max.unwrap_or(policy.max),
-            spread: edit.spread.unwrap_or(policy.spread),
-            budget: edit.budget.unwrap_or(policy.budget),
-            affinity: edit.affinity.unwrap_or(policy.affinity),
-            prefer: edit.prefer.unwrap_or(policy.prefer),
-            rollout: edit.rollout.unwrap_or(policy.rollout),
-            profile_data: edit.profile_data.unwrap_or(policy.profile_data),
-            ..policy
-        }
+        let mut edited = policy.clone();
+        self.0.iter().for_each(|step| step(&mut edited));
+        edited
+    }
+}
+
+impl fmt::Debug for PolicyEdit {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "PolicyEdit({} steps)", self.0.len())
     }
 }

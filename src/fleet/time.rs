@@ -157,6 +157,12 @@ impl Delay {
     }
 }
 
+impl fmt::Display for Delay {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_fixed() { self.min.fmt(out) } else { write!(out, "{}..{}", self.min, self.max) }
+    }
+}
+
 impl FromStr for Delay {
     type Err = ParseError;
 

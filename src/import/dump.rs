@@ -2,24 +2,46 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::object::{Fields, Object};
 use super::text::documents;
-use crate::scenario::Diagnostic;
+use crate::keys::Diagnostic;
 
 const NAMELESS: [&str; 3] = ["Kustomization", "Component", "Config"];
 
-#[derive(Default)]
+/// The kind that a system's configuration file is given, since it has none.
+pub const CONFIGURATION: &str = "configuration";
+
+/// What reading a dump has to know of a system, before it is known which system the dump is of.
+pub struct DumpRules {
+    /// Large fields that are never of use, and so are not kept.
+    pub skipped_fields: &'static [&'static str],
+    /// An annotation that tells objects of one name apart, as a namespace does.
+    pub scope_annotation: Option<&'static str>,
+    /// A top-level key that marks a document without a kind as the system's configuration file.
+    pub configuration_key: Option<&'static str>,
+}
+
+impl DumpRules {
+    pub const NONE: Self = Self { skipped_fields: &[], scope_annotation: None, configuration_key: None };
+}
+
 pub struct Dump {
+    rules: Vec<&'static DumpRules>,
     /// By API group, kind, namespace and name. Of an object that is given twice, the later counts.
     objects: BTreeMap<[String; 4], Object>,
-    pub(super) repeated: usize,
+    pub repeated: usize,
 }
 
 impl Dump {
+    pub fn new(rules: Vec<&'static DumpRules>) -> Self {
+        Self { rules, objects: BTreeMap::new(), repeated: 0 }
+    }
+
     pub fn add(&mut self, name: &str, text: &str) -> Result<(), Diagnostic> {
-        let added = documents(text)
+        let skipped = self.rules.iter().flat_map(|it| it.skipped_fields).copied().collect();
+        let added = documents(text, skipped)
             .and_then(|documents| documents.into_iter().try_for_each(|document| self.add_value(document, None)));
         added.map_err(|why| Diagnostic::new(format!("cannot import {name}: {why}")))
     }
@@ -38,7 +60,9 @@ impl Dump {
             (Value::Object(list), _) if kind.is_empty() && list.contains_key("items") => {
                 Err("it is truncated: its items are not followed by `kind: List`".to_owned())
             }
-            (Value::Object(fields), _) if kind.is_empty() && fields.contains_key("scheduler") => self.keep(Object::new("", "configuration", value)),
+            (Value::Object(fields), _) if kind.is_empty() && self.is_configuration(fields) => {
+                self.keep(Object::new("", CONFIGURATION, value))
+            }
             (Value::Object(fields), _) if kind.is_empty() && fields.contains_key("resources") => {
                 self.keep(Object::new("", "Kustomization", value))
             }
@@ -57,33 +81,37 @@ impl Dump {
         }
     }
 
+    fn is_configuration(&self, fields: &Map<String, Value>) -> bool {
+        self.rules.iter().filter_map(|it| it.configuration_key).any(|key| fields.contains_key(key))
+    }
+
     fn keep(&mut self, object: Object) -> Result<(), String> {
-        // kcp's workspaces are named within their parents.
-        let scope = format!("{}{}", object.namespace, object.annotation("kcp.io/cluster").text());
+        let scopes = self.rules.iter().filter_map(|it| it.scope_annotation).map(|key| object.annotation(key).text());
+        let scope = object.namespace.clone() + &scopes.collect::<String>();
         let key = [object.group.clone(), object.kind.clone(), scope, object.name.clone()];
         self.repeated += usize::from(self.objects.insert(key, object).is_some());
         Ok(())
     }
 
-    pub(super) fn has_group(&self, suffix: &str) -> bool {
+    pub fn has_group(&self, suffix: &str) -> bool {
         self.objects.values().any(|object| object.group.ends_with(suffix))
     }
 
     /// They count as read from here on.
-    pub(super) fn take(&self, group: &str, kinds: &[&str]) -> Vec<&Object> {
+    pub fn take(&self, group: &str, kinds: &[&str]) -> Vec<&Object> {
         let is_wanted = |object: &&Object| object.group.ends_with(group) && kinds.contains(&&*object.kind);
         self.objects.values().filter(is_wanted).inspect(|object| object.read.set(true)).collect()
     }
 
-    pub(super) fn taken(&self) -> impl Iterator<Item = &Object> {
+    pub fn taken(&self) -> impl Iterator<Item = &Object> {
         self.objects.values().filter(|object| object.read.get())
     }
 
-    pub(super) fn peek(&self, kinds: &[&str]) -> Vec<&Object> {
+    pub fn peek(&self, kinds: &[&str]) -> Vec<&Object> {
         self.objects.values().filter(|object| kinds.contains(&&*object.kind)).collect()
     }
 
-    pub(super) fn kinds(&self, counts: impl Fn(&Object) -> bool) -> BTreeMap<&str, usize> {
+    pub fn kinds(&self, counts: impl Fn(&Object) -> bool) -> BTreeMap<&str, usize> {
         let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
         self.objects
             .values()

@@ -7,16 +7,6 @@ use serde_json::Value;
 use super::dump::Dump;
 use super::object::{Fields, Object};
 
-/// Fields that an API server fills in, with the values that change nothing.
-const DEFAULTS: [(&str, &str); 6] = [
-    ("conflictResolution", "Abort"),
-    ("preemption", "Never"),
-    ("schedulerName", "default-scheduler"),
-    ("revisionHistoryLimit", "10"),
-    ("statusReportingScope", "ClusterScopeOnly"),
-    ("strategy.type", "RollingUpdate"),
-];
-
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Heading {
@@ -27,24 +17,37 @@ pub enum Heading {
     Assumed,
 }
 
-/// Each remark, with the names of what it applies to.
-#[derive(Default)]
-pub struct Summary(BTreeMap<(Heading, String), BTreeSet<String>>);
+pub struct Summary {
+    /// Each with the names of what it applies to.
+    remarks: BTreeMap<(Heading, String), BTreeSet<String>>,
+    defaults: Defaults,
+}
+
+/// The paths of fields that an API server fills in, each with the value that changes nothing.
+type Defaults = &'static [(&'static str, &'static str)];
+
+/// Like `a, b or c`.
+pub fn alternatives(names: &[&str]) -> String {
+    match names.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
 
 pub fn counts(kinds: BTreeMap<&str, usize>) -> String {
     kinds.iter().map(|(kind, count)| format!("{count} {kind}")).collect::<Vec<_>>().join(", ")
 }
 
 /// The paths of the fields that are set, and are neither `known` nor under one that is. Lists add nothing to a path.
-fn unknown_fields(value: &Value, path: &str, known: &[&str], found: &mut BTreeSet<String>) {
+fn unknown_fields(value: &Value, path: &str, known: &[&str], defaults: Defaults, found: &mut BTreeSet<String>) {
     let leads_to_known =
         || known.iter().any(|it| it.strip_prefix(path).is_some_and(|rest| path.is_empty() || rest.starts_with('.')));
     match value {
-        _ if known.contains(&path) || DEFAULTS.contains(&(path, &value.text())) => {}
-        Value::Array(items) => items.iter().for_each(|item| unknown_fields(item, path, known, found)),
+        _ if known.contains(&path) || defaults.contains(&(path, &value.text())) => {}
+        Value::Array(items) => items.iter().for_each(|item| unknown_fields(item, path, known, defaults, found)),
         Value::Object(fields) if leads_to_known() => {
             fields.iter().for_each(|(key, inner)| {
-                unknown_fields(inner, format!("{path}.{key}").trim_start_matches('.'), known, found)
+                unknown_fields(inner, format!("{path}.{key}").trim_start_matches('.'), known, defaults, found)
             });
         }
         Value::Null | Value::Bool(false) => {}
@@ -54,15 +57,22 @@ fn unknown_fields(value: &Value, path: &str, known: &[&str], found: &mut BTreeSe
 }
 
 impl Summary {
+    pub fn new(defaults: Defaults) -> Self {
+        Self { remarks: BTreeMap::new(), defaults }
+    }
+
     pub fn note(&mut self, heading: Heading, remark: &str, about: &str) {
-        self.0.entry((heading, remark.to_owned())).or_default().extend((!about.is_empty()).then(|| about.to_owned()));
+        self.remarks
+            .entry((heading, remark.to_owned()))
+            .or_default()
+            .extend((!about.is_empty()).then(|| about.to_owned()));
     }
 
     /// Notes every field under `path` but the `known` ones. Never their values.
     pub fn note_other_fields(&mut self, object: &Object, path: &str, known: &[impl AsRef<str>]) {
         let (known, mut found): (Vec<&str>, BTreeSet<String>) =
             (known.iter().map(AsRef::as_ref).collect(), BTreeSet::new());
-        unknown_fields(object.at(path), "", &known, &mut found);
+        unknown_fields(object.at(path), "", &known, self.defaults, &mut found);
         let name = object.title();
         found
             .iter()
@@ -78,7 +88,7 @@ impl Summary {
             (dump.repeated > 0)
                 .then(|| format!("skipped: {} earlier copies of objects that were given twice", dump.repeated)),
         );
-        lines.extend(self.0.iter().map(|((heading, remark), names)| {
+        lines.extend(self.remarks.iter().map(|((heading, remark), names)| {
             let listed: Vec<&str> = names.iter().take(named).map(String::as_str).collect();
             let more =
                 names.len().checked_sub(named + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));

@@ -1,6 +1,6 @@
 //! YAML or JSON text as values.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -8,24 +8,25 @@ use serde_json::Value;
 
 use super::object::Fields;
 
-pub const LARGEST_MIB: u64 = 256;
-const DEEPEST: usize = 64;
+pub const MAX_DUMP_MIB: u64 = 256;
+const MAX_DEPTH: usize = 64;
 /// Each takes up to about 200 bytes.
 const MOST_KEPT_VALUES: usize = 4_000_000;
 const MOST_NODES: usize = 40_000_000;
 const MOST_REPLAYED_BY_ALIASES: usize = 500_000;
 /// Much of a dump, and never of use.
-const BULK: [&str; 4] =
-    ["managedFields", "kubectl.kubernetes.io/last-applied-configuration", "aggregatedStatus", "openAPIV3Schema"];
+const SKIPPED_FIELDS: [&str; 3] =
+    ["managedFields", "kubectl.kubernetes.io/last-applied-configuration", "openAPIV3Schema"];
 
 thread_local! {
-    /// Of the text being read. The YAML library makes each document afresh, so no seed can carry this.
+    // These are about the text being read. The YAML library makes each document afresh, so no seed can carry them.
     static KEPT_VALUES: Cell<usize> = const { Cell::new(0) };
+    static ALSO_SKIPPED: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Reads a value without its [`BULK`].
+/// Reads a value without the skipped fields.
 #[derive(Clone, Copy, PartialEq)]
-enum Slim {
+enum ValueReader {
     Json,
     Yaml,
     YamlMetadata,
@@ -33,7 +34,7 @@ enum Slim {
     YamlLabels,
 }
 
-impl Slim {
+impl ValueReader {
     fn under(self, key: &str) -> Self {
         match (self, key) {
             (Self::Json, _) => Self::Json,
@@ -52,7 +53,7 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'de> Visitor<'de> for Slim {
+impl<'de> Visitor<'de> for ValueReader {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -76,7 +77,7 @@ impl<'de> Visitor<'de> for Slim {
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut kept: Vec<(String, Value)> = Vec::new();
         while let Some(key) = entries.next_key::<Value>()?.map(|key| key.text()) {
-            if BULK.contains(&&*key) {
+            if SKIPPED_FIELDS.contains(&&*key) || ALSO_SKIPPED.with_borrow(|more| more.contains(&&*key)) {
                 entries.next_value::<IgnoredAny>()?;
                 continue;
             }
@@ -90,7 +91,7 @@ impl<'de> Visitor<'de> for Slim {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Slim {
+impl<'de> DeserializeSeed<'de> for ValueReader {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
@@ -106,15 +107,15 @@ struct Document<const YAML: bool>(Value);
 
 impl<'de, const YAML: bool> Deserialize<'de> for Document<YAML> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if YAML { Slim::Yaml } else { Slim::Json }.deserialize(deserializer).map(Self)
+        if YAML { ValueReader::Yaml } else { ValueReader::Json }.deserialize(deserializer).map(Self)
     }
 }
 
 fn yaml(text: &str) -> Result<Vec<Value>, String> {
     KEPT_VALUES.set(0);
     let budget = serde_saphyr::budget! {
-        max_depth: DEEPEST, max_nodes: MOST_NODES, max_events: 2 * MOST_NODES, max_documents: MOST_NODES,
-        max_total_scalar_bytes: (LARGEST_MIB << 20) as usize, enforce_alias_anchor_ratio: false,
+        max_depth: MAX_DEPTH, max_nodes: MOST_NODES, max_events: 2 * MOST_NODES, max_documents: MOST_NODES,
+        max_total_scalar_bytes: (MAX_DUMP_MIB << 20) as usize, enforce_alias_anchor_ratio: false,
     };
     let alias_limits = serde_saphyr::alias_limits! { max_total_replayed_events: MOST_REPLAYED_BY_ALIASES };
     let options = serde_saphyr::options! {
@@ -127,8 +128,8 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
             location.line()
         )),
         Err(serde_saphyr::Error::Budget { .. } | serde_saphyr::Error::AliasReplayLimitExceeded { .. }) => Err(format!(
-            "it is above the limit of {DEEPEST} levels of nesting, {MOST_REPLAYED_BY_ALIASES} nodes repeated by aliases, \
-             or {LARGEST_MIB} MiB with its aliases written out"
+            "it is above the limit of {MAX_DEPTH} levels of nesting, {MOST_REPLAYED_BY_ALIASES} nodes repeated by aliases, \
+             or {MAX_DUMP_MIB} MiB with its aliases written out"
         )),
         Err(error) => {
             Err(format!("it is not valid YAML, is truncated, or is past a limit: {:.200}", error.to_string()))
@@ -137,7 +138,8 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
 }
 
 /// An error never quotes the text, which may hold secrets.
-pub fn documents(text: &str) -> Result<Vec<Value>, String> {
+pub fn documents(text: &str, also_skipped: Vec<&'static str>) -> Result<Vec<Value>, String> {
+    ALSO_SKIPPED.set(also_skipped);
     KEPT_VALUES.set(0);
     json_or_yaml(text).map_err(|why| match KEPT_VALUES.get() > MOST_KEPT_VALUES {
         true => format!("it is above the limit of {MOST_KEPT_VALUES} values; dump each kind into a file of its own"),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Settings;
+use super::settings::Settings;
 use crate::controllers::eviction::{EvictionController, EvictionRules};
 use crate::controllers::health::{HealthConfig, HealthController};
 use crate::controllers::lifecycle::{LeaveRules, LifecycleController};
@@ -13,6 +13,15 @@ use crate::controllers::sync::{SyncController, SyncRules};
 use crate::fleet::{ControllerName, DemandKind, Duration, Finalizer, Finalizers, PerKind, RecordKind};
 use crate::runtime::{Controller, QueueConfig};
 use crate::scheduler::{Conventions, SchedulerFactory};
+
+/// Those that run under every profile.
+pub const STANDARD_CONTROLLERS: [ControllerName; 5] = [
+    ControllerName::SCHEDULER,
+    ControllerName::SYNC,
+    ControllerName::EVICTION,
+    ControllerName::HEALTH,
+    ControllerName::PROVISIONER,
+];
 
 /// How the standard controllers treat one kind of demand.
 pub trait DemandRules: SchedulingRules + SyncRules + EvictionRules + Send + Sync {}
@@ -59,32 +68,23 @@ pub struct ControlPlane {
 impl ControlPlane {
     /// The controllers that every profile has, behaving as under `default`.
     pub fn standard(settings: &Settings) -> Self {
-        let controllers: Vec<(ControllerName, Box<MakeController>)> = vec![
-            (
-                ControllerName::SCHEDULER,
-                Box::new(|plane, scheduler| {
-                    let rules = PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as Arc<dyn SchedulingRules>);
-                    Box::new(SchedulingController::new(scheduler(), rules, plane.bindings, plane.scheduler_reads_live))
-                }),
-            ),
-            (
-                ControllerName::SYNC,
-                Box::new(|plane, _| {
-                    Box::new(SyncController::new(PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _)))
-                }),
-            ),
-            (
-                ControllerName::EVICTION,
-                Box::new(|plane, _| {
-                    Box::new(EvictionController::new(PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _)))
-                }),
-            ),
-            (ControllerName::HEALTH, Box::new(|plane, _| Box::new(HealthController(plane.health.clone())))),
-            (ControllerName::PROVISIONER, Box::new(|plane, _| Box::new(Provisioner::new(plane.keep_unrecorded)))),
+        let makers: [Box<MakeController>; 5] = [
+            Box::new(|plane, scheduler| {
+                let rules = PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _);
+                Box::new(SchedulingController::new(scheduler(), rules, plane.bindings, plane.scheduler_reads_live))
+            }),
+            Box::new(|plane, _| {
+                Box::new(SyncController::new(PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _)))
+            }),
+            Box::new(|plane, _| {
+                Box::new(EvictionController::new(PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _)))
+            }),
+            Box::new(|plane, _| Box::new(HealthController(plane.health.clone()))),
+            Box::new(|plane, _| Box::new(Provisioner::new(plane.keep_unrecorded))),
         ];
         let safeguards = &settings.safeguards;
         Self {
-            controllers,
+            controllers: STANDARD_CONTROLLERS.into_iter().zip(makers).collect(),
             rules: PerKind::from_fn(|kind| Arc::new(StandardRules(kind)) as _),
             bindings: BindingSafeguards {
                 finalizer: safeguards.binding_finalizer,

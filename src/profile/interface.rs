@@ -2,16 +2,54 @@
 
 use std::fmt::Debug;
 
-use super::ControlPlane;
-use crate::fleet::{Binding, Policy};
+use super::control_plane::ControlPlane;
+use super::on_demand::ClusterName;
+use super::settings::WrittenSettings;
+use crate::fleet::{Binding, Policy, PolicyEdit, ProfileData, Purpose, Target};
+use crate::keys::{Resolver, Result, Warnings, Written, WrittenWorkload};
 use crate::scheduler::Scheduler;
 
-/// A profile with its settings. One serves any number of runs.
+/// A profile with its settings. One serves any number of runs. The provided methods do what `default` does.
+///
+/// Each `resolve_*` gets the profile's own sub-table in one place, as the type that it registered for that place. They
+/// are called under other profiles too, to find errors, and what they change is then dropped.
 pub trait Profile: Debug + Send + Sync {
     /// A new one, for the start of a run or a restart.
     fn scheduler(&self) -> Box<dyn Scheduler>;
 
     fn control_plane(&self) -> ControlPlane;
+
+    fn resolve_workload(
+        &self,
+        _keys: &Written<ProfileData>,
+        _resolver: &mut Resolver,
+        _edit: &mut PolicyEdit,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    fn resolve_cluster(
+        &self,
+        _keys: &Written<ProfileData>,
+        _resolver: &mut Resolver,
+        _record: &mut Target,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    fn resolve_purpose(
+        &self,
+        _keys: &Written<ProfileData>,
+        _resolver: &mut Resolver,
+        _purpose: &mut Purpose,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// The `profile_data` of a workload that has no sub-table.
+    fn workload_defaults(&self) -> ProfileData {
+        ProfileData::default()
+    }
 
     /// Restates the profile's own keys in the policy's shared fields, which are all that the detectors read.
     fn complete(&self, _policy: &mut Policy) {}
@@ -19,5 +57,24 @@ pub trait Profile: Debug + Send + Sync {
     /// A binding for replicas that already run at time 0, as the profile would have stored it.
     fn placed(&self, binding: Binding, _policy: &Policy) -> Binding {
         binding
+    }
+
+    /// The name that a cluster made for this request gets.
+    fn cluster_name(&self, purpose: &Purpose, _request: &str) -> ClusterName {
+        ClusterName::generated(format!("{}-", purpose.name))
+    }
+
+    /// Warns of the settings that it ignores. It is not asked if `default` decides some of the scenario's demands.
+    fn warn_of_settings(&self, _settings: WrittenSettings<'_>, _warnings: &mut Warnings) {}
+
+    /// Warns of the shared keys of a workload that it ignores.
+    fn warn_of_workload(&self, WrittenWorkload { policy, .. }: &WrittenWorkload<'_>, warnings: &mut Warnings) {
+        warnings.ignores_key(policy.prefer.as_ref());
+        warnings.ignores_in_each(policy.tolerations.as_ref(), |it| it.lasts.as_ref());
+        warnings.ignores_in_each(policy.spread.as_ref(), |it| it.max_skew.written());
+        warnings.ignores_in_each(policy.spread.as_ref(), |it| it.soft.written());
+        warnings.ignores_in_each(policy.spread.as_ref(), |it| it.min.as_ref());
+        warnings.ignores_in_each(policy.spread.as_ref(), |it| it.max.as_ref());
+        policy.warn_if_duplicated(&[&policy.weights, &policy.min, &policy.max], warnings);
     }
 }

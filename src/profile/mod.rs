@@ -1,13 +1,13 @@
-//! What a profile has to provide. The profiles themselves are in `profiles`.
+//! What a profile has to provide: a [`Registration`], which builds a [`Profile`]. They themselves are in `profiles`.
 
 mod control_plane;
 mod interface;
-mod safeguards;
+mod on_demand;
+mod registry;
 mod settings;
-mod timing;
 
 pub use control_plane::ControlPlane;
 pub use interface::Profile;
-pub use safeguards::{Safeguards, Terminating};
-pub use settings::Settings;
-pub use timing::Timing;
+pub use on_demand::{ClusterName, OnDemandNames};
+pub use registry::{Features, Registration, Registry, Setup};
+pub use settings::{SafeguardKeys, Safeguards, Settings, Terminating, Timing, TimingKeys, WrittenSettings};

@@ -1,14 +1,38 @@
 //! What a sweep varies.
 
-use super::document::{Node, Setting, Span, Value};
-use super::{Diagnostic, Result};
+use super::document::Setting;
+use super::typed::SweepKeys;
+use crate::keys::{Diagnostic, Entry, Format, Node, Reader, Result, Span, Value, Vocabulary, write};
 
-pub const MOST_RUNS: u64 = 100_000_000;
-
-#[derive(Clone, Debug, Default)]
-pub struct SweepKeys {
-    pub seeds: Option<u64>,
+/// What `[sweep]` asks for.
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    pub seeds: u64,
     pub axes: Vec<Axis>,
+}
+
+impl Sweep {
+    pub(super) fn read(table: Option<&Node>, vocabulary: &Vocabulary) -> Result<Self> {
+        let keys = table.map(|node| SweepKeys::read(node, Reader::new(vocabulary))).transpose()?.unwrap_or_default();
+        let mut axes: Vec<Axis> = Vec::new();
+        keys.vary.iter().try_for_each(|paths| add_axes("", paths, &mut axes))?;
+        Ok(Self { seeds: keys.seeds, axes })
+    }
+}
+
+/// A path may be one quoted key, or spelt out as nested tables.
+fn add_axes(prefix: &str, node: &Node, axes: &mut Vec<Axis>) -> Result<()> {
+    for Entry { key, key_span, node } in node.entries()? {
+        let quoted = !prefix.is_empty() && key.contains(['.', '"', '\'']);
+        let path =
+            if quoted { format!("{prefix}{}", toml::Value::from(key.as_str())) } else { format!("{prefix}{key}") };
+        if node.is_table() {
+            add_axes(&format!("{path}."), node, axes)?;
+        } else {
+            axes.push(Axis::new(&path, key_span, node.items())?);
+        }
+    }
+    Ok(())
 }
 
 /// One path, and the values that it takes in turn.
@@ -44,16 +68,16 @@ impl Axis {
         Self::new(&path, &span, &values)
     }
 
-    pub(super) fn new(path: &str, span: &Span, values: &[Node]) -> Result<Self> {
+    fn new(path: &str, span: &Span, values: &[Node]) -> Result<Self> {
         let mut steps: Vec<Step> = Vec::new();
         let mut seen = std::collections::BTreeSet::new();
         for node in values {
-            if !seen.insert(node.to_string()) {
+            if !seen.insert(write::inline(node)) {
                 return Err(node.error("this value is listed twice").help("remove one"));
             }
             let written = match &node.value {
                 Value::Text(text) if text.trim() == text && text.parse::<toml::Value>().is_err() => text.clone(),
-                _ => node.to_string(),
+                _ => write::inline(node),
             };
             steps.push(Step { setting: Setting::new(path, span, node.clone())?, value: json(node), written });
         }

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use fleetsim::internals::fleet::*;
+use fleetsim::internals::keys::Diagnostic;
+use fleetsim::internals::profiles::registry;
 use fleetsim::internals::random::{Stream, SubjectKey};
 use fleetsim::internals::runtime::{ReconcileContext, Requeue};
-use fleetsim::internals::scenario::{Diagnostic, Plan, Scenario};
+use fleetsim::internals::scenario::{Plan, Scenario};
 use fleetsim::internals::trace::Fact;
 use fleetsim::internals::world::Hub;
 use serde_json::Value;
@@ -51,7 +53,7 @@ impl Bench {
     /// The scenario's targets are there and healthy. Its demands are not there yet.
     pub fn read(scenario: Value) -> Result<Self, Diagnostic> {
         let text = toml::to_string(&without_nulls(scenario)).unwrap();
-        let plan = Scenario::parse(&text, Path::new("case.toml"))?.plan(None, &[])?;
+        let plan = Scenario::parse(&text, Path::new("case.toml"), registry())?.plan(None, &[])?;
         let mut hub = Hub::new(&plan.catalog);
         for target in plan.targets.iter().filter(|target| target.joins.is_some()) {
             let heartbeat = Heartbeat::Beating { since: Time::LONG_AGO };

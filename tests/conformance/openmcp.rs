@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use fleetsim::internals::fleet::*;
 use fleetsim::internals::profiles::openmcp::address::Address;
+use fleetsim::internals::profiles::openmcp::address::ClusterOptions;
 use fleetsim::internals::profiles::openmcp::create::generated_name;
-use fleetsim::internals::profiles::openmcp::options::ClusterOptions;
 use fleetsim::internals::profiles::openmcp::problems;
 use fleetsim::internals::scheduler::parts::names::hashed_suffix;
 use serde_json::{Value, json};

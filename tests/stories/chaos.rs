@@ -5,6 +5,7 @@ use std::path::Path;
 
 use fleetsim::internals::experiment::Trial;
 use fleetsim::internals::fleet::{FindingKind, Records, Time, Verb};
+use fleetsim::internals::profiles::registry;
 use fleetsim::internals::scenario::Scenario;
 use fleetsim::internals::trace::{Fact, to_json};
 use rayon::prelude::*;
@@ -82,7 +83,7 @@ fn bad_generators_are_refused() {
 #[test]
 fn the_shipped_chaos_uses_every_action_and_leaves_a_living_fleet_with_no_avoidable_finding() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/chaos/everything.toml");
-    let plan = Scenario::load(&path).unwrap().plan(None, &[]).unwrap();
+    let plan = Scenario::load(&path, registry()).unwrap().plan(None, &[]).unwrap();
     let verbs: BTreeSet<&str> = plan.chaos.iter().map(|chaos| chaos.event.verb.into()).collect();
     assert_eq!(verbs, Verb::VARIANTS.iter().copied().collect());
     let is_lively = |seed: &u64| {

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use fleetsim::internals::experiment::Trial;
 use fleetsim::internals::fleet::{Records, Time};
+use fleetsim::internals::profiles::registry;
 use fleetsim::internals::scenario::{Scenario, Setting};
 use fleetsim::internals::trace::{Fact, to_json};
 
 use crate::support::{plan, run};
 
 fn digest(file: &str, variant: &str, seed: u64) -> String {
-    let scenario = Scenario::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios").join(file)).unwrap();
+    let scenario =
+        Scenario::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios").join(file), registry()).unwrap();
     Trial { seed, ..Trial::new(&scenario.plan(Some(variant), &[]).unwrap()) }.run().digest
 }
 
@@ -66,7 +68,7 @@ fn skipping_idle_heartbeats_changes_nothing_under_any_profile() {
     let profiles = ["default", "kubeadmiral", "kubefleet", "karmada", "kcp", "openmcp"];
     for (profile, seed) in profiles.into_iter().flat_map(|profile| [(profile, 2), (profile, 5)]) {
         let setting = Setting::parse("--set", &format!("scheduler.profile={profile}")).unwrap();
-        let plan = Scenario::load(&path).unwrap().plan(None, &[setting]).unwrap();
+        let plan = Scenario::load(&path, registry()).unwrap().plan(None, &[setting]).unwrap();
         let [quick, slow] = [false, true].map(|skip_nothing| Trial { seed, skip_nothing, ..Trial::new(&plan) }.run());
         assert_eq!((quick.digest, quick.findings), (slow.digest, slow.findings), "{profile}");
         assert!(slow.stats.events > quick.stats.events + 2000, "{profile}");

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::profiles::registry;
 use fleetsim::internals::scenario::Scenario;
 use rayon::prelude::*;
 
@@ -15,7 +16,7 @@ fn upstream_shows_each_failure_and_default_never_does() {
     let files: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     assert_eq!(files.len(), 12);
     for file in files {
-        let scenario = Scenario::load(&file).unwrap();
+        let scenario = Scenario::load(&file, registry()).unwrap();
         assert!(scenario.variants().len() > 1 && scenario.variants().contains(&Some("default")));
         for variant in scenario.variants() {
             let plan = scenario.plan(variant, &[]).unwrap();

@@ -2,13 +2,15 @@ use std::path::Path;
 
 use fleetsim::internals::experiment::Trial;
 use fleetsim::internals::fleet::{Change, DemandId, Finding, Records, Time};
+use fleetsim::internals::keys::Diagnostic;
+use fleetsim::internals::profiles::registry;
 use fleetsim::internals::results::RunResult;
-use fleetsim::internals::scenario::{Diagnostic, Plan, Scenario, Setting};
+use fleetsim::internals::scenario::{Plan, Scenario, Setting};
 use fleetsim::internals::scheduler::{Cycle, Decision, Scheduler, WakeEvent};
 
 pub fn try_plan(text: &str, settings: &[&str]) -> Result<Plan, Diagnostic> {
     let settings: Vec<_> = settings.iter().map(|it| Setting::parse("--set", it)).collect::<Result<_, _>>()?;
-    let scenario = Scenario::parse(text, Path::new("story.toml"))?;
+    let scenario = Scenario::parse(text, Path::new("story.toml"), registry())?;
     scenario.plan(scenario.variants()[0], &settings)
 }
 

@@ -5,12 +5,17 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use fleetsim::internals::experiment::sweep::{Grid, Request, Sweeper, Tally};
 use fleetsim::internals::experiment::{Breakdown, Runner, Trial, guarded};
+use fleetsim::internals::profiles::registry;
 use fleetsim::internals::results::Results;
 use fleetsim::internals::scenario::Scenario;
 
 fn sweep(runner: Runner, interrupted: &AtomicBool) -> Results {
-    let scenario =
-        Scenario::parse("cluster = [{ name = 'a' }]\nworkload = [{ name = 'web' }]", Path::new("story.toml")).unwrap();
+    let scenario = Scenario::parse(
+        "cluster = [{ name = 'a' }]\nworkload = [{ name = 'web' }]",
+        Path::new("story.toml"),
+        registry(),
+    )
+    .unwrap();
     let mut grid = Grid::new("");
     grid.add("story.toml", &scenario, Request::default()).unwrap();
     let mut tally = Tally::new(&grid.layout);

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use crate::keys::Diagnostic;
 use crate::results::{Family, Layout, PointKey};
-use crate::scenario::{Axis, Diagnostic, MOST_RUNS, Plan, Scenario, Setting, Step};
+use crate::scenario::{Axis, MAX_RUNS, Plan, Scenario, Setting, Step};
 
-const USUAL_SEEDS: u64 = 100;
 /// TOML's largest integer.
 const LAST_SEED: u64 = i64::MAX.unsigned_abs();
 const MOST_POINTS: u64 = 10_000;
@@ -78,14 +78,13 @@ impl Grid {
         }
         let variants = scenario.chosen_variants(request.variants);
         let combinations = axes.iter().fold(1, |product: u64, axis| product.saturating_mul(axis.steps.len() as u64));
-        let (count, seeds) =
-            (combinations.saturating_mul(variants.len() as u64), request.seeds.or(keys.seeds).unwrap_or(USUAL_SEEDS));
+        let (count, seeds) = (combinations.saturating_mul(variants.len() as u64), request.seeds.unwrap_or(keys.seeds));
         match (
             count.saturating_add(self.plans.len() as u64),
             count.saturating_mul(seeds).saturating_add(self.layout.runs()),
         ) {
             (points, _) if points > MOST_POINTS => return Err(refuse(format!("{points} points"), MOST_POINTS)),
-            (_, runs) if runs > MOST_RUNS => return Err(refuse(format!("{runs} runs"), MOST_RUNS)),
+            (_, runs) if runs > MAX_RUNS => return Err(refuse(format!("{runs} runs"), MAX_RUNS)),
             _ => {}
         }
         let point = |number: usize| {
@@ -103,10 +102,10 @@ impl Grid {
                     return Err(refuse("a seed".to_owned(), LAST_SEED));
                 }
                 entries += plan.size();
-                if entries > Plan::MOST_ENTRIES {
+                if entries > Plan::MAX_ENTRIES {
                     return Err(refuse(
                         format!("at least {entries} targets, demands and events over its points"),
-                        Plan::MOST_ENTRIES,
+                        Plan::MAX_ENTRIES,
                     ));
                 }
                 hasher.update(format!("{seeds} {} {}\n{text}", key.first_seed, key.label()));

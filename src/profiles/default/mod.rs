@@ -12,4 +12,6 @@ mod scheduler;
 mod shortlist;
 mod waits;
 
-pub use profile::{DefaultProfile, beside};
+#[cfg(feature = "internals")]
+pub use profile::DefaultProfile;
+pub use profile::{REGISTRATION, beside};

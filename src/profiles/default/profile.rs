@@ -1,9 +1,16 @@
 //! What `default` registers.
 
+use std::sync::Arc;
+
+use strum::VariantArray;
+
 use super::scheduler::DefaultScheduler;
 use crate::fleet::DemandKind;
-use crate::profile::{ControlPlane, Profile, Settings};
+use crate::profile::{ControlPlane, Profile, Registration, Settings};
 use crate::scheduler::{ByKind, Scheduler};
+
+pub const REGISTRATION: Registration =
+    Registration::new("default", DemandKind::VARIANTS, |setup, _| Ok(Arc::new(DefaultProfile(setup.settings))));
 
 #[derive(Debug)]
 pub struct DefaultProfile(pub Settings);

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::descheduler::Descheduler;
 use super::failover::{FAILOVER, Failover};
-use super::options::{KarmadaSettings, Options, Purge};
+use super::keys::KarmadaSettings;
+use super::options::{Options, Purge};
 use crate::controllers::eviction::{self, EvictionRules};
 use crate::controllers::lifecycle::{LeaveRules, Progress, Step};
 use crate::controllers::migration::MigrationController;

@@ -1,7 +1,8 @@
 //! Karmada's filters. Neither readiness nor capacity is one, and a holder is exempt from taints and APIs.
 
 use super::estimate;
-use super::options::{Affinity, KarmadaSettings, drain_taint};
+use super::keys::KarmadaSettings;
+use super::options::{Affinity, drain_taint};
 use crate::fleet::{Binding, Demand, Effect, Records, Rejection, Taint, Target};
 use crate::profile::{Safeguards, Terminating};
 use crate::scheduler::parts::filter::{ImpliedTaints, reject_if, unwanted};

@@ -2,16 +2,21 @@
 
 mod assign;
 mod candidate;
-pub mod control_plane;
+mod control_plane;
 mod descheduler;
 pub mod estimate;
-pub mod failover;
+mod failover;
 mod filter;
+mod import;
+mod keys;
 pub mod options;
 pub mod problems;
-pub mod profile;
+mod profile;
 mod regions;
 mod scheduler;
 mod select;
 pub mod triggers;
+mod warnings;
 mod webster;
+
+pub use profile::REGISTRATION;

@@ -1,49 +1,21 @@
-//! What only Karmada can be told.
+//! What Karmada's own keys come to, once their names are resolved.
 
 use std::sync::LazyLock;
 
-use crate::fleet::{Duration, Effect, Mode, Name, Policy, Request, Taint, Target, Term};
+use crate::fleet::{Effect, Mode, Name, Policy, Request, Taint, Target, Term};
 
 /// What happens to the old copy when a binding is evicted from a cluster.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Purge {
-    #[default]
     Gracefully,
     Directly,
 }
 
-#[derive(Clone, Debug)]
-pub struct KarmadaSettings {
-    /// The `Failover` gate, `NoExecute` eviction, and a policy that taints unready clusters, all together.
-    pub failover: bool,
-    /// How long a cluster is unready before that policy taints it.
-    pub taint_after: Duration,
-    pub purge: Purge,
-    pub eviction_timeout: Duration,
-    pub descheduler: bool,
-    /// Whether selected clusters that get no replicas stay in the result.
-    pub keep_empty: bool,
-}
-
-impl Default for KarmadaSettings {
-    fn default() -> Self {
-        Self {
-            failover: false,
-            taint_after: Duration::ZERO,
-            purge: Purge::default(),
-            eviction_timeout: Duration::minutes(10),
-            descheduler: false,
-            keep_empty: false,
-        }
-    }
-}
-
 /// How a divided workload is split.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Strategy {
-    #[default]
     DynamicWeight,
     StaticWeight,
     Aggregated,

@@ -1,35 +1,83 @@
 //! What Karmada registers.
 
-use super::control_plane;
-use super::options::{KarmadaSettings, Options};
+use std::sync::Arc;
+
+use super::failover::FAILOVER;
+use super::import::IMPORTER;
+use super::keys::{ClusterKeys, KarmadaSettings, WorkloadKeys};
+use super::options::Options;
 use super::scheduler::KarmadaScheduler;
-use crate::fleet::{DemandKind, Policy};
-use crate::profile::{ControlPlane, Profile, Settings};
+use super::{control_plane, warnings};
+use crate::fleet::{ControllerName, DemandKind, Duration, Policy, PolicyEdit, ProfileData, Target};
+use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
+use crate::profile::{ControlPlane, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default;
 use crate::scheduler::Scheduler;
 
+pub const REGISTRATION: Registration = Registration {
+    timing: control_plane::timing,
+    sub_tables: &[
+        SubTable::of::<KarmadaSettings>(Place::Scheduler),
+        SubTable::of::<WorkloadKeys>(Place::Workload),
+        SubTable::of::<ClusterKeys>(Place::Cluster),
+    ],
+    importer: Some(&IMPORTER),
+    controllers: &[ControllerName::LIFECYCLE, ControllerName::ROLLOUT, FAILOVER, ControllerName::MIGRATION],
+    ..Registration::new("karmada", &[DemandKind::Workload], build)
+};
+
 #[derive(Debug)]
-pub struct Karmada {
-    pub shared: Settings,
-    pub own: KarmadaSettings,
+struct Karmada {
+    shared: Settings,
+    own: KarmadaSettings,
+    /// With failover, how long a cluster is unready before it is tainted: `timing.failover` if that is written.
+    taint_after: Duration,
+}
+
+fn build(setup: Setup<'_>, _: &mut Resolver) -> Result<Arc<dyn Profile>> {
+    let taint_after = setup.written.timing.failover.written().map_or(Duration::ZERO, |written| **written);
+    Ok(Arc::new(Karmada { shared: setup.settings, own: setup.own_settings(), taint_after }))
 }
 
 impl Profile for Karmada {
     fn scheduler(&self) -> Box<dyn Scheduler> {
-        default::beside(
-            KarmadaScheduler::new(&self.own, &self.shared.safeguards),
-            &[DemandKind::Workload],
-            &self.shared,
-        )
+        default::beside(KarmadaScheduler::new(&self.own, &self.shared.safeguards), REGISTRATION.kinds, &self.shared)
     }
 
     fn control_plane(&self) -> ControlPlane {
-        control_plane::build(&self.shared, &self.own, self.own.taint_after)
+        control_plane::build(&self.shared, &self.own, self.taint_after)
     }
 
     fn complete(&self, policy: &mut Policy) {
         let affinities = &Options::of(policy).affinities;
         policy.required_terms =
             (!affinities.is_empty()).then(|| affinities.iter().flat_map(|it| it.tiers.clone()).collect());
+    }
+
+    fn resolve_workload(
+        &self,
+        keys: &Written<ProfileData>,
+        resolver: &mut Resolver,
+        edit: &mut PolicyEdit,
+    ) -> Result<()> {
+        let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
+        edit.set(|policy| &mut policy.profile_data, Some(ProfileData::new(keys.resolve(resolver)?)));
+        Ok(())
+    }
+
+    fn resolve_cluster(&self, keys: &Written<ProfileData>, resolver: &mut Resolver, record: &mut Target) -> Result<()> {
+        let Some(keys) = keys.get::<ClusterKeys>() else { return Ok(()) };
+        Arc::make_mut(&mut record.spec).profile_data = ProfileData::new(keys.resolve(resolver)?);
+        Ok(())
+    }
+
+    fn warn_of_settings(&self, settings: WrittenSettings<'_>, warnings: &mut Warnings) {
+        if !self.own.failover {
+            settings.ignores_timing(|keys| &keys.failover, warnings);
+        }
+    }
+
+    fn warn_of_workload(&self, workload: &WrittenWorkload<'_>, warnings: &mut Warnings) {
+        warnings::warn_of_workload(workload, &self.own, warnings);
     }
 }

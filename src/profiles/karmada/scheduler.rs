@@ -4,7 +4,8 @@
 
 use super::candidate::Candidate;
 use super::filter::Filter;
-use super::options::{Affinity, KarmadaSettings, Options};
+use super::keys::KarmadaSettings;
+use super::options::{Affinity, Options};
 use super::triggers::{self, Record, is_due};
 use super::{assign, estimate, problems, select};
 use crate::fleet::{DemandId, Duration, Notes, Outcome, ProfileData, Records, Time};

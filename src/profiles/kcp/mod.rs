@@ -1,10 +1,14 @@
 //! kcp: kcp-dev/kcp.
 
 pub mod apis;
-pub mod control_plane;
+mod control_plane;
 pub mod hashes;
+mod import;
+mod keys;
 pub mod options;
-pub mod profile;
+mod profile;
 mod scheduler;
 mod shards;
 pub mod sync_targets;
+
+pub use profile::REGISTRATION;

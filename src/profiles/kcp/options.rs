@@ -1,6 +1,6 @@
-//! What only kcp can be told.
+//! What kcp's own keys come to, once their names are resolved.
 
-use crate::fleet::{Name, Term, Time};
+use crate::fleet::{Name, Term};
 
 #[derive(Clone, Debug)]
 pub struct Location {
@@ -16,10 +16,4 @@ pub struct Options {
     pub locations: Option<Vec<Location>>,
     /// What it needs served, by the name of the API binding that asks for it.
     pub api_bindings: Vec<(Name, Vec<Name>)>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct ClusterOptions {
-    /// No timer is set for it: it takes effect at the first reconcile from then on.
-    pub evict_after: Option<Time>,
 }

@@ -1,7 +1,8 @@
 //! Placement to location to sync target. New and old placements face the same filters, so a cordon evicts.
 
 use super::hashes;
-use super::options::{ClusterOptions, Location, Options};
+use super::keys::ClusterKeys;
+use super::options::{Location, Options};
 use crate::fleet::{Name, Note, Outcome, Problem, ProfileData, Rejection, Target};
 use crate::profile::{Safeguards, Terminating};
 use crate::scheduler::parts::filter::{candidates, reject_if, unwanted};
@@ -68,12 +69,13 @@ fn valid_targets<'a>(safeguards: &Safeguards, cycle: &mut Cycle<'a>, location: O
             .or_else(|| reject_if(location.is_some_and(|it| !it.targets.matches(target)), Rejection::Selector))
     };
     let targets = candidates(cycle, |target| {
+        // No timer is set for `evict_after`: it takes effect at the first reconcile from then on.
         let evicting = target.spec.draining
             || target
                 .spec
                 .profile_data
                 .get()
-                .is_some_and(|it: &ClusterOptions| it.evict_after.is_some_and(|at| at <= now));
+                .is_some_and(|it: &ClusterKeys| it.evict_after.is_some_and(|at| at <= now));
         let shunned = match safeguards.terminating {
             None | Some(Terminating::Ignore) => false,
             Some(Terminating::Filter) => true,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::auto_migration::AutoMigration;
-use super::options::{ClusterOptions, KubeAdmiralSettings};
+use super::keys::{ClusterKeys, KubeAdmiralSettings};
 use crate::controllers::eviction::{self, EvictionRules};
 use crate::controllers::lifecycle::{LeaveRules, Progress, Step};
 use crate::controllers::migration::MigrationController;
@@ -96,8 +96,8 @@ impl EvictionRules for Rules {
 /// Its finalizer goes last, and only once the member has answered.
 impl LeaveRules for Rules {
     fn next_step(&self, _view: &Records, target: &Target, progress: Progress) -> Step {
-        let cascades = self.cascading_delete
-            || target.spec.profile_data.get().is_some_and(|it: &ClusterOptions| it.cascading_delete);
+        let cascades =
+            self.cascading_delete || target.spec.profile_data.get().is_some_and(|it: &ClusterKeys| it.cascading_delete);
         if cascades && !progress.emptied {
             if target.is_ready() { Step::Call(Call::RemoveAll(target.id)) } else { Step::Wait }
         } else if target.finalizers.without(Finalizer::Lifecycle) != Finalizers::NONE {

@@ -2,7 +2,8 @@
 
 use super::auto_migration::MigrationInfo;
 use super::filter::Filter;
-use super::options::{Options, Version};
+use super::keys::Version;
+use super::options::Options;
 use super::planner::{self, Bidder, Caution};
 use super::{binpack, weights};
 use crate::fleet::{Effect, Problem, Replicas, Target};

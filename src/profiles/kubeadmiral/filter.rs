@@ -1,6 +1,6 @@
 //! KubeAdmiral's filters, in its order.
 
-use super::options::{KubeAdmiralSettings, Version};
+use super::keys::{KubeAdmiralSettings, Version};
 use super::resources::{gpus, stock};
 use crate::fleet::{Demand, Effect, Records, Rejection, ResourceId, Taint, Target, Term, Time};
 use crate::profile::{Safeguards, Terminating};

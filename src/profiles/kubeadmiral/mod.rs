@@ -2,14 +2,18 @@
 
 pub mod auto_migration;
 mod binpack;
-pub mod control_plane;
+mod control_plane;
 mod divide;
 mod filter;
+mod import;
+mod keys;
 pub mod options;
 pub mod planner;
-pub mod profile;
+mod profile;
 mod resources;
 mod scheduler;
 mod score;
 pub mod triggers;
 mod weights;
+
+pub use profile::REGISTRATION;

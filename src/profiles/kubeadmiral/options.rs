@@ -1,39 +1,11 @@
-//! What only KubeAdmiral can be told.
+//! One workload's own keys, resolved.
 
 use std::sync::LazyLock;
 
-use crate::fleet::{Demand, Duration, PerTarget};
+use super::keys::{Strategy, Trigger, Version, WorkloadKeys};
+use crate::fleet::{Demand, Duration, PerTarget, Replicas};
+use crate::keys::{Leaf, Resolver, Result, Written};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
-pub enum Version {
-    #[default]
-    #[strum(serialize = "head")]
-    Head,
-    #[strum(serialize = "before_263")]
-    Before263,
-    #[strum(serialize = "pr_263")]
-    Pr263,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct KubeAdmiralSettings {
-    pub version: Version,
-    /// The `ClusterResourcesFit` filter, which the older versions always have.
-    pub resources_fit: bool,
-    pub cascading_delete: bool,
-}
-
-/// A difference that schedules only if the policy asks for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "snake_case")]
-pub enum Trigger {
-    PolicyChanged,
-    ClusterJoined,
-    LabelsChanged,
-    ApisChanged,
-}
-
-/// One workload's.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub binpack: bool,
@@ -48,29 +20,38 @@ pub struct Options {
     pub limits: PerTarget,
 }
 
-impl Default for Options {
-    fn default() -> Self {
+impl Options {
+    /// With only what every version has.
+    fn basic(keys: &WorkloadKeys) -> Self {
         Self {
             binpack: false,
             priorities: PerTarget::default(),
-            sticky: false,
-            avoid_disruption: true,
-            reschedule_when: vec![Trigger::PolicyChanged],
-            migrate_after: None,
-            keep_unschedulable: false,
+            sticky: keys.sticky,
+            avoid_disruption: keys.avoid_disruption,
+            reschedule_when: keys.reschedule_when.clone(),
+            migrate_after: keys.auto_migration.as_ref().map(|it| it.after),
+            keep_unschedulable: keys.auto_migration.as_ref().is_some_and(|it| it.keep_unschedulable),
             limits: PerTarget::default(),
         }
     }
-}
 
-impl Options {
-    pub(super) fn of(demand: &Demand) -> &Self {
-        static DEFAULT: LazyLock<Options> = LazyLock::new(Options::default);
+    pub fn resolve(keys: &WorkloadKeys, version: Version, resolver: &mut Resolver) -> Result<Self> {
+        let by_cluster = |key: &Option<Written<Vec<Leaf<Replicas>>>>| {
+            resolver.by_cluster(key.as_ref().map_or(&[][..], |it| it), |number| *number)
+        };
+        let (priorities, limits) = (by_cluster(&keys.priorities)?, by_cluster(&keys.limits)?);
+        if version == Version::Head {
+            return Ok(Self { binpack: *keys.strategy == Strategy::Binpack, priorities, limits, ..Self::basic(keys) });
+        }
+        let in_this_version = |key: &str| format!("`{key}` in this version");
+        resolver.warnings.ignores_key_as(keys.strategy.written(), in_this_version);
+        resolver.warnings.ignores_key_as(keys.priorities.as_ref(), in_this_version);
+        resolver.warnings.ignores_key_as(keys.limits.as_ref(), in_this_version);
+        Ok(Self::basic(keys))
+    }
+
+    pub fn of(demand: &Demand) -> &Self {
+        static DEFAULT: LazyLock<Options> = LazyLock::new(|| Options::basic(&WorkloadKeys::default()));
         demand.policy.profile_data.get().unwrap_or(&DEFAULT)
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct ClusterOptions {
-    pub cascading_delete: bool,
 }

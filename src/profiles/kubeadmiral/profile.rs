@@ -1,26 +1,44 @@
 //! What KubeAdmiral registers.
 
+use std::sync::Arc;
+
 use super::control_plane;
-use super::options::KubeAdmiralSettings;
+use super::import::IMPORTER;
+use super::keys::{ClusterKeys, KubeAdmiralSettings, WorkloadKeys};
+use super::options::Options;
 use super::scheduler::KubeAdmiralScheduler;
-use crate::fleet::{Binding, DemandKind, Mode, Policy};
-use crate::profile::{ControlPlane, Profile, Settings};
+use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData, Target};
+use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
+use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default;
 use crate::scheduler::Scheduler;
 
+pub const REGISTRATION: Registration = Registration {
+    timing: control_plane::timing,
+    features: Features { rebalance: false, ..Features::DEFAULT },
+    sub_tables: &[
+        SubTable::of::<KubeAdmiralSettings>(Place::Scheduler),
+        SubTable::of::<WorkloadKeys>(Place::Workload),
+        SubTable::of::<ClusterKeys>(Place::Cluster),
+    ],
+    importer: Some(&IMPORTER),
+    controllers: &[ControllerName::LIFECYCLE, ControllerName::MIGRATION],
+    ..Registration::new("kubeadmiral", &[DemandKind::Workload], build)
+};
+
 #[derive(Debug)]
-pub struct KubeAdmiral {
-    pub shared: Settings,
-    pub own: KubeAdmiralSettings,
+struct KubeAdmiral {
+    shared: Settings,
+    own: KubeAdmiralSettings,
+}
+
+fn build(setup: Setup<'_>, _: &mut Resolver) -> Result<Arc<dyn Profile>> {
+    Ok(Arc::new(KubeAdmiral { shared: setup.settings, own: setup.own_settings() }))
 }
 
 impl Profile for KubeAdmiral {
     fn scheduler(&self) -> Box<dyn Scheduler> {
-        default::beside(
-            KubeAdmiralScheduler::new(&self.own, &self.shared.safeguards),
-            &[DemandKind::Workload],
-            &self.shared,
-        )
+        default::beside(KubeAdmiralScheduler::new(&self.own, &self.shared.safeguards), REGISTRATION.kinds, &self.shared)
     }
 
     fn control_plane(&self) -> ControlPlane {
@@ -30,5 +48,35 @@ impl Profile for KubeAdmiral {
     /// A duplicated workload's placement has no counts.
     fn placed(&self, binding: Binding, policy: &Policy) -> Binding {
         Binding { replicas: binding.replicas.filter(|_| policy.mode == Mode::Divide), ..binding }
+    }
+
+    fn resolve_workload(
+        &self,
+        keys: &Written<ProfileData>,
+        resolver: &mut Resolver,
+        edit: &mut PolicyEdit,
+    ) -> Result<()> {
+        let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
+        let options = Options::resolve(keys, self.own.version, resolver)?;
+        edit.set(|policy| &mut policy.profile_data, Some(ProfileData::new(options)));
+        Ok(())
+    }
+
+    fn resolve_cluster(&self, keys: &Written<ProfileData>, _: &mut Resolver, record: &mut Target) -> Result<()> {
+        Arc::make_mut(&mut record.spec).profile_data = ProfileData::clone(keys);
+        Ok(())
+    }
+
+    fn warn_of_settings(&self, settings: WrittenSettings<'_>, warnings: &mut Warnings) {
+        settings.ignores_timing(|keys| &keys.failover, warnings);
+    }
+
+    fn warn_of_workload(&self, workload: &WrittenWorkload<'_>, warnings: &mut Warnings) {
+        let policy = workload.policy;
+        warnings.ignores_key(policy.spread.as_ref());
+        warnings.ignores_key(policy.budget.as_ref());
+        warnings.ignores_in_each(policy.prefer.as_ref(), |it| it.sort_by.as_ref());
+        warnings.ignores_in_each(policy.tolerations.as_ref(), |it| it.lasts.as_ref());
+        policy.warn_if_duplicated(&[&policy.weights, &policy.min, &policy.max], warnings);
     }
 }

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::filter::Filter;
-use super::options::{KubeAdmiralSettings, Options};
+use super::keys::KubeAdmiralSettings;
+use super::options::Options;
 use super::triggers::{Snapshot, Triggers};
 use super::{divide, score};
 use crate::fleet::{Binding, DemandId, Effect, Mode, Note, Outcome, Problem, Records, Target, Time};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::auto_migration::MigrationInfo;
-use super::options::{Options, Trigger};
+use super::keys::Trigger;
+use super::options::Options;
 use crate::fleet::{Change, Demand, DemandId, Origin, ProfileData, Records, Taint, Target, TargetKind};
 use crate::scheduler::WakeEvent;
 use crate::scheduler::parts::filter::ImpliedTaints;

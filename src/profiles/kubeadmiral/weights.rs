@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::options::Version;
+use super::keys::Version;
 use super::resources::{gpus, stock};
 use crate::fleet::{Demand, Problem, Records, ResourceId, Target};
 

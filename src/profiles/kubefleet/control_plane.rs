@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::eviction;
-use super::options::KubeFleetSettings;
+use super::keys::KubeFleetSettings;
 use super::rollout::RolloutController;
 use crate::controllers::eviction::EvictionRules;
 use crate::controllers::lifecycle::{LeaveRules, Progress, Step};

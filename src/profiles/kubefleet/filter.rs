@@ -1,6 +1,6 @@
 //! KubeFleet's filters. They gate new picks only, and none looks at capacity or APIs.
 
-use super::options::ClusterOptions;
+use super::keys::ClusterKeys;
 use crate::fleet::{Duration, Effect, Heartbeat, Policy, Rejection, Taint, Target, Time, Toleration};
 use crate::profile::{Safeguards, Terminating};
 use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
@@ -27,11 +27,12 @@ impl Filter {
             Heartbeat::Beating { .. } => false,
             Heartbeat::Silent { last } => now - last > self.longest_silence,
         };
-        let ailing = |agent: &ClusterOptions| {
-            !agent.joined || agent.unhealthy_since.is_some_and(|it| now - it > UNHEALTHY_GRACE)
+        let is_unhealthy = |agent: &ClusterKeys| {
+            !agent.joined || agent.unhealthy_for.is_some_and(|age| (now - Time::ZERO) + age > UNHEALTHY_GRACE)
         };
-        reject_if(target.is_terminating() && self.terminating != Terminating::Ignore, Rejection::Terminating)
-            .or_else(|| reject_if(silent || target.spec.profile_data.get().is_some_and(ailing), Rejection::Unready))
+        reject_if(target.is_terminating() && self.terminating != Terminating::Ignore, Rejection::Terminating).or_else(
+            || reject_if(silent || target.spec.profile_data.get().is_some_and(is_unhealthy), Rejection::Unready),
+        )
     }
 
     pub fn rejection(&self, policy: &Policy, target: &Target, now: Time) -> Option<Rejection> {

@@ -3,13 +3,18 @@
 mod affinity;
 pub mod basis;
 mod bindings;
-pub mod control_plane;
+mod control_plane;
 pub mod eviction;
 mod filter;
-pub mod options;
+
+mod import;
+mod keys;
 mod pick;
-pub mod profile;
+mod profile;
 mod rollout;
 mod scheduler;
 mod spread;
 pub mod triggers;
+mod warnings;
+
+pub use profile::REGISTRATION;

@@ -1,23 +1,48 @@
 //! What KubeFleet registers.
 
+use std::sync::Arc;
+
 use super::basis::Basis;
-use super::control_plane;
-use super::options::KubeFleetSettings;
+use super::import::IMPORTER;
+use super::keys::{ClusterKeys, KubeFleetSettings, WorkloadKeys};
 use super::scheduler::KubeFleetScheduler;
-use crate::fleet::{Binding, DemandKind, Mode, Policy};
-use crate::profile::{ControlPlane, Profile, Settings};
+use super::{control_plane, warnings};
+use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData, RolloutLimits, Target};
+use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
+use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default;
 use crate::scheduler::Scheduler;
 
+pub const REGISTRATION: Registration = Registration {
+    timing: control_plane::timing,
+    features: Features {
+        rebalance: false,
+        reported_properties: Some("resources.kubernetes-fleet.io/"),
+        ..Features::DEFAULT
+    },
+    sub_tables: &[
+        SubTable::of::<KubeFleetSettings>(Place::Scheduler),
+        SubTable::of::<WorkloadKeys>(Place::Workload),
+        SubTable::of::<ClusterKeys>(Place::Cluster),
+    ],
+    importer: Some(&IMPORTER),
+    controllers: &[ControllerName::LIFECYCLE, ControllerName::ROLLOUT],
+    ..Registration::new("kubefleet", &[DemandKind::Workload], build)
+};
+
 #[derive(Debug)]
-pub struct KubeFleet {
-    pub shared: Settings,
-    pub own: KubeFleetSettings,
+struct KubeFleet {
+    shared: Settings,
+    own: KubeFleetSettings,
+}
+
+fn build(setup: Setup<'_>, _: &mut Resolver) -> Result<Arc<dyn Profile>> {
+    Ok(Arc::new(KubeFleet { shared: setup.settings, own: setup.own_settings() }))
 }
 
 impl Profile for KubeFleet {
     fn scheduler(&self) -> Box<dyn Scheduler> {
-        default::beside(KubeFleetScheduler::new(&self.own, &self.shared), &[DemandKind::Workload], &self.shared)
+        default::beside(KubeFleetScheduler::new(&self.own, &self.shared), REGISTRATION.kinds, &self.shared)
     }
 
     fn control_plane(&self) -> ControlPlane {
@@ -37,5 +62,26 @@ impl Profile for KubeFleet {
         }
         let memo = Basis { policy: policy.revision, score: None }.into();
         Binding { replicas: None, rolled_out: binding.replicas, memo, ..binding }
+    }
+
+    fn resolve_workload(&self, keys: &Written<ProfileData>, _: &mut Resolver, edit: &mut PolicyEdit) -> Result<()> {
+        let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
+        let limits = RolloutLimits { max_unavailable: keys.max_unavailable, max_surge: keys.max_surge };
+        edit.set(|policy| &mut policy.rollout, Some(limits));
+        Ok(())
+    }
+
+    fn resolve_cluster(&self, keys: &Written<ProfileData>, _: &mut Resolver, record: &mut Target) -> Result<()> {
+        Arc::make_mut(&mut record.spec).profile_data = ProfileData::clone(keys);
+        Ok(())
+    }
+
+    fn warn_of_settings(&self, settings: WrittenSettings<'_>, warnings: &mut Warnings) {
+        settings.ignores_timing(|keys| &keys.failover, warnings);
+        settings.ignores_safeguard(|keys| &keys.check_apis, warnings);
+    }
+
+    fn warn_of_workload(&self, workload: &WrittenWorkload<'_>, warnings: &mut Warnings) {
+        warnings::warn_of_workload(workload, warnings);
     }
 }

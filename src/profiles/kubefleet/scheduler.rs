@@ -8,7 +8,7 @@ use super::affinity;
 use super::basis::Score;
 use super::bindings::Bindings;
 use super::filter::Filter;
-use super::options::KubeFleetSettings;
+use super::keys::KubeFleetSettings;
 use super::pick::Pick;
 use super::spread::Domains;
 use super::triggers::{Fulfilled, Triggers};

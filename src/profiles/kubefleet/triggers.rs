@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::filter::Filter;
-use super::options::WakeOn;
+use super::keys::WakeOn;
 use super::pick::Pick;
 use crate::fleet::{Change, Demand, DemandId, PolicyId, Records, Target, Time};
 use crate::scheduler::WakeEvent;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::options::{ClusterOptions, Template, namespace_of};
+use super::keys::{Template, namespace_of};
 use crate::fleet::{Binding, Demand, Name, Records, Target, TargetId};
 
 /// Also the memo: the request's `status.cluster`.
@@ -10,6 +10,14 @@ use crate::fleet::{Binding, Demand, Name, Records, Target, TargetId};
 pub struct Address {
     pub namespace: Name,
     pub name: Name,
+}
+
+/// What a cluster's record has beside the shared fields.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ClusterOptions {
+    pub namespace: Option<Name>,
+    /// What its own spec says. The scheduler writes it and never reads it.
+    pub exclusive: bool,
 }
 
 impl fmt::Display for Address {

@@ -1,11 +1,11 @@
 //! Making a cluster from a purpose's template, or adopting the one that already has its name.
 
-use super::address::Address;
+use super::address::{Address, ClusterOptions};
 use super::grant::{Grant, claim_of};
-use super::options::{ClusterOptions, OpenMcpSettings, Suffix, Template};
+use super::keys::{OpenMcpSettings, Suffix, Template};
 use super::problems;
 use crate::fleet::{Claim, Demand, Name, Problem, ProfileData, Purpose, Records, Target, TargetSpec, Tenancy};
-use crate::profile::Safeguards;
+use crate::profile::{ClusterName, Safeguards};
 use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix, random_suffix};
 use crate::scheduler::{Cycle, Edit, Place};
 
@@ -25,20 +25,15 @@ pub fn generated_name(prefix: &str, request: &str) -> Result<String, Problem> {
     }
 }
 
-pub enum Naming {
-    Fixed(Name),
-    /// A suffix follows.
-    Prefix(String),
-}
-
-pub fn naming(purpose: &Purpose) -> Naming {
+pub fn naming(purpose: &Purpose) -> ClusterName {
     let template = purpose.profile_data.get::<Template>();
     match template.and_then(|template| template.generate_name.as_ref()) {
-        Some(prefix) => Naming::Prefix(prefix.to_string()),
+        Some(prefix) => ClusterName::generated(prefix.to_string()),
         None if purpose.tenancy == Tenancy::Unlimited => {
-            Naming::Fixed(template.and_then(|template| template.name.as_ref()).unwrap_or(&purpose.name).clone())
+            let text = template.and_then(|template| template.name.as_ref()).unwrap_or(&purpose.name).to_string();
+            ClusterName { text, is_prefix: false, namespace: None }
         }
-        None => Naming::Prefix(format!("{}-", purpose.name)),
+        None => ClusterName::generated(format!("{}-", purpose.name)),
     }
 }
 
@@ -48,10 +43,10 @@ fn name(
     cycle: &mut Cycle<'_>,
     purpose: &Purpose,
 ) -> Result<Name, Problem> {
-    let prefix = match naming(purpose) {
-        Naming::Fixed(name) => return Ok(name),
-        Naming::Prefix(prefix) => prefix,
-    };
+    let ClusterName { text: prefix, is_prefix, .. } = naming(purpose);
+    if !is_prefix {
+        return Ok(prefix.into());
+    }
     let view = cycle.view;
     if safeguards.deterministic_names && !cycle.demand.policy.randomize_name {
         return generated_name(&prefix, view.demand_name(cycle.demand.id)).map(Name::from);

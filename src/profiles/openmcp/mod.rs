@@ -1,10 +1,14 @@
 //! openMCP: openmcp-project/openmcp-operator.
 
 pub mod address;
-pub mod control_plane;
+mod control_plane;
 pub mod create;
 mod grant;
-pub mod options;
+
+mod import;
+mod keys;
 pub mod problems;
-pub mod profile;
+mod profile;
 mod scheduler;
+
+pub use profile::REGISTRATION;

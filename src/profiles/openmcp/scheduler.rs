@@ -5,7 +5,7 @@
 use super::address::Address;
 use super::create;
 use super::grant::{Grant, claim_of};
-use super::options::{OpenMcpSettings, Scope, Strategy, Template};
+use super::keys::{OpenMcpSettings, Scope, Strategy, Template};
 use crate::fleet::{
     Binding, BindingMemo, Change, Demand, DemandId, Outcome, Problem, ProfileData, Purpose, Records, Rejection, Target,
     Tenancy, Time,

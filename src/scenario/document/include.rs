@@ -2,42 +2,48 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{ENTRY_LISTS, Entry, Node, Source, Value};
-use crate::scenario::Result;
+use super::merge::{is_entry_list, merge, merge_expectations};
+use crate::keys::{Entry, Node, Result, Source, Value, Vocabulary, read_file};
+use crate::scenario::typed::SHAPE;
 
-const DEEPEST_INCLUDE: usize = 32;
+const MAX_FILE_MIB: u64 = 32;
+const MAX_DEPTH: usize = 32;
 
-#[derive(Default)]
-struct Includes {
+struct Includes<'a> {
     /// The files being read, outermost first.
     open: Vec<PathBuf>,
     done: Vec<PathBuf>,
+    vocabulary: &'a Vocabulary,
 }
 
-pub fn with_includes(source: Source, path: &Path) -> Result<Node> {
-    Includes::default().expand(source, path)
+pub fn read_source(path: &Path) -> Result<Source> {
+    Ok(Source::new(path.display().to_string(), &read_file(path, MAX_FILE_MIB)?))
+}
+
+pub fn with_includes(source: Source, path: &Path, vocabulary: &Vocabulary) -> Result<Node> {
+    Includes { open: Vec::new(), done: Vec::new(), vocabulary }.expand(source, path)
 }
 
 fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-impl Includes {
+impl Includes<'_> {
     fn expand(&mut self, source: Source, path: &Path) -> Result<Node> {
         let mut own = Node::parse(source)?;
-        require_lists(&own)?;
+        require_lists(&own, self.vocabulary)?;
         let Some(includes) = own.remove("include") else { return Ok(own) };
         self.open.push(identity(path));
-        let mut root = Node { value: Value::Table(Vec::new()), span: own.span.clone() };
+        let mut root = Node::empty_table(&own.span);
         for include in includes.items() {
             if let Some(mut included) = self.read(include, path)? {
                 included.remove("name");
                 included.remove("description");
-                overlay(&mut root, included);
+                overlay(&mut root, included, self.vocabulary);
             }
         }
         self.open.pop();
-        overlay(&mut root, own);
+        overlay(&mut root, own, self.vocabulary);
         Ok(root)
     }
 
@@ -51,8 +57,8 @@ impl Includes {
                 .error(format!("include cycle: `{name}` leads back to this file"))
                 .help("remove one link"));
         }
-        if self.open.len() >= DEEPEST_INCLUDE {
-            return Err(include.error(format!("includes are nested deeper than the limit of {DEEPEST_INCLUDE}")));
+        if self.open.len() >= MAX_DEPTH {
+            return Err(include.error(format!("includes are nested deeper than the limit of {MAX_DEPTH}")));
         }
         if self.done.contains(&identity) {
             return Ok(None);
@@ -62,43 +68,28 @@ impl Includes {
         if path.exists() && !path.is_file() {
             return Err(include.error(format!("{} is not a regular file", path.display())));
         }
-        let source = Source::read(&path).map_err(|error| include.error(error.message()))?;
+        let source = read_source(&path).map_err(|error| include.error(error.message()))?;
         self.expand(source, &path).map(Some)
     }
 }
 
 /// Checked for each file, because merging would drop a table that should have been a list.
-fn require_lists(root: &Node) -> Result<()> {
-    let mut lists = root.entries()?.iter().filter(|entry| ENTRY_LISTS.contains(&&*entry.key));
+fn require_lists(root: &Node, vocabulary: &Vocabulary) -> Result<()> {
+    let mut lists = root.entries()?.iter().filter(|entry| is_entry_list(&entry.key, vocabulary));
     match lists.find(|entry| !matches!(entry.node.value, Value::List(_))) {
         Some(Entry { key, node, .. }) => Err(node.expected("a list of entries").help(format!("write `[[{key}]]`"))),
         None => Ok(()),
     }
 }
 
-fn overlay(root: &mut Node, later: Node) {
+fn overlay(root: &mut Node, later: Node, vocabulary: &Vocabulary) {
     let Value::Table(entries) = later.value else { return };
     for mut entry in entries {
-        let known = root.get_mut(&entry.key).filter(|_| ENTRY_LISTS.contains(&&*entry.key));
+        let known = root.get_mut(&entry.key).filter(|_| is_entry_list(&entry.key, vocabulary));
         match (known.map(|known| &mut known.value), &mut entry.node.value) {
             (Some(Value::List(known)), Value::List(more)) => known.append(more),
-            _ if entry.key == "expect" => root.merge_expectations(entry),
-            _ => root.merge(entry, usize::MAX),
-        }
-    }
-}
-
-impl Node {
-    /// Overrides `expect` key by key. Under `running` and its like, each name is a key.
-    pub fn merge_expectations(&mut self, expect: Entry) {
-        let (Some(known), Value::Table(entries)) =
-            (self.get_mut("expect").filter(|it| it.is_table()), &expect.node.value)
-        else {
-            return self.put(expect);
-        };
-        for entry in entries {
-            let by_name = ["running", "min_running", "metrics", "stats"].contains(&&*entry.key);
-            known.merge(entry.clone(), usize::from(by_name));
+            _ if entry.key == "expect" => merge_expectations(root, entry.node, vocabulary),
+            _ => merge(root, SHAPE, entry, vocabulary),
         }
     }
 }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use toml::de::DeValue;
 use wildmatch::WildMatch;
 
-use super::{ENTRY_LISTS, Entry, Node, Source, Span, Value};
-use crate::scenario::{Diagnostic, Result};
+use super::merge::{is_entry_list, merge};
+use crate::keys::{Diagnostic, Entry, Node, Result, Source, Span, Value, Vocabulary};
+use crate::scenario::typed::SHAPE;
 
-const LONGEST_PATH: usize = 32;
+const MAX_PATH_PARTS: usize = 32;
 
 /// A path with its new value, held as the nested tables that the path spells out.
 #[derive(Clone, Debug)]
@@ -48,8 +49,8 @@ impl Setting {
                 .help(r#"join keys with dots and quote those that contain one, like `workload."web.v2".replicas`"#)
         };
         let mut keys = split(path).ok_or_else(malformed)?;
-        if keys.len() > LONGEST_PATH {
-            return Err(Diagnostic::at(span, format!("this path is above the limit of {LONGEST_PATH} parts")));
+        if keys.len() > MAX_PATH_PARTS {
+            return Err(Diagnostic::at(span, format!("this path is above the limit of {MAX_PATH_PARTS} parts")));
         }
         let innermost = Entry { key: keys.pop().ok_or_else(malformed)?, key_span: span.clone(), node };
         Ok(Self(keys.into_iter().rfold(innermost, |inner, key| Entry {
@@ -59,21 +60,21 @@ impl Setting {
         })))
     }
 
-    pub(in crate::scenario) fn apply(&self, root: &mut Node) -> Result<()> {
+    pub(in crate::scenario) fn apply(&self, root: &mut Node, vocabulary: &Vocabulary) -> Result<()> {
         let Entry { key, key_span, node } = &self.0;
         if ["include", "variant"].contains(&&**key) {
             return Err(Diagnostic::at(key_span, format!("a path cannot change `{key}`")));
         }
         match &node.value {
-            Value::Table(by_name) if ENTRY_LISTS.contains(&&**key) => {
+            Value::Table(by_name) if is_entry_list(key, vocabulary) => {
                 let declared = match root.get_mut(key).map(|list| &mut list.value) {
                     Some(Value::List(declared)) => &mut declared[..],
                     _ => &mut [],
                 };
-                by_name.iter().try_for_each(|changes| change_entries(key, declared, changes))
+                by_name.iter().try_for_each(|changes| change_entries(key, declared, changes, vocabulary))
             }
             _ => {
-                root.merge(self.0.clone(), usize::MAX);
+                merge(root, SHAPE, self.0.clone(), vocabulary);
                 Ok(())
             }
         }
@@ -101,10 +102,10 @@ fn value(source: &Arc<Source>, range: Range<usize>) -> Result<Node> {
 }
 
 fn name_of(entry: &Node) -> Option<String> {
-    entry.get("name")?.scalar().map(Into::into)
+    entry.text_of("name")
 }
 
-fn change_entries(list: &str, declared: &mut [Node], changes: &Entry) -> Result<()> {
+fn change_entries(list: &str, declared: &mut [Node], changes: &Entry, vocabulary: &Vocabulary) -> Result<()> {
     let pattern = WildMatch::new(&changes.key);
     let is_named = |entry: &Node| name_of(entry).is_some_and(|name| name == changes.key || pattern.matches(&name));
     if !declared.iter().any(is_named) {
@@ -115,7 +116,7 @@ fn change_entries(list: &str, declared: &mut [Node], changes: &Entry) -> Result<
         return Err(Diagnostic::at(&changes.key_span, message).help(format!("add a key: `{list}.{}.KEY`", changes.key)));
     };
     for entry in declared.iter_mut().filter(|entry| is_named(entry)) {
-        keys.iter().for_each(|key| entry.merge(key.clone(), usize::MAX));
+        keys.iter().for_each(|key| merge(entry, SHAPE.of_key(list, vocabulary), key.clone(), vocabulary));
     }
     Ok(())
 }

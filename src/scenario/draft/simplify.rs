@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::Draft;
-use super::names::Namespace;
+use super::document::{Draft, LISTS, time_of};
+use super::names::{self, Namespace};
 use crate::fleet::Duration;
-use crate::scenario::document::{Node, Value};
+use crate::keys::{Node, Value};
 
-const LISTS: [&str; 7] = ["event", "workload", "workspace", "request", "cluster", "shard", "purpose"];
-const AIMS: [&str; 6] = ["cluster", "shard", "workload", "workspace", "request", "cluster_of"];
+/// The keys that say whom an event acts on.
+const SUBJECT_KEYS: [&str; 6] = ["cluster", "shard", "workload", "workspace", "request", "cluster_of"];
 /// Pairs are tried only among this few.
 const FEW: usize = 12;
 
@@ -23,10 +23,6 @@ pub enum Simplification {
     Change(Option<(&'static str, usize)>, String, Option<Value>),
     /// Everything from that time on happens that much earlier.
     Advance(Duration, Duration),
-}
-
-fn time_of(entry: &Node, key: &str) -> Option<Duration> {
-    entry.text_of(key)?.parse().ok()
 }
 
 /// Rounder comes first, and then smaller.
@@ -63,7 +59,8 @@ fn simpler_values(key: &str, node: &Node) -> Vec<Value> {
             vec![Value::Integer(1), Value::Float("0.5".to_owned())]
         }
         Value::List(items) => {
-            let alone = items.iter().filter(|_| AIMS.contains(&key)).take(10 * FEW).map(|item| item.value.clone());
+            let alone =
+                items.iter().filter(|_| SUBJECT_KEYS.contains(&key)).take(10 * FEW).map(|item| item.value.clone());
             alone.chain(without(items.len()).map(|at| Value::List([&items[..at], &items[at + 1..]].concat()))).collect()
         }
         Value::Table(entries) => {
@@ -83,110 +80,100 @@ fn simpler_values(key: &str, node: &Node) -> Vec<Value> {
     }
 }
 
-impl Draft {
-    /// The most entries in any one list.
-    pub fn longest_list(&self) -> usize {
-        LISTS.iter().map(|list| self.list(list).len()).max().unwrap_or(0)
-    }
+/// Runs of `length` entries. The last come first, so that taking one leaves the others' positions as they are.
+pub fn removals(draft: &Draft, length: usize) -> Vec<Simplification> {
+    let runs = |list: &'static str| {
+        let count = draft.list(list).len();
+        (0..count)
+            .step_by(length)
+            .rev()
+            .map(move |start| Simplification::Remove(list, start..count.min(start + length)))
+    };
+    LISTS.into_iter().flat_map(runs).collect()
+}
 
-    /// Runs of `length` entries. The last come first, so that taking one leaves the others' positions as they are.
-    pub fn removals(&self, length: usize) -> Vec<Simplification> {
-        let runs = |list: &'static str| {
-            let count = self.list(list).len();
-            (0..count)
-                .step_by(length)
-                .rev()
-                .map(move |start| Simplification::Remove(list, start..count.min(start + length)))
-        };
-        LISTS.into_iter().flat_map(runs).collect()
+/// Each makes the scenario smaller or rounder, so taking them again and again comes to an end.
+pub fn refinements(draft: &Draft) -> Vec<Simplification> {
+    let mut all: Vec<Simplification> = Vec::new();
+    for list in LISTS {
+        let count = draft.list(list).len();
+        let pairs = (0..count).flat_map(|one| (0..count).map(move |other| (one, other))).filter(|_| count <= 2 * FEW);
+        all.extend(pairs.filter_map(|(one, other)| match list {
+            "event" => (one < other && count <= FEW).then_some(Simplification::RemoveBoth(list, one, other)),
+            _ => (one != other && list != "purpose").then_some(Simplification::Merge(list, one, other)),
+        }));
     }
-
-    /// Each makes the scenario smaller or rounder, so taking them again and again comes to an end.
-    pub fn refinements(&self) -> Vec<Simplification> {
-        let mut all: Vec<Simplification> = Vec::new();
-        for list in LISTS {
-            let count = self.list(list).len();
-            let pairs =
-                (0..count).flat_map(|one| (0..count).map(move |other| (one, other))).filter(|_| count <= 2 * FEW);
-            all.extend(pairs.filter_map(|(one, other)| match list {
-                "event" => (one < other && count <= FEW).then_some(Simplification::RemoveBoth(list, one, other)),
-                _ => (one != other && list != "purpose").then_some(Simplification::Merge(list, one, other)),
-            }));
-        }
-        let entries = || {
-            LISTS
+    let entries = || {
+        LISTS
+            .into_iter()
+            .flat_map(|list| draft.list(list).iter().enumerate().map(move |(at, it)| (Some((list, at)), it)))
+    };
+    let keys =
+        || entries().flat_map(|(place, entry)| entry.entries().unwrap_or_default().iter().map(move |key| (place, key)));
+    let top =
+        || draft.root.entries().unwrap_or_default().iter().filter(|it| it.key == "duration").map(|key| (None, key));
+    let optional = top().chain(keys()).filter(|(_, it)| !["name", "action"].contains(&&*it.key));
+    all.extend(optional.clone().map(|(place, it)| Simplification::Change(place, it.key.clone(), None)));
+    let times: BTreeSet<Duration> =
+        entries().filter_map(|(_, entry)| time_of(entry, "at")).chain([Duration::ZERO]).collect();
+    for (earlier, later) in times.iter().zip(times.iter().skip(1)) {
+        let spare_minutes = (later.as_millis() - earlier.as_millis()) / 60_000;
+        let cuts = [1, 5, 15].into_iter().map(|kept| spare_minutes - kept).filter(|cut| *cut > 0);
+        all.extend(cuts.map(|cut| Simplification::Advance(*later, Duration::minutes(cut))));
+    }
+    for (place, it) in optional {
+        all.extend(
+            simpler_values(&it.key, &it.node)
                 .into_iter()
-                .flat_map(|list| self.list(list).iter().enumerate().map(move |(at, it)| (Some((list, at)), it)))
-        };
-        let keys = || {
-            entries().flat_map(|(place, entry)| entry.entries().unwrap_or_default().iter().map(move |key| (place, key)))
-        };
-        let top =
-            || self.0.entries().unwrap_or_default().iter().filter(|it| it.key == "duration").map(|key| (None, key));
-        let optional = top().chain(keys()).filter(|(_, it)| !["name", "action"].contains(&&*it.key));
-        all.extend(optional.clone().map(|(place, it)| Simplification::Change(place, it.key.clone(), None)));
-        let times: BTreeSet<Duration> =
-            entries().filter_map(|(_, entry)| time_of(entry, "at")).chain([Duration::ZERO]).collect();
-        for (earlier, later) in times.iter().zip(times.iter().skip(1)) {
-            let spare_minutes = (later.as_millis() - earlier.as_millis()) / 60_000;
-            let cuts = [1, 5, 15].into_iter().map(|kept| spare_minutes - kept).filter(|cut| *cut > 0);
-            all.extend(cuts.map(|cut| Simplification::Advance(*later, Duration::minutes(cut))));
-        }
-        for (place, it) in optional {
-            all.extend(
-                simpler_values(&it.key, &it.node)
-                    .into_iter()
-                    .map(|value| Simplification::Change(place, it.key.clone(), Some(value))),
+                .map(|value| Simplification::Change(place, it.key.clone(), Some(value))),
+        );
+    }
+    all
+}
+
+pub fn simplified(original: &Draft, how: &Simplification) -> Draft {
+    let mut draft = original.clone();
+    match how {
+        Simplification::Remove(list, range) => remove(&mut draft, list, |at| range.contains(&at), None),
+        Simplification::RemoveBoth(list, one, other) => remove(&mut draft, list, |at| at == *one || at == *other, None),
+        Simplification::Merge(list, gone, successor) => {
+            remove(
+                &mut draft,
+                list,
+                |at| at == *gone,
+                original.list(list).get(*successor).and_then(|successor| successor.text_of("name")),
             );
         }
-        all
-    }
-
-    pub fn simplified(&self, how: &Simplification) -> Self {
-        let mut draft = self.clone();
-        match how {
-            Simplification::Remove(list, range) => draft.remove(list, |at| range.contains(&at), None),
-            Simplification::RemoveBoth(list, one, other) => draft.remove(list, |at| at == *one || at == *other, None),
-            Simplification::Merge(list, gone, heir) => {
-                draft.remove(list, |at| at == *gone, self.list(list).get(*heir).and_then(|heir| heir.text_of("name")));
+        Simplification::Change(place, key, value) => {
+            let entry = match place {
+                Some((list, at)) => draft.list_mut(list).get_mut(*at),
+                None => Some(&mut draft.root),
+            };
+            match (entry, value) {
+                (Some(entry), Some(value)) => entry.put_value(key, value.clone()),
+                (entry, _) => drop(entry.and_then(|entry| entry.remove(key))),
             }
-            Simplification::Change(place, key, value) => {
-                let entry = match place {
-                    Some((list, at)) => draft.list_mut(list).get_mut(*at),
-                    None => Some(&mut draft.0),
-                };
-                match (entry, value) {
-                    (Some(entry), Some(value)) => entry.put_value(key, value.clone()),
-                    (entry, _) => drop(entry.and_then(|entry| entry.remove(key))),
-                }
-            }
-            Simplification::Advance(from, by) => {
-                for list in LISTS {
-                    for entry in draft.list_mut(list) {
-                        let at = time_of(entry, "at").filter(|at| at >= from);
-                        at.into_iter().for_each(|at| entry.put_text("at", at + by.times(-1)));
-                    }
+        }
+        Simplification::Advance(from, by) => {
+            for list in LISTS {
+                for entry in draft.list_mut(list) {
+                    let at = time_of(entry, "at").filter(|at| at >= from);
+                    at.into_iter().for_each(|at| entry.put_text("at", at + by.times(-1)));
                 }
             }
         }
-        draft
     }
+    draft
+}
 
-    fn remove(&mut self, list: &str, goes: impl Fn(usize) -> bool, heir: Option<String>) {
-        let (gone, kept): (Vec<_>, Vec<_>) = self.list(list).iter().enumerate().partition(|(at, _)| goes(*at));
-        let gone: BTreeSet<String> = gone.into_iter().filter_map(|(_, entry)| entry.text_of("name")).collect();
-        self.set_list(list, kept.into_iter().map(|(_, entry)| entry.clone()).collect());
-        if let Some(namespace) =
-            [Namespace::Targets, Namespace::Demands].into_iter().find(|it| it.lists().contains(&list))
-        {
-            self.rename(namespace, &|_, name| {
-                if gone.contains(name) { heir.iter().cloned().collect() } else { vec![name.to_owned()] }
-            });
-        }
-    }
-
-    /// Puts the events in time order, which changes nothing.
-    pub fn tidy(&mut self) {
-        self.list_mut("event").sort_by_cached_key(|event| time_of(event, "at"));
+fn remove(draft: &mut Draft, list: &str, goes: impl Fn(usize) -> bool, successor: Option<String>) {
+    let (gone, kept): (Vec<_>, Vec<_>) = draft.list(list).iter().enumerate().partition(|(at, _)| goes(*at));
+    let gone: BTreeSet<String> = gone.into_iter().filter_map(|(_, entry)| entry.text_of("name")).collect();
+    draft.set_list(list, kept.into_iter().map(|(_, entry)| entry.clone()).collect());
+    if let Some(namespace) = [Namespace::Targets, Namespace::Demands].into_iter().find(|it| it.lists().contains(&list))
+    {
+        names::rename(draft, namespace, &|_, name| {
+            if gone.contains(name) { successor.iter().cloned().collect() } else { vec![name.to_owned()] }
+        });
     }
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use wildmatch::WildMatch;
 
-use super::Draft;
-use super::names::Namespace;
+use super::document::Draft;
+use super::names::{self, Namespace};
 use crate::fleet::{Duration, Name, Time};
-use crate::scenario::document::{Entry, Node, Value};
-use crate::scenario::read::{CHAOS_KEYS, leaves};
-use crate::scenario::{Action, Plan};
+use crate::keys::{Entry, Keys, Member, Node, Value};
+use crate::scenario::plan::{Action, Plan};
+use crate::scenario::typed::events::ChaosTiming;
 
 /// One event that a generator made.
 pub struct ChaosEvent {
@@ -17,14 +17,14 @@ pub struct ChaosEvent {
     pub at: Time,
     pub lasts: Option<Duration>,
     /// The key under which an event would name its target, and the name.
-    pub aim: Option<(&'static str, Name)>,
-    /// One for each of the generator's dials.
+    pub subject: Option<(&'static str, Name)>,
+    /// One for each of the generator's ranges.
     pub draws: Vec<i64>,
 }
 
 fn flatten(node: &mut Node) {
     let flat =
-        leaves(node).unwrap_or_default().into_iter().map(|(key, leaf)| Entry { key: key.to_string(), ..leaf.clone() });
+        node.leaves().unwrap_or_default().into_iter().map(|(key, leaf)| Entry { key: key.to_string(), ..leaf.clone() });
     node.value = Value::Table(flat.collect());
 }
 
@@ -37,96 +37,99 @@ fn member(group: &Node, name: &str, index: usize) -> Node {
         member.put_text("at", first + gap.times(index as i64));
     }
     for key in ["labels", "properties"] {
-        let Some(decks) = member.get_mut(key) else { continue };
-        flatten(decks);
-        if let Value::Table(decks) = &mut decks.value {
-            for deck in decks {
-                deck.node = deck.node.items().iter().cycle().nth(index).unwrap_or(&deck.node).clone();
+        let Some(lists) = member.get_mut(key) else { continue };
+        flatten(lists);
+        if let Value::Table(lists) = &mut lists.value {
+            for list in lists {
+                list.node = list.node.items().iter().cycle().nth(index).unwrap_or(&list.node).clone();
             }
         }
     }
     member
 }
 
-impl Draft {
-    /// Keeps the fleet, the demand, the events and the settings, and nothing that only judges or repeats runs.
-    pub fn unroll(mut self, plan: &Plan, strikes: &[ChaosEvent], end: Time) -> Self {
-        let made = strikes.iter().filter_map(|strike| self.event(plan, strike));
-        self.set_list("event", self.list("event").iter().cloned().chain(made).collect());
-        self.tidy();
-        for key in ["name", "description", "seed", "chaos", "sweep", "tolerance", "expect", "assert"] {
-            self.0.remove(key);
-        }
-        self.0.put_value("seed", Value::Integer(plan.seed as i64));
-        if !plan.chaos.is_empty() || !plan.asserts.is_empty() {
-            self.0.put_text("duration", end);
-        }
-        [Namespace::Targets, Namespace::Demands].into_iter().for_each(|namespace| self.ungroup(namespace));
-        self
+/// Keeps the fleet, the demand, the events and the settings, and nothing that only judges or repeats runs.
+pub fn unroll(mut draft: Draft, plan: &Plan, chaos_events: &[ChaosEvent], end: Time) -> Draft {
+    let made = chaos_events.iter().filter_map(|generated| event(&draft, plan, generated));
+    let events = draft.list("event").iter().cloned().chain(made).collect();
+    draft.set_list("event", events);
+    draft.sort_events();
+    for key in ["name", "description", "seed", "chaos", "sweep", "tolerance", "expect", "assert"] {
+        draft.root.remove(key);
     }
+    draft.root.put_value("seed", Value::Integer(plan.seed as i64));
+    if !plan.chaos.is_empty() || !plan.asserts.is_empty() {
+        draft.root.put_text("duration", end);
+    }
+    [Namespace::Targets, Namespace::Demands].into_iter().for_each(|namespace| ungroup(&mut draft, namespace));
+    draft
+}
 
-    fn event(&self, plan: &Plan, strike: &ChaosEvent) -> Option<Node> {
-        let (chaos, written) = (plan.chaos.get(strike.generator)?, self.list("chaos").get(strike.generator)?);
-        let mut event = Node { value: Value::Table(Vec::new()), span: written.span.clone() };
-        event.put_text("at", strike.at);
-        event.put_text("action", chaos.event.verb);
-        strike.aim.iter().for_each(|(key, name)| event.put_text(key, name));
-        let aimed: &[&str] = match chaos.event.action {
-            Action::OnTargets(..) if written.get("cluster_of").is_some() => &["cluster_of"],
-            Action::OnTargets(..) => &["cluster", "shard", "selector"],
-            _ => Namespace::Demands.lists(),
+fn event(draft: &Draft, plan: &Plan, generated: &ChaosEvent) -> Option<Node> {
+    let (chaos, written) = (plan.chaos.get(generated.generator)?, draft.list("chaos").get(generated.generator)?);
+    let mut event = Node::empty_table(&written.span);
+    event.put_text("at", generated.at);
+    event.put_text("action", chaos.event.verb);
+    generated.subject.iter().for_each(|(key, name)| event.put_text(key, name));
+    let subject_keys: &[&str] = match chaos.event.action {
+        Action::OnTargets(..) if written.get("cluster_of").is_some() => &["cluster_of"],
+        Action::OnTargets(..) => &["cluster", "shard", "selector"],
+        _ => Namespace::Demands.lists(),
+    };
+    let is_kept = |key: &str| {
+        key != "name"
+            && Member::find(ChaosTiming::MEMBERS, key, &draft.registry.vocabulary).is_none()
+            && !subject_keys.contains(&key)
+    };
+    written.entries().ok()?.iter().filter(|entry| is_kept(&entry.key)).for_each(|entry| event.put(entry.clone()));
+    generated.lasts.iter().for_each(|lasts| event.put_text("for", lasts));
+    for (range, value) in chaos.ranges.iter().zip(&generated.draws) {
+        let (holder, key) = match (range.key, range.name.as_deref()) {
+            (key, None) => (&mut event, key),
+            (table, Some(name)) => {
+                let table = event.get_mut(table)?;
+                flatten(table);
+                (table, name)
+            }
         };
-        let is_kept = |key: &str| key != "name" && !CHAOS_KEYS.contains(&key) && !aimed.contains(&key);
-        written.entries().ok()?.iter().filter(|entry| is_kept(&entry.key)).for_each(|entry| event.put(entry.clone()));
-        strike.lasts.iter().for_each(|lasts| event.put_text("for", lasts));
-        for (dial, value) in chaos.ranges.iter().zip(&strike.draws) {
-            let (holder, key) = match &dial.key {
-                (key, None) => (&mut event, key),
-                (table, Some(name)) => {
-                    let table = event.get_mut(table)?;
-                    flatten(table);
-                    (table, name)
-                }
-            };
-            holder.put_toml(key, &dial.target.text(*value));
-        }
-        Some(event)
+        holder.put_toml(key, &range.target.text(*value));
     }
+    Some(event)
+}
 
-    fn ungroup(&mut self, namespace: Namespace) {
-        let mut groups: BTreeMap<(&str, String), Vec<String>> = BTreeMap::new();
-        for list in namespace.lists() {
-            let mut singles: Vec<Node> = Vec::new();
-            for entry in self.list(list) {
-                let name = entry.text_of("name").unwrap_or_default();
-                let members: Vec<String> = match entry.text_of("count").and_then(|count| count.parse::<usize>().ok()) {
-                    Some(count) => (1..=count).map(|number| format!("{name}-{number}")).collect(),
-                    None => vec![name.clone()],
-                };
-                singles.extend(members.iter().enumerate().map(|(index, name)| member(entry, name, index)));
-                groups.insert((list, name), members);
-            }
-            self.set_list(list, singles);
+fn ungroup(draft: &mut Draft, namespace: Namespace) {
+    let mut groups: BTreeMap<(&str, String), Vec<String>> = BTreeMap::new();
+    for list in namespace.lists() {
+        let mut singles: Vec<Node> = Vec::new();
+        for entry in draft.list(list) {
+            let name = entry.text_of("name").unwrap_or_default();
+            let members: Vec<String> = match entry.text_of("count").and_then(|count| count.parse::<usize>().ok()) {
+                Some(count) => (1..=count).map(|number| format!("{name}-{number}")).collect(),
+                None => vec![name.clone()],
+            };
+            singles.extend(members.iter().enumerate().map(|(index, name)| member(entry, name, index)));
+            groups.insert((list, name), members);
         }
-        let has_requests = !self.list("request").is_empty();
-        self.rename(namespace, &|list, pattern| {
-            if let Some(members) = groups.get(&(list, pattern.to_owned())) {
-                return members.clone();
-            }
-            // A glob stays if it could also match a cluster that is made on demand.
-            let glob =
-                (pattern.contains(['*', '?']) && !(has_requests && list == "cluster")).then(|| WildMatch::new(pattern));
-            let members = glob.iter().flat_map(|glob| {
-                groups
-                    .iter()
-                    .filter(|((of, _), _)| *of == list)
-                    .flat_map(|(_, members)| members)
-                    .filter(|it| glob.matches(it))
-            });
-            // What names no declared entry is a member, or stands for clusters made on demand.
-            Some(members.cloned().collect::<Vec<_>>())
-                .filter(|members| !members.is_empty())
-                .unwrap_or_else(|| vec![pattern.to_owned()])
-        });
+        draft.set_list(list, singles);
     }
+    let has_requests = !draft.list("request").is_empty();
+    names::rename(draft, namespace, &|list, pattern| {
+        if let Some(members) = groups.get(&(list, pattern.to_owned())) {
+            return members.clone();
+        }
+        // A glob stays if it could also match a cluster that is made on demand.
+        let glob =
+            (pattern.contains(['*', '?']) && !(has_requests && list == "cluster")).then(|| WildMatch::new(pattern));
+        let members = glob.iter().flat_map(|glob| {
+            groups
+                .iter()
+                .filter(|((of, _), _)| *of == list)
+                .flat_map(|(_, members)| members)
+                .filter(|it| glob.matches(it))
+        });
+        // What names no declared entry is a member, or stands for clusters made on demand.
+        Some(members.cloned().collect::<Vec<_>>())
+            .filter(|members| !members.is_empty())
+            .unwrap_or_else(|| vec![pattern.to_owned()])
+    });
 }

@@ -1,0 +1,80 @@
+//! The draft itself: planning it, and writing it out.
+
+use std::collections::BTreeMap;
+
+use crate::fleet::{Cause, Duration, Finding, FindingKind};
+use crate::keys::{Entry, Keys, Member, Node, Result, Value, write};
+use crate::profile::Registry;
+use crate::scenario::document::is_entry_list;
+use crate::scenario::plan::Plan;
+use crate::scenario::planner;
+use crate::scenario::typed::{self, ScenarioKeys};
+
+/// The lists from which shrinking removes entries, in the order in which it tries them.
+pub const LISTS: [&str; 7] = ["event", "workload", "workspace", "request", "cluster", "shard", "purpose"];
+
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub(in crate::scenario) root: Node,
+    pub(in crate::scenario) registry: &'static Registry,
+}
+
+pub fn time_of(entry: &Node, key: &str) -> Option<Duration> {
+    entry.text_of(key)?.parse().ok()
+}
+
+impl Draft {
+    pub fn plan(&self) -> Result<Plan> {
+        planner::plan(&typed::read(&self.root, &self.registry.vocabulary)?, "draft", None, self.registry)
+    }
+
+    /// Laid out as people write scenarios: plain keys, settings, entries, and last what is expected.
+    pub fn to_toml(&self) -> String {
+        let vocabulary = &self.registry.vocabulary;
+        let declared = Member::keys(ScenarioKeys::MEMBERS, vocabulary);
+        let place = |entry: &&Entry| match declared.iter().position(|(key, _)| *key == entry.key) {
+            Some(position) if is_entry_list(&entry.key, vocabulary) => 2 + position,
+            _ if entry.key == "expect" => usize::MAX,
+            _ => usize::from(entry.node.is_table()),
+        };
+        let mut entries: Vec<&Entry> = self.root.entries().unwrap_or_default().iter().collect();
+        entries.sort_by_key(place);
+        write::file(entries.into_iter(), |key| is_entry_list(key, vocabulary))
+    }
+
+    pub fn describe(&mut self, description: &str) {
+        self.root.put_text("description", description);
+    }
+
+    /// Expects exactly these.
+    pub fn expect<'a>(&mut self, findings: impl Iterator<Item = &'a Finding>) {
+        let mut counts: BTreeMap<FindingKind, BTreeMap<Cause, usize>> = BTreeMap::new();
+        findings.for_each(|finding| *counts.entry(finding.kind).or_default().entry(finding.cause).or_default() += 1);
+        let keys = counts
+            .iter()
+            .flat_map(|(kind, causes)| causes.iter().map(move |(cause, count)| format!("{kind}.{cause} = {count}")));
+        self.root.put_toml("expect", &format!("{{ {} }}", keys.collect::<Vec<_>>().join(", ")));
+    }
+
+    /// Puts the events in time order, which changes nothing.
+    pub fn sort_events(&mut self) {
+        self.list_mut("event").sort_by_cached_key(|event| time_of(event, "at"));
+    }
+
+    /// The most entries in any one of the [`LISTS`].
+    pub fn longest_list(&self) -> usize {
+        LISTS.iter().map(|list| self.list(list).len()).max().unwrap_or(0)
+    }
+
+    pub(super) fn list(&self, key: &str) -> &[Node] {
+        self.root.get(key).map_or(&[], Node::items)
+    }
+
+    pub(super) fn list_mut(&mut self, key: &str) -> &mut [Node] {
+        self.root.get_mut(key).map_or(&mut [], Node::items_mut)
+    }
+
+    pub(super) fn set_list(&mut self, key: &str, entries: Vec<Node>) {
+        self.root.put_value(key, Value::List(entries));
+    }
+}

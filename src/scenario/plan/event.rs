@@ -1,0 +1,109 @@
+//! What a scenario's events do.
+
+use std::sync::Arc;
+
+use wildmatch::WildMatch;
+
+use crate::fleet::{
+    Apis, ControllerName, Delay, DemandId, Duration, IntOrPercent, Labels, Name, PolicyEdit, RecordKind, Replicas,
+    Request, Selector, Taint, TargetId, Time, Toleration, Verb,
+};
+
+#[derive(Clone, Debug)]
+pub struct PlannedEvent {
+    pub at: Time,
+    pub verb: Verb,
+    pub action: Action,
+    /// When to undo it. Absent: never.
+    pub lasts: Option<Duration>,
+    pub waves: Option<Waves>,
+}
+
+/// Splits an event's targets into batches that are hit one after another.
+#[derive(Clone, Debug)]
+pub struct Waves {
+    pub batch: Batch,
+    /// The least time from the start of one wave to the next.
+    pub every: Duration,
+    /// Whether the next also waits until drains are done and replacements run.
+    pub settled: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Batch {
+    Size(IntOrPercent),
+    /// One for each value of the label, in order, and then one for the targets without it.
+    ByLabel(Name),
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    OnTargets(TargetSelection, TargetAction),
+    OnDemands(Arc<[DemandId]>, DemandAction),
+    OnControlPlane(ControlPlaneFault),
+}
+
+/// Which targets an event hits. Only the declared ones are known before the run.
+#[derive(Clone, Debug, Default)]
+pub struct TargetSelection {
+    pub declared: Vec<TargetId>,
+    /// For the names of clusters made on demand.
+    pub patterns: Vec<WildMatch>,
+    /// The clusters that these requests have at the time.
+    pub clusters_of: Vec<DemandId>,
+    /// Narrows all of the above, by their labels at the time.
+    pub selector: Selector,
+}
+
+#[derive(Clone, Debug)]
+pub enum TargetAction {
+    Change(TargetChange),
+    Upgrade,
+    Terminate,
+    Lose,
+}
+
+/// A change to a target that can be taken back.
+#[derive(Clone, Debug)]
+pub enum TargetChange {
+    Cordon,
+    Drain,
+    Uncordon,
+    Partition,
+    Heal,
+    Crash,
+    Recover,
+    Taint(Vec<Taint>),
+    /// Removes the taints that these match.
+    Untaint(Vec<Toleration>),
+    Label {
+        set: Labels,
+        remove: Vec<Name>,
+    },
+    Resize(Request),
+    SetApis(Apis),
+}
+
+#[derive(Clone, Debug)]
+pub enum DemandAction {
+    Edit {
+        replicas: Option<Replicas>,
+        clusters: Option<Option<u32>>,
+        policy: Option<PolicyEdit>,
+    },
+    /// Without targets, a random binding.
+    Evict(Option<TargetSelection>),
+    Delete,
+    Create,
+    Touch,
+    Rebalance,
+    Restore,
+}
+
+/// Trouble in the control plane itself. An absent controller or kind means all.
+#[derive(Clone, Copy, Debug)]
+pub enum ControlPlaneFault {
+    Restart { controller: Option<ControllerName> },
+    Lag { controller: Option<ControllerName>, kind: Option<RecordKind>, delay: Delay },
+    ApiErrors { controller: Option<ControllerName>, per_million: u64 },
+}

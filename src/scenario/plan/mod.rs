@@ -1,0 +1,13 @@
+//! A scenario made ready to run: ids in place of names, and nothing left to validate. Seeds share one plan.
+
+mod chaos;
+mod event;
+mod expectations;
+mod ready;
+
+pub use chaos::{Chaos, RangeTarget, RangedKey};
+pub use event::{
+    Action, Batch, ControlPlaneFault, DemandAction, PlannedEvent, TargetAction, TargetChange, TargetSelection, Waves,
+};
+pub use expectations::{Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
+pub use ready::{Plan, PlannedDemand, PlannedTarget};

@@ -1,0 +1,70 @@
+//! The plan itself.
+
+use std::sync::Arc;
+
+use super::{Action, Assertion, Chaos, Expectations, PlannedEvent};
+use crate::fleet::{Catalog, Deadlines, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
+use crate::keys::Diagnostic;
+use crate::profile::{ControlPlane, Profile, Timing};
+
+#[derive(Clone, Debug)]
+pub struct PlannedTarget {
+    pub record: Target,
+    /// Absent if it was gone before the run began, and only its name is left.
+    pub joins: Option<Time>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PlannedDemand {
+    pub record: Demand,
+    pub arrives: Time,
+    /// Replicas that already run at time 0.
+    pub placed: PerTarget,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub name: Name,
+    pub description: Option<Name>,
+    pub variant: Option<Name>,
+    pub seed: u64,
+    pub end: Time,
+    /// How long the run goes on after waves or upgrades that end later than was foreseen. Absent: `end` is fixed.
+    pub overtime: Option<Duration>,
+    pub profile: Arc<dyn Profile>,
+    pub control_plane: Arc<ControlPlane>,
+    pub timing: Timing,
+    pub deadlines: Deadlines,
+    pub catalog: Arc<Catalog>,
+    /// In name order, which is id order.
+    pub targets: Vec<PlannedTarget>,
+    /// In name order, which is id order.
+    pub demands: Vec<PlannedDemand>,
+    /// The first id that is free for the policies that edits make.
+    pub spare_policy: PolicyId,
+    /// By time, then in file order.
+    pub script: Vec<PlannedEvent>,
+    pub chaos: Vec<Chaos>,
+    pub tolerance: Tolerance,
+    pub expect: Expectations,
+    /// By time.
+    pub asserts: Vec<Assertion>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Plan {
+    /// The most that the plans of one file may hold, by [`Self::size`]. They are all in memory at once.
+    pub const MAX_ENTRIES: u64 = 2_000_000;
+
+    /// Targets, demands, events and asserts, each weighed roughly by the memory that it takes.
+    pub fn size(&self) -> u64 {
+        let named = |event: &PlannedEvent| match &event.action {
+            Action::OnTargets(targets, _) => targets.declared.len(),
+            Action::OnDemands(demands, _) => demands.len(),
+            Action::OnControlPlane(_) => 0,
+        };
+        let events = self.script.iter().chain(self.chaos.iter().map(|chaos| &chaos.event));
+        let events: usize = events.map(|event| 1 + named(event) / 64).sum();
+        (3 * self.targets.len() + self.demands.len() + self.asserts.len() + events) as u64
+    }
+}

@@ -1,0 +1,162 @@
+//! Plans what an event or a chaos generator does. A number that is a range has its low end here.
+
+use super::context::Context;
+use super::{demands, selection};
+use crate::fleet::{ControllerName, DemandId, DemandKind, Name, Verb};
+use crate::keys::{Diagnostic, PolicyKeys, Result, Span, Spelled, Written, WrittenWorkload};
+use crate::scenario::plan::{Action, ControlPlaneFault, DemandAction, TargetAction, TargetChange};
+use crate::scenario::typed::actions::{
+    ActionKeys, AnyDemandKeys, ControllerKey, LabelKeys, Lasts, ScaleKeys, TargetKeys,
+};
+use crate::scenario::typed::events::Timed;
+
+/// The action, and how long it lasts. `span` is where the event is written.
+pub fn plan<T>(event: &Timed<T>, span: &Span, context: &mut Context) -> Result<(Action, Lasts)> {
+    ActionPlanner { verb: &event.common.action, span, context }.plan(&event.action)
+}
+
+struct ActionPlanner<'a> {
+    verb: &'a Written<Verb>,
+    span: &'a Span,
+    context: &'a mut Context,
+}
+
+/// The names under the key of one kind of demand.
+type Names<'a> = (DemandKind, &'a [Written<Name>]);
+
+fn any_demand(keys: &AnyDemandKeys) -> [Names<'_>; 3] {
+    [
+        (DemandKind::Workload, &keys.workloads.workload),
+        (DemandKind::Workspace, &keys.workspace),
+        (DemandKind::Request, &keys.requests.request),
+    ]
+}
+
+impl ActionPlanner<'_> {
+    fn plan(&mut self, keys: &ActionKeys) -> Result<(Action, Lasts)> {
+        let for_good = |action: Action| (action, Lasts::FOREVER);
+        Ok(match keys {
+            ActionKeys::Cordon(it) => (self.change(&it.targets, TargetChange::Cordon)?, it.lasts),
+            ActionKeys::Uncordon(it) => for_good(self.change(it, TargetChange::Uncordon)?),
+            ActionKeys::Drain(it) => (self.change(&it.targets, TargetChange::Drain)?, it.lasts),
+            ActionKeys::Partition(it) => (self.change(&it.targets, TargetChange::Partition)?, it.lasts),
+            ActionKeys::Heal(it) => for_good(self.change(it, TargetChange::Heal)?),
+            ActionKeys::Crash(it) => (self.change(&it.targets, TargetChange::Crash)?, it.lasts),
+            ActionKeys::Recover(it) => for_good(self.change(it, TargetChange::Recover)?),
+            ActionKeys::Taint(it) => {
+                self.context.warn_of_taints(Some(&it.taints));
+                (self.change(&it.fault.targets, TargetChange::Taint(it.taints.to_vec()))?, it.fault.lasts)
+            }
+            ActionKeys::Untaint(it) => for_good(self.change(&it.targets, TargetChange::Untaint(it.taints.clone()))?),
+            ActionKeys::Label(it) => (self.change(&it.fault.targets, self.label(it)?)?, it.fault.lasts),
+            ActionKeys::Resize(it) => {
+                let capacity = self.context.resolver.resources.capacity(&it.capacity, |limit| limit.low)?;
+                (self.change(&it.fault.targets, TargetChange::Resize(capacity))?, it.fault.lasts)
+            }
+            ActionKeys::SetApis(it) => {
+                (self.change(&it.fault.targets, TargetChange::SetApis(it.apis.clone()))?, it.fault.lasts)
+            }
+            ActionKeys::Upgrade(it) => (self.on_targets(&it.targets, TargetAction::Upgrade)?, it.lasts),
+            ActionKeys::Terminate(it) => (self.on_targets(&it.targets, TargetAction::Terminate)?, it.lasts),
+            ActionKeys::Lose(it) => for_good(self.on_targets(it, TargetAction::Lose)?),
+            ActionKeys::Scale(it) => for_good(self.edit(it, None)?),
+            ActionKeys::Edit(it) => for_good(self.edit(&it.scale, Some(&it.policy))?),
+            ActionKeys::Evict(it) => {
+                let targets = selection::plan(&it.targets, self.span, self.context)?;
+                for_good(self.on_demands(&any_demand(&it.demands), DemandAction::Evict(targets))?)
+            }
+            ActionKeys::Delete(it) => for_good(self.on_demands(&any_demand(it), DemandAction::Delete)?),
+            ActionKeys::Create(it) => for_good(self.on_demands(&any_demand(it), DemandAction::Create)?),
+            ActionKeys::Touch(it) => for_good(self.on_demands(&any_demand(it), DemandAction::Touch)?),
+            ActionKeys::Rebalance(it) => {
+                if !self.context.profiles.registration.features.rebalance {
+                    self.context.resolver.warnings.ignores(self.verb.span(), "`rebalance`");
+                }
+                for_good(self.on_demands(&[(DemandKind::Workload, &it.workload)], DemandAction::Rebalance)?)
+            }
+            ActionKeys::Restore(it) => {
+                for_good(self.on_demands(&[(DemandKind::Request, &it.request)], DemandAction::Restore)?)
+            }
+            ActionKeys::Restart(it) => (
+                Action::OnControlPlane(ControlPlaneFault::Restart { controller: self.controller(&it.which) }),
+                it.lasts,
+            ),
+            ActionKeys::Lag(it) => {
+                let (controller, kind, delay) = (self.controller(&it.which), it.kind, it.delay);
+                (Action::OnControlPlane(ControlPlaneFault::Lag { controller, kind, delay }), it.lasts)
+            }
+            ActionKeys::ApiErrors(it) => {
+                let (controller, per_million) = (self.controller(&it.which), it.rate.low.unsigned_abs());
+                (Action::OnControlPlane(ControlPlaneFault::ApiErrors { controller, per_million }), it.lasts)
+            }
+        })
+    }
+
+    fn needs(&self, what: &str) -> Diagnostic {
+        Diagnostic::at(self.span, format!("`{}` needs {what}", **self.verb))
+    }
+
+    fn change(&self, keys: &TargetKeys, change: TargetChange) -> Result<Action> {
+        self.on_targets(keys, TargetAction::Change(change))
+    }
+
+    fn on_targets(&self, keys: &TargetKeys, action: TargetAction) -> Result<Action> {
+        let selection = selection::plan(keys, self.span, self.context)?;
+        Ok(Action::OnTargets(
+            selection.ok_or_else(|| self.needs("`cluster`, `shard`, `cluster_of` or `selector`"))?,
+            action,
+        ))
+    }
+
+    fn on_demands(&self, named: &[Names<'_>], action: DemandAction) -> Result<Action> {
+        let mut ids: Vec<DemandId> = Vec::new();
+        for (kind, names) in named {
+            ids.extend(self.context.demands.resolve(names, *kind)?);
+        }
+        if ids.is_empty() {
+            return Err(self.needs(&named.iter().map(|(kind, _)| format!("`{kind}`")).collect::<Vec<_>>().join(" or ")));
+        }
+        Ok(Action::OnDemands(ids.into(), action))
+    }
+
+    fn label(&self, LabelKeys { labels, remove, .. }: &LabelKeys) -> Result<TargetChange> {
+        if labels.is_none() && remove.is_none() {
+            return Err(Diagnostic::at(self.span, "label needs `labels`"));
+        }
+        Ok(TargetChange::Label { set: labels.clone().unwrap_or_default(), remove: remove.clone().unwrap_or_default() })
+    }
+
+    /// A `scale` has no `policy`.
+    fn edit(&mut self, keys: &ScaleKeys, policy: Option<&Spelled<PolicyKeys>>) -> Result<Action> {
+        let changes_policy = policy.is_some_and(|policy| !policy.text.is_empty());
+        let (replicas, clusters) = (keys.replicas.as_ref(), keys.clusters.as_ref());
+        if replicas.is_none() && clusters.is_none() && !changes_policy {
+            return Err(self.needs(if policy.is_none() {
+                "`replicas` or `clusters`"
+            } else {
+                "a placement key to change"
+            }));
+        }
+        let unchanged = PolicyKeys::default();
+        let written =
+            WrittenWorkload { is_event: true, replicas, clusters, policy: policy.map_or(&unchanged, |it| it) };
+        let policy = Some(demands::policy_edit(&written, self.context)?).filter(|_| changes_policy);
+        let clusters = clusters.filter(|_| !self.context.profiles.registration.uses_one_target(DemandKind::Workload));
+        let action =
+            DemandAction::Edit { replicas: replicas.map(|it| it.low), clusters: clusters.map(|it| it.low), policy };
+        self.on_demands(&[(DemandKind::Workload, &keys.workloads.workload)], action)
+    }
+
+    /// Absent: all.
+    fn controller(&mut self, key: &ControllerKey) -> Option<ControllerName> {
+        let named = key.controller.as_ref()?;
+        if self.context.control_plane.controllers().all(|running| running != **named) {
+            let (name, profile) = (named.as_str(), self.context.profiles.registration.name);
+            self.context
+                .resolver
+                .warnings
+                .add(named.span(), format!("no `{name}` controller runs under the profile `{profile}` as it is set"));
+        }
+        Some(**named)
+    }
+}

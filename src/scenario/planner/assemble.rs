@@ -1,0 +1,126 @@
+//! Plans each part of a scenario in turn. The order decides that of the warnings, and of the resources' columns.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::context::Context;
+use super::profiles::{self, Profiles};
+use super::timeline::{TIME_TO_SETTLE, Timeline};
+use super::{chaos, demands, events, expect, selection, targets};
+use crate::fleet::{Catalog, Deadlines, Name, Time, Tolerance};
+use crate::keys::{Directory, Resolver, Resources, Result, Warnings, Written};
+use crate::profile::{OnDemandNames, Registry, Settings, Timing, TimingKeys, WrittenSettings};
+use crate::scenario::plan::Plan;
+use crate::scenario::typed::ScenarioKeys;
+use crate::scenario::typed::settings::CheckKeys;
+
+const MAX_RESYNCS: i64 = 200_000_000;
+
+pub fn plan(keys: &Written<ScenarioKeys>, stem: &str, variant: Option<Name>, registry: &Registry) -> Result<Plan> {
+    let registration = profiles::chosen(keys, registry)?;
+    let timing = keys.timing.over((registration.timing)());
+    require_timely_heartbeats(&keys.timing, &timing)?;
+    let settings = Settings { safeguards: keys.safeguards.over(Default::default()), timing };
+
+    let (target_groups, demand_groups) = (targets::groups(keys)?, demands::groups(keys)?);
+    if target_groups.is_empty() && demand_groups.is_empty() {
+        return Err(keys.error("this scenario declares nothing").help("add a [[cluster]] and a [[workload]]"));
+    }
+    let mut resolver = Resolver {
+        targets: Directory::new(&target_groups)?,
+        resources: Resources::new(keys.capacity_scale),
+        warnings: Warnings::new(registration.name),
+        property_prefixes: registry.profiles.iter().filter_map(|it| it.features.reported_properties).collect(),
+        tests_reported_properties: registration.features.reported_properties.is_some(),
+    };
+    let demand_directory = Directory::new(&demand_groups)?;
+    let written = WrittenSettings { safeguards: &keys.safeguards, timing: &keys.timing };
+    let profiles =
+        Profiles::build(registry, registration, settings, written, &keys.scheduler.profiles.0, &mut resolver)?;
+    if demand_groups.iter().all(|group| registration.kinds.contains(&group.kind)) {
+        profiles.chosen.warn_of_settings(written, &mut resolver.warnings);
+    }
+    let mut context = Context {
+        control_plane: profiles.chosen.control_plane(),
+        profiles,
+        resolver,
+        demands: demand_directory,
+        purposes: BTreeMap::new(),
+        late_joiners: BTreeMap::new(),
+        on_demand: OnDemandNames::default(),
+        timeline: Timeline::new(keys.duration),
+    };
+
+    let mut catalog = Catalog::default();
+    demands::plan_purposes(keys, &mut context)?;
+    let mut targets = targets::plan(keys, &target_groups, &mut context, &mut catalog)?;
+    let (demands, spare_policy) = demands::plan(keys, &demand_groups, &mut context, &mut catalog)?;
+    targets::host_placed_requests(&mut targets, &demands);
+    let mut script = events::plan(&keys.event, &mut context, &targets)?;
+    let chaos = chaos::plan(&keys.chaos, &mut context)?;
+    let actions = keys.event.iter().map(|it| &it.action).chain(keys.chaos.iter().map(|it| &it.event.action));
+    let events: Vec<_> = actions.zip(script.iter().chain(chaos.iter().map(|chaos| &chaos.event))).collect();
+    selection::require_matchable_selectors(&events, &targets)?;
+    script.sort_by_key(|event| event.at);
+    let asserts = expect::plan_asserts(&keys.assert, &mut context)?;
+    let expect = expect::plan(&keys.expect, &context)?;
+
+    let Context { profiles, control_plane, resolver, timeline, .. } = context;
+    catalog.resources = resolver.resources.into_names();
+    let (deadlines, end) = (deadlines(&keys.checks), timeline.end());
+    require_few_resyncs(&keys.timing, end, demands.len())?;
+    Ok(Plan {
+        name: keys.name.clone().unwrap_or_else(|| stem.into()),
+        description: keys.description.clone(),
+        variant,
+        seed: keys.seed,
+        end,
+        overtime: keys.duration.is_none().then_some(TIME_TO_SETTLE.max(deadlines.drain)),
+        profile: profiles.chosen,
+        control_plane: Arc::new(control_plane),
+        timing,
+        deadlines,
+        catalog: Arc::new(catalog),
+        targets,
+        demands,
+        spare_policy,
+        script,
+        chaos,
+        tolerance: Tolerance(keys.tolerance.iter().copied().collect()),
+        expect,
+        asserts,
+        warnings: resolver.warnings.all,
+    })
+}
+
+fn deadlines(keys: &CheckKeys) -> Deadlines {
+    Deadlines {
+        scale_up: keys.scale_up_deadline,
+        recovery: keys.recovery_deadline,
+        drain: keys.drain_deadline,
+        orphan_grace: keys.orphan_grace,
+        view_tolerance: keys.view_tolerance,
+    }
+}
+
+fn require_timely_heartbeats(keys: &TimingKeys, Timing { unready, heartbeat, .. }: &Timing) -> Result<()> {
+    match keys.unready.written().or(keys.heartbeat.written()) {
+        Some(written) if unready < heartbeat => {
+            let message =
+                format!("with a heartbeat every {heartbeat}, healthy members would be unready after {unready}");
+            Err(written.error(message).help("make `unready` at least as long as `heartbeat`"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn require_few_resyncs(keys: &TimingKeys, end: Time, demands: usize) -> Result<()> {
+    let Some((written, period)) = keys.resync.written().zip(*keys.resync) else { return Ok(()) };
+    match (end.as_millis() / period.as_millis()).saturating_mul(demands.max(1) as i64) {
+        cycles if cycles > MAX_RESYNCS => {
+            let message = format!("this asks for {cycles} scheduling cycles, above the limit of {MAX_RESYNCS}");
+            Err(written.error(message).help("raise `resync`, or shorten the run"))
+        }
+        _ => Ok(()),
+    }
+}

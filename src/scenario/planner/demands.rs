@@ -1,0 +1,202 @@
+//! Plans workloads, workspaces, requests and their purposes.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::context::{self, Context};
+use crate::fleet::{
+    Amount, Catalog, Demand, DemandEntry, DemandId, DemandKind, Name, PerTarget, Policy, PolicyEdit, PolicyId, Purpose,
+    Replicas, Request, ResourceId, Time,
+};
+use crate::keys::{Diagnostic, Group, Leaf, Result, Span, Written, WrittenWorkload};
+use crate::profile::Profile;
+use crate::scenario::plan::PlannedDemand;
+use crate::scenario::typed::ScenarioKeys;
+use crate::scenario::typed::demands::{DemandKeys, MAX_DEMANDS, RequestKeys, WorkloadKeys, WorkspaceKeys};
+
+pub fn plan_purposes(keys: &ScenarioKeys, context: &mut Context) -> Result<()> {
+    for keys in &keys.purpose {
+        let name = Name::clone(&keys.name);
+        if context.purposes.contains_key(&name) {
+            return Err(keys.name.error(format!("a purpose is already named `{name}`")).help("rename one of the two"));
+        }
+        let mut purpose = Purpose { name: name.clone(), tenancy: keys.tenancy, ..Purpose::default() };
+        context.profiles.resolve(&keys.profiles.0, Profile::resolve_purpose, &mut context.resolver, &mut purpose)?;
+        context.purposes.insert(name, Arc::new(purpose));
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+enum Entry<'a> {
+    Workload(&'a WorkloadKeys),
+    Workspace(&'a WorkspaceKeys),
+    Request(&'a RequestKeys),
+}
+
+/// Workloads, then workspaces, then requests.
+fn entries(keys: &ScenarioKeys) -> impl Iterator<Item = (DemandKind, &Span, &DemandKeys, Entry<'_>)> {
+    let workloads = keys.workload.iter().map(|it| (DemandKind::Workload, it.span(), &it.demand, Entry::Workload(it)));
+    let workspaces =
+        keys.workspace.iter().map(|it| (DemandKind::Workspace, it.span(), &it.demand, Entry::Workspace(it)));
+    workloads
+        .chain(workspaces)
+        .chain(keys.request.iter().map(|it| (DemandKind::Request, it.span(), &it.demand, Entry::Request(it))))
+}
+
+pub fn groups(keys: &ScenarioKeys) -> Result<Vec<Group<DemandKind>>> {
+    let declared = entries(keys).map(|(kind, span, it, _)| (kind, span, &it.name, it.count.as_ref()));
+    context::groups(declared, MAX_DEMANDS, "workloads, workspaces and requests")
+}
+
+/// What all the members of a group have in common.
+struct Template<'a> {
+    policy: Policy,
+    /// Entries whose placement keys are written alike share one policy.
+    policy_text: &'a str,
+    replicas: Replicas,
+    clusters: Option<u32>,
+    request: Request,
+    placed: Option<Placed<'a>>,
+}
+
+#[derive(Clone, Copy)]
+enum Placed<'a> {
+    Counts(&'a Written<Vec<Leaf<Replicas>>>),
+    One(&'a Written<Vec<Written<Name>>>),
+}
+
+/// In name order. Also returns the first policy id that was not used.
+pub fn plan(
+    keys: &ScenarioKeys,
+    groups: &[Group<DemandKind>],
+    context: &mut Context,
+    catalog: &mut Catalog,
+) -> Result<(Vec<PlannedDemand>, PolicyId)> {
+    let mut demands: Vec<PlannedDemand> = Vec::new();
+    let mut policies: FxHashMap<(DemandKind, &str), Arc<Policy>> = FxHashMap::default();
+    for ((kind, _, keys, entry), Group { members, .. }) in entries(keys).zip(groups) {
+        let Template { mut policy, policy_text, replicas, clusters, request, placed } = match entry {
+            Entry::Workload(keys) => workload(keys, context)?,
+            Entry::Workspace(keys) => workspace(keys),
+            Entry::Request(keys) => request(keys, context)?,
+        };
+        context.profiles.chosen.complete(&mut policy);
+        let id = PolicyId::from(policies.len());
+        let policy =
+            policies.entry((kind, policy_text)).or_insert_with(|| Arc::new(Policy { id, revision: id, ..policy }));
+        let clusters = if context.profiles.registration.uses_one_target(kind) { Some(1) } else { clusters };
+        let record = Demand { replicas, clusters, policy: Arc::clone(policy), ..Demand::default() };
+
+        let (first, gap) =
+            (context.timeline.add_or_zero(keys.at.as_ref())?, keys.every.as_deref().copied().unwrap_or_default());
+        let last = first + gap.times(members.len().saturating_sub(1) as i64);
+        if let Some(every) = &keys.every {
+            context.timeline.add_at(last, every.span())?;
+        }
+        let placed = placed.map(|placed| resolve_placed(placed, kind, last, context)).transpose()?.unwrap_or_default();
+        for (index, name) in members.iter().enumerate() {
+            let (id, arrives): (DemandId, Time) = (context.demands.id(name), first + gap.times(index as i64));
+            catalog.demands[id] = DemandEntry { name: name.clone(), kind, request: request.clone() };
+            if let Some(purpose) = &policy.purpose {
+                context.on_demand.add(name, context.profiles.chosen.cluster_name(purpose, name));
+            }
+            demands.push(PlannedDemand { record: Demand { id, ..record.clone() }, arrives, placed: placed.clone() });
+        }
+    }
+    demands.sort_by_key(|demand| demand.record.id);
+    Ok((demands, PolicyId::from(policies.len())))
+}
+
+/// Resolves the shared keys and the profiles' sub-tables, and lets the profile warn of what it ignores.
+pub fn policy_edit(written: &WrittenWorkload<'_>, context: &mut Context) -> Result<PolicyEdit> {
+    let mut edit = written.policy.resolve(&mut context.resolver)?;
+    context.profiles.resolve(
+        &written.policy.profiles.0,
+        Profile::resolve_workload,
+        &mut context.resolver,
+        &mut edit,
+    )?;
+    context.profiles.chosen.warn_of_workload(written, &mut context.resolver.warnings);
+    Ok(edit)
+}
+
+fn workload<'a>(keys: &'a WorkloadKeys, context: &mut Context) -> Result<Template<'a>> {
+    let written = WrittenWorkload {
+        is_event: false,
+        replicas: keys.replicas.written(),
+        clusters: keys.clusters.written(),
+        policy: &keys.policy,
+    };
+    let defaults = Policy {
+        kind: DemandKind::Workload,
+        profile_data: context.profiles.chosen.workload_defaults(),
+        ..Policy::default()
+    };
+    let policy = policy_edit(&written, context)?.applied_to(&defaults);
+    let mut request = context.resolver.resources.request(&keys.resources)?;
+    request.set(ResourceId::PODS, request.get(ResourceId::PODS).unwrap_or(Amount::ONE));
+    let placed = keys.placed.as_ref().map(Placed::Counts);
+    Ok(Template {
+        policy,
+        policy_text: &keys.policy.text,
+        replicas: keys.replicas.low,
+        clusters: keys.clusters.low,
+        request,
+        placed,
+    })
+}
+
+fn workspace(keys: &WorkspaceKeys) -> Template<'_> {
+    let policy = Policy { kind: DemandKind::Workspace, selector: keys.policy.selector.clone(), ..Policy::default() };
+    let (request, placed) =
+        (Request::from_iter([(ResourceId::WORKSPACES, Amount::ONE)]), keys.placed.as_ref().map(Placed::One));
+    Template { policy, policy_text: &keys.policy.text, replicas: 1, clusters: None, request, placed }
+}
+
+fn request<'a>(keys: &'a RequestKeys, context: &Context) -> Result<Template<'a>> {
+    let name = &keys.demand.name;
+    if name.split_once('/').is_none_or(|(namespace, name)| namespace.is_empty() || name.is_empty()) {
+        return Err(name.error("a request's name needs a namespace").help(r#"write it like "team/a""#));
+    }
+    let (purpose, randomize_name) =
+        (Some(Arc::clone(context.purpose(&keys.policy.purpose)?)), keys.policy.randomize_name);
+    let policy = Policy { kind: DemandKind::Request, purpose, randomize_name, ..Policy::default() };
+    let placed = keys.placed.as_ref().map(Placed::One);
+    Ok(Template {
+        policy,
+        policy_text: &keys.policy.text,
+        replicas: 1,
+        clusters: None,
+        request: Request::default(),
+        placed,
+    })
+}
+
+fn resolve_placed(placed: Placed<'_>, kind: DemandKind, arrives: Time, context: &Context) -> Result<PerTarget> {
+    let span = match placed {
+        Placed::Counts(counts) => counts.span(),
+        Placed::One(names) => names.span(),
+    };
+    let error = |message: String| Diagnostic::at(span, message);
+    if arrives > Time::ZERO {
+        return Err(
+            error("`placed` says what already runs at time 0".to_owned()).help("remove it, or remove `at` and `every`")
+        );
+    }
+    let placed: PerTarget = match placed {
+        Placed::Counts(counts) => {
+            context.resolver.by_cluster(counts, |count| *count)?.iter().filter(|(_, count)| *count > 0).collect()
+        }
+        Placed::One(names) => match context.resolver.targets.resolve(names, kind.placed_on())?[..] {
+            [target] => [(target, 1)].into_iter().collect(),
+            _ => return Err(error(format!("a {kind} is placed on exactly one {}", kind.placed_on()))),
+        },
+    };
+    let late = placed.iter().find_map(|(id, _)| context.late_joiners.get(&id));
+    match late {
+        Some(name) => Err(error(format!("nothing can run on `{name}` at time 0, because it joins later"))),
+        None => Ok(placed),
+    }
+}

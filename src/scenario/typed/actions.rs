@@ -1,0 +1,325 @@
+//! The keys that each action takes, in `[[event]]` and `[[chaos]]` alike.
+
+use schemars::{Schema, SchemaGenerator};
+
+use crate::fleet::{Apis, ControllerName, Delay, Duration, Labels, RecordKind, Selector, Taint, Toleration, Verb};
+use crate::keys::{
+    ClusterCount, Clusters, Flatten, Forever, Format, Identifier, Keys, Limit, Map, Member, Node, Or, PolicyKeys,
+    Ranged, Reader, ReplicaCount, Requests, Result, Shards, Spelled, Table, Value, Workloads, Workspaces, Written,
+    keys, parse, range_ends, schema,
+};
+
+macro_rules! actions {
+    ($($verb:ident($keys:ty),)*) => {
+        #[derive(Clone, Debug)]
+        pub enum ActionKeys {
+            $($verb(Box<$keys>),)*
+        }
+
+        impl ActionKeys {
+            /// The keys of every action together.
+            pub const ALL: &'static [Member] = &[$(Member::Group(<$keys>::MEMBERS),)*];
+
+            pub fn members(verb: Verb) -> &'static [Member] {
+                match verb {
+                    $(Verb::$verb => <$keys>::MEMBERS,)*
+                }
+            }
+
+            pub fn read(verb: Verb, table: &Table<'_>, reader: Reader<'_>) -> Result<Self> {
+                Ok(match verb {
+                    $(Verb::$verb => Self::$verb(Box::new(<$keys>::read_keys(table, reader)?)),)*
+                })
+            }
+        }
+    };
+}
+
+actions! {
+    Cordon(FaultKeys),
+    Uncordon(TargetKeys),
+    Drain(FaultKeys),
+    Partition(FaultKeys),
+    Heal(TargetKeys),
+    Crash(FaultKeys),
+    Recover(TargetKeys),
+    Taint(TaintKeys),
+    Untaint(UntaintKeys),
+    Label(LabelKeys),
+    Resize(ResizeKeys),
+    SetApis(SetApisKeys),
+    Upgrade(UpgradeKeys),
+    Terminate(TerminateKeys),
+    Lose(TargetKeys),
+    Scale(ScaleKeys),
+    Edit(EditKeys),
+    Evict(EvictKeys),
+    Delete(AnyDemandKeys),
+    Create(AnyDemandKeys),
+    Touch(AnyDemandKeys),
+    Rebalance(WorkloadKey),
+    Restore(RequestKey),
+    Restart(RestartKeys),
+    Lag(LagKeys),
+    ApiErrors(ApiErrorKeys),
+}
+
+impl ActionKeys {
+    /// Absent for an action that takes no targets.
+    pub fn targets(&self) -> Option<&TargetKeys> {
+        Some(match self {
+            Self::Uncordon(it) | Self::Heal(it) | Self::Recover(it) | Self::Lose(it) => it,
+            Self::Cordon(it) | Self::Drain(it) | Self::Partition(it) | Self::Crash(it) => &it.targets,
+            Self::Taint(it) => &it.fault.targets,
+            Self::Untaint(it) => &it.targets,
+            Self::Label(it) => &it.fault.targets,
+            Self::Resize(it) => &it.fault.targets,
+            Self::SetApis(it) => &it.fault.targets,
+            Self::Upgrade(it) => &it.targets,
+            Self::Terminate(it) => &it.targets,
+            Self::Evict(it) => &it.targets,
+            Self::Scale(_)
+            | Self::Edit(_)
+            | Self::Delete(_)
+            | Self::Create(_)
+            | Self::Touch(_)
+            | Self::Rebalance(_)
+            | Self::Restore(_)
+            | Self::Restart(_)
+            | Self::Lag(_)
+            | Self::ApiErrors(_) => return None,
+        })
+    }
+}
+
+keys! {
+    /// Which targets an event hits.
+    pub struct TargetKeys {
+        /// Names, groups or globs
+        cluster: Option<Written<Clusters>>,
+        /// Names, groups or globs
+        shard: Option<Written<Shards>>,
+        /// The cluster of this request
+        cluster_of: Option<Written<Requests>>,
+        /// Narrows the targets by their labels. For `edit`: the workload's new selector
+        selector: Option<Written<SpelledSelector>>,
+    }
+}
+
+keys! {
+    pub struct FaultKeys {
+        targets: Flatten<TargetKeys>,
+        /// How long it lasts, or "forever"
+        lasts as "for": Lasts = Lasts::FOREVER,
+    }
+}
+
+keys! {
+    pub struct TaintKeys {
+        fault: Flatten<FaultKeys>,
+        /// For `taint` and `untaint`
+        taints: Written<Vec<Taint>>,
+    }
+}
+
+keys! {
+    pub struct UntaintKeys {
+        targets: Flatten<TargetKeys>,
+        /// Each matches as a toleration does
+        taints: Vec<Toleration>,
+    }
+}
+
+keys! {
+    pub struct LabelKeys {
+        fault: Flatten<FaultKeys>,
+        /// For `label`: the ones to set
+        labels: Option<Labels>,
+        /// For `label`: the keys to remove
+        remove: Option<Vec<Identifier>>,
+    }
+}
+
+keys! {
+    pub struct ResizeKeys {
+        fault: Flatten<FaultKeys>,
+        /// For `resize`
+        capacity: Written<Map<Ranged<Limit>>>,
+    }
+}
+
+keys! {
+    pub struct SetApisKeys {
+        fault: Flatten<FaultKeys>,
+        /// For `set_apis`: what it serves. For `edit`: what the workload needs
+        apis: Apis,
+    }
+}
+
+keys! {
+    pub struct UpgradeKeys {
+        targets: Flatten<TargetKeys>,
+        /// How long it is down after its drain
+        lasts as "for": Lasts = Lasts::fixed(Duration::minutes(5)),
+    }
+}
+
+keys! {
+    pub struct TerminateKeys {
+        targets: Flatten<TargetKeys>,
+        /// How long a foreign finalizer holds it
+        lasts as "for": Lasts = Lasts::fixed(Duration::minutes(1)),
+    }
+}
+
+keys! {
+    pub struct WorkloadKey {
+        /// Names, groups or globs
+        workload: Workloads = Vec::new(),
+    }
+}
+
+keys! {
+    pub struct RequestKey {
+        /// Names, groups or globs
+        request: Requests = Vec::new(),
+    }
+}
+
+keys! {
+    pub struct AnyDemandKeys {
+        workloads: Flatten<WorkloadKey>,
+        /// Names, groups or globs
+        workspace: Workspaces = Vec::new(),
+        requests: Flatten<RequestKey>,
+    }
+}
+
+keys! {
+    pub struct ScaleKeys {
+        workloads: Flatten<WorkloadKey>,
+        /// In all, or on each cluster when duplicated
+        replicas: Option<Written<Ranged<ReplicaCount>>>,
+        /// How many clusters to choose, or "all"
+        clusters: Option<Written<Ranged<ClusterCount>>>,
+    }
+}
+
+keys! {
+    pub struct EditKeys {
+        scale: Flatten<ScaleKeys>,
+        policy: Flatten<Spelled<PolicyKeys>>,
+    }
+}
+
+keys! {
+    pub struct EvictKeys {
+        demands: Flatten<AnyDemandKeys>,
+        targets: Flatten<TargetKeys>,
+    }
+}
+
+keys! {
+    pub struct ControllerKey {
+        /// Only this controller
+        controller: Option<Written<ControllerName>>,
+    }
+}
+
+keys! {
+    pub struct RestartKeys {
+        which: Flatten<ControllerKey>,
+        /// How long it is down
+        lasts as "for": Lasts = Lasts::fixed(Duration::ZERO),
+    }
+}
+
+keys! {
+    pub struct LagKeys {
+        which: Flatten<ControllerKey>,
+        /// For `lag`: only these records
+        kind: Option<RecordKind>,
+        /// For `lag`: how much longer watches take
+        delay: Delay,
+        /// How long it lasts, or "forever"
+        lasts as "for": Lasts = Lasts::FOREVER,
+    }
+}
+
+keys! {
+    pub struct ApiErrorKeys {
+        which: Flatten<ControllerKey>,
+        /// For `api_errors`: the share that fails, from 0 to 1
+        rate: Written<Ranged<PerMillion>>,
+        /// How long it lasts, or "forever"
+        lasts as "for": Lasts = Lasts::FOREVER,
+    }
+}
+
+/// The time until an action is undone, which in `[[chaos]]` may be a range. Absent: it never is.
+#[derive(Clone, Copy, Debug)]
+pub struct Lasts(pub Option<Delay>);
+
+impl Lasts {
+    pub const FOREVER: Self = Self(None);
+
+    const fn fixed(duration: Duration) -> Self {
+        Self(Some(Delay::fixed(duration)))
+    }
+}
+
+impl Format for Lasts {
+    type Value = Self;
+
+    fn read(node: &Node, reader: Reader<'_>) -> Result<Self> {
+        match range_ends(node, reader) {
+            Some([low, _]) => {
+                Duration::read(&low, reader).and_then(|_| Delay::read(node, reader)).map(|range| Self(Some(range)))
+            }
+            None => Ok(Or::<Duration, Forever>::read(node, reader)?.map_or(Self::FOREVER, Self::fixed)),
+        }
+    }
+
+    fn schema(generator: &mut SchemaGenerator) -> Schema {
+        Duration::schema(generator)
+    }
+}
+
+/// A share from 0 to 1, in millionths.
+pub struct PerMillion;
+
+impl Format for PerMillion {
+    type Value = i64;
+
+    fn read(node: &Node, _: Reader<'_>) -> Result<i64> {
+        let rate = matches!(node.value, Value::Integer(_) | Value::Float(_)).then(|| parse::<f64>(node).ok()).flatten();
+        let rate = rate
+            .filter(|rate| (0.0..=1.0).contains(rate))
+            .ok_or_else(|| node.error("a rate is a number from 0 to 1"))?;
+        Ok((rate * 1e6).round() as i64)
+    }
+
+    fn schema(_: &mut SchemaGenerator) -> Schema {
+        schema::number()
+    }
+}
+
+/// A selector with its text, from which a message about it suggests another.
+#[derive(Clone, Debug)]
+pub struct SpelledSelector {
+    pub selector: Selector,
+    /// Empty if it is written as a table.
+    pub text: String,
+}
+
+impl Format for SpelledSelector {
+    type Value = Self;
+
+    fn read(node: &Node, reader: Reader<'_>) -> Result<Self> {
+        Ok(Self { selector: Selector::read(node, reader)?, text: node.scalar().unwrap_or_default().into_owned() })
+    }
+
+    fn schema(generator: &mut SchemaGenerator) -> Schema {
+        Selector::schema(generator)
+    }
+}
