@@ -1,107 +1,262 @@
-//! Modules import only what `docs/architecture.md` allows.
+//! The source keeps to the layout that `docs/architecture.md` describes.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-const MAY_USE: [(&str, &[&str]); 20] = [
-    ("random", &[]),
-    ("fleet", &[]),
-    ("engine", &["fleet"]),
-    ("trace", &["fleet"]),
-    ("keys", &["fleet"]),
-    ("scheduler", &["fleet", "random"]),
-    ("runtime", &["fleet", "trace", "random"]),
-    ("controllers", &["runtime", "scheduler", "fleet", "trace", "random"]),
-    ("profile", &["import", "keys", "controllers", "runtime", "scheduler", "fleet"]),
-    ("profiles", &["import", "keys", "profile", "controllers", "runtime", "scheduler", "fleet"]),
-    ("scenario", &["fleet", "keys", "profile"]),
-    ("world", &["random", "fleet", "engine", "scheduler", "scenario", "trace", "profile", "runtime"]),
-    ("checks", &["fleet", "trace", "world"]),
-    ("results", &["fleet"]),
-    ("protocol", &["fleet", "scheduler"]),
-    (
-        "api",
-        &[
-            "keys",
-            "profiles",
-            "random",
-            "fleet",
-            "scheduler",
-            "scenario",
-            "results",
-            "experiment",
-            "report",
-            "protocol",
-        ],
-    ),
-    ("import", &["fleet", "keys"]),
-    ("explain", &["fleet", "trace", "results"]),
-    (
-        "experiment",
-        &["keys", "profiles", "fleet", "scheduler", "scenario", "trace", "world", "checks", "results", "explain"],
-    ),
-    ("report", &["results", "fleet"]),
+use petgraph::graph::DiGraph;
+use proc_macro2::{TokenStream, TokenTree};
+use syn::visit::{self, Visit};
+
+const MAY_USE: [(&str, &str); 21] = [
+    ("random", ""),
+    ("fleet", ""),
+    ("engine", "fleet"),
+    ("keys", "fleet"),
+    ("trace", "fleet"),
+    ("scheduler", "fleet random"),
+    ("runtime", "fleet trace random"),
+    ("controllers", "runtime scheduler fleet trace random"),
+    ("import", "keys fleet"),
+    ("profile", "import controllers runtime scheduler keys fleet"),
+    ("profiles", "profile import controllers runtime scheduler trace keys fleet random"),
+    ("scenario", "profile keys fleet"),
+    ("world", "scenario profile runtime scheduler trace engine fleet random"),
+    ("checks", "world trace fleet"),
+    ("protocol", "runtime scheduler fleet"),
+    ("results", "trace fleet"),
+    ("explain", "results trace fleet"),
+    ("report", "explain results trace fleet"),
+    ("experiment", "explain results checks world scenario scheduler trace keys fleet"),
+    ("api", "experiment report results protocol scenario profiles scheduler keys fleet random"),
+    ("cli", "experiment report results protocol scenario profiles import trace keys fleet"),
 ];
 
-fn sources(path: &Path) -> Vec<(PathBuf, String)> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
-        Err(_) if path.extension().is_some_and(|extension| extension != "rs") => Vec::new(),
-        Err(_) => {
-            let path = path.with_extension("rs");
-            vec![(path.clone(), fs::read_to_string(path).unwrap())]
-        }
-    }
+/// From the crate's root, as in `["world", "hub", "Hub"]`.
+type ItemPath = Vec<String>;
+
+/// One file, without its unit tests.
+#[derive(Default)]
+struct Module {
+    path: ItemPath,
+    text: String,
+    children: BTreeSet<String>,
+    /// What each `use` makes a name stand for.
+    imports: BTreeMap<String, ItemPath>,
+    /// Every path in it, as it is written.
+    mentions: Vec<ItemPath>,
+    /// The types that it has an `impl` block for, other than of a trait.
+    extends: Vec<String>,
 }
 
-fn src() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
-}
-
-/// The name after each `prefix`. It is empty for a braced group, which no rule allows.
-fn names_after<'a>(prefix: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
-    text.split(prefix).skip(1).map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap())
-}
-
-#[test]
-fn every_module_has_a_rule() {
-    for entry in fs::read_dir(src()).unwrap() {
-        let path = entry.unwrap().path();
-        let name = path.file_stem().unwrap().to_str().unwrap();
-        assert!(["lib", "main", "cli"].contains(&name) || MAY_USE.iter().any(|(module, _)| *module == name), "{name}");
-    }
-}
-
-#[test]
-fn imports_point_one_way() {
-    for (module, allowed) in MAY_USE {
-        for (path, text) in sources(&src().join(module)) {
-            for used in names_after("crate::", &text) {
-                assert!(used == module || allowed.contains(&used), "{} uses `{used}`", path.display());
+impl Module {
+    fn add_use(&mut self, tree: &syn::UseTree, mut path: ItemPath) {
+        let (item, name) = match tree {
+            syn::UseTree::Path(it) => {
+                path.push(it.ident.to_string());
+                return self.add_use(&it.tree, path);
             }
-            assert!(!text.contains("super::super"), "{} hides an import", path.display());
+            syn::UseTree::Group(it) => return it.items.iter().for_each(|tree| self.add_use(tree, path.clone())),
+            syn::UseTree::Glob(_) => return self.mentions.push([path, vec!["*".into()]].concat()),
+            syn::UseTree::Name(it) => (it.ident.to_string(), it.ident.to_string()),
+            syn::UseTree::Rename(it) => (it.ident.to_string(), it.rename.to_string()),
+        };
+        path.extend((item != "self").then_some(item));
+        self.imports.insert(if name == "self" { path.last().unwrap().clone() } else { name }, path.clone());
+        self.mentions.push(path);
+    }
+
+    /// The arguments of a macro are not parsed, so their paths are found among the tokens.
+    fn add_tokens(&mut self, tokens: TokenStream) {
+        let (mut path, mut colons) = (Vec::new(), 0);
+        for token in tokens {
+            match token {
+                TokenTree::Ident(it) if colons == 2 => path.push(it.to_string()),
+                TokenTree::Ident(it) => self.mentions.push(std::mem::replace(&mut path, vec![it.to_string()])),
+                TokenTree::Punct(it) if it.as_char() == ':' => {
+                    colons += 1;
+                    continue;
+                }
+                TokenTree::Group(it) => self.add_tokens(it.stream()),
+                _ => {}
+            }
+            colons = 0;
+        }
+        self.mentions.push(path);
+    }
+}
+
+impl Visit<'_> for Module {
+    fn visit_item_mod(&mut self, item: &syn::ItemMod) {
+        if item.content.is_none() {
+            self.children.insert(item.ident.to_string());
+        } else if item.ident != "tests" {
+            visit::visit_item_mod(self, item);
         }
     }
+
+    fn visit_item_use(&mut self, item: &syn::ItemUse) {
+        self.add_use(&item.tree, Vec::new());
+    }
+
+    fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
+        if let (None, syn::Type::Path(it)) = (&item.trait_, &*item.self_ty) {
+            self.extends.push(it.path.segments[0].ident.to_string());
+        }
+        visit::visit_item_impl(self, item);
+    }
+
+    fn visit_visibility(&mut self, _: &syn::Visibility) {}
+
+    fn visit_path(&mut self, path: &syn::Path) {
+        self.mentions.push(path.segments.iter().map(|it| it.ident.to_string()).collect());
+        visit::visit_path(self, path);
+    }
+
+    fn visit_macro(&mut self, it: &syn::Macro) {
+        self.visit_path(&it.path);
+        self.add_tokens(it.tokens.clone());
+    }
+}
+
+struct Crate(BTreeMap<ItemPath, Module>);
+
+impl Crate {
+    /// Every module but the root and the program's `main`.
+    fn read() -> Self {
+        let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+        let files = walkdir::WalkDir::new(&src).into_iter().map(Result::unwrap);
+        let files = files.filter(|it| it.path().extension().is_some_and(|extension| extension == "rs"));
+        let modules = files.map(|file| {
+            let stem = file.path().strip_prefix(&src).unwrap().with_extension("");
+            let path: ItemPath = stem.iter().map(|it| it.to_str().unwrap().into()).filter(|it| it != "mod").collect();
+            let mut module = Module { path, text: fs::read_to_string(file.path()).unwrap(), ..Module::default() };
+            module.visit_file(&syn::parse_file(&module.text).unwrap());
+            (module.path.clone(), module)
+        });
+        Self(modules.filter(|(path, _)| !["lib", "main"].contains(&&*path[0])).collect())
+    }
+
+    fn under<'a>(&'a self, top: &'a str) -> impl Iterator<Item = &'a Module> {
+        self.0.values().filter(move |module| module.path[0] == top)
+    }
+
+    /// What a path that is written in `from` means. Absent if it is local, or of another crate.
+    fn absolute(from: &Module, path: &[String]) -> Option<ItemPath> {
+        let (first, rest) = path.split_first()?;
+        let supers = path.iter().take_while(|it| *it == "super").count();
+        match &**first {
+            "crate" => Some(rest.to_vec()),
+            "super" => Some([&from.path[..from.path.len() - supers], &path[supers..]].concat()),
+            "self" if !rest.is_empty() => Some([&from.path, rest].concat()),
+            _ if from.children.contains(first) && !rest.is_empty() => Some([&from.path, path].concat()),
+            _ => None,
+        }
+    }
+
+    /// The module that defines the item, however it is re-exported.
+    fn home(&self, item: &[String]) -> Option<&Module> {
+        let module = (1..=item.len()).rev().find_map(|length| self.0.get(&item[..length]))?;
+        match item.get(module.path.len()).and_then(|name| module.imports.get(name)) {
+            Some(import) => self.home(&Self::absolute(module, import)?),
+            None => Some(module),
+        }
+    }
+
+    /// The items of this crate that a module names.
+    fn uses(module: &Module) -> impl Iterator<Item = ItemPath> {
+        module.mentions.iter().filter_map(|path| match path.first().and_then(|name| module.imports.get(name)) {
+            Some(import) if path.len() > 1 && import[0] != path[0] => {
+                Self::absolute(module, &[import, &path[1..]].concat())
+            }
+            _ => Self::absolute(module, path),
+        })
+    }
+
+    /// The folders in `profiles`.
+    fn profiles(&self) -> &BTreeSet<String> {
+        &self.0[&["profiles".to_owned()][..]].children
+    }
+}
+
+fn assert_none(faults: impl IntoIterator<Item = String>) {
+    let faults: BTreeSet<String> = faults.into_iter().collect();
+    assert!(faults.is_empty(), "\n{}", Vec::from_iter(faults).join("\n"));
+}
+
+/// Each use by those modules that breaks the rule.
+fn breaking<'a>(modules: impl Iterator<Item = &'a Module>, rule: impl Fn(&[String], &[String]) -> bool) -> Vec<String> {
+    let uses = modules.flat_map(|module| Crate::uses(module).map(|item| (&module.path, item)));
+    let broken = uses.filter(|(from, item)| !item.is_empty() && !rule(from, item));
+    broken.map(|(from, item)| format!("{} uses {}", from.join("::"), item.join("::"))).collect()
 }
 
 #[test]
-fn detectors_see_only_the_truth_and_controllers_never_do() {
-    for (path, text) in sources(&src().join("checks")) {
-        assert!(names_after("crate::world::", &text).all(|name| name == "Truth"), "{}", path.display());
-    }
-    for (path, text) in sources(&src().join("controllers")) {
-        assert!(
-            !["Members", "members::", "Truth", "World"].iter().any(|name| text.contains(name)),
-            "{}",
-            path.display()
-        );
-    }
+fn a_module_uses_only_what_the_table_allows() {
+    assert_none(breaking(Crate::read().0.values(), |from, item| {
+        let (_, allowed) = MAY_USE.iter().find(|(name, _)| *name == from[0]).expect("every module is in the table");
+        item[0] == from[0] || allowed.split(' ').any(|name| name == item[0])
+    }));
 }
 
 #[test]
-fn the_scheduler_core_has_no_clock_and_does_no_io() {
-    for (path, text) in sources(&src().join("scheduler")) {
-        let banned = ["time", "fs", "io", "env", "net", "process", "thread"];
-        assert!(names_after("std::", &text).all(|name| !banned.contains(&name)), "{}", path.display());
+fn no_files_import_each_other_in_a_circle() {
+    let (source, mut graph) = (Crate::read(), DiGraph::<String, ()>::new());
+    let nodes: BTreeMap<_, _> = source.0.keys().map(|path| (path, graph.add_node(path.join("::")))).collect();
+    for module in source.0.values() {
+        for home in Crate::uses(module).filter_map(|item| source.home(&item)) {
+            graph.update_edge(nodes[&module.path], nodes[&home.path], ());
+        }
     }
+    let circles = petgraph::algo::tarjan_scc(&graph).into_iter().filter(|files| files.len() > 1);
+    assert_none(circles.map(|files| files.iter().map(|file| &*graph[*file]).collect::<Vec<_>>().join(", ")));
+}
+
+/// Either would be a dependency that the test of circles cannot see.
+#[test]
+fn no_file_imports_with_a_glob_or_adds_methods_to_a_type_of_another() {
+    let source = Crate::read();
+    assert_none(breaking(source.0.values(), |_, item| item.last().unwrap() != "*"));
+    assert_none(source.0.values().flat_map(|module| {
+        let foreign = module.extends.iter().filter(|name| module.imports.contains_key(*name));
+        foreign.map(|name| format!("{} has `impl {name}`", module.path.join("::")))
+    }));
+}
+
+#[test]
+fn a_profile_uses_no_other_but_default() {
+    assert_none(breaking(Crate::read().under("profiles"), |from, item| {
+        item[0] != "profiles" || from.len() == 1 || item[1] == from[1] || item[1] == "default"
+    }));
+}
+
+#[test]
+fn an_upstream_is_named_only_in_its_folder_and_in_two_lines_of_the_list() {
+    let source = Crate::read();
+    let upstreams = source.profiles().iter().filter(|name| *name != "default");
+    assert_none(upstreams.flat_map(|name| {
+        let outside = source.0.values().filter(move |module| module.path.get(1) != Some(name));
+        outside.filter_map(move |module| {
+            let lines = module.text.to_lowercase().lines().filter(|line| line.contains(name)).count();
+            let allowed = if module.path == ["profiles"] { 2 } else { 0 };
+            (lines > allowed).then(|| format!("{} names {name}", module.path.join("::")))
+        })
+    }));
+}
+
+#[test]
+fn detectors_see_nothing_of_the_world_but_the_truth() {
+    assert_none(breaking(Crate::read().under("checks"), |_, item| item[0] != "world" || item[1] == "Truth"));
+}
+
+#[test]
+fn what_runs_in_virtual_time_has_no_clock_and_does_no_io() {
+    let (source, banned) = (Crate::read(), ["time", "fs", "io", "env", "net", "process", "thread"]);
+    let modules = ["scheduler", "runtime", "controllers", "profiles", "world", "checks"].map(|top| source.under(top));
+    // An importer reads the timestamps in a dump.
+    assert_none(modules.into_iter().flatten().filter(|it| !it.path.ends_with(&["import".into()])).flat_map(|module| {
+        let uses = module.mentions.iter().filter(|path| path.len() > 1 && path[0] == "std");
+        uses.filter(|path| banned.contains(&&*path[1]))
+            .map(|path| format!("{} uses {}", module.path.join("::"), path.join("::")))
+    }));
 }

@@ -1,14 +1,16 @@
 //! The public interface. Everything here is a promise, so it shows none of the crate's own types.
 
+mod assignment;
 mod core;
 mod run;
 mod scenario;
 mod scheduler;
 mod view;
 
+pub use assignment::{Assignment, WakeOn};
 pub use run::{Finding, Run};
 pub use scenario::{Error, Scenario};
-pub use scheduler::{Assignment, Scheduler, WakeOn};
+pub use scheduler::Scheduler;
 pub use view::{Cycle, Demand, DemandKind, Target};
 
 pub use self::core::Core;

@@ -26,7 +26,7 @@ impl Run {
 
     /// In the order in which they began.
     pub fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
-        self.0.findings.iter().map(|judged| Finding(&judged.finding))
+        self.0.findings.iter().map(|reported| Finding(&reported.finding))
     }
 
     /// The demand's replicas that truly run at the end, by target in name order.

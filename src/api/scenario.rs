@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::scheduler::Adapter;
 use super::{Run, Scheduler};
-use crate::experiment::Trial;
+use crate::experiment::RunConfig;
 use crate::keys::Diagnostic;
 use crate::profiles::registry;
 use crate::protocol::external::{FirstError, Host};
@@ -91,7 +91,7 @@ impl Scenario {
 
     /// Runs it under its own profile.
     pub fn run(&self) -> Result<Run, Error> {
-        Ok(Run::new(Trial::new(&self.plan()?).run()))
+        Ok(Run::new(RunConfig::new(&self.plan()?).run()))
     }
 
     /// Runs it with your scheduler. `make` is called at the start, and again whenever the scheduler restarts.
@@ -105,7 +105,7 @@ impl Scenario {
                 Rc::clone(&error),
             )) as Box<dyn crate::scheduler::Scheduler>
         };
-        let result = Trial::new(&plan).with_scheduler(&host).run();
+        let result = RunConfig::new(&plan).with_scheduler(&host).run();
         error.take().map_or_else(|| Ok(Run::new(result)), |why| Err(Error(format!("the scheduler failed: {why}"))))
     }
 }

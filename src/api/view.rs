@@ -43,7 +43,7 @@ pub struct Demand<'view> {
     now: fleet::Time,
 }
 
-/// A cluster or shard, as it bears on the cycle's demand.
+/// A cluster or shard, as seen for the cycle's demand.
 #[derive(Clone, Copy)]
 pub struct Target<'view> {
     demand: Demand<'view>,
@@ -162,7 +162,7 @@ impl<'view> Target<'view> {
     /// How many more of the demand's replicas fit beside all that is assigned. `None`: any number.
     pub fn room(self) -> Option<i64> {
         let (Demand { view, record: demand, .. }, target) = (self.demand, self.record);
-        let seats = demand
+        let free_tenancies = demand
             .policy
             .purpose
             .as_ref()
@@ -171,7 +171,7 @@ impl<'view> Target<'view> {
             .report
             .capacity
             .room(view.assigned(target.id), view.request(demand.id))
-            .min(seats.unwrap_or(UNBOUNDED));
+            .min(free_tenancies.unwrap_or(UNBOUNDED));
         (room < UNBOUNDED).then_some(room.max(0))
     }
 

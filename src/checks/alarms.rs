@@ -22,7 +22,7 @@ impl<K: Ord> Alarms<K> {
         self.0.peek().map(|Reverse((at, _))| *at)
     }
 
-    pub fn ring(&mut self, until: Time) -> Option<(Time, K)> {
+    pub fn pop_due(&mut self, until: Time) -> Option<(Time, K)> {
         self.next().filter(|at| *at <= until)?;
         self.0.pop().map(|Reverse(alarm)| alarm)
     }

@@ -1,6 +1,6 @@
-//! Each demand's worst moments after it was first met.
+//! The fewest replicas that each demand ran after it first ran in full.
 
-use super::supply::Shift;
+use super::replica_status::StatusChange;
 use crate::fleet::{DemandId, IdMap, Replicas, Time};
 
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +14,7 @@ pub struct Moment {
 pub struct Dip {
     pub fewest: Moment,
     /// The smallest share of what it wanted then.
-    pub thinnest: Moment,
+    pub lowest_share: Moment,
 }
 
 #[derive(Default)]
@@ -26,19 +26,19 @@ pub struct Dips {
 }
 
 impl Dips {
-    pub fn settle(&mut self, shifts: &[Shift], at: Time) {
-        for Shift { demand, after, .. } in shifts {
+    pub fn end_instant(&mut self, changes: &[StatusChange], at: Time) {
+        for StatusChange { demand, after, .. } in changes {
             let met = &mut self.met[*demand];
             *met = if after.missing() == 0 { after.wanted } else { after.wanted.min(*met) };
             if *met > 0 {
                 let now = Moment { at, running: after.met, wanted: *met };
-                let dip = self.lowest[*demand].get_or_insert(Dip { fewest: now, thinnest: now });
+                let dip = self.lowest[*demand].get_or_insert(Dip { fewest: now, lowest_share: now });
                 if now.running < dip.fewest.running {
                     dip.fewest = now;
                 }
                 let product = |one: Replicas, other: Replicas| i128::from(one) * i128::from(other);
-                if product(now.running, dip.thinnest.wanted) < product(dip.thinnest.running, now.wanted) {
-                    dip.thinnest = now;
+                if product(now.running, dip.lowest_share.wanted) < product(dip.lowest_share.running, now.wanted) {
+                    dip.lowest_share = now;
                 }
             }
         }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Scene;
 use super::alarms::Alarms;
+use super::detector::DetectorContext;
 use crate::fleet::{Finding, Time};
 
 /// Findings, and which of them are still going on.
@@ -49,38 +49,44 @@ impl<K: Ord + Copy> Episodes<K> {
     }
 }
 
-/// States that are findings once they outlast `orphan_grace`, and avoidable after one such grace of calm.
-pub struct Lingering<K> {
+/// States that are findings once they last `orphan_grace`. One is avoidable if the control plane was free of faults
+/// for that long.
+pub struct GracePeriods<K> {
     since: BTreeMap<K, Time>,
     alarms: Alarms<K>,
-    calm_since: Option<Time>,
+    fault_free_since: Option<Time>,
     pub episodes: Episodes<K>,
 }
 
-impl<K: Ord> Default for Lingering<K> {
+impl<K: Ord> Default for GracePeriods<K> {
     fn default() -> Self {
-        Self { since: BTreeMap::new(), alarms: Alarms::default(), calm_since: None, episodes: Episodes::default() }
+        Self {
+            since: BTreeMap::new(),
+            alarms: Alarms::default(),
+            fault_free_since: None,
+            episodes: Episodes::default(),
+        }
     }
 }
 
-impl<K: Ord + Copy> Lingering<K> {
-    pub fn set(&mut self, key: K, holds: bool, scene: &Scene<'_>) {
-        let now = scene.truth.now;
+impl<K: Ord + Copy> GracePeriods<K> {
+    pub fn set(&mut self, key: K, holds: bool, context: &DetectorContext<'_>) {
+        let now = context.truth.now;
         if !holds {
             if self.since.remove(&key).is_some() {
                 self.episodes.end(key, now);
             }
         } else if let std::collections::btree_map::Entry::Vacant(since) = self.since.entry(key) {
             since.insert(now);
-            self.alarms.set(now + scene.deadlines.orphan_grace, key);
+            self.alarms.set(now + context.deadlines.orphan_grace, key);
         }
     }
 
-    pub fn note_calm(&mut self, scene: &Scene<'_>) {
-        if std::mem::replace(&mut self.calm_since, scene.truth.calm_since) != self.calm_since
-            && self.calm_since.is_some()
+    pub fn follow_faults(&mut self, context: &DetectorContext<'_>) {
+        if std::mem::replace(&mut self.fault_free_since, context.truth.fault_free_since) != self.fault_free_since
+            && self.fault_free_since.is_some()
         {
-            self.since.keys().for_each(|key| self.alarms.set(scene.truth.now + scene.deadlines.orphan_grace, *key));
+            self.since.keys().for_each(|key| self.alarms.set(context.truth.now + context.deadlines.orphan_grace, *key));
         }
     }
 
@@ -88,12 +94,17 @@ impl<K: Ord + Copy> Lingering<K> {
         self.alarms.next()
     }
 
-    pub fn advance(&mut self, until: Time, scene: &Scene<'_>, describe: impl Fn(K, Time) -> Option<Finding>) {
-        let grace = scene.deadlines.orphan_grace;
-        while let Some((now, key)) = self.alarms.ring(until) {
+    pub fn advance(
+        &mut self,
+        until: Time,
+        context: &DetectorContext<'_>,
+        describe: impl Fn(K, Time) -> Option<Finding>,
+    ) {
+        let grace = context.deadlines.orphan_grace;
+        while let Some((now, key)) = self.alarms.pop_due(until) {
             let Some(since) = self.since.get(&key).copied().filter(|since| *since + grace <= now) else { continue };
             if let Some(finding) = describe(key, since) {
-                let avoidable = self.calm_since.is_some_and(|calm| calm + grace <= now);
+                let avoidable = self.fault_free_since.is_some_and(|fault_free| fault_free + grace <= now);
                 self.episodes.raise(key, Finding { avoidable, ..finding });
             }
         }

@@ -4,7 +4,7 @@ use crate::fleet::{Demand, DemandKind, Mode, Replicas, Target, TargetId};
 use crate::trace::Counts;
 use crate::world::Truth;
 
-/// The demand's replicas on the target. An earlier namesake's do not count.
+/// The demand's replicas on the target. Those of an earlier demand of that name do not count.
 pub fn own(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Counts {
     let copy = truth.members.copy(demand.id, target).filter(|copy| copy.owner == demand.incarnation);
     copy.map(|copy| copy.counts).unwrap_or_default()
@@ -22,7 +22,7 @@ pub fn is_eligible(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
 }
 
 /// How many more replicas the demand's own limits allow on the target.
-pub fn allowance(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Replicas {
+pub fn allowed_more(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Replicas {
     let limit = match demand.policy.mode {
         Mode::Divide => demand.policy.max_assigned(target),
         Mode::Duplicate => demand.replicas,
@@ -32,14 +32,14 @@ pub fn allowance(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Replica
 
 /// Whether the demand may use the target without exceeding its number of clusters.
 pub fn has_slot(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
-    let is_home = |id: TargetId| own(truth, demand, id).admitted() > 0;
-    demand.clusters.is_none_or(|slots| match is_home(target) {
-        true => truth.hub.placement(demand).filter(|binding| is_home(binding.target)).count() <= slots as usize,
-        false => homes(truth, demand) < slots as usize,
+    let hosts_copy = |id: TargetId| own(truth, demand, id).admitted() > 0;
+    demand.clusters.is_none_or(|slots| match hosts_copy(target) {
+        true => truth.hub.placement(demand).filter(|binding| hosts_copy(binding.target)).count() <= slots as usize,
+        false => clusters_in_use(truth, demand) < slots as usize,
     })
 }
 
-fn homes(truth: Truth<'_>, demand: &Demand) -> usize {
+fn clusters_in_use(truth: Truth<'_>, demand: &Demand) -> usize {
     let copies = truth.members.copies(demand.id).iter();
     copies.filter(|copy| copy.owner == demand.incarnation && copy.counts.admitted() > 0).count()
 }
@@ -47,10 +47,10 @@ fn homes(truth: Truth<'_>, demand: &Demand) -> usize {
 /// Whether a missing replica fits there, moving nothing else. One that is starting there evidently does.
 pub fn fits_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
     let (own, room) = (own(truth, demand, id), truth.members.room(demand.id, id));
-    let needs_whole_copy = || demand.goes_everywhere() && own.total() == 0 && homes(truth, demand) > 0;
+    let needs_whole_copy = || demand.goes_everywhere() && own.total() == 0 && clusters_in_use(truth, demand) > 0;
     let one_more = || {
         room > 0
-            && allowance(truth, demand, id) > 0
+            && allowed_more(truth, demand, id) > 0
             && (room >= demand.replicas || !needs_whole_copy())
             && has_slot(truth, demand, id)
     };
@@ -67,14 +67,15 @@ pub enum Fit {
 pub fn find(truth: Truth<'_>, demand: &Demand) -> Option<Fit> {
     if demand.kind() == DemandKind::Request {
         // While its machine is being made, nobody can know that it will come up unreachable.
-        let doomed = |target: TargetId| {
+        let will_be_unreachable = |target: TargetId| {
             let member = truth.members.get(target);
             !member.exists() && (member.condition.crashed || member.condition.partitioned)
         };
-        return (!truth.hub.placement(demand).any(|binding| doomed(binding.target))).then_some(Fit::OnDemand);
+        return (!truth.hub.placement(demand).any(|binding| will_be_unreachable(binding.target)))
+            .then_some(Fit::OnDemand);
     }
-    let homes = truth.members.copies(demand.id).iter().map(|copy| copy.target);
+    let clusters_in_use = truth.members.copies(demand.id).iter().map(|copy| copy.target);
     // If all began at the first target, they would all have to search again each time that it filled.
     let (before, from) = truth.hub.target_ids().split_at(usize::from(demand.id) % truth.hub.target_ids().len().max(1));
-    homes.chain(from.iter().chain(before).copied()).find(|id| fits_on(truth, demand, *id)).map(Fit::On)
+    clusters_in_use.chain(from.iter().chain(before).copied()).find(|id| fits_on(truth, demand, *id)).map(Fit::On)
 }

@@ -6,7 +6,7 @@ use crate::fleet::{Binding, BindingId, Change, Demand, DemandId, Duration, IdMap
 use crate::trace::Fact;
 
 #[derive(Clone, Copy)]
-enum Bygone {
+enum OldValue {
     Running(BindingId, Replicas),
     /// That many were reported running on a binding that has since been evicted.
     Evicted(Replicas),
@@ -17,48 +17,48 @@ enum Bygone {
 pub struct RecentViews {
     now: Time,
     /// Each with the time until which a controller may still believe it.
-    bygones: IdMap<DemandId, SmallVec<[(Time, Bygone); 1]>>,
+    old_values: IdMap<DemandId, SmallVec<[(Time, OldValue); 1]>>,
     believed_ready_until: IdMap<TargetId, Option<Time>>,
 }
 
 impl RecentViews {
-    pub fn observe(&mut self, facts: &[Fact], now: Time, excusable: Duration) {
+    pub fn observe(&mut self, facts: &[Fact], now: Time, max_view_age: Duration) {
         self.now = now;
         for fact in facts.iter().filter(|_| now > Time::ZERO) {
             let Fact::Write { change, .. } = fact else { continue };
-            let (demand, bygone) = match change {
+            let (demand, value) = match change {
                 Change::Target { old: Some(old), new, gone } if old.is_ready() && (*gone || !new.is_ready()) => {
-                    self.believed_ready_until[new.id] = Some(now + excusable);
+                    self.believed_ready_until[new.id] = Some(now + max_view_age);
                     continue;
                 }
                 Change::Demand { old: Some(old), new, .. } if old.generation != new.generation => {
-                    (new.id, Bygone::Wanted(old.wanted()))
+                    (new.id, OldValue::Wanted(old.wanted()))
                 }
                 Change::Binding { old: Some(old), new, .. } if old.status.running != new.status.running => {
-                    (new.demand, Bygone::Running(new.id, old.status.running))
+                    (new.demand, OldValue::Running(new.id, old.status.running))
                 }
                 Change::Binding { old: Some(old), new, .. } if new.is_evicted() && !old.is_deleting() => {
-                    (new.demand, Bygone::Evicted(old.status.running))
+                    (new.demand, OldValue::Evicted(old.status.running))
                 }
                 _ => continue,
             };
-            let bygones = &mut self.bygones[demand];
-            if bygones.first().is_some_and(|(until, _)| *until < now) {
-                bygones.retain(|(until, _)| *until >= now);
+            let old_values = &mut self.old_values[demand];
+            if old_values.first().is_some_and(|(until, _)| *until < now) {
+                old_values.retain(|(until, _)| *until >= now);
             }
-            bygones.push((now + excusable, bygone));
+            old_values.push((now + max_view_age, value));
         }
     }
 
-    fn recent(&self, demand: DemandId) -> impl Iterator<Item = Bygone> + '_ {
-        self.bygones[demand].iter().filter(|(until, _)| *until >= self.now).map(|(_, bygone)| *bygone)
+    fn recent(&self, demand: DemandId) -> impl Iterator<Item = OldValue> + '_ {
+        self.old_values[demand].iter().filter(|(until, _)| *until >= self.now).map(|(_, value)| *value)
     }
 
     /// Each count of running replicas that the binding has shown lately.
     pub fn running(&self, binding: &Binding) -> impl Iterator<Item = Replicas> + '_ {
         let own = binding.id;
-        let earlier = self.recent(binding.demand).filter_map(move |bygone| match bygone {
-            Bygone::Running(id, running) if id == own => Some(running),
+        let earlier = self.recent(binding.demand).filter_map(move |value| match value {
+            OldValue::Running(id, running) if id == own => Some(running),
             _ => None,
         });
         earlier.chain([binding.status.running])
@@ -72,13 +72,13 @@ impl RecentViews {
     }
 
     pub fn just_evicted(&self, demand: DemandId) -> Replicas {
-        self.recent(demand).map(|bygone| if let Bygone::Evicted(running) = bygone { running } else { 0 }).sum()
+        self.recent(demand).map(|value| if let OldValue::Evicted(running) = value { running } else { 0 }).sum()
     }
 
     /// The least that the demand wanted before its latest changes.
-    pub fn earlier_wants(&self, demand: &Demand) -> Option<Replicas> {
+    pub fn earlier_wanted(&self, demand: &Demand) -> Option<Replicas> {
         self.recent(demand.id)
-            .filter_map(|bygone| if let Bygone::Wanted(wanted) = bygone { Some(wanted) } else { None })
+            .filter_map(|value| if let OldValue::Wanted(wanted) = value { Some(wanted) } else { None })
             .min()
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
+use super::destination::Destination;
 use crate::fleet::{Duration, FindingKind};
 use crate::import::alternatives;
 use crate::profiles::registry;
@@ -158,16 +159,6 @@ pub struct ShrinkArgs {
     pub kind: Option<FindingKind>,
     #[command(flatten)]
     pub destination: Destination,
-}
-
-#[derive(Debug, Args)]
-pub struct Destination {
-    /// Where to write it [default: standard output]
-    #[arg(long, short, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// Replace that file if it exists
-    #[arg(long, short)]
-    pub force: bool,
 }
 
 #[derive(Debug, Args)]

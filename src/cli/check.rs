@@ -1,12 +1,12 @@
 //! `simulate check FILE...`
 
 use super::args::CheckArgs;
-use super::exit::{Status, Stop};
+use super::exit::{CommandError, Status};
 use super::inputs::{Inputs, Sweeps, with_threads};
 use super::output;
 use crate::report::counted;
 
-pub fn check(args: &CheckArgs) -> Result<Status, Stop> {
+pub fn check(args: &CheckArgs) -> Result<Status, CommandError> {
     let inputs = with_threads(args.selection.jobs, || Inputs::load(&args.selection, Sweeps::Validate))?;
     let warned = inputs.plans.iter().filter(|plan| !plan.warnings.is_empty()).count();
     output::print(|out| {

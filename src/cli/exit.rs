@@ -2,8 +2,7 @@
 
 use std::fmt::Display;
 
-use super::output;
-use crate::experiment::Breakdown;
+use crate::experiment::RunError;
 use crate::keys::Diagnostic;
 
 /// Of several, the greatest counts.
@@ -16,29 +15,24 @@ pub enum Status {
 }
 
 /// An error that ends the command.
-pub struct Stop {
-    status: Status,
-    why: Diagnostic,
+pub struct CommandError {
+    pub status: Status,
+    pub why: Diagnostic,
 }
 
-impl Stop {
+impl CommandError {
     pub fn broken(what: impl Display, why: impl Display) -> Self {
         Self { status: Status::Broken, why: Diagnostic::new(format!("{what}: {why}")) }
     }
-
-    pub fn report(self) -> Status {
-        output::diagnose(&self.why);
-        self.status
-    }
 }
 
-impl From<Breakdown> for Stop {
-    fn from(why: Breakdown) -> Self {
+impl From<RunError> for CommandError {
+    fn from(why: RunError) -> Self {
         Self { status: Status::Broken, why: Diagnostic::new(why.to_string()) }
     }
 }
 
-impl From<Diagnostic> for Stop {
+impl From<Diagnostic> for CommandError {
     fn from(why: Diagnostic) -> Self {
         Self { status: Status::BadInput, why }
     }

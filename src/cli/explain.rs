@@ -1,8 +1,8 @@
 //! `simulate explain FILE --subject NAME`
 
 use super::args::{ExplainArgs, StoryFormat};
-use super::driver::{Driver, OnInterrupt};
-use super::exit::{Status, Stop};
+use super::executor::{Executor, OnInterrupt};
+use super::exit::{CommandError, Status};
 use super::inputs::{self, with_threads};
 use super::output;
 use crate::experiment;
@@ -22,14 +22,14 @@ fn unknown(subject: &str, plan: &Plan, run: &RunResult) -> Diagnostic {
     )
 }
 
-pub fn explain(args: &ExplainArgs) -> Result<Status, Stop> {
+pub fn explain(args: &ExplainArgs) -> Result<Status, CommandError> {
     with_threads(args.selection.jobs, || {
-        let ((_, plans), driver) =
-            (inputs::load_one(&args.selection)?, Driver::new(&args.selection, OnInterrupt::Exit)?);
+        let ((_, plans), executor) =
+            (inputs::load_one(&args.selection)?, Executor::new(&args.selection, OnInterrupt::Exit)?);
         let (subject, at) = (Name::from(&*args.subject), args.at.map(|at| Time::ZERO + at));
         let (mut stories, mut error): (Vec<(RunResult, Story)>, Option<Diagnostic>) = (Vec::new(), None);
         for plan in &plans {
-            match experiment::explain(plan, &subject, at, &|trial| driver.run(trial))? {
+            match experiment::explain(plan, &subject, at, &|config| executor.run(config))? {
                 (run, _) if at > Some(run.ended_at) => {
                     let message = format!("{}: --at is after the run ends at {}", run.label(), run.ended_at);
                     if plans.len() > 1 {

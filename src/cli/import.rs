@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use super::args::ImportArgs;
-use super::exit::{Status, Stop};
+use super::exit::{CommandError, Status};
 use super::inputs::{self, Depth};
 use super::{files, output};
 use crate::import::{self, Dump, Imported, MAX_DUMP_MIB};
@@ -12,7 +12,7 @@ use crate::keys::{Diagnostic, read_file, read_text};
 use crate::profiles::registry;
 use crate::scenario::Scenario;
 
-pub fn import(args: &ImportArgs) -> Result<Status, Stop> {
+pub fn import(args: &ImportArgs) -> Result<Status, CommandError> {
     args.destination.probe()?;
     if args.dumps.is_empty() && std::io::stdin().is_terminal() {
         return Err(Diagnostic::new("there is nothing to import")
@@ -37,6 +37,6 @@ pub fn import(args: &ImportArgs) -> Result<Status, Stop> {
     // What an API server would have refused is refused here, and not at the first run.
     Scenario::parse(&toml, Path::new("the imported scenario"), registry())?.plan(None, &[])?;
     args.destination.write(&toml)?;
-    summary.iter().for_each(|line| output::tell(line));
+    summary.iter().for_each(|line| output::inform(line));
     Ok(Status::Passed)
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use super::args::{Cli, Selection};
-use super::exit::{Status, Stop};
+use super::exit::{CommandError, Status};
 use super::output;
 use crate::experiment::sweep::{Grid, Request};
 use crate::keys::{Diagnostic, nearest};
@@ -49,7 +49,7 @@ fn plan_variants(scenario: &Scenario, selection: &Selection, settings: &[Setting
 
 impl Inputs {
     /// Prints each distinct error and warning once.
-    pub fn load(selection: &Selection, sweeps: Sweeps) -> Result<Self, Stop> {
+    pub fn load(selection: &Selection, sweeps: Sweeps) -> Result<Self, CommandError> {
         let (settings, scenarios) = (settings(selection)?, load_scenarios(selection)?);
         let mut inputs = Self { files: Vec::new(), plans: Vec::new(), errors: Vec::new() };
         let plan_all = |(_, scenario): &Loaded| -> Vec<Result<Plan, Diagnostic>> {
@@ -66,17 +66,14 @@ impl Inputs {
         };
         let planned: Vec<_> = scenarios.par_iter().map(plan_all).collect();
         for ((path, _), plans) in scenarios.into_iter().zip(planned) {
-            let mut said: BTreeSet<String> = BTreeSet::new();
+            let mut printed = Printed::default();
             for plan in plans {
                 match plan {
                     Ok(plan) => {
-                        plan.warnings.iter().filter(|it| said.insert(it.to_string())).for_each(output::diagnose);
+                        printed.warn(&plan);
                         inputs.plans.push(plan);
                     }
-                    Err(error) if said.insert(error.to_string()) => {
-                        output::diagnose(&error.in_file(&path));
-                        inputs.errors.push(InputError { file: path.display().to_string(), message: error.to_string() });
-                    }
+                    Err(error) if printed.is_new(&error) => inputs.errors.push(report_error(&error, &path)),
                     Err(_) => {}
                 }
             }
@@ -125,8 +122,28 @@ pub fn load_one(selection: &Selection) -> Result<(Scenario, Vec<Plan>), Diagnost
 }
 
 pub fn warn_once(plans: &[Plan]) {
-    let mut said: BTreeSet<String> = BTreeSet::new();
-    plans.iter().flat_map(|plan| &plan.warnings).filter(|it| said.insert(it.to_string())).for_each(output::diagnose);
+    let mut printed = Printed::default();
+    plans.iter().for_each(|plan| printed.warn(plan));
+}
+
+/// Prints a file's error, and returns it for the report.
+pub fn report_error(error: &Diagnostic, path: &Path) -> InputError {
+    output::diagnose(&error.in_file(path));
+    InputError { file: path.display().to_string(), message: error.to_string() }
+}
+
+/// The messages so far. A file's variants mostly share theirs.
+#[derive(Default)]
+struct Printed(BTreeSet<String>);
+
+impl Printed {
+    fn is_new(&mut self, message: &Diagnostic) -> bool {
+        self.0.insert(message.to_string())
+    }
+
+    fn warn(&mut self, plan: &Plan) {
+        plan.warnings.iter().filter(|it| self.is_new(it)).for_each(output::diagnose);
+    }
 }
 
 /// The advice for a bare word that is no file, and may have been meant as a command.
@@ -188,7 +205,10 @@ fn require_variants(wanted: &[String], scenarios: &[Loaded]) -> Result<(), Diagn
     }
 }
 
-pub fn with_threads<T: Send>(jobs: Option<u16>, work: impl FnOnce() -> Result<T, Stop> + Send) -> Result<T, Stop> {
+pub fn with_threads<T: Send>(
+    jobs: Option<u16>,
+    work: impl FnOnce() -> Result<T, CommandError> + Send,
+) -> Result<T, CommandError> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from)).build();
-    pool.map_err(|error| Stop::broken("cannot start threads", error))?.install(work)
+    pool.map_err(|error| CommandError::broken("cannot start threads", error))?.install(work)
 }

@@ -6,7 +6,8 @@ use std::io::{BufRead, BufReader, Lines};
 use std::path::{Path, PathBuf};
 
 use super::args::MergeArgs;
-use super::exit::{Status, Stop};
+use super::exit::{CommandError, Status};
+use super::files;
 use super::partition::{Collector, FILE, FORMAT, Head};
 use super::publish::Publisher;
 use crate::keys::Diagnostic;
@@ -42,7 +43,7 @@ fn open(folder: &Path) -> Result<(Head, Lines<BufReader<File>>), Diagnostic> {
 type Slices<'a> = Vec<(Partition, &'a PathBuf)>;
 
 /// The sweep, and the folder of each of its partitions in order.
-fn survey(folders: &[PathBuf]) -> Result<(Layout, Slices<'_>), Diagnostic> {
+fn read_heads(folders: &[PathBuf]) -> Result<(Layout, Slices<'_>), Diagnostic> {
     let mut found: Slices<'_> = Vec::new();
     let mut first: Option<(Head, &PathBuf)> = None;
     for folder in folders {
@@ -93,13 +94,10 @@ fn expanded(folders: &[PathBuf]) -> Vec<PathBuf> {
     folders.iter().flat_map(expand).collect()
 }
 
-pub fn merge(args: &MergeArgs) -> Result<Status, Stop> {
+pub fn merge(args: &MergeArgs) -> Result<Status, CommandError> {
     let folders = expanded(&args.folders);
-    let (layout, partitions) = survey(&folders)?;
-    if let Some(folder) = folders
-        .iter()
-        .find(|it| args.reporting.out.as_ref().is_some_and(|out| out.canonicalize().ok() == it.canonicalize().ok()))
-    {
+    let (layout, partitions) = read_heads(&folders)?;
+    if let Some(folder) = args.reporting.out.as_ref().and_then(|out| files::replaced_input(out, &folders)) {
         return Err(Diagnostic::new(format!("--out would replace the partition in {}", folder.display()))
             .help("name another folder")
             .into());

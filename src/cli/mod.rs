@@ -2,7 +2,8 @@
 
 mod args;
 mod check;
-mod driver;
+mod destination;
+mod executor;
 mod exit;
 mod explain;
 mod files;
@@ -43,7 +44,10 @@ pub fn main() -> ExitCode {
     // A panic is a bug in fleetsim. It has printed its message, and must not pass for any other outcome.
     let status = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(command)) {
         Ok(Ok(status)) => status,
-        Ok(Err(stop)) => stop.report(),
+        Ok(Err(error)) => {
+            output::diagnose(&error.why);
+            error.status
+        }
         Err(_) => Status::Broken,
     };
     ExitCode::from(status as u8)

@@ -4,16 +4,16 @@ use std::io::{self, BufWriter, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::exit::Stop;
+use super::exit::CommandError;
 use crate::keys::Diagnostic;
 use crate::report::printable;
 
 pub fn diagnose(diagnostic: &Diagnostic) {
-    // With standard error gone, there is nowhere left to complain.
+    // If standard error is closed, the failure cannot be reported anywhere.
     let _ = writeln!(anstream::stderr(), "{}\n", diagnostic.render(true));
 }
 
-pub fn tell(message: &str) {
+pub fn inform(message: &str) {
     let _ = writeln!(anstream::stderr(), "{}", printable(message));
 }
 
@@ -22,11 +22,13 @@ pub fn warn(message: &str) {
     let _ = writeln!(anstream::stderr(), "{style}warning{style:#}: {}", printable(message));
 }
 
-/// Colours are dropped unless this is a terminal that wants them. A reader that has left, like `head`, is no error.
-pub fn print(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Stop> {
+/// Colours are dropped unless this is a terminal that wants them. A closed pipe, as with `head`, is no error.
+pub fn print(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), CommandError> {
     let mut out = BufWriter::new(anstream::stdout().lock());
     match render(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Stop::broken("cannot write the report", error)),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(CommandError::broken("cannot write the report", error))
+        }
         _ => Ok(()),
     }
 }

@@ -1,14 +1,14 @@
-//! Where a sweep's rows go: into the tally, the CSV, and for a partition the file that `merge` reads.
+//! Where a sweep's rows go: into the totals, the CSV, and for a partition the file that `merge` reads.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::exit::Stop;
+use super::exit::CommandError;
 use super::files::{OutputFile, cannot_write};
 use super::output;
-use crate::experiment::sweep::Tally;
+use crate::experiment::sweep::Aggregator;
 use crate::report::{counted, csv};
 use crate::results::{Layout, Partition, Results, Row};
 
@@ -25,7 +25,7 @@ pub struct Head {
 }
 
 pub struct Collector<'a> {
-    tally: Tally<'a>,
+    aggregator: Aggregator<'a>,
     partition: Option<Partition>,
     folder: PathBuf,
     csv: Option<csv::Rows<'a, OutputFile>>,
@@ -38,7 +38,7 @@ fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(layout: &'a Layout, partition: Option<Partition>, out: Option<&Path>) -> Result<Self, Stop> {
+    pub fn new(layout: &'a Layout, partition: Option<Partition>, out: Option<&Path>) -> Result<Self, CommandError> {
         let start_csv = |folder: &Path| {
             csv::Rows::new(layout, OutputFile::create(&folder.join(CSV))?).map_err(|error| cannot_write(folder, &error))
         };
@@ -49,7 +49,7 @@ impl<'a> Collector<'a> {
         };
         let (csv, rows) = (out.map(start_csv).transpose()?, out.zip(partition).map(start_rows).transpose()?);
         Ok(Self {
-            tally: Tally::new(layout),
+            aggregator: Aggregator::new(layout),
             partition,
             folder: out.map(Path::to_owned).unwrap_or_default(),
             csv,
@@ -57,19 +57,19 @@ impl<'a> Collector<'a> {
         })
     }
 
-    pub fn add(&mut self, row: &Row) -> Result<(), Stop> {
-        self.tally.add(row);
+    pub fn add(&mut self, row: &Row) -> Result<(), CommandError> {
+        self.aggregator.add(row);
         let written = self.csv.iter_mut().try_for_each(|csv| csv.add(row));
         written
             .and_then(|()| self.rows.iter_mut().try_for_each(|out| write_line(row, out)))
             .map_err(|error| cannot_write(&self.folder, &error))
     }
 
-    pub fn finish(self) -> Result<(Results, Vec<OutputFile>), Stop> {
+    pub fn finish(self) -> Result<(Results, Vec<OutputFile>), CommandError> {
         let csv = self.csv.map(csv::Rows::finish).transpose().map_err(|error| cannot_write(&self.folder, &error))?;
         let mut files: Vec<OutputFile> = csv.into_iter().chain(self.rows).collect();
         files.iter_mut().try_for_each(Write::flush).map_err(|error| cannot_write(&self.folder, &error))?;
-        let results = self.tally.finish(self.partition);
+        let results = self.aggregator.finish(self.partition);
         for (point, first) in
             results.points().iter().filter_map(|point| Some((point, point.warning.as_ref()?))).take(10)
         {

@@ -4,15 +4,18 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::args::{Format, Reporting};
-use super::exit::{Status, Stop};
+use super::exit::{CommandError, Status};
 use super::files::{self, OutputFile};
 use super::{output, partition};
 use crate::keys::{self, Diagnostic};
 use crate::report::{charts, html, json, junit, markdown, text};
-use crate::results::{Baseline, Exhibit, Results};
+use crate::results::{Baseline, Results, RunDetails};
 
-const LARGEST_BASELINE_MIB: u64 = 32;
-const IN_EVERY_REPORT: [&str; 4] = ["report.json", "junit.xml", "summary.md", "index.html"];
+const MAX_BASELINE_MIB: u64 = 32;
+const JSON_FILE: &str = "report.json";
+const HTML_FILE: &str = "index.html";
+const FORMAT_FILES: [(&str, Format); 3] =
+    [("junit.xml", Format::Junit), ("summary.md", Format::Markdown), (JSON_FILE, Format::Json)];
 
 pub struct Publisher<'a> {
     args: &'a Reporting,
@@ -30,7 +33,7 @@ fn render(format: Format, results: &Results, out: &mut dyn Write) -> io::Result<
 }
 
 fn read_baseline(path: &Path) -> Result<Baseline, Diagnostic> {
-    Baseline::parse(&keys::read_file(path, LARGEST_BASELINE_MIB)?)
+    Baseline::parse(&keys::read_file(path, MAX_BASELINE_MIB)?)
         .map_err(|why| Diagnostic::new(format!("cannot use the baseline {}: {why}", path.display())))
 }
 
@@ -38,7 +41,7 @@ fn chart_file(number: usize) -> String {
     format!("chart-{number}.svg")
 }
 
-/// What an earlier report left would pass for part of this one, and `merge` would trust an old partition.
+/// Removes files of an earlier report, which would look like part of this one. `merge` would even use an old partition.
 fn remove_leftovers(folder: &Path, results: &Results, charts: usize) {
     let sweep = results.sweep.as_ref();
     let unwritten =
@@ -50,7 +53,7 @@ fn remove_leftovers(folder: &Path, results: &Results, charts: usize) {
 
 /// Refuses a file that `--out` writes too, or that is one of the `others`.
 pub fn require_own_file(path: &Path, args: &Reporting, others: &[&Option<PathBuf>]) -> Result<(), Diagnostic> {
-    let names = IN_EVERY_REPORT.into_iter().chain([partition::CSV, partition::FILE]);
+    let names = FORMAT_FILES.map(|(name, _)| name).into_iter().chain([HTML_FILE, partition::CSV, partition::FILE]);
     let reports = names.filter_map(|name| Some(args.out.as_ref()?.join(name)));
     match reports.chain(others.iter().copied().flatten().cloned()).find(|other| files::is_same(path, other)) {
         Some(_) => {
@@ -62,22 +65,22 @@ pub fn require_own_file(path: &Path, args: &Reporting, others: &[&Option<PathBuf
 
 impl<'a> Publisher<'a> {
     /// Checks all that it can before any run starts. `narrowed` says that variants were left out on purpose.
-    pub fn new(args: &'a Reporting, inputs: &[PathBuf], narrowed: bool) -> Result<Self, Stop> {
+    pub fn new(args: &'a Reporting, inputs: &[PathBuf], narrowed: bool) -> Result<Self, CommandError> {
         let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
-        args.save_baseline.iter().try_for_each(|path| files::require_apart(path, inputs))?;
+        args.save_baseline.iter().try_for_each(|path| files::require_no_input_or_scenario(path, inputs))?;
         args.baseline.iter().chain(&args.save_baseline).try_for_each(|path| require_own_file(path, args, &[]))?;
         args.save_baseline.iter().try_for_each(|path| OutputFile::probe(path))?;
-        args.out.iter().try_for_each(|folder| OutputFile::probe(&folder.join("report.json")))?;
+        args.out.iter().try_for_each(|folder| OutputFile::probe(&folder.join(JSON_FILE)))?;
         Ok(Self { args, baseline, allow_missing: args.allow_missing || narrowed })
     }
 
-    /// `drafts` are kept along with the report's own files, once all of them are whole.
+    /// `outputs` are kept along with the report's own files, once all of them are whole.
     pub fn publish(
         self,
         mut results: Results,
-        exhibits: &[Option<Exhibit>],
-        mut drafts: Vec<OutputFile>,
-    ) -> Result<Status, Stop> {
+        run_details: &[Option<RunDetails>],
+        mut outputs: Vec<OutputFile>,
+    ) -> Result<Status, CommandError> {
         if (self.baseline.is_some() || self.args.save_baseline.is_some()) && !results.is_partial() {
             let present = Baseline::of(&results).map_err(Diagnostic::new)?;
             results.comparison = self.baseline.map(|earlier| present.compare(&earlier, self.allow_missing));
@@ -89,7 +92,7 @@ impl<'a> Publisher<'a> {
             if regressed && save.is_some_and(|path| self.args.baseline.iter().any(|gate| files::is_same(path, gate))) {
                 output::warn("the baseline was kept, because these runs are worse; to accept them, drop --baseline");
             } else if let Some(path) = save {
-                drafts.push(OutputFile::filled(path, |out| json::pretty(&present, out))?);
+                outputs.push(OutputFile::filled(path, |out| json::pretty(&present, out))?);
             }
         }
         if self.args.save_baseline.is_some() && !results.is_whole() {
@@ -98,22 +101,20 @@ impl<'a> Publisher<'a> {
         let printed = output::print(|out| render(self.args.format, &results, out));
         let charts = if self.args.out.is_some() { charts::sweep(results.points()) } else { Vec::new() };
         if let Some(folder) = &self.args.out {
-            for (name, format) in
-                [("junit.xml", Format::Junit), ("summary.md", Format::Markdown), ("report.json", Format::Json)]
-            {
-                drafts.push(OutputFile::filled(&folder.join(name), |out| render(format, &results, out))?);
+            for (name, format) in FORMAT_FILES {
+                outputs.push(OutputFile::filled(&folder.join(name), |out| render(format, &results, out))?);
             }
-            drafts.push(OutputFile::filled(&folder.join("index.html"), |out| {
-                html::write(&results, exhibits, &charts, out)
+            outputs.push(OutputFile::filled(&folder.join(HTML_FILE), |out| {
+                html::write(&results, run_details, &charts, out)
             })?);
             // Files are numbered, so that no name from a scenario has any part in a path.
             for (chart, number) in charts.iter().zip(1..) {
-                drafts.push(OutputFile::filled(&folder.join(chart_file(number)), |out| {
+                outputs.push(OutputFile::filled(&folder.join(chart_file(number)), |out| {
                     out.write_all(chart.svg.as_bytes())
                 })?);
             }
         }
-        drafts.into_iter().try_for_each(OutputFile::keep)?;
+        outputs.into_iter().try_for_each(OutputFile::keep)?;
         self.args.out.iter().for_each(|folder| remove_leftovers(folder, &results, charts.len()));
         printed.map(|()| match () {
             () if results.is_partial() || !results.broken.is_empty() => Status::Broken,

@@ -1,8 +1,8 @@
 //! `simulate sweep FILE...`
 
 use super::args::SweepArgs;
-use super::driver::{Driver, INTERRUPTED, OnInterrupt};
-use super::exit::{Status, Stop};
+use super::executor::{Executor, INTERRUPTED, OnInterrupt};
+use super::exit::{CommandError, Status};
 use super::inputs::{self, with_threads};
 use super::output;
 use super::partition::Collector;
@@ -11,8 +11,8 @@ use crate::experiment::sweep::{Grid, Request, Sweeper};
 use crate::results::{InputError, Partition, Results};
 use crate::scenario::Axis;
 
-/// With the errors of the files that are bad, which have been told of by then.
-fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), Stop> {
+/// Also prints and returns the errors of bad files.
+fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), CommandError> {
     let selection = &args.selection;
     let (settings, axes) = (
         inputs::settings(selection)?,
@@ -38,15 +38,14 @@ fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), Stop> {
     let mut errors: Vec<InputError> = Vec::new();
     for (path, scenario) in inputs::load_scenarios(selection)? {
         if let Err(error) = scenario.and_then(|scenario| grid.add(&path.to_string_lossy(), &scenario, request)) {
-            output::diagnose(&error.in_file(&path));
-            errors.push(InputError { file: path.display().to_string(), message: error.to_string() });
+            errors.push(inputs::report_error(&error, &path));
         }
     }
     inputs::warn_once(&grid.plans);
     Ok((grid, errors))
 }
 
-pub fn sweep(args: &SweepArgs) -> Result<Status, Stop> {
+pub fn sweep(args: &SweepArgs) -> Result<Status, CommandError> {
     with_threads(args.selection.jobs, || {
         let (grid, errors) = grid(args)?;
         let publisher = Publisher::new(&args.reporting, &args.selection.files, !args.selection.variant.is_empty())?;
@@ -57,13 +56,13 @@ pub fn sweep(args: &SweepArgs) -> Result<Status, Stop> {
         if args.partition.is_some() && args.reporting.out.is_none() {
             output::warn("without --out, this partition leaves nothing for `merge`");
         }
-        let driver = Driver::new(&args.selection, OnInterrupt::Finish)?;
+        let executor = Executor::new(&args.selection, OnInterrupt::Finish)?;
         let runs = args.partition.unwrap_or(Partition::WHOLE).of(grid.layout.runs());
         let mut collector = Collector::new(&grid.layout, args.partition, args.reporting.out.as_deref())?;
         let bar = output::progress(runs.end - runs.start, "{human_pos} of {human_len} runs");
         let sweeper = Sweeper {
             grid: &grid,
-            runner: &|trial| driver.run(trial),
+            runner: &|config| executor.run(config),
             strict: args.strict,
             interrupted: &INTERRUPTED,
             on_run: &|| bar.inc(1),

@@ -5,18 +5,21 @@ use std::io::{self, BufWriter, Write};
 use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::driver::Driver;
-use crate::experiment::{Breakdown, Trial};
+use super::executor::Executor;
+use crate::experiment::{RunConfig, RunError};
 use crate::fleet::{Records, Time};
 use crate::results::RunResult;
 use crate::trace::{self, Fact};
 
 pub struct Part(TempPath);
 
-pub fn run_traced(trial: Trial<'_>, driver: &Driver) -> io::Result<(Result<RunResult, Breakdown>, Option<Part>)> {
-    let plan = trial.plan;
+pub fn run_traced(
+    config: RunConfig<'_>,
+    executor: &Executor,
+) -> io::Result<(Result<RunResult, RunError>, Option<Part>)> {
+    let plan = config.plan;
     let (file, path) = NamedTempFile::new()?.into_parts();
-    super::files::note_draft(&path);
+    super::files::track_temp_file(&path);
     let mut out = BufWriter::new(file);
     let mut written: io::Result<()> = Ok(());
     let mut observer = |at: Time, fact: &Fact, names: &Records| {
@@ -26,7 +29,11 @@ pub fn run_traced(trial: Trial<'_>, driver: &Driver) -> io::Result<(Result<RunRe
             written = writeln!(out, "{line}");
         }
     };
-    let result = driver.run(Trial { observer: Some(&mut observer), pulse: trial.pulse, ..Trial::new(plan) });
+    let result = executor.run(RunConfig {
+        observer: Some(&mut observer),
+        on_progress: config.on_progress,
+        ..RunConfig::new(plan)
+    });
     written.and_then(|()| out.flush()).map(|()| (result, Some(Part(path))))
 }
 

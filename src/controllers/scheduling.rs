@@ -1,4 +1,4 @@
-//! The controller around the scheduler core: it asks for decisions, stores them, and tends the finalizers.
+//! The controller around the scheduler core: it asks for decisions, stores them, and manages the finalizers.
 
 use std::sync::Arc;
 
@@ -176,7 +176,7 @@ impl SchedulingController {
             }
             Edit::Resize { binding, replicas } => Op::PutBinding(Binding { replicas, ..binding }),
             Edit::Renew { binding, memo } => Op::PutBinding(Binding { memo, ..binding.rescheduled() }),
-            // The finalizer is there to make the scheduler notice, and its own deletions are no news to it.
+            // The finalizer only makes the scheduler see a deletion, so it is removed when the scheduler deletes.
             Edit::Unbind { binding } => {
                 Op::PutBinding(binding.deleted(now, evicting(&binding)).released_by(Finalizer::Scheduler))
             }

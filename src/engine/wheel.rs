@@ -11,7 +11,7 @@ struct Link<E> {
     next: u32,
 }
 
-/// The events of the next few seconds, which are most. Each slot is a ring of links, known by its last.
+/// The events of the next few seconds, which most events are. Each slot is a circular list, stored by its last link.
 #[derive(Debug)]
 pub struct Wheel<E> {
     last: Box<[u32; SLOTS]>,

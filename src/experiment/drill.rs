@@ -1,4 +1,4 @@
-//! What somebody who rehearses maintenance wants to know: what moved where, and how low each demand dipped.
+//! The report of a maintenance drill: what moved where, and how low each demand dipped.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,9 @@ use crate::scenario::Plan;
 use crate::world::Truth;
 
 /// What runs where, by demand.
-pub struct Census(Vec<(DemandId, TargetId, Replicas)>);
+pub struct PlacementSnapshot(Vec<(DemandId, TargetId, Replicas)>);
 
-impl Census {
+impl PlacementSnapshot {
     pub fn take(truth: Truth<'_>) -> Self {
         let copies = truth
             .hub
@@ -53,9 +53,11 @@ impl Census {
 
 /// Lowest share first.
 pub fn low_points(dips: &IdMap<DemandId, Option<Dip>>, truth: Truth<'_>) -> Vec<LowPoint> {
-    let thinnest =
-        dips.iter().filter_map(|(id, dip)| Some((id, dip.as_ref()?.thinnest))).filter(|(_, it)| it.running < it.wanted);
-    let mut points: Vec<LowPoint> = thinnest
+    let lowest_share = dips
+        .iter()
+        .filter_map(|(id, dip)| Some((id, dip.as_ref()?.lowest_share)))
+        .filter(|(_, it)| it.running < it.wanted);
+    let mut points: Vec<LowPoint> = lowest_share
         .map(|(id, it)| LowPoint {
             subject: truth.hub.demand_name(id).clone(),
             at: it.at,

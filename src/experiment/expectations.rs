@@ -10,7 +10,7 @@ use crate::checks::Dip;
 use crate::fleet::{
     Catalog, Cause, DemandId, Finding, FindingKind, IdMap, IntOrPercent, Metrics, Name, Replicas, Stats,
 };
-use crate::results::{Failure, Judged, Reception};
+use crate::results::{Failure, FindingStatus, ReportedFinding};
 use crate::scenario::{Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 use crate::world::Truth;
 
@@ -40,22 +40,22 @@ pub fn of_state(bounds: &StateBounds, truth: Truth<'_>, when: &str) -> Vec<Failu
     running.chain(bindings).collect()
 }
 
-pub fn of_findings(expect: &Expectations, findings: Vec<Finding>) -> (Vec<Judged>, Vec<Failure>) {
+pub fn of_findings(expect: &Expectations, findings: Vec<Finding>) -> (Vec<ReportedFinding>, Vec<Failure>) {
     let receive = |finding: Finding| {
         let ignored = expect.ignore_unavoidable && !finding.avoidable;
-        Judged { finding, status: if ignored { Reception::Ignored } else { Reception::Expected } }
+        ReportedFinding { finding, status: if ignored { FindingStatus::Ignored } else { FindingStatus::Expected } }
     };
-    let mut judged: Vec<Judged> = findings.into_iter().map(receive).collect();
+    let mut reported: Vec<ReportedFinding> = findings.into_iter().map(receive).collect();
     let mut failures: Vec<Failure> = Vec::new();
     let mut count = |kind: FindingKind, cause: Option<Cause>, bound: Bound| {
-        let counted = |it: &Judged| {
-            it.status != Reception::Ignored
+        let counted = |it: &ReportedFinding| {
+            it.status != FindingStatus::Ignored
                 && it.finding.kind == kind
                 && cause.is_none_or(|cause| it.finding.cause == cause)
         };
-        let actual = judged.iter().filter(|it| counted(it)).count() as f64;
+        let actual = reported.iter().filter(|it| counted(it)).count() as f64;
         if bound.is_exceeded_by(actual) {
-            judged.iter_mut().filter(|it| counted(it)).for_each(|it| it.status = Reception::Surprise);
+            reported.iter_mut().filter(|it| counted(it)).for_each(|it| it.status = FindingStatus::Surprise);
         }
         if !bound.admits(actual) {
             failures.push(failure(cause.map_or(kind.to_string(), |cause| format!("{kind}.{cause}")), bound, actual));
@@ -72,14 +72,14 @@ pub fn of_findings(expect: &Expectations, findings: Vec<Finding>) -> (Vec<Judged
             }
         }
     }
-    (judged, failures)
+    (reported, failures)
 }
 
 pub fn of_floors(floors: &[Floor], dips: &IdMap<DemandId, Option<Dip>>, catalog: &Catalog) -> Vec<Failure> {
     let each = floors.iter().flat_map(|floor| floor.demands.iter().map(|id| (*id, floor.least)));
     each.filter_map(|(id, least)| {
         let actual =
-            match dips[id].map(|dip| if let IntOrPercent::Count(_) = least { dip.fewest } else { dip.thinnest }) {
+            match dips[id].map(|dip| if let IntOrPercent::Count(_) = least { dip.fewest } else { dip.lowest_share }) {
                 None if least.of(1) == 0 => return None,
                 None => "that it was never fully running".to_owned(),
                 Some(worst) if worst.running >= least.of(worst.wanted) => return None,

@@ -5,7 +5,7 @@ use crate::scenario::{Action, Plan, PlannedEvent};
 
 pub struct EventLimit {
     converging: u64,
-    /// What cannot succeed is rightly retried for as long as the run lasts, at well under an event a second.
+    /// Work that cannot succeed is retried until the run ends, at well under one event a second for each record.
     retries_a_second: u64,
     planned_end: Time,
     writes: u64,
@@ -29,7 +29,7 @@ impl EventLimit {
             Action::OnTargets(targets, _) => 1 + targets.declared.len() as u64 * (1 + bindings / fleet.max(1)),
             Action::OnControlPlane(_) => 1 + bindings,
         };
-        let strikes = plan.chaos.iter().map(|chaos| {
+        let chaos = plan.chaos.iter().map(|chaos| {
             let each = match chaos.event.action {
                 Action::OnDemands(..) => fleet.min(10),
                 Action::OnTargets(..) => 1 + bindings / fleet.max(1),
@@ -39,7 +39,7 @@ impl EventLimit {
                 1 + ((chaos.until - chaos.event.at).as_millis() / chaos.every.as_millis()).unsigned_abs(),
             )
         });
-        let size = plan.script.iter().map(cost).chain(strikes).fold(fleet + bindings, u64::saturating_add);
+        let size = plan.script.iter().map(cost).chain(chaos).fold(fleet + bindings, u64::saturating_add);
         let converging = size.saturating_mul(1000).saturating_add(10_000_000);
         Self {
             converging,

@@ -3,14 +3,14 @@
 mod drill;
 mod expectations;
 mod limit;
+mod observe;
 mod run;
 mod runner;
 mod shrink;
 mod state;
 pub mod sweep;
-mod watch;
 
-pub use run::Trial;
-pub use runner::{Breakdown, Runner, guarded};
+pub use observe::{details, explain};
+pub use run::RunConfig;
+pub use runner::{RunError, Runner, run_catching_panics};
 pub use shrink::{Shrunk, shrink};
-pub use watch::{exhibit, explain};

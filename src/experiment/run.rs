@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::drill::{self, Census};
+use super::drill::{self, PlacementSnapshot};
 use super::limit::EventLimit;
 use super::{expectations, state};
 use crate::checks::{Checks, Timers};
@@ -16,10 +16,10 @@ use crate::world::{Chooser, Focus, RandomStreams, Truth, World};
 /// Gets every fact as it happens, with the hub's records for the names.
 pub type Observer<'a> = &'a mut dyn FnMut(Time, &Fact, &Records);
 
-const PULSE_EVENTS: u64 = 1 << 14;
+const PROGRESS_EVENTS: u64 = 1 << 14;
 const LISTED_WARNINGS: usize = 5;
 
-pub struct Trial<'a> {
+pub struct RunConfig<'a> {
     pub plan: &'a Plan,
     pub seed: u64,
     /// Replaces the seed's own answers.
@@ -30,15 +30,15 @@ pub struct Trial<'a> {
     /// For an observer: whose decisions come with their reasons.
     pub focus: Focus,
     /// Leaves out the end state, dips and moves.
-    pub brief: bool,
+    pub summary_only: bool,
     /// Plays even the heartbeats that change nothing, to show that skipping them is sound.
     pub skip_nothing: bool,
     /// Is told now and then how far the run has come. If it breaks, the run stops there and its result means nothing.
-    pub pulse: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
+    pub on_progress: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
 }
 
 /// Everything that follows a run from outside its world.
-struct Audience<'a> {
+struct RunMonitor<'a> {
     checks: Checks,
     digest: Digest,
     observer: Option<Observer<'a>>,
@@ -46,12 +46,12 @@ struct Audience<'a> {
     failures: Vec<Failure>,
     misses: Vec<String>,
     facts: Vec<Fact>,
-    /// When to take the census with which the end is compared.
-    census_due: Option<Time>,
-    census: Option<Census>,
+    /// When to take the snapshot with which the end is compared.
+    snapshot_due: Option<Time>,
+    snapshot: Option<PlacementSnapshot>,
 }
 
-impl Audience<'_> {
+impl RunMonitor<'_> {
     fn watch(&mut self, world: &mut World<'_>) {
         world.take_facts(&mut self.facts);
         let truth = world.truth();
@@ -67,14 +67,14 @@ impl Audience<'_> {
 
     /// Nothing changes up to and including `until`.
     fn wait(&mut self, until: Time, truth: Truth<'_>) {
-        let shifts = self.checks.advance(until, truth);
+        let changes = self.checks.advance(until, truth);
         if let Some(observer) = &mut self.observer {
-            for shift in shifts.iter().filter(|shift| shift.before.wanted != shift.after.wanted) {
-                observer(truth.now, &Fact::Wanted { demand: shift.demand, replicas: shift.after.wanted }, truth.hub);
+            for change in changes.iter().filter(|change| change.before.wanted != change.after.wanted) {
+                observer(truth.now, &Fact::Wanted { demand: change.demand, replicas: change.after.wanted }, truth.hub);
             }
         }
-        if self.census_due.take_if(|due| *due <= until + Duration::millis(1)).is_some() {
-            self.census = Some(Census::take(truth));
+        if self.snapshot_due.take_if(|due| *due <= until + Duration::millis(1)).is_some() {
+            self.snapshot = Some(PlacementSnapshot::take(truth));
         }
         while let Some((assertion, later)) = self.asserts.split_first().filter(|(first, _)| first.at <= until) {
             self.failures.extend(expectations::of_state(&assertion.bounds, truth, &format!(" at {}", assertion.at)));
@@ -83,7 +83,7 @@ impl Audience<'_> {
     }
 }
 
-impl<'a> Trial<'a> {
+impl<'a> RunConfig<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         Self {
             plan,
@@ -92,19 +92,29 @@ impl<'a> Trial<'a> {
             scheduler: None,
             observer: None,
             focus: Focus::All,
-            brief: false,
+            summary_only: false,
             skip_nothing: false,
-            pulse: None,
+            on_progress: None,
         }
     }
 
-    pub fn with_scheduler<'b>(self, scheduler: SchedulerFactory<'b>) -> Trial<'b>
+    pub fn with_scheduler<'b>(self, scheduler: SchedulerFactory<'b>) -> RunConfig<'b>
     where
         'a: 'b,
     {
-        let Self { plan, seed, chooser, observer, focus, brief, skip_nothing, pulse, .. } = self;
+        let Self { plan, seed, chooser, observer, focus, summary_only, skip_nothing, on_progress, .. } = self;
         let observer = observer.map(|observer| observer as Observer<'b>);
-        Trial { plan, seed, chooser, scheduler: Some(scheduler), observer, focus, brief, skip_nothing, pulse }
+        RunConfig {
+            plan,
+            seed,
+            chooser,
+            scheduler: Some(scheduler),
+            observer,
+            focus,
+            summary_only,
+            skip_nothing,
+            on_progress,
+        }
     }
 
     pub fn run(self) -> RunResult {
@@ -122,12 +132,12 @@ impl<'a> Trial<'a> {
             world.play_every_heartbeat();
         }
         let events = plan.script.iter().chain(plan.chaos.iter().map(|chaos| &chaos.event));
-        let first_event = events.map(|event| event.at).min().filter(|_| !self.brief);
+        let first_event = events.map(|event| event.at).min().filter(|_| !self.summary_only);
         let mut checks = Checks::new(plan.deadlines, timers(plan));
         if self.scheduler.is_some() {
             checks.judge_eligibility();
         }
-        let mut audience = Audience {
+        let mut monitor = RunMonitor {
             checks,
             digest: Digest::default(),
             observer: self.observer,
@@ -135,46 +145,47 @@ impl<'a> Trial<'a> {
             failures: Vec::new(),
             misses: Vec::new(),
             facts: Vec::new(),
-            census_due: first_event.filter(|at| *at > Time::ZERO),
-            census: (first_event == Some(Time::ZERO)).then(|| Census::as_placed(plan)),
+            snapshot_due: first_event.filter(|at| *at > Time::ZERO),
+            snapshot: (first_event == Some(Time::ZERO)).then(|| PlacementSnapshot::as_placed(plan)),
         };
-        let runaway = play(plan, &mut world, &mut audience, self.pulse);
+        let cut_short = play(plan, &mut world, &mut monitor, self.on_progress);
         let (truth, stats) = (world.truth(), world.stats());
-        let end = if runaway { truth.now } else { world.end() };
-        audience.wait(end, truth);
+        let end = if cut_short { truth.now } else { world.end() };
+        monitor.wait(end, truth);
 
-        let mut verdicts = audience.checks.finish(end);
-        if runaway {
+        let mut checked = monitor.checks.finish(end);
+        if cut_short {
             let finding = Finding::new(FindingKind::NoConvergence, Cause::EventLimit, &plan.name, end);
-            let avoidable = truth.calm_since.is_some_and(|calm| calm + plan.deadlines.orphan_grace <= end);
-            verdicts.findings.push(Finding { avoidable, ..finding });
+            let avoidable =
+                truth.fault_free_since.is_some_and(|fault_free| fault_free + plan.deadlines.orphan_grace <= end);
+            checked.findings.push(Finding { avoidable, ..finding });
         }
-        let (findings, mut failures) = expectations::of_findings(&plan.expect, verdicts.findings);
-        failures.extend(audience.failures);
-        failures.extend(audience.asserts.iter().map(|unreached| Failure {
+        let (findings, mut failures) = expectations::of_findings(&plan.expect, checked.findings);
+        failures.extend(monitor.failures);
+        failures.extend(monitor.asserts.iter().map(|unreached| Failure {
             check: format!("assert at {}", unreached.at),
             expected: "the run to get there".to_owned(),
             actual: format!("that it stopped at {end}"),
         }));
         failures.extend(expectations::of_state(&plan.expect.end, truth, ""));
-        failures.extend(expectations::of_floors(&plan.expect.floors, &verdicts.dips, &plan.catalog));
-        failures.extend(expectations::of_measures(&plan.expect, &verdicts.metrics, &stats));
+        failures.extend(expectations::of_floors(&plan.expect.floors, &checked.dips, &plan.catalog));
+        failures.extend(expectations::of_measures(&plan.expect, &checked.metrics, &stats));
         RunResult {
             scenario: plan.name.clone(),
             variant: plan.variant.clone(),
             seed: self.seed,
             passed: failures.is_empty(),
-            digest: audience.digest.finish(),
+            digest: monitor.digest.finish(),
             ended_at: end,
             findings,
             failures,
-            warnings: warnings(plan, &world, audience.misses, &verdicts.undecided),
-            metrics: verdicts.metrics,
+            warnings: warnings(plan, &world, monitor.misses, &checked.undecided),
+            metrics: checked.metrics,
             stats,
-            end: if self.brief { EndState::default() } else { state::end_state(truth) },
-            dips: if self.brief { Vec::new() } else { drill::low_points(&verdicts.dips, truth) },
-            moves: audience.census.map(|census| census.moves_since(truth)).unwrap_or_default(),
-            is_drill: !self.brief && drill::is_drill(plan),
+            end: if self.summary_only { EndState::default() } else { state::end_state(truth) },
+            dips: if self.summary_only { Vec::new() } else { drill::low_points(&checked.dips, truth) },
+            moves: monitor.snapshot.map(|snapshot| snapshot.moves_since(truth)).unwrap_or_default(),
+            is_drill: !self.summary_only && drill::is_drill(plan),
             tolerance: plan.tolerance.clone(),
         }
     }
@@ -184,24 +195,25 @@ impl<'a> Trial<'a> {
 fn play(
     plan: &Plan,
     world: &mut World<'_>,
-    audience: &mut Audience<'_>,
-    pulse: Option<&dyn Fn(Time) -> ControlFlow<()>>,
+    monitor: &mut RunMonitor<'_>,
+    on_progress: Option<&dyn Fn(Time) -> ControlFlow<()>>,
 ) -> bool {
     let mut limit = EventLimit::new(plan);
-    audience.watch(world);
+    monitor.watch(world);
     while let Some(next) = world.next_time().filter(|next| *next <= world.end()) {
         let truth = world.truth();
         if next > truth.now {
-            audience.wait(next - Duration::millis(1), truth);
+            monitor.wait(next - Duration::millis(1), truth);
         }
         let stopped = || {
-            world.stats().events % PULSE_EVENTS == PULSE_EVENTS - 1 && pulse.is_some_and(|pulse| pulse(next).is_break())
+            world.stats().events % PROGRESS_EVENTS == PROGRESS_EVENTS - 1
+                && on_progress.is_some_and(|on_progress| on_progress(next).is_break())
         };
         if limit.is_reached(next, world.stats()) || stopped() {
             return true;
         }
         world.step();
-        audience.watch(world);
+        monitor.watch(world);
     }
     false
 }

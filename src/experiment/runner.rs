@@ -1,16 +1,16 @@
-//! How trials are carried out, and how that can go wrong.
+//! How runs are carried out, and how that can go wrong.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::Trial;
+use super::RunConfig;
 use crate::results::RunResult;
 
-/// Runs a trial, with whichever scheduler the user chose.
-pub type Runner<'a> = &'a (dyn Fn(Trial<'_>) -> Result<RunResult, Breakdown> + Sync);
+/// Carries out a run, with whichever scheduler the user chose.
+pub type Runner<'a> = &'a (dyn Fn(RunConfig<'_>) -> Result<RunResult, RunError> + Sync);
 
-/// Why a trial has no result.
+/// Why a run has no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Breakdown {
+pub enum RunError {
     /// Other runs can go on.
     #[error("the run panicked: {0}")]
     Panic(String),
@@ -19,9 +19,9 @@ pub enum Breakdown {
     Scheduler(String),
 }
 
-pub fn guarded(trial: Trial<'_>) -> Result<RunResult, Breakdown> {
-    catch_unwind(AssertUnwindSafe(|| trial.run())).map_err(|payload| {
+pub fn run_catching_panics(config: RunConfig<'_>) -> Result<RunResult, RunError> {
+    catch_unwind(AssertUnwindSafe(|| config.run())).map_err(|payload| {
         let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
-        Breakdown::Panic(text.unwrap_or("no message").to_owned())
+        RunError::Panic(text.unwrap_or("no message").to_owned())
     })
 }

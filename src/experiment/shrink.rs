@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Breakdown, Runner, Trial};
+use super::{RunConfig, RunError, Runner};
 use crate::fleet::{Finding, Records, Subject, Time};
 use crate::results::RunResult;
 use crate::scenario::{self, Action, ChaosEvent, Draft, Plan, Simplification};
@@ -19,7 +19,7 @@ pub struct Shrunk {
 #[derive(Debug, thiserror::Error)]
 pub enum ShrinkError {
     #[error(transparent)]
-    Broke(#[from] Breakdown),
+    Broke(#[from] RunError),
     #[error("its chaos cannot be written as events: {0}")]
     Unwritable(String),
     #[error("the finding did not show again with the run written out as events; is the scheduler deterministic?")]
@@ -33,33 +33,39 @@ struct Search<'a> {
 }
 
 /// The same failure: of that kind and cause, and still avoidable if it was.
-fn is_like(finding: &Finding, goal: &Finding) -> bool {
+fn is_same_failure(finding: &Finding, goal: &Finding) -> bool {
     (finding.kind, finding.cause) == (goal.kind, goal.cause) && (finding.avoidable || !goal.avoidable)
 }
 
-fn attempt(draft: Draft, goal: &Finding, runner: Runner<'_>) -> Result<Option<Shrunk>, Breakdown> {
+fn attempt(draft: Draft, goal: &Finding, runner: Runner<'_>) -> Result<Option<Shrunk>, RunError> {
     let Ok(plan) = draft.plan() else { return Ok(None) };
-    let result = match runner(Trial { brief: true, ..Trial::new(&plan) }) {
-        Err(Breakdown::Panic(_)) => return Ok(None),
+    let result = match runner(RunConfig { summary_only: true, ..RunConfig::new(&plan) }) {
+        Err(RunError::Panic(_)) => return Ok(None),
         other => other?,
     };
-    let finding = result.findings.iter().map(|judged| &judged.finding).find(|finding| is_like(finding, goal)).cloned();
+    let finding = result
+        .findings
+        .iter()
+        .map(|reported| &reported.finding)
+        .find(|finding| is_same_failure(finding, goal))
+        .cloned();
     Ok(finding.map(|finding| Shrunk { draft, plan, result, finding }))
 }
 
 impl Search<'_> {
     /// Takes the first that keeps the finding, and returns its position. That does not depend on the threads.
-    fn take_first(&mut self, steps: &[Simplification]) -> Result<Option<usize>, Breakdown> {
-        let is_quiet = self.best.result.warnings.is_empty();
-        let keeps =
-            |shrunk: &Shrunk| !is_quiet || shrunk.result.warnings.is_empty() || self.best.draft.longest_list() > 4;
+    fn take_first(&mut self, steps: &[Simplification]) -> Result<Option<usize>, RunError> {
+        let has_no_warnings = self.best.result.warnings.is_empty();
+        let keeps = |shrunk: &Shrunk| {
+            !has_no_warnings || shrunk.result.warnings.is_empty() || self.best.draft.longest_list() > 4
+        };
         let try_step = |(at, step): (usize, &Simplification)| match attempt(
             scenario::simplified(&self.best.draft, step),
             self.goal,
             self.runner,
         ) {
             Ok(shrunk) => Some(Ok((at, shrunk.filter(keeps)?))),
-            Err(breakdown) => Some(Err(breakdown)),
+            Err(error) => Some(Err(error)),
         };
         let found = steps.par_iter().enumerate().by_exponential_blocks().find_map_first(try_step).transpose()?;
         Ok(found.map(|(at, shrunk)| {
@@ -68,8 +74,8 @@ impl Search<'_> {
         }))
     }
 
-    /// Removes ever shorter runs of entries. Returns whether any could go.
-    fn remove_entries(&mut self) -> Result<bool, Breakdown> {
+    /// Removes blocks of entries, halving their length each round. Returns whether any could go.
+    fn remove_entries(&mut self) -> Result<bool, RunError> {
         let (mut length, mut shrank) = (self.best.draft.longest_list().next_power_of_two(), false);
         while length > 0 {
             let mut steps = &scenario::removals(&self.best.draft, length)[..];
@@ -81,7 +87,7 @@ impl Search<'_> {
         Ok(shrank)
     }
 
-    fn refine(&mut self) -> Result<bool, Breakdown> {
+    fn refine(&mut self) -> Result<bool, RunError> {
         let (mut position, mut shrank) = (0, false);
         while let Some(at) =
             self.take_first(scenario::refinements(&self.best.draft).get(position..).unwrap_or_default())?
@@ -93,7 +99,7 @@ impl Search<'_> {
 }
 
 /// What the run's chaos did, and when the run ended.
-fn chaos_events(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Time), Breakdown> {
+fn chaos_events(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Time), RunError> {
     let mut chaos_events: Vec<ChaosEvent> = Vec::new();
     let mut observer = |at: Time, fact: &Fact, records: &Records| {
         let Fact::ChaosEvent { generator, subject, lasts, draws } = fact else { return };
@@ -110,8 +116,12 @@ fn chaos_events(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Tim
         let subject = subject.map(|subject| (key(subject), records.name(subject).clone()));
         chaos_events.push(ChaosEvent { generator, at, lasts: *lasts, subject, draws: draws.clone() });
     };
-    let run =
-        runner(Trial { observer: Some(&mut observer), focus: Focus::On(Vec::new()), brief: true, ..Trial::new(plan) })?;
+    let run = runner(RunConfig {
+        observer: Some(&mut observer),
+        focus: Focus::On(Vec::new()),
+        summary_only: true,
+        ..RunConfig::new(plan)
+    })?;
     Ok((chaos_events, run.ended_at))
 }
 
@@ -124,6 +134,6 @@ pub fn shrink(draft: Draft, plan: &Plan, goal: &Finding, runner: Runner<'_>) -> 
     while search.remove_entries()? || search.refine()? {}
     let mut best = search.best;
     best.draft.sort_events();
-    best.draft.expect(best.result.findings.iter().map(|judged| &judged.finding));
+    best.draft.expect(best.result.findings.iter().map(|reported| &reported.finding));
     Ok(best)
 }

@@ -1,4 +1,4 @@
-//! The lines of a story, with repeats folded and with what the endings need to know about each.
+//! The lines of a story, with repeats folded and with the role of each in explaining a finding.
 
 use std::collections::BTreeMap;
 
@@ -11,10 +11,10 @@ const RECENT: usize = 100;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Something that a scheduler might have to react to.
-    Shock,
+    Trigger,
     /// The scheduler learnt of something and did not queue the subject.
-    Unheeded,
-    Woken,
+    NotQueued,
+    Queued,
     Decision,
     /// A cycle that scheduled nothing.
     Skip,
@@ -44,7 +44,7 @@ impl Entry {
 #[derive(Default)]
 pub struct Journal {
     pub entries: Vec<Entry>,
-    /// Where each text that may repeat was written, since the last shock or change of placement.
+    /// Where each text that may repeat was written, since the last trigger or change of placement.
     repeatable: BTreeMap<String, usize>,
 }
 
@@ -52,15 +52,15 @@ impl Journal {
     /// Returns its position, which for a repeat is that of the first.
     pub fn add(&mut self, entry: Entry) -> usize {
         match entry.role {
-            Role::Shock | Role::Decision => self.repeatable.clear(),
-            Role::Blocked | Role::Skip | Role::Woken => return self.add_repeatable(entry),
-            Role::Unheeded | Role::Detail => {}
+            Role::Trigger | Role::Decision => self.repeatable.clear(),
+            Role::Blocked | Role::Skip | Role::Queued => return self.add_repeatable(entry),
+            Role::NotQueued | Role::Detail => {}
         }
         self.entries.push(entry);
         self.entries.len() - 1
     }
 
-    /// What sync left for later and did a moment after is noise.
+    /// Drops the lines about work that sync put off and then did a moment later.
     pub fn retract_brief_waits(&mut self, now: Time, about: &Name) {
         let recent = self.entries.iter_mut().rev().take_while(|entry| now - entry.line.at < BRIEF).take(RECENT);
         for entry in

@@ -1,11 +1,11 @@
 //! From the facts of an observed run to a story, and to the figures behind its charts.
 
-mod chronicle;
+mod causes;
+mod chart_recorder;
 mod decisions;
-mod ending;
 mod journal;
-mod narrator;
+mod story_builder;
 mod words;
 
-pub use chronicle::Chronicle;
-pub use narrator::Narrator;
+pub use chart_recorder::ChartRecorder;
+pub use story_builder::StoryBuilder;

@@ -13,7 +13,7 @@ pub fn listed(mut items: Vec<String>) -> String {
     items.join(", ")
 }
 
-/// What follows a target's name. Empty if the change of its record says it better.
+/// The words after a target's name. Empty if the line about the change of its record covers it.
 pub fn action(verb: Verb, ended: bool) -> &'static str {
     match (verb, ended) {
         (Verb::Partition, false) => "became unreachable",
@@ -30,7 +30,7 @@ pub fn action(verb: Verb, ended: bool) -> &'static str {
     }
 }
 
-pub fn disturbance(verb: Verb, ended: bool) -> &'static str {
+pub fn control_plane_fault(verb: Verb, ended: bool) -> &'static str {
     match (verb, ended) {
         (Verb::Restart, false) => "a restart began",
         (Verb::Restart, true) => "the restart was over",

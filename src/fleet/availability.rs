@@ -1,4 +1,4 @@
-//! How a demand stands with its disruption budget, by the hub's records.
+//! Whether a demand keeps to its disruption budget, by the hub's records.
 
 use super::{Binding, BindingId, Budget, Demand, Mode, Records, Replicas};
 

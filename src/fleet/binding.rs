@@ -11,7 +11,7 @@ pub enum BindingState {
     #[default]
     Scheduled,
     Bound,
-    /// No longer meant, but its copy stays until it is retired.
+    /// The scheduler has dropped it, but its copy stays until it is deleted.
     Unscheduled {
         since: Time,
         was_bound: bool,
@@ -79,7 +79,7 @@ impl Binding {
         self.is_evicted() || matches!(self.state, BindingState::Unscheduled { evicted: true, .. })
     }
 
-    /// Whether the scheduler still means it.
+    /// Whether it is neither unscheduled nor being deleted.
     pub fn is_live(&self) -> bool {
         !self.is_deleting() && !self.is_unscheduled()
     }
@@ -108,7 +108,7 @@ impl Binding {
         self.has_fresh_status() && self.status.running < self.share(demand)
     }
 
-    /// Whether it is part of this demand's present placement, and not of an earlier namesake's.
+    /// Whether it is part of this demand's present placement, and not of an earlier demand of that name.
     pub fn serves(&self, demand: &Demand) -> bool {
         self.is_live() && self.owner == demand.incarnation
     }

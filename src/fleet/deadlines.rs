@@ -8,6 +8,6 @@ pub struct Deadlines {
     pub recovery: Duration,
     pub drain: Duration,
     pub orphan_grace: Duration,
-    /// How stale a controller's view may fairly be.
+    /// How stale a controller's view may be before a decision based on it counts as a fault.
     pub view_tolerance: Duration,
 }

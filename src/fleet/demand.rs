@@ -32,7 +32,7 @@ pub struct Demand {
     pub policy: Arc<Policy>,
     /// The targets from which somebody has asked to evict it, until each request is judged.
     pub evictions: Vec<TargetId>,
-    /// How many bindings it had before evictions that may not have been made good yet.
+    /// How many bindings it had before evictions that may not have been replaced yet.
     pub bindings_before_evictions: u32,
     /// The targets that an eviction has barred it from, each until a time.
     pub barred: Vec<(TargetId, Time)>,

@@ -5,15 +5,15 @@ use fixedbitset::FixedBitSet;
 use super::{IdMap, PolicyId, Records, Target, TargetId};
 
 #[derive(Clone, Debug, Default)]
-struct Verdicts {
-    /// How many of the records' alterations these have taken in.
+struct Passing {
+    /// How many of the records' filter changes have been applied.
     seen: Option<usize>,
     passed: FixedBitSet,
 }
 
 /// Serves one set of records and one filter for its whole life.
 #[derive(Clone, Debug, Default)]
-pub struct FilterCache(IdMap<PolicyId, Verdicts>);
+pub struct FilterCache(IdMap<PolicyId, Passing>);
 
 impl FilterCache {
     /// The targets that pass, in no meaningful order. `filter` may read only what [`Target::filters_differently`]
@@ -24,13 +24,13 @@ impl FilterCache {
         policy: PolicyId,
         filter: impl Fn(&Target) -> bool,
     ) -> impl Iterator<Item = TargetId> + '_ {
-        let verdicts = &mut self.0[policy];
-        let missed = verdicts.seen.and_then(|seen| records.filter_changes().get(seen..));
+        let passing = &mut self.0[policy];
+        let missed = passing.seen.and_then(|seen| records.filter_changes().get(seen..));
         for id in missed.filter(|missed| missed.len() < records.target_ids().len()).unwrap_or(records.target_ids()) {
-            verdicts.passed.grow(usize::from(*id) + 1);
-            verdicts.passed.set(usize::from(*id), records.target(*id).is_some_and(|target| filter(target)));
+            passing.passed.grow(usize::from(*id) + 1);
+            passing.passed.set(usize::from(*id), records.target(*id).is_some_and(|target| filter(target)));
         }
-        verdicts.seen = Some(records.filter_changes().len());
-        verdicts.passed.ones().map(TargetId::from)
+        passing.seen = Some(records.filter_changes().len());
+        passing.passed.ones().map(TargetId::from)
     }
 }

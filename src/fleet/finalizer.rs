@@ -1,4 +1,4 @@
-//! Finalizers, which hold a deleted record on the hub until their owners let go.
+//! Finalizers, which hold a deleted record on the hub until their controllers remove them.
 
 use serde::Serialize;
 use strum::VariantArray;

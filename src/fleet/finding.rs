@@ -75,6 +75,11 @@ pub enum Cause {
 }
 
 impl FindingKind {
+    /// Whether it is a state that lasted too long, and not a single act.
+    pub fn is_lasting_state(self) -> bool {
+        matches!(self, Self::FailedScaleUp | Self::LostReplicas | Self::OrphanedBinding | Self::Leak | Self::StuckDrain)
+    }
+
     /// The causes that a finding of this kind can have.
     pub fn causes(self) -> &'static [Cause] {
         use Cause::*;
@@ -115,7 +120,7 @@ pub struct Detail {
     /// How many replicas the cause accounts for on the finding's target.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_target: Option<Replicas>,
-    /// The API, resource or demand at the heart of the cause.
+    /// The API, resource or demand that the cause is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub about: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -37,7 +37,7 @@ macro_rules! numbered {
 numbered! {
     /// The slot of a cluster's or shard's name. A record that is rebuilt under its name gets the same slot.
     TargetId;
-    /// The slot of a demand's name. Slots are dealt in name order, so sorting by them is sorting by name.
+    /// The slot of a demand's name. Slots are given out in name order, so sorting by them is sorting by name.
     DemandId;
     /// Never reused within a run.
     BindingId;

@@ -80,7 +80,7 @@ impl Tenancy {
     pub fn max_tenants(self) -> usize {
         match self {
             Self::Exclusive => 1,
-            Self::Limited(seats) => seats as usize,
+            Self::Limited(tenants) => tenants as usize,
             Self::Unlimited => usize::MAX,
         }
     }
@@ -98,7 +98,7 @@ pub struct Purpose {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Policy {
     pub id: PolicyId,
-    /// The id that it had when it last changed in anything that bears on placement.
+    /// The id that it had when it last changed in anything that affects placement.
     pub revision: PolicyId,
     pub kind: DemandKind,
     pub mode: Mode,
@@ -127,7 +127,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Whether the two differ only in what has no bearing on where a demand goes.
+    /// Whether the two differ only in what does not affect where a demand goes.
     pub fn places_as(&self, other: &Self) -> bool {
         let Self { id, revision, budget, rollout, .. } = *other;
         Self { id, revision, budget, rollout, ..self.clone() } == *other
@@ -146,7 +146,7 @@ impl Policy {
         self.only.as_ref().is_none_or(|only| only.binary_search(&target).is_ok())
     }
 
-    /// Whether it passes `selector`, `affinity` and `confines`.
+    /// Whether it passes `selector`, `affinity` and `required_terms`.
     pub fn selects(&self, target: &Target) -> bool {
         self.selector.matches(&target.spec.labels)
             && self.has_affinity(|term| term.matches(target))
@@ -186,7 +186,7 @@ impl Policy {
         self.max.get(target).unwrap_or(UNBOUNDED)
     }
 
-    /// The most replicas that a division may raise the target to. One that weighs nothing gets just its minimum.
+    /// The most replicas that a division may raise the target to. One with weight 0 gets just its minimum.
     pub fn max_assigned(&self, target: TargetId) -> Replicas {
         let weightless = !self.weights.is_empty() && self.weights.get(target).unwrap_or(0) == 0;
         self.max_kept(target).min(if weightless { self.min.get(target).unwrap_or(0) } else { UNBOUNDED })

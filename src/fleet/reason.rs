@@ -57,7 +57,7 @@ pub enum Note {
     Selected,
     Figure(&'static str, i64),
     Remark(String),
-    /// Not the scheduler's profile_data: how its view of the target differed from the truth.
+    /// How the scheduler's view of the target differed from the truth. The simulator adds this.
     Stale(String),
 }
 

@@ -158,7 +158,7 @@ impl Records {
         self.demands.iter().filter_map(|(_, slot)| slot.record.as_ref())
     }
 
-    /// All bindings under the demand's name, including deleting ones and those of earlier namesakes.
+    /// All bindings under the demand's name, including deleting ones and those of earlier demands of that name.
     pub fn bindings(&self, id: DemandId) -> &[Binding] {
         &self.demands[id].bindings
     }

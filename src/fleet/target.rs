@@ -71,7 +71,7 @@ pub struct Report {
     pub unbound_copies: Vec<(DemandId, BindingId)>,
 }
 
-/// A request's seat on a cluster. It is stored with the cluster, so it outlives a lost request.
+/// A request's hold on a cluster. It is stored with the cluster, so it outlives a lost request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Claim {
     pub demand: DemandId,

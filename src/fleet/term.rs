@@ -18,7 +18,7 @@ impl Term {
         *self == Self::default()
     }
 
-    /// Leaves out the tests on gauges, which placing the demand could itself turn false.
+    /// Leaves out the tests on reported resources, which placing the demand could itself make false.
     pub fn matches(&self, target: &Target) -> bool {
         self.only.as_ref().is_none_or(|only| only.binary_search(&target.id).is_ok())
             && self.except.binary_search(&target.id).is_err()

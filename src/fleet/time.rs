@@ -14,7 +14,7 @@ pub struct Time(i64);
 
 impl Time {
     pub const ZERO: Self = Self(0);
-    /// When the state at time 0 came about: longer ago than any timer reaches.
+    /// The start time of every state that holds at time 0. It is further back than any timer reaches.
     pub const LONG_AGO: Self = Self(-(1 << 60));
 
     pub const fn as_millis(self) -> i64 {

@@ -11,9 +11,9 @@ use super::object::Fields;
 pub const MAX_DUMP_MIB: u64 = 256;
 const MAX_DEPTH: usize = 64;
 /// Each takes up to about 200 bytes.
-const MOST_KEPT_VALUES: usize = 4_000_000;
-const MOST_NODES: usize = 40_000_000;
-const MOST_REPLAYED_BY_ALIASES: usize = 500_000;
+const MAX_KEPT_VALUES: usize = 4_000_000;
+const MAX_NODES: usize = 40_000_000;
+const MAX_REPLAYED_BY_ALIASES: usize = 500_000;
 /// Much of a dump, and never of use.
 const SKIPPED_FIELDS: [&str; 3] =
     ["managedFields", "kubectl.kubernetes.io/last-applied-configuration", "openAPIV3Schema"];
@@ -96,7 +96,7 @@ impl<'de> DeserializeSeed<'de> for ValueReader {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         KEPT_VALUES.set(KEPT_VALUES.get() + 1);
-        if KEPT_VALUES.get() > MOST_KEPT_VALUES {
+        if KEPT_VALUES.get() > MAX_KEPT_VALUES {
             return Err(D::Error::custom("too many values"));
         }
         deserializer.deserialize_any(self)
@@ -114,10 +114,10 @@ impl<'de, const YAML: bool> Deserialize<'de> for Document<YAML> {
 fn yaml(text: &str) -> Result<Vec<Value>, String> {
     KEPT_VALUES.set(0);
     let budget = serde_saphyr::budget! {
-        max_depth: MAX_DEPTH, max_nodes: MOST_NODES, max_events: 2 * MOST_NODES, max_documents: MOST_NODES,
+        max_depth: MAX_DEPTH, max_nodes: MAX_NODES, max_events: 2 * MAX_NODES, max_documents: MAX_NODES,
         max_total_scalar_bytes: (MAX_DUMP_MIB << 20) as usize, enforce_alias_anchor_ratio: false,
     };
-    let alias_limits = serde_saphyr::alias_limits! { max_total_replayed_events: MOST_REPLAYED_BY_ALIASES };
+    let alias_limits = serde_saphyr::alias_limits! { max_total_replayed_events: MAX_REPLAYED_BY_ALIASES };
     let options = serde_saphyr::options! {
         budget: budget, alias_limits: alias_limits, strict_booleans: true, with_snippet: false,
     };
@@ -128,7 +128,7 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
             location.line()
         )),
         Err(serde_saphyr::Error::Budget { .. } | serde_saphyr::Error::AliasReplayLimitExceeded { .. }) => Err(format!(
-            "it is above the limit of {MAX_DEPTH} levels of nesting, {MOST_REPLAYED_BY_ALIASES} nodes repeated by aliases, \
+            "it is above the limit of {MAX_DEPTH} levels of nesting, {MAX_REPLAYED_BY_ALIASES} nodes repeated by aliases, \
              or {MAX_DUMP_MIB} MiB with its aliases written out"
         )),
         Err(error) => {
@@ -141,8 +141,8 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
 pub fn documents(text: &str, also_skipped: Vec<&'static str>) -> Result<Vec<Value>, String> {
     ALSO_SKIPPED.set(also_skipped);
     KEPT_VALUES.set(0);
-    json_or_yaml(text).map_err(|why| match KEPT_VALUES.get() > MOST_KEPT_VALUES {
-        true => format!("it is above the limit of {MOST_KEPT_VALUES} values; dump each kind into a file of its own"),
+    json_or_yaml(text).map_err(|why| match KEPT_VALUES.get() > MAX_KEPT_VALUES {
+        true => format!("it is above the limit of {MAX_KEPT_VALUES} values; dump each kind into a file of its own"),
         false => why,
     })
 }
@@ -155,7 +155,7 @@ fn json_or_yaml(text: &str) -> Result<Vec<Value>, String> {
     match json.map(|document| document.map(|document| document.0)).collect::<Result<Vec<Value>, _>>() {
         Ok(documents) => Ok(documents),
         Err(error) if error.is_eof() => Err(format!("it is truncated: {error}")),
-        Err(error) if KEPT_VALUES.get() > MOST_KEPT_VALUES => Err(error.to_string()),
+        Err(error) if KEPT_VALUES.get() > MAX_KEPT_VALUES => Err(error.to_string()),
         Err(error) if error.to_string().contains("recursion") => {
             Err("it is above the limit of 128 levels of nesting".to_owned())
         }

@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-const LONGEST_LINE: u64 = 16 << 20;
+const MAX_LINE_LENGTH: u64 = 16 << 20;
 const KEPT_ERROR_BYTES: usize = 2000;
 const SHOWN_CHARS: usize = 4000;
-/// How long a program that is on its way out has to get there.
-const LAST_WORDS: Duration = Duration::from_millis(300);
+/// How long a program has to exit once it is asked to.
+const EXIT_GRACE: Duration = Duration::from_millis(300);
 
 const ENDED: &str = "it ended without an answer";
 
@@ -67,13 +67,13 @@ pub struct Process {
 }
 
 fn exchange(request: &str, input: &mut ChildStdin, output: &mut BufReader<ChildStdout>) -> Result<String, String> {
-    // A program that has left may have said why, so its output is read even if it would not listen.
+    // A program that has exited may have written why, so its output is read even if the write failed.
     let _ = input.write_all(request.as_bytes()).and_then(|()| input.flush());
     let mut line: Vec<u8> = Vec::new();
-    match output.take(LONGEST_LINE).read_until(b'\n', &mut line) {
+    match output.take(MAX_LINE_LENGTH).read_until(b'\n', &mut line) {
         Ok(0) => Err(ENDED.to_owned()),
-        Ok(length) if length as u64 == LONGEST_LINE => {
-            Err(format!("it wrote a line longer than {} MiB", LONGEST_LINE >> 20))
+        Ok(length) if length as u64 == MAX_LINE_LENGTH => {
+            Err(format!("it wrote a line longer than {} MiB", MAX_LINE_LENGTH >> 20))
         }
         Ok(_) => Ok(String::from_utf8_lossy(&line).into_owned()),
         Err(error) => Err(format!("its output could not be read: {error}")),
@@ -116,13 +116,16 @@ impl Process {
             Self { child, command, timeout, requests: Some(requests), replies, error_tail, errors_ended, last_request };
         if let Some(((mut input, output), errors)) = pipes {
             let (mut output, tail) = (BufReader::new(output), Arc::clone(&process.error_tail));
-            let talk =
+            let write_and_read =
                 move || inbox.iter().try_for_each(|request| outbox.send(exchange(&request, &mut input, &mut output)));
-            let listen = move || {
+            let read_errors = move || {
                 keep_tail(errors, &tail);
                 drop(ending);
             };
-            thread::Builder::new().spawn(talk).and_then(|_| thread::Builder::new().spawn(listen)).map_err(failure)?;
+            thread::Builder::new()
+                .spawn(write_and_read)
+                .and_then(|_| thread::Builder::new().spawn(read_errors))
+                .map_err(failure)?;
         }
         Ok(process)
     }
@@ -134,7 +137,7 @@ impl Process {
         while sent && began.elapsed() < self.timeout {
             // A child of its own may hold the pipe open after it has gone.
             let has_ended = self.child.try_wait().is_ok_and(|status| status.is_some());
-            match self.replies.recv_timeout(LAST_WORDS.min(self.timeout)) {
+            match self.replies.recv_timeout(EXIT_GRACE.min(self.timeout)) {
                 Ok(reply) => return reply,
                 Err(_) if has_ended => return Err(ENDED.to_owned()),
                 Err(_) => {}
@@ -146,8 +149,8 @@ impl Process {
 
     /// Stops the program, and says what went wrong, at which request, and what it last wrote to standard error.
     pub fn failure_report(&mut self, why: &str) -> String {
-        let _ = self.errors_ended.recv_timeout(LAST_WORDS);
-        thread::sleep(LAST_WORDS / 10);
+        let _ = self.errors_ended.recv_timeout(EXIT_GRACE);
+        thread::sleep(EXIT_GRACE / 10);
         let status = self.child.try_wait().ok().flatten().map_or(String::new(), |status| format!(" ({status})"));
         kill_tree(self.child.id());
         let errors =
@@ -163,9 +166,9 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Closing its input asks it to leave.
+        // Closing its input asks it to exit.
         self.requests = None;
-        let _ = self.errors_ended.recv_timeout(LAST_WORDS);
+        let _ = self.errors_ended.recv_timeout(EXIT_GRACE);
         kill_tree(self.child.id());
         let _ = self.child.wait();
         lock(&LIVING).remove(&self.child.id());

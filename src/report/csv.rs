@@ -16,7 +16,7 @@ pub struct Rows<'a, W: Write> {
 }
 
 /// A spreadsheet would run text that starts like a formula.
-fn inert(text: &str) -> String {
+fn escape_formula(text: &str) -> String {
     let text = printable(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }
@@ -32,7 +32,7 @@ impl<'a, W: Write> Rows<'a, W> {
         let words = |words: &[&str]| words.iter().map(ToString::to_string).collect::<Vec<_>>();
         let head = [
             words(&["scenario", "variant"]),
-            paths.iter().map(|path| inert(path)).collect(),
+            paths.iter().map(|path| escape_formula(path)).collect(),
             words(&["seed", "passed", "digest"]),
             FindingKind::VARIANTS.iter().map(ToString::to_string).collect(),
             words(&["avoidable"]),
@@ -48,20 +48,20 @@ impl<'a, W: Write> Rows<'a, W> {
         let Some((_, key, seed)) = self.layout.locate(row.run) else { return Ok(()) };
         let value = |path: &&String| match key.set.get(*path) {
             Some(Value::Number(number)) => number.to_string(),
-            other => other.map(|value| inert(&PointKey::show(value))).unwrap_or_default(),
+            other => other.map(|value| escape_formula(&PointKey::show(value))).unwrap_or_default(),
         };
         let count = |kind: Option<&FindingKind>| {
             let counted = row.findings.iter().filter(|it| kind.map_or(it.avoidable, |kind| it.kind == *kind));
             counted.map(|it| it.count).fold(0, u64::saturating_add).to_string()
         };
-        let cells = [inert(&key.scenario), inert(key.variant.as_deref().unwrap_or_default())]
+        let cells = [escape_formula(&key.scenario), escape_formula(key.variant.as_deref().unwrap_or_default())]
             .into_iter()
             .chain(self.paths.iter().map(value))
-            .chain([seed.to_string(), row.passed.to_string(), inert(&row.digest)])
+            .chain([seed.to_string(), row.passed.to_string(), escape_formula(&row.digest)])
             .chain(FindingKind::VARIANTS.iter().map(Some).chain([None]).map(count))
             .chain(Metric::VARIANTS.iter().map(|metric| row.metrics.get(*metric).to_string()))
             .chain([row.stats.events, row.stats.decisions, row.stats.writes].map(|count| count.to_string()))
-            .chain([inert(row.broken.as_deref().unwrap_or_default())]);
+            .chain([escape_formula(row.broken.as_deref().unwrap_or_default())]);
         Ok(self.out.write_record(cells)?)
     }
 

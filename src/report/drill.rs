@@ -1,4 +1,4 @@
-//! A rehearsal in words: what moved where, and how low each demand dipped.
+//! A drill in words: what moved where, and how low each demand dipped.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -16,7 +16,7 @@ fn places(counts: &BTreeMap<Name, Replicas>) -> String {
         + &counts.len().checked_sub(LISTED_TARGETS + 1).map_or(String::new(), |more| format!(" and {} more", more + 1))
 }
 
-/// Each with a word for what it is. At most `most` dips and `most` moves are spelt out.
+/// Each with a word for what it is. At most `most` dips and `most` moves are shown.
 pub fn lines(run: &RunResult, most: usize) -> Vec<(&'static str, String)> {
     let dip = |LowPoint { subject, at, running, wanted }: &LowPoint| {
         format!(

@@ -26,7 +26,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     for run in &results.runs {
         let found = phrases::findings(&run.findings)
             .into_iter()
-            .map(|it| format!("{}: {} [{}]", phrases::reception(it.status), it.text, it.tag));
+            .map(|it| format!("{}: {} [{}]", phrases::status_word(it.status), it.text, it.tag));
         let lines: Vec<String> = phrases::failures(&run.failures).into_iter().chain(found).collect();
         cases.push((&run.scenario, case(&run.label(), failure(!run.passed), &lines)));
     }

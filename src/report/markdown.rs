@@ -2,16 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::{brief, counted, drill, phrases};
-use crate::results::{Comparison, Difference, Point, Reception, Results, RunResult};
+use super::{counted, drill, phrases, truncated};
+use crate::results::{Comparison, Difference, FindingStatus, Point, Results, RunResult};
 
 /// Five sections of this many bytes stay under GitHub's 65,536 characters for a comment.
 const SECTION_BYTES: usize = 12_000;
-const LONGEST_TEXT: usize = 300;
+const MAX_TEXT_LENGTH: usize = 300;
 
 /// Entities keep markup from being read, and `<code>` keeps names from becoming links and mentions.
 fn code(text: &str) -> String {
-    let chars: Vec<char> = brief(text, LONGEST_TEXT).chars().collect();
+    let chars: Vec<char> = truncated(text, MAX_TEXT_LENGTH).chars().collect();
     let is_in_a_word =
         |at: usize| at > 0 && chars[at - 1].is_alphanumeric() && chars.get(at + 1).is_some_and(|c| c.is_alphanumeric());
     let escaped = chars.iter().enumerate().map(|(at, c)| match c {
@@ -51,7 +51,7 @@ fn details(label: &str, lines: impl Iterator<Item = (&'static str, String)>) -> 
 
 fn run_details(run: &RunResult) -> String {
     let unmet = phrases::failures(&run.failures).into_iter().take(3).map(|text| ("unmet", text));
-    let surprises = phrases::findings(&run.findings).into_iter().filter(|it| it.status == Reception::Surprise);
+    let surprises = phrases::findings(&run.findings).into_iter().filter(|it| it.status == FindingStatus::Surprise);
     details(&run.label(), unmet.chain(surprises.map(|it| ("surprise", it.text))).chain(drill::lines(run, 1)))
 }
 
@@ -99,7 +99,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let mut runs: Vec<&RunResult> = results.runs.iter().collect();
     runs.sort_by_key(|run| run.passed);
     let row = |run: &RunResult| {
-        let counts = phrases::tally(run).map(|(count, _)| count.to_string()).join(" | ");
+        let counts = phrases::finding_counts(run).map(|(count, _)| count.to_string()).join(" | ");
         format!(
             "| {} | {} | {counts} | {} |",
             mark(run.passed),

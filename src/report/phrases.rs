@@ -3,21 +3,21 @@
 use std::collections::BTreeMap;
 
 use super::sentence::sentence;
-use super::{brief, counted};
+use super::{counted, truncated};
 use crate::fleet::{Cause, Finding, FindingKind, Metric};
 use crate::results::{
-    BrokenRun, Comparison, Difference, Failure, Interval, Judged, Paired, Point, PointKey, Reception, Results,
-    RunResult, Standing, Threshold, label,
+    BaselineStatus, BrokenRun, Comparison, Difference, Failure, FindingStatus, Interval, Paired, Point, PointKey,
+    ReportedFinding, Results, RunResult, Threshold, label,
 };
 
-/// Up to this many like findings are each spelt out. Of more, only the first `SAMPLE`.
-const SPELT_OUT: usize = 4;
+/// Up to this many findings of one kind and cause are each shown. Of more, only the first `SAMPLE`.
+const MAX_SHOWN: usize = 4;
 const SAMPLE: usize = 2;
 const LISTED_FAILURES: usize = 12;
-const LONGEST_VALUE: usize = 200;
+const MAX_VALUE_LENGTH: usize = 200;
 
 pub struct FindingLine {
-    pub status: Reception,
+    pub status: FindingStatus,
     pub text: String,
     /// Its kind and cause.
     pub tag: String,
@@ -27,23 +27,23 @@ pub fn tag(finding: &Finding) -> String {
     format!("{}: {}{}", finding.kind, finding.cause, if finding.avoidable { "" } else { ", unavoidable" })
 }
 
-pub fn reception(status: Reception) -> &'static str {
+pub fn status_word(status: FindingStatus) -> &'static str {
     match status {
-        Reception::Surprise => "surprise",
-        Reception::Expected => "expected",
-        Reception::Ignored => "ignored",
+        FindingStatus::Surprise => "surprise",
+        FindingStatus::Expected => "expected",
+        FindingStatus::Ignored => "ignored",
     }
 }
 
-pub fn findings(findings: &[Judged]) -> Vec<FindingLine> {
-    let mut groups: BTreeMap<(Reception, FindingKind, Cause, bool), Vec<&Finding>> = BTreeMap::new();
-    for Judged { finding, status } in findings {
+pub fn findings(findings: &[ReportedFinding]) -> Vec<FindingLine> {
+    let mut groups: BTreeMap<(FindingStatus, FindingKind, Cause, bool), Vec<&Finding>> = BTreeMap::new();
+    for ReportedFinding { finding, status } in findings {
         groups.entry((*status, finding.kind, finding.cause, !finding.avoidable)).or_default().push(finding);
     }
     let mut lines: Vec<FindingLine> = Vec::new();
     for ((status, ..), mut group) in groups {
         group.sort_by_key(|finding| std::cmp::Reverse(finding.missing));
-        let (shown, rest) = group.split_at(if group.len() <= SPELT_OUT { group.len() } else { SAMPLE });
+        let (shown, rest) = group.split_at(if group.len() <= MAX_SHOWN { group.len() } else { SAMPLE });
         lines.extend(shown.iter().map(|finding| FindingLine { status, text: sentence(finding), tag: tag(finding) }));
         if let Some(next) = rest.first() {
             let missing = rest.iter().map(|finding| finding.missing).fold(0, i64::saturating_add);
@@ -61,20 +61,16 @@ pub fn findings(findings: &[Judged]) -> Vec<FindingLine> {
 
 pub fn failures(failures: &[Failure]) -> Vec<String> {
     let line = |it: &Failure| {
-        format!(
-            "{}: expected {}, found {}",
-            it.check,
-            brief(&it.expected, LONGEST_VALUE),
-            brief(&it.actual, LONGEST_VALUE)
-        )
+        let (expected, actual) = (truncated(&it.expected, MAX_VALUE_LENGTH), truncated(&it.actual, MAX_VALUE_LENGTH));
+        Failure { check: it.check.clone(), expected, actual }.to_string()
     };
     let more = failures.len().checked_sub(LISTED_FAILURES + 1).map(|more| format!("... and {} more", more + 1));
     failures.iter().take(LISTED_FAILURES).map(line).chain(more).collect()
 }
 
 /// Failed scale-ups, orphaned bindings and the rest.
-pub fn tally(run: &RunResult) -> [(usize, &'static str); 3] {
-    let count = |kind: FindingKind| run.findings.iter().filter(|judged| judged.finding.kind == kind).count();
+pub fn finding_counts(run: &RunResult) -> [(usize, &'static str); 3] {
+    let count = |kind: FindingKind| run.findings.iter().filter(|reported| reported.finding.kind == kind).count();
     let (scale_ups, orphans) = (count(FindingKind::FailedScaleUp), count(FindingKind::OrphanedBinding));
     [
         (scale_ups, "failed scale-up"),
@@ -175,7 +171,7 @@ pub fn difference(it: &Difference) -> String {
 }
 
 pub fn comparison(comparison: &Comparison) -> String {
-    let better = comparison.differences.iter().filter(|it| it.standing == Standing::Better).count();
+    let better = comparison.differences.iter().filter(|it| it.standing == BaselineStatus::Better).count();
     let (worse, better) = (counted(comparison.regressions().count(), "regression"), counted(better, "improvement"));
     format!("Against the baseline: {} compared, {worse}, {better}", comparison.compared)
 }

@@ -7,8 +7,8 @@ use super::{counted, phrases, printable, sentence};
 use crate::results::{Line, RunResult, Story, Verdicts};
 
 /// Of a longer story, only the lines around its findings are shown unless all are asked for.
-const LONG: usize = 120;
-const SPELT_OUT_ENDINGS: usize = 10;
+const MAX_LINES: usize = 120;
+const MAX_EXPLANATIONS: usize = 10;
 
 pub fn line_text(line: &Line) -> String {
     if line.times > 1 {
@@ -22,7 +22,7 @@ pub fn line_text(line: &Line) -> String {
 pub fn excerpt(story: &Story, most: usize) -> Vec<Result<&Line, usize>> {
     let start = |since| story.lines.partition_point(|line| line.at < since);
     let mut anchors: Vec<usize> =
-        story.endings.iter().take(SPELT_OUT_ENDINGS).map(|it| start(it.finding.since)).collect();
+        story.endings.iter().take(MAX_EXPLANATIONS).map(|it| start(it.finding.since)).collect();
     anchors.extend(story.verdicts.iter().map(|verdicts| start(verdicts.at)));
     let mut nearest: Vec<usize> = (0..story.lines.len()).collect();
     nearest.sort_by_key(|at| anchors.iter().map(|anchor| anchor.abs_diff(*at)).min());
@@ -39,7 +39,7 @@ pub fn excerpt(story: &Story, most: usize) -> Vec<Result<&Line, usize>> {
 
 pub fn write(run: &RunResult, story: &Story, all: bool, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{BOLD}{} in {}, seed {}{BOLD:#}\n", printable(&story.subject), printable(&run.label()), run.seed)?;
-    let lines = excerpt(story, if all { usize::MAX } else { LONG });
+    let lines = excerpt(story, if all { usize::MAX } else { MAX_LINES });
     let width = lines.iter().flatten().map(|line| line.at.to_string().len()).max().unwrap_or(0);
     for line in lines {
         match line {
@@ -59,15 +59,15 @@ pub fn write(run: &RunResult, story: &Story, all: bool, out: &mut dyn Write) -> 
         }
     }
     story.verdicts.iter().try_for_each(|verdicts| table(verdicts, out))?;
-    let shown = if all { usize::MAX } else { SPELT_OUT_ENDINGS };
-    for ending in story.endings.iter().take(shown) {
+    let shown = if all { usize::MAX } else { MAX_EXPLANATIONS };
+    for explanation in story.endings.iter().take(shown) {
         writeln!(
             out,
             "\n{BAD}{}{BAD:#} {QUIET}[{}]{QUIET:#}",
-            printable(&sentence(&ending.finding)),
-            phrases::tag(&ending.finding)
+            printable(&sentence(&explanation.finding)),
+            phrases::tag(&explanation.finding)
         )?;
-        ending.because.iter().try_for_each(|step| writeln!(out, "  - {}", printable(step)))?;
+        explanation.because.iter().try_for_each(|step| writeln!(out, "  - {}", printable(step)))?;
     }
     match story.endings.len() {
         0 => writeln!(out, "\nNo finding is about {}.", printable(&story.subject)),

@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::phrases::{self, FindingLine};
-use super::{brief, counted, drill, printable};
-use crate::results::{Comparison, Difference, Reception, Results, RunResult, Standing, Sweep};
+use super::{counted, drill, printable, truncated};
+use crate::results::{BaselineStatus, Comparison, Difference, FindingStatus, Results, RunResult, Sweep};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const QUIET: Style = Style::new().dimmed();
 pub const BOLD: Style = Style::new().bold();
-const WIDEST_LABEL: usize = 60;
+const MAX_LABEL_WIDTH: usize = 60;
 const LISTED_IN_A_DRILL: usize = 5;
 const LISTED_DIFFERENCES: usize = 40;
 
@@ -29,7 +29,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn widest(labels: impl Iterator<Item = String>) -> usize {
-    labels.map(|label| printable(&label).chars().count()).max().unwrap_or(0).min(WIDEST_LABEL)
+    labels.map(|label| printable(&label).chars().count()).max().unwrap_or(0).min(MAX_LABEL_WIDTH)
 }
 
 fn detail(style: Style, word: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
@@ -38,13 +38,13 @@ fn detail(style: Style, word: &str, text: &str, out: &mut dyn Write) -> io::Resu
 
 fn run(run: &RunResult, width: usize, out: &mut dyn Write) -> io::Result<()> {
     let (style, verdict) = if run.passed { (GOOD, "pass") } else { (BAD, "FAIL") };
-    let tally = phrases::tally(run).map(|(count, noun)| {
+    let finding_counts = phrases::finding_counts(run).map(|(count, noun)| {
         let style = if count == 0 { QUIET } else { BOLD };
         format!("{style}{}{style:#}", counted(count, noun))
     });
-    writeln!(out, "{style}{verdict}{style:#}  {:width$}  {}", printable(&run.label()), tally.join(", "))?;
+    writeln!(out, "{style}{verdict}{style:#}  {:width$}  {}", printable(&run.label()), finding_counts.join(", "))?;
     for FindingLine { status, text, tag } in phrases::findings(&run.findings) {
-        let (style, word) = (if status == Reception::Surprise { BAD } else { QUIET }, phrases::reception(status));
+        let (style, word) = (if status == FindingStatus::Surprise { BAD } else { QUIET }, phrases::status_word(status));
         writeln!(out, "      {style}{word:8}{style:#}  {} {QUIET}[{tag}]{QUIET:#}", printable(&text))?;
     }
     drill::lines(run, LISTED_IN_A_DRILL).iter().try_for_each(|(word, text)| detail(QUIET, word, text, out))?;
@@ -84,11 +84,12 @@ fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
     }
     for Difference { standing, run, what, before, after } in shown {
         let style = match standing {
-            Standing::Worse | Standing::Missing => BAD,
-            Standing::Better => GOOD,
+            BaselineStatus::Worse | BaselineStatus::Missing => BAD,
+            BaselineStatus::Better => GOOD,
             _ => QUIET,
         };
-        let line = format!("{:runs$}  {:whats$}  {before:>befores$}  {after}", brief(run, 200), brief(what, 200));
+        let line =
+            format!("{:runs$}  {:whats$}  {before:>befores$}  {after}", truncated(run, 200), truncated(what, 200));
         writeln!(out, "{style}{standing:8}{style:#} {}", printable(line.trim_end()))?;
     }
     match comparison.differences.len() - shown.len() {

@@ -5,13 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{Point, Results, RunResult};
+use super::comparison::{BaselineStatus, Comparison, Difference};
+use super::report::Results;
+use super::run::RunResult;
+use super::sweep::Point;
 use crate::fleet::{Cause, FindingKind, Metric, Name, Tolerance};
 
 const FORMAT: u32 = 1;
 /// Not the number that there are now, since a file from before a metric was added is still whole.
 const METRICS_IN_EVERY_ENTRY: usize = 5;
-/// Beyond this many, like findings are only counted, so that the file stays small.
+/// Beyond this many, findings of one kind and cause are only counted, so that the file stays small.
 const NAMED_SUBJECTS: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,48 +44,12 @@ pub struct Baseline {
     entries: BTreeMap<String, Entry>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Standing {
-    Worse,
-    /// In the baseline, but not run. That fails too.
-    Missing,
-    Better,
-    New,
-    Changed,
-    /// Not run, and that was allowed.
-    Skipped,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Difference {
-    pub standing: Standing,
-    pub run: String,
-    pub what: String,
-    pub before: String,
-    pub after: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Comparison {
-    pub compared: usize,
-    /// Worst first.
-    pub differences: Vec<Difference>,
-}
-
-impl Comparison {
-    pub fn regressions(&self) -> impl Iterator<Item = &Difference> {
-        self.differences.iter().filter(|it| it.standing <= Standing::Missing)
-    }
-}
-
 impl Entry {
     fn of_run(run: &RunResult) -> Self {
         let metrics = Metric::VARIANTS.iter().map(|metric| (*metric, run.metrics.get(*metric))).collect();
         let (findings, avoidable, tolerance) = (BTreeMap::new(), BTreeMap::new(), run.tolerance.clone());
         let mut entry = Self { seeds: None, digest: run.digest.clone(), findings, avoidable, metrics, tolerance };
-        for finding in run.findings.iter().map(|judged| &judged.finding) {
+        for finding in run.findings.iter().map(|reported| &reported.finding) {
             let found = entry.findings.entry(finding.kind).or_default().entry(finding.cause).or_default();
             found.count += 1;
             found.subjects.insert(finding.subject.clone());
@@ -113,15 +80,16 @@ impl Entry {
         self.findings.get(&kind).and_then(|causes| causes.get(&cause)).cloned().unwrap_or_default()
     }
 
-    /// Each as its standing, what it is about, and its value before and now.
-    fn differences(&self, before: &Self) -> Vec<(Standing, String, String, String)> {
-        let mut all: Vec<(Standing, String, String, String)> = Vec::new();
+    /// Each as its status, what it is about, and its value before and now.
+    fn differences(&self, before: &Self) -> Vec<(BaselineStatus, String, String, String)> {
+        let mut all: Vec<(BaselineStatus, String, String, String)> = Vec::new();
         let show =
             |count: u64, entry: &Self| entry.seeds.map_or(count.to_string(), |runs| format!("{count} in {runs} runs"));
-        // Sweeps of different sizes are compared by the run.
+        // Sweeps of different sizes are compared per run.
         let counts = |what: String, then: u64, now: u64| {
             let scaled = |count: u64, other: &Self| u128::from(count) * u128::from(other.seeds.unwrap_or(1));
-            let standing = if scaled(now, before) > scaled(then, self) { Standing::Worse } else { Standing::Better };
+            let standing =
+                if scaled(now, before) > scaled(then, self) { BaselineStatus::Worse } else { BaselineStatus::Better };
             (scaled(now, before) != scaled(then, self)).then(|| (standing, what, show(then, before), show(now, self)))
         };
         for kind in FindingKind::VARIANTS {
@@ -130,27 +98,25 @@ impl Entry {
                 let (then, now, what) =
                     (before.found(*kind, *cause), self.found(*kind, *cause), format!("{kind}: {cause}"));
                 all.extend(counts(what.clone(), then.count, now.count));
-                let newcomer = now
+                let new_subject = now
                     .subjects
                     .difference(&then.subjects)
                     .next()
                     .filter(|_| !then.subjects.is_empty() && now.count <= then.count);
-                all.extend(
-                    newcomer.map(|subject| {
-                        (Standing::Worse, format!("{what} for {subject}"), "0".to_owned(), "1".to_owned())
-                    }),
-                );
+                all.extend(new_subject.map(|subject| {
+                    (BaselineStatus::Worse, format!("{what} for {subject}"), "0".to_owned(), "1".to_owned())
+                }));
             }
             let avoidable = |entry: &Self| entry.avoidable.get(kind).copied().unwrap_or(0);
             let change = counts(format!("{kind}, avoidable"), avoidable(before), avoidable(self));
-            let is_told = |standing: Standing| all[earlier..].iter().any(|told| told.0 == standing);
-            all.extend(change.filter(|change| !is_told(change.0)));
+            let is_listed = |standing: BaselineStatus| all[earlier..].iter().any(|listed| listed.0 == standing);
+            all.extend(change.filter(|change| !is_listed(change.0)));
         }
         for (metric, then) in &before.metrics {
             let now = self.metrics.get(metric).copied().unwrap_or(*then);
             let standing = match now {
-                _ if now > self.tolerance.limit(*metric, *then) => Standing::Worse,
-                _ if now < *then => Standing::Better,
+                _ if now > self.tolerance.limit(*metric, *then) => BaselineStatus::Worse,
+                _ if now < *then => BaselineStatus::Better,
                 _ => continue,
             };
             all.push((standing, metric.to_string(), then.to_string(), now.to_string()));
@@ -158,7 +124,7 @@ impl Entry {
         let short = |entry: &Self| entry.digest.chars().take(8).collect();
         all.extend(
             (self.digest != before.digest)
-                .then(|| (Standing::Changed, "digest".to_owned(), short(before), short(self))),
+                .then(|| (BaselineStatus::Changed, "digest".to_owned(), short(before), short(self))),
         );
         all
     }
@@ -203,18 +169,18 @@ impl Baseline {
 
     pub fn compare(&self, before: &Self, allow_missing: bool) -> Comparison {
         let mut differences: Vec<Difference> = Vec::new();
-        let mut add = |run: &String, (standing, what, before, after): (Standing, String, String, String)| {
+        let mut add = |run: &String, (standing, what, before, after): (BaselineStatus, String, String, String)| {
             differences.push(Difference { standing, run: run.clone(), what, before, after });
         };
-        let whole = |standing: Standing, what: &str| (standing, what.to_owned(), String::new(), String::new());
+        let whole = |standing: BaselineStatus, what: &str| (standing, what.to_owned(), String::new(), String::new());
         for (run, entry) in &self.entries {
             match before.entries.get(run) {
                 Some(earlier) => entry.differences(earlier).into_iter().for_each(|difference| add(run, difference)),
-                None => add(run, whole(Standing::New, "not in the baseline")),
+                None => add(run, whole(BaselineStatus::New, "not in the baseline")),
             }
         }
         for run in before.entries.keys().filter(|run| !self.entries.contains_key(*run)) {
-            add(run, whole(if allow_missing { Standing::Skipped } else { Standing::Missing }, "not run"));
+            add(run, whole(if allow_missing { BaselineStatus::Skipped } else { BaselineStatus::Missing }, "not run"));
         }
         differences.sort_by_key(|difference| difference.standing);
         Comparison {

@@ -1,69 +1,19 @@
 //! The outcomes of runs and sweeps, as plain data.
 
 mod baseline;
+mod comparison;
+mod report;
 mod run;
 mod story;
 mod sweep;
 
-pub use baseline::{Baseline, Comparison, Difference, Standing};
-pub use run::{EndState, Failure, Judged, LowPoint, Move, Reception, RunResult};
-use serde::Serialize;
-pub use story::{Ending, Exhibit, Lane, LaneState, Line, Sample, Story, Supply, VerdictRow, Verdicts};
+pub use baseline::Baseline;
+pub use comparison::{BaselineStatus, Comparison, Difference};
+pub use report::{InputError, Results};
+pub use run::{EndState, Failure, FindingStatus, LowPoint, Move, ReportedFinding, RunResult, label};
+
+pub use story::{Explanation, Lane, LaneState, Line, ReplicaHistory, RunDetails, Sample, Story, VerdictRow, Verdicts};
 pub use sweep::{
-    BrokenRun, Family, Interval, Layout, Paired, Partition, Percentiles, Point, PointKey, Row, Sweep, Tallied,
+    BrokenRun, FilePoints, FindingCount, Interval, Layout, Paired, Partition, Percentiles, Point, PointKey, Row, Sweep,
     Threshold,
 };
-
-use crate::fleet::Name;
-
-/// A file, or one of its variants, that could not be run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct InputError {
-    pub file: String,
-    pub message: String,
-}
-
-/// Everything that one command found: either runs or a sweep.
-#[derive(Clone, Debug, Default)]
-pub struct Results {
-    pub runs: Vec<RunResult>,
-    pub sweep: Option<Sweep>,
-    pub errors: Vec<InputError>,
-    pub broken: Vec<BrokenRun>,
-    pub comparison: Option<Comparison>,
-}
-
-impl Results {
-    pub fn points(&self) -> &[Point] {
-        self.sweep.as_ref().map_or(&[], |sweep| &sweep.points)
-    }
-
-    pub fn is_partial(&self) -> bool {
-        self.sweep.as_ref().is_some_and(|sweep| sweep.partial)
-    }
-
-    /// How many runs there were, and how many of them failed.
-    pub fn counts(&self) -> (u64, u64) {
-        let runs = self.runs.iter().map(|run| (1, u64::from(!run.passed)));
-        let points = self.points().iter().map(|point| (point.runs, point.failed));
-        runs.chain(points).fold((0, 0), |sums, counts| (sums.0 + counts.0, sums.1 + counts.1))
-    }
-
-    pub fn regressions(&self) -> usize {
-        self.comparison.as_ref().map_or(0, |comparison| comparison.regressions().count())
-    }
-
-    pub fn passed(&self) -> bool {
-        self.counts().1 == 0 && self.regressions() == 0 && self.is_whole()
-    }
-
-    /// Whether every run that was asked for has a result.
-    pub fn is_whole(&self) -> bool {
-        self.errors.is_empty() && self.broken.is_empty() && !self.is_partial()
-    }
-}
-
-/// `scenario / variant`.
-pub fn label(scenario: &Name, variant: Option<&Name>) -> String {
-    variant.map_or(scenario.to_string(), |variant| format!("{scenario} / {variant}"))
-}

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use crate::fleet::{Finding, FindingKind, Metrics, Name, Replicas, Stats, Time, Tolerance};
 
-/// How a finding stands with the run's expectations.
+/// Whether the run's expectations allow a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reception {
+pub enum FindingStatus {
     Surprise,
     Expected,
     /// Unavoidable, in a run with `ignore_unavoidable`.
@@ -18,10 +18,10 @@ pub enum Reception {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Judged {
+pub struct ReportedFinding {
     #[serde(flatten)]
     pub finding: Finding,
-    pub status: Reception,
+    pub status: FindingStatus,
 }
 
 /// An expectation that did not hold.
@@ -81,7 +81,7 @@ pub struct RunResult {
     pub digest: String,
     #[serde(rename = "duration_ms")]
     pub ended_at: Time,
-    pub findings: Vec<Judged>,
+    pub findings: Vec<ReportedFinding>,
     pub failures: Vec<Failure>,
     pub warnings: Vec<String>,
     pub metrics: Metrics,
@@ -89,7 +89,7 @@ pub struct RunResult {
     pub end: EndState,
     pub dips: Vec<LowPoint>,
     pub moves: Vec<Move>,
-    /// Whether the scenario rehearses on a running fleet, so that dips and moves are what its reader wants.
+    /// Whether the scenario is a drill on a running fleet. Then reports show dips and moves.
     #[serde(skip)]
     pub is_drill: bool,
     #[serde(skip)]
@@ -98,22 +98,27 @@ pub struct RunResult {
 
 impl RunResult {
     pub fn label(&self) -> String {
-        super::label(&self.scenario, self.variant.as_ref())
+        label(&self.scenario, self.variant.as_ref())
     }
 
     /// Surprises first, then the avoidable, then those that miss the most.
-    pub fn worst_findings(&self) -> Vec<&Judged> {
-        let mut findings: Vec<&Judged> = self.findings.iter().collect();
+    pub fn worst_findings(&self) -> Vec<&ReportedFinding> {
+        let mut findings: Vec<&ReportedFinding> = self.findings.iter().collect();
         findings.sort_by_key(|it| (it.status, !it.finding.avoidable, Reverse(it.finding.missing)));
         findings
     }
 
     /// Makes its warnings fail it.
-    pub fn be_strict(&mut self) {
+    pub fn fail_on_warnings(&mut self) {
         if !self.warnings.is_empty() {
             let (expected, actual) = ("no warnings".to_owned(), self.warnings.len().to_string());
             self.failures.push(Failure { check: "--strict".to_owned(), expected, actual });
             self.passed = false;
         }
     }
+}
+
+/// `scenario / variant`.
+pub fn label(scenario: &Name, variant: Option<&Name>) -> String {
+    variant.map_or(scenario.to_string(), |variant| format!("{scenario} / {variant}"))
 }

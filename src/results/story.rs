@@ -18,7 +18,7 @@ pub struct Line {
 
 /// A finding, and the steps that led to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Ending {
+pub struct Explanation {
     pub finding: Finding,
     pub because: Vec<String>,
 }
@@ -47,7 +47,7 @@ pub struct Verdicts {
 pub struct Story {
     pub subject: Name,
     pub lines: Vec<Line>,
-    pub endings: Vec<Ending>,
+    pub endings: Vec<Explanation>,
     pub verdicts: Option<Verdicts>,
 }
 
@@ -61,7 +61,7 @@ pub struct Sample {
 
 /// What was wanted and what ran, over time.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Supply {
+pub struct ReplicaHistory {
     /// Absent: all demands together.
     pub subject: Option<Name>,
     /// Targets, and perhaps last a word for all the others.
@@ -91,10 +91,10 @@ pub struct Lane {
 
 /// What a report shows of one run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Exhibit {
+pub struct RunDetails {
     pub description: Option<Name>,
     pub end: Time,
-    pub supplies: Vec<Supply>,
+    pub histories: Vec<ReplicaHistory>,
     pub faults: Vec<(Time, Verb)>,
     pub lanes: Vec<Lane>,
     pub lanes_left_out: usize,

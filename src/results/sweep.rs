@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::run::label;
 use crate::fleet::{Cause, FindingKind, Metric, Metrics, Name, Stats, Tolerance};
 
 /// One scenario, variant and combination of values.
@@ -27,13 +28,13 @@ impl PointKey {
 
     pub fn label(&self) -> String {
         let values = self.set.iter().map(|(path, value)| format!("{path}={}", Self::show(value)));
-        values.fold(super::label(&self.scenario, self.variant.as_ref()), |label, value| format!("{label} {value}"))
+        values.fold(label(&self.scenario, self.variant.as_ref()), |label, value| format!("{label} {value}"))
     }
 }
 
 /// The points of one file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Family {
+pub struct FilePoints {
     pub seeds: u64,
     pub points: Vec<(PointKey, Tolerance)>,
 }
@@ -43,7 +44,7 @@ pub struct Family {
 pub struct Layout {
     /// Equal for two sweeps only if all their runs are.
     pub fingerprint: String,
-    pub families: Vec<Family>,
+    pub families: Vec<FilePoints>,
 }
 
 impl Layout {
@@ -57,7 +58,7 @@ impl Layout {
     /// The run's point, counted over all families and as its key, and its seed.
     pub fn locate(&self, mut run: u64) -> Option<(usize, &PointKey, u64)> {
         let mut earlier_points = 0;
-        for Family { seeds, points } in &self.families {
+        for FilePoints { seeds, points } in &self.families {
             let count = points.len() as u64;
             if run < seeds.saturating_mul(count) {
                 let (position, (key, _)) = ((run % count) as usize, &points[(run % count) as usize]);
@@ -102,9 +103,9 @@ impl std::fmt::Display for Partition {
     }
 }
 
-/// How many like findings a run had.
+/// How many findings of one kind and cause a run had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tallied {
+pub struct FindingCount {
     pub kind: FindingKind,
     pub cause: Cause,
     pub avoidable: bool,
@@ -117,7 +118,7 @@ pub struct Row {
     pub run: u64,
     pub passed: bool,
     pub digest: String,
-    pub findings: Vec<Tallied>,
+    pub findings: Vec<FindingCount>,
     pub metrics: Metrics,
     pub stats: Stats,
     /// The first, beside those about the file.
@@ -187,7 +188,7 @@ pub struct Point {
     pub family: usize,
 }
 
-/// Where along a numeric path every run passes, with the other paths held still.
+/// Where along a numeric path every run passes, with the other paths fixed.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Threshold {
     pub scenario: Name,

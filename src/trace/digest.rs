@@ -4,7 +4,7 @@
 
 use sha2::{Digest as _, Sha256};
 
-use super::Fact;
+use super::fact::Fact;
 use crate::fleet::{Apis, Binding, BindingState, Change, Demand, Health, Records, Target, Time};
 
 const FLUSH_BYTES: usize = 4096;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::Fact;
+use super::fact::Fact;
 use crate::fleet::{Change, Finalizers, Health, Heartbeat, Name, Note, Notes, Outcome, Records, Time};
 
 fn name(variant: impl Into<&'static str>) -> &'static str {

@@ -70,7 +70,7 @@ impl ControlPlaneFaults {
         rates.max().unwrap_or(0)
     }
 
-    pub fn calm_since(&self) -> Option<Time> {
+    pub fn fault_free_since(&self) -> Option<Time> {
         self.faults.is_empty().then_some(self.last_ended)
     }
 

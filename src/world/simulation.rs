@@ -63,7 +63,7 @@ impl<'a> World<'a> {
             now: env.now(),
             hub: hub.records(),
             members,
-            calm_since: faults.calm_since(),
+            fault_free_since: faults.fault_free_since(),
             injected_lag: faults.longest_lag(),
         }
     }

@@ -8,8 +8,8 @@ pub struct Truth<'a> {
     pub now: Time,
     pub hub: &'a Records,
     pub members: &'a Members,
-    /// Absent while a restart, lag or API errors trouble the control plane.
-    pub calm_since: Option<Time>,
+    /// Absent while a restart, lag or API errors affect the control plane.
+    pub fault_free_since: Option<Time>,
     /// The most by which lag may have aged a controller's view.
     pub injected_lag: Duration,
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use fleetsim::internals::fleet::*;
 use fleetsim::internals::profiles::kubeadmiral::auto_migration::MigrationInfo;
-use fleetsim::internals::profiles::kubeadmiral::planner::{self, Bidder, Caution};
+use fleetsim::internals::profiles::kubeadmiral::planner::{self, ClusterInput, PlannerOptions};
 use fleetsim::internals::profiles::kubeadmiral::triggers::Snapshot;
 use serde_json::{Value, json};
 
@@ -13,9 +13,9 @@ pub fn planner(input: &Value) -> Value {
     let preferences = &input["preferences"];
     let mut names: Vec<&str> = items(&input["clusters"]).iter().map(text).collect();
     names.retain(|name| preferences.get(name).or(preferences.get("*")).is_some());
-    let bidder = |name: &&str| {
+    let cluster = |name: &&str| {
         let preference = preferences.get(name).unwrap_or(&preferences["*"]);
-        Bidder {
+        ClusterInput {
             hash: planner::hash(name, text(&input["key"])),
             weight: number(&preference["weight"]),
             min: number(&preference["min"]),
@@ -26,11 +26,12 @@ pub fn planner(input: &Value) -> Value {
             limited: input["limited_capacity"][name].as_i64(),
         }
     };
-    let caution = Caution {
+    let planner_options = PlannerOptions {
         avoid_disruption: flag(&input["avoid_disruption"]),
         keep_unschedulable: flag(&input["keep_unschedulable"]),
     };
-    let split = planner::spread(number(&input["replicas"]), &names.iter().map(bidder).collect::<Vec<_>>(), caution);
+    let split =
+        planner::spread(number(&input["replicas"]), &names.iter().map(cluster).collect::<Vec<_>>(), planner_options);
     json!({
         "plan": Value::from_iter(names.iter().copied().zip(split.plan)),
         "overflow": Value::from_iter(names.iter().copied().zip(split.overflow).filter(|(_, count)| *count > 0)),

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use fleetsim::internals::fleet::*;
-use fleetsim::internals::profiles::kubefleet::basis::{Basis, Score};
+use fleetsim::internals::profiles::kubefleet::binding_choice::{BindingChoice, Score};
 use fleetsim::internals::profiles::kubefleet::eviction;
 use fleetsim::internals::profiles::kubefleet::triggers::Fulfilled;
 use serde_json::{Value, json};
@@ -66,7 +66,7 @@ fn binding(bench: &Bench, recorded: &Value) -> Binding {
     let own = Finalizers::NONE.with(Finalizer::Scheduler);
     let binding = Binding {
         state,
-        memo: Basis { policy, score: recorded.get("score").map(score) }.into(),
+        memo: BindingChoice { policy, score: recorded.get("score").map(score) }.into(),
         finalizers: if flag(&recorded["work_finalizer"]) { own.with(Finalizer::Sync) } else { own },
         ..bench.binding(text(&recorded["cluster"]), None)
     };
@@ -80,8 +80,8 @@ fn describe(bench: &Bench, binding: &Binding, id: &str) -> Value {
         "id": id, "cluster": bench.name(binding.target),
         "state": if binding.is_unscheduled() { "Unscheduled" } else { settled },
         "previous_state": binding.is_unscheduled().then_some(settled),
-        "old_snapshot": (Basis::from(binding.memo).policy == EARLIER_POLICY).then_some(true),
-        "score": Basis::from(binding.memo).score.map(|it| json!({ "affinity": it.affinity, "spread": it.spread })),
+        "old_snapshot": (BindingChoice::from(binding.memo).policy == EARLIER_POLICY).then_some(true),
+        "score": BindingChoice::from(binding.memo).score.map(|it| json!({ "affinity": it.affinity, "spread": it.spread })),
         "deleting": binding.is_deleting().then_some(true),
     }))
 }

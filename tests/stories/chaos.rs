@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::experiment::RunConfig;
 use fleetsim::internals::fleet::{FindingKind, Records, Time, Verb};
 use fleetsim::internals::profiles::registry;
 use fleetsim::internals::scenario::Scenario;
@@ -26,7 +26,7 @@ fn strikes(generator: u64, settings: &[&str]) -> Vec<Value> {
     let mut observer = |at: Time, fact: &Fact, names: &Records| {
         lines.extend(matches!(fact, Fact::ChaosEvent { .. }).then(|| to_json(at, fact, names)))
     };
-    Trial { observer: Some(&mut observer), ..Trial::new(&plan) }.run();
+    RunConfig { observer: Some(&mut observer), ..RunConfig::new(&plan) }.run();
     lines.into_iter().filter(|line| line["generator"] == generator).collect()
 }
 
@@ -87,7 +87,7 @@ fn the_shipped_chaos_uses_every_action_and_leaves_a_living_fleet_with_no_avoidab
     let verbs: BTreeSet<&str> = plan.chaos.iter().map(|chaos| chaos.event.verb.into()).collect();
     assert_eq!(verbs, Verb::VARIANTS.iter().copied().collect());
     let is_lively = |seed: &u64| {
-        let result = Trial { seed: *seed, ..Trial::new(&plan) }.run();
+        let result = RunConfig { seed: *seed, ..RunConfig::new(&plan) }.run();
         assert!(result.passed, "seed {seed}");
         let mut open = result.findings.iter().map(|it| &it.finding).filter(|it| it.until.is_none());
         2 * result.end.running.len() >= plan.demands.len()

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::experiment::RunConfig;
 use fleetsim::internals::fleet::{Records, Time};
 use fleetsim::internals::profiles::registry;
 use fleetsim::internals::scenario::{Scenario, Setting};
@@ -13,7 +13,7 @@ use crate::support::{plan, run};
 fn digest(file: &str, variant: &str, seed: u64) -> String {
     let scenario =
         Scenario::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios").join(file), registry()).unwrap();
-    Trial { seed, ..Trial::new(&scenario.plan(Some(variant), &[]).unwrap()) }.run().digest
+    RunConfig { seed, ..RunConfig::new(&scenario.plan(Some(variant), &[]).unwrap()) }.run().digest
 }
 
 /// `.ci/run` runs this in both debug and release. A change here is a change in what is simulated.
@@ -55,7 +55,7 @@ fn an_unrelated_cluster_and_its_faults_shift_no_other_draw() {
             let line = to_json(at, fact, names);
             lines.extend((line["subject"] == "web" && line["type"] != "decision").then_some(line));
         };
-        Trial { observer: Some(&mut observer), ..Trial::new(&plan) }.run();
+        RunConfig { observer: Some(&mut observer), ..RunConfig::new(&plan) }.run();
         lines
     };
     assert!(about_web(&[]).len() > 5);
@@ -69,7 +69,8 @@ fn skipping_idle_heartbeats_changes_nothing_under_any_profile() {
     for (profile, seed) in profiles.into_iter().flat_map(|profile| [(profile, 2), (profile, 5)]) {
         let setting = Setting::parse("--set", &format!("scheduler.profile={profile}")).unwrap();
         let plan = Scenario::load(&path, registry()).unwrap().plan(None, &[setting]).unwrap();
-        let [quick, slow] = [false, true].map(|skip_nothing| Trial { seed, skip_nothing, ..Trial::new(&plan) }.run());
+        let [quick, slow] =
+            [false, true].map(|skip_nothing| RunConfig { seed, skip_nothing, ..RunConfig::new(&plan) }.run());
         assert_eq!((quick.digest, quick.findings), (slow.digest, slow.findings), "{profile}");
         assert!(slow.stats.events > quick.stats.events + 2000, "{profile}");
     }

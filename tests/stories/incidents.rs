@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::experiment::RunConfig;
 use fleetsim::internals::profiles::registry;
 use fleetsim::internals::scenario::Scenario;
 use rayon::prelude::*;
@@ -20,7 +20,7 @@ fn upstream_shows_each_failure_and_default_never_does() {
         assert!(scenario.variants().len() > 1 && scenario.variants().contains(&Some("default")));
         for variant in scenario.variants() {
             let plan = scenario.plan(variant, &[]).unwrap();
-            let passes = |seed: &u64| Trial { seed: *seed, ..Trial::new(&plan) }.run().passed;
+            let passes = |seed: &u64| RunConfig { seed: *seed, ..RunConfig::new(&plan) }.run().passed;
             let passed = || (0..SEEDS).into_par_iter().filter(passes).count() as u64;
             match (variant, RACES.contains(&&plan.name[..2])) {
                 (Some("default"), _) => assert_eq!(passed(), SEEDS, "{}", plan.name),

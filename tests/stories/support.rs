@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use fleetsim::internals::experiment::Trial;
+use fleetsim::internals::experiment::RunConfig;
 use fleetsim::internals::fleet::{Change, DemandId, Finding, Records, Time};
 use fleetsim::internals::keys::Diagnostic;
 use fleetsim::internals::profiles::registry;
@@ -19,7 +19,7 @@ pub fn plan(text: &str, settings: &[&str]) -> Plan {
 }
 
 pub fn run(text: &str, settings: &[&str]) -> RunResult {
-    Trial::new(&plan(text, settings)).run()
+    RunConfig::new(&plan(text, settings)).run()
 }
 
 /// The story's own expectations hold, and it gives no warning, under several seeds.
@@ -27,7 +27,7 @@ pub fn run(text: &str, settings: &[&str]) -> RunResult {
 pub fn passes_with(text: &str, settings: &[&str]) {
     let plan = plan(text, settings);
     for seed in 0..8 {
-        let result = Trial { seed, ..Trial::new(&plan) }.run();
+        let result = RunConfig { seed, ..RunConfig::new(&plan) }.run();
         let RunResult { failures, findings, warnings, .. } = &result;
         assert!(result.passed && warnings.is_empty(), "seed {seed}: {failures:#?} {findings:#?} {warnings:?}");
     }
@@ -41,7 +41,7 @@ pub fn passes(text: &str) {
 /// Each finding as `kind:cause`, with `!` after it if it is avoidable.
 pub fn findings(result: &RunResult) -> Vec<String> {
     let show = |it: &Finding| format!("{}:{}{}", it.kind, it.cause, if it.avoidable { "!" } else { "" });
-    result.findings.iter().map(|judged| show(&judged.finding)).collect()
+    result.findings.iter().map(|reported| show(&reported.finding)).collect()
 }
 
 /// Wakes a demand whenever it changes, and decides as it is told to.
@@ -65,7 +65,7 @@ pub fn run_puppet(
     decide: impl Fn(&mut Cycle) -> Decision + Copy + 'static,
 ) -> RunResult {
     let plan = plan(text, settings);
-    Trial { scheduler: Some(&|| Box::new(Puppet(decide))), ..Trial::new(&plan) }.run()
+    RunConfig { scheduler: Some(&|| Box::new(Puppet(decide))), ..RunConfig::new(&plan) }.run()
 }
 
 pub fn seconds(time: Time) -> i64 {

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use fleetsim::internals::experiment::sweep::{Grid, Request, Sweeper, Tally};
-use fleetsim::internals::experiment::{Breakdown, Runner, Trial, guarded};
+use fleetsim::internals::experiment::sweep::{Aggregator, Grid, Request, Sweeper};
+use fleetsim::internals::experiment::{RunConfig, RunError, Runner, run_catching_panics};
 use fleetsim::internals::profiles::registry;
 use fleetsim::internals::results::Results;
 use fleetsim::internals::scenario::Scenario;
@@ -18,10 +18,10 @@ fn sweep(runner: Runner, interrupted: &AtomicBool) -> Results {
     .unwrap();
     let mut grid = Grid::new("");
     grid.add("story.toml", &scenario, Request::default()).unwrap();
-    let mut tally = Tally::new(&grid.layout);
+    let mut tally = Aggregator::new(&grid.layout);
     let sink = |row| {
         tally.add(&row);
-        Ok::<_, Breakdown>(())
+        Ok::<_, RunError>(())
     };
     Sweeper { grid: &grid, runner, strict: false, interrupted, on_run: &|| () }.run(0..100, sink).unwrap();
     tally.finish(None)
@@ -29,9 +29,9 @@ fn sweep(runner: Runner, interrupted: &AtomicBool) -> Results {
 
 #[test]
 fn a_run_that_panics_is_named_and_the_others_finish() {
-    let runner = |trial: Trial| match trial.seed {
-        7 => guarded(Trial { scheduler: Some(&|| panic!("boom")), ..Trial::new(trial.plan) }),
-        _ => guarded(trial),
+    let runner = |config: RunConfig| match config.seed {
+        7 => run_catching_panics(RunConfig { scheduler: Some(&|| panic!("boom")), ..RunConfig::new(config.plan) }),
+        _ => run_catching_panics(config),
     };
     let results = sweep(&runner, &AtomicBool::new(false));
     assert!(matches!(&results.broken[..], [only] if only.seed == 7 && only.message.contains("boom")));
@@ -42,7 +42,7 @@ fn a_run_that_panics_is_named_and_the_others_finish() {
 fn a_run_that_does_not_repeat_fails_the_sweep() {
     let calls = AtomicU64::new(0);
     let results = sweep(
-        &|trial| guarded(Trial { seed: calls.fetch_add(1, Ordering::Relaxed), ..trial }),
+        &|config| run_catching_panics(RunConfig { seed: calls.fetch_add(1, Ordering::Relaxed), ..config }),
         &AtomicBool::new(false),
     );
     assert!(!results.passed() && results.broken[0].message.contains("not deterministic"));
@@ -51,9 +51,9 @@ fn a_run_that_does_not_repeat_fails_the_sweep() {
 #[test]
 fn an_interrupted_sweep_is_partial_and_never_a_pass() {
     let (interrupted, calls) = (AtomicBool::new(false), AtomicU64::new(0));
-    let runner = |trial: Trial| {
+    let runner = |config: RunConfig| {
         interrupted.fetch_or(calls.fetch_add(1, Ordering::Relaxed) > 80, Ordering::Relaxed);
-        guarded(trial)
+        run_catching_panics(config)
     };
     let results = sweep(&runner, &interrupted);
     assert!(results.is_partial() && !results.passed() && matches!(results.counts(), (1..100, 0)));

@@ -12,15 +12,15 @@ fn rounded(value: f64) -> f64 {
     (value * 1e6).round() / 1e6 + 0.0
 }
 
-/// Wilson's interval, which stays honest when none or all fail.
+/// Wilson's interval, which is valid even when none or all fail.
 pub fn share(hits: u64, trials: u64) -> Interval {
     if trials == 0 {
         return Interval { value: 0.0, low: 0.0, high: 1.0 };
     }
     let (hits, trials, square) = (hits as f64, trials as f64, Z_95 * Z_95);
-    let reach = Z_95 * (hits * (trials - hits) / trials + square / 4.0).sqrt();
-    let end = |reach: f64| rounded(((hits + square / 2.0 + reach) / (trials + square)).clamp(0.0, 1.0));
-    Interval { value: rounded(hits / trials), low: end(-reach), high: end(reach) }
+    let margin = Z_95 * (hits * (trials - hits) / trials + square / 4.0).sqrt();
+    let end = |margin: f64| rounded(((hits + square / 2.0 + margin) / (trials + square)).clamp(0.0, 1.0));
+    Interval { value: rounded(hits / trials), low: end(-margin), high: end(margin) }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -28,7 +28,7 @@ pub struct Mean {
     count: f64,
     mean: f64,
     /// The sum of squared distances from the mean.
-    scatter: f64,
+    squared_distances: f64,
 }
 
 impl Mean {
@@ -36,16 +36,17 @@ impl Mean {
         let distance = value - self.mean;
         self.count += 1.0;
         self.mean += distance / self.count;
-        self.scatter += distance * (value - self.mean);
+        self.squared_distances += distance * (value - self.mean);
     }
 
     pub fn interval(self) -> Interval {
-        let reach = Z_95 * (self.scatter / (self.count * (self.count - 1.0)).max(1.0)).sqrt();
-        Interval { value: rounded(self.mean), low: rounded(self.mean - reach), high: rounded(self.mean + reach) }
+        let margin = Z_95 * (self.squared_distances / (self.count * (self.count - 1.0)).max(1.0)).sqrt();
+        Interval { value: rounded(self.mean), low: rounded(self.mean - margin), high: rounded(self.mean + margin) }
     }
 }
 
-/// For values that are not negative.
+/// For values that are not negative. Histogram crates give a bucket's bound as a percentile, where reports promise a
+/// value that occurred.
 #[derive(Clone, Default)]
 pub struct Histogram {
     mean: Mean,

@@ -4,12 +4,12 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::keys::Diagnostic;
-use crate::results::{Family, Layout, PointKey};
+use crate::results::{FilePoints, Layout, PointKey};
 use crate::scenario::{Axis, MAX_RUNS, Plan, Scenario, Setting, Step};
 
 /// TOML's largest integer.
 const LAST_SEED: u64 = i64::MAX.unsigned_abs();
-const MOST_POINTS: u64 = 10_000;
+const MAX_POINTS: u64 = 10_000;
 
 /// What the command line asks of each file.
 #[derive(Clone, Copy, Default)]
@@ -34,7 +34,7 @@ fn refuse(what: String, limit: u64) -> Diagnostic {
         .help("vary fewer values, or use fewer seeds")
 }
 
-/// The last axis turns fastest.
+/// The last axis varies fastest.
 fn combination(axes: &[Axis], mut number: usize) -> Vec<(&Axis, &Step)> {
     let mut steps: Vec<(&Axis, &Step)> = Vec::new();
     for axis in axes.iter().rev() {
@@ -83,7 +83,7 @@ impl Grid {
             count.saturating_add(self.plans.len() as u64),
             count.saturating_mul(seeds).saturating_add(self.layout.runs()),
         ) {
-            (points, _) if points > MOST_POINTS => return Err(refuse(format!("{points} points"), MOST_POINTS)),
+            (points, _) if points > MAX_POINTS => return Err(refuse(format!("{points} points"), MAX_POINTS)),
             (_, runs) if runs > MAX_RUNS => return Err(refuse(format!("{runs} runs"), MAX_RUNS)),
             _ => {}
         }
@@ -93,7 +93,7 @@ impl Grid {
             plan_point(file, scenario, variant, &steps, request)
         };
         let (mut family, mut hasher) =
-            (Family { seeds, points: Vec::new() }, Sha256::new().chain_update(&self.layout.fingerprint));
+            (FilePoints { seeds, points: Vec::new() }, Sha256::new().chain_update(&self.layout.fingerprint));
         let mut entries: u64 = self.plans.iter().map(Plan::size).sum();
         for numbers in Vec::from_iter(0..count as usize).chunks(rayon::current_num_threads()) {
             for planned in numbers.par_iter().map(|number| point(*number)).collect::<Vec<_>>() {

@@ -7,23 +7,23 @@ use serde_json::Value;
 use crate::fleet::{Duration, Quantity};
 use crate::results::{Point, PointKey, Threshold};
 
-type Reading = fn(&str) -> Option<f64>;
+type Parser = fn(&str) -> Option<f64>;
 
 /// `5m` is both a time and a quantity, so all of a path's values are read in the same way.
-const READINGS: [Reading; 3] = [
+const PARSERS: [Parser; 3] = [
     |text| text.parse::<Duration>().ok().map(|time| time.as_millis() as f64),
     |text| text.parse::<Quantity>().ok().map(Quantity::to_f64),
     |text| text.strip_suffix('%')?.trim().parse().ok(),
 ];
 
 fn threshold(path: &str, line: &[&Point]) -> Option<Threshold> {
-    let read = |reading: Reading| -> Option<Vec<(f64, &Value, bool)>> {
+    let read = |parse: Parser| -> Option<Vec<(f64, &Value, bool)>> {
         let step = |point: &&Point| {
-            point.key.set.get(path).and_then(|value| Some((reading(&PointKey::show(value))?, point.failed == 0)))
+            point.key.set.get(path).and_then(|value| Some((parse(&PointKey::show(value))?, point.failed == 0)))
         };
         line.iter().map(|point| step(point).map(|(size, passes)| (size, &point.key.set[path], passes))).collect()
     };
-    let mut steps = READINGS.into_iter().find_map(read)?;
+    let mut steps = PARSERS.into_iter().find_map(read)?;
     steps.sort_by(|one, other| one.0.total_cmp(&other.0));
     let PointKey { scenario, variant, mut set, .. } = line.first()?.key.clone();
     set.shift_remove(path);

@@ -9,7 +9,7 @@ use crate::fleet::{
 use crate::scheduler::{Again, Edit};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Standing {
+pub enum TargetState {
     /// May keep its replicas and get more.
     Open,
     /// Keeps its replicas, but gets no more.
@@ -23,8 +23,8 @@ pub enum Standing {
     Leaving,
 }
 
-impl Standing {
-    pub fn is_fading(self) -> bool {
+impl TargetState {
+    pub fn is_terminating_or_unready(self) -> bool {
         matches!(self, Self::Terminating | Self::Unready { .. })
     }
 }
@@ -34,50 +34,51 @@ pub struct Candidate {
     pub target: TargetId,
     pub rank: u32,
     pub binding: Option<BindingId>,
-    pub standing: Standing,
+    pub state: TargetState,
     pub ready: bool,
     /// Assigned replicas that run or may be about to. The others are known not to, and can go at once.
-    pub firm: Replicas,
-    /// Beside `firm`, those on an unready target that may have started since its last report.
-    pub doubtful: Replicas,
-    /// Those of `firm` that are reported running.
+    pub placed: Replicas,
+    /// Beside `placed`, those on an unready target that may have started since its last report.
+    pub unconfirmed: Replicas,
+    /// Those of `placed` that are reported running.
     pub running: Replicas,
-    /// Those of `firm` that may stay for good.
+    /// Those of `placed` that need no replacement.
     pub keep: Replicas,
     /// The most that it may have after this decision.
-    pub ceiling: Replicas,
+    pub limit: Replicas,
     /// How many replicas fit, counting this demand's own.
     pub room: Replicas,
-    /// Whether more room would raise the ceiling.
-    pub cramped: bool,
+    /// Whether more room would raise the limit.
+    pub lacks_room: bool,
     /// Its free capacity, not counting what this demand takes.
     pub free: i64,
     /// Other demands' replicas there.
-    pub crowd: Replicas,
+    pub other_replicas: Replicas,
     pub chosen: bool,
-    pub goal: Replicas,
+    /// What it should have after this decision.
+    pub desired: Replicas,
 }
 
 impl Candidate {
     /// A target that admits the demand and holds none of it.
-    pub fn vacant(view: &Records, demand: &Demand, target: &Target) -> Self {
+    pub fn unused(view: &Records, demand: &Demand, target: &Target) -> Self {
         let own: Replicas = view.bindings_on(demand.id, target.id).iter().map(Binding::room_held).sum();
         let spare = target.report.capacity.room(view.assigned(target.id), view.request(demand.id));
         let room = (spare + own).clamp(0, UNBOUNDED);
-        let limit = match demand.policy.mode {
+        let allowed = match demand.policy.mode {
             Mode::Divide => demand.policy.max_assigned(target.id).min(demand.replicas),
             Mode::Duplicate => demand.replicas,
         };
         Self {
             target: target.id,
             rank: view.rank(target.id),
-            standing: Standing::Open,
+            state: TargetState::Open,
             ready: target.is_ready(),
-            ceiling: room.min(limit),
+            limit: room.min(allowed),
             room,
-            cramped: room < limit,
+            lacks_room: room < allowed,
             free: if room == UNBOUNDED { free_without_requests(view, demand, target) } else { room },
-            crowd: view.assigned_replicas(target.id) - own,
+            other_replicas: view.assigned_replicas(target.id) - own,
             ..Self::default()
         }
     }
@@ -85,43 +86,43 @@ impl Candidate {
     pub fn held(filter: &Filter, view: &Records, demand: &Demand, binding: &Binding, now: Time) -> Self {
         let gone = Self { target: binding.target, binding: Some(binding.id), ..Self::default() };
         let Some(target) = view.target(binding.target) else { return gone };
-        let vacant = Self::vacant(view, demand, target);
-        let standing = standing(filter, demand, target, now);
-        let firm = demand.useful(firm_replicas(filter, view, demand, binding, target));
-        let keep = match (standing, demand.policy.mode) {
-            (Standing::Leaving, _) => 0,
-            (_, Mode::Divide) => firm.min(demand.policy.max_kept(target.id)),
-            (_, Mode::Duplicate) => firm,
+        let unused = Self::unused(view, demand, target);
+        let state = state(filter, demand, target, now);
+        let placed = demand.useful(placed_replicas(filter, view, demand, binding, target));
+        let keep = match (state, demand.policy.mode) {
+            (TargetState::Leaving, _) => 0,
+            (_, Mode::Divide) => placed.min(demand.policy.max_kept(target.id)),
+            (_, Mode::Duplicate) => placed,
         };
-        let open = standing == Standing::Open;
+        let open = state == TargetState::Open;
         Self {
             binding: gone.binding,
-            standing,
-            firm,
-            doubtful: if matches!(target.health, Health::Unready { .. }) {
-                demand.useful(binding.share(demand)) - firm
+            state,
+            placed,
+            unconfirmed: if matches!(target.health, Health::Unready { .. }) {
+                demand.useful(binding.share(demand)) - placed
             } else {
                 0
             },
-            running: firm.min(binding.status.running),
+            running: placed.min(binding.status.running),
             keep,
-            ceiling: if open { vacant.ceiling.max(keep) } else { keep },
-            cramped: open && vacant.cramped,
-            ..vacant
+            limit: if open { unused.limit.max(keep) } else { keep },
+            lacks_room: open && unused.lacks_room,
+            ..unused
         }
     }
 
     /// Smaller is better: most free capacity, then fewest replicas, then smallest name.
     pub fn preference(&self) -> (Reverse<i64>, Replicas, u32) {
-        (Reverse(self.free), self.crowd, self.rank)
+        (Reverse(self.free), self.other_replicas, self.rank)
     }
 
-    /// What has to change for the seat to hold its goal.
+    /// The edit that brings its binding to `desired`.
     pub fn edit(&self, view: &Records, demand: &Demand) -> Option<Edit> {
-        let replicas = Some(self.goal);
+        let replicas = Some(self.desired);
         match self.binding.and_then(|id| view.binding(demand.id, self.target, id)).copied() {
-            None => (self.goal > 0).then_some(Edit::bind(self.target, replicas)),
-            Some(binding) if self.goal == 0 => Some(Edit::Unbind { binding }),
+            None => (self.desired > 0).then_some(Edit::bind(self.target, replicas)),
+            Some(binding) if self.desired == 0 => Some(Edit::Unbind { binding }),
             Some(binding) => (binding.replicas != replicas).then_some(Edit::Resize { binding, replicas }),
         }
     }
@@ -129,27 +130,27 @@ impl Candidate {
 
 /// The first time at which an unready target's replicas have to move.
 pub fn next_failover(candidates: &[Candidate]) -> Again {
-    let failover = |candidate: &Candidate| match candidate.standing {
-        Standing::Unready { failover } if candidate.goal > 0 => Some(failover),
+    let failover = |candidate: &Candidate| match candidate.state {
+        TargetState::Unready { failover } if candidate.desired > 0 => Some(failover),
         _ => None,
     };
     candidates.iter().filter_map(failover).min().map_or(Again::Never, Again::At)
 }
 
-fn standing(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> Standing {
+fn state(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> TargetState {
     match target.health {
-        _ if filter.admits(&demand.policy, target) => Standing::Open,
-        _ if filter.expulsion(&demand.policy, target).is_some() => Standing::Leaving,
+        _ if filter.admits(&demand.policy, target) => TargetState::Open,
+        _ if filter.eviction_reason(&demand.policy, target).is_some() => TargetState::Leaving,
         // A copy on every cluster has nowhere to fail over to, so it waits for its cluster.
-        Health::Unready { .. } if demand.goes_everywhere() => Standing::Closed,
-        Health::Unready { since } if now >= since + filter.failover => Standing::Leaving,
-        Health::Unready { since } => Standing::Unready { failover: since + filter.failover },
-        _ if filter.is_frozen(target) => Standing::Terminating,
-        _ => Standing::Closed,
+        Health::Unready { .. } if demand.goes_everywhere() => TargetState::Closed,
+        Health::Unready { since } if now >= since + filter.failover => TargetState::Leaving,
+        Health::Unready { since } => TargetState::Unready { failover: since + filter.failover },
+        _ if filter.is_frozen(target) => TargetState::Terminating,
+        _ => TargetState::Closed,
     }
 }
 
-fn firm_replicas(filter: &Filter, view: &Records, demand: &Demand, binding: &Binding, target: &Target) -> Replicas {
+fn placed_replicas(filter: &Filter, view: &Records, demand: &Demand, binding: &Binding, target: &Target) -> Replicas {
     let (assigned, status) = (binding.share(demand), binding.status);
     let admitted = status.applied - status.pending;
     if matches!(target.health, Health::Unready { .. }) {
@@ -159,7 +160,7 @@ fn firm_replicas(filter: &Filter, view: &Records, demand: &Demand, binding: &Bin
         // Nothing more can be delivered there.
         assigned.min(admitted)
     } else if status.pending > 0 {
-        // Pending on a target that is not overfull only waits for another copy's removal.
+        // If the target is not overcommitted, pending replicas are only waiting for another copy to be removed.
         let spare = target.report.capacity.room(view.assigned(target.id), view.request(demand.id));
         assigned.min(admitted.max(assigned + spare))
     } else {

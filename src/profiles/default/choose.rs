@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::candidate::{Candidate, Standing};
+use super::candidate::{Candidate, TargetState};
 use crate::fleet::{Demand, Mode, Name, Records, Replicas};
 
 fn open_slots(demand: &Demand, candidates: &[Candidate]) -> usize {
@@ -16,25 +16,26 @@ fn chosen(candidates: &[Candidate]) -> impl Iterator<Item = &Candidate> {
     candidates.iter().filter(|candidate| candidate.chosen)
 }
 
-fn reach(candidates: &[Candidate]) -> Replicas {
-    chosen(candidates).map(|candidate| candidate.ceiling).sum()
+fn total_limit(candidates: &[Candidate]) -> Replicas {
+    chosen(candidates).map(|candidate| candidate.limit).sum()
 }
 
-/// Of too many incumbents, those that can keep the most running stay.
-pub fn incumbents(view: &Records, demand: &Demand, candidates: &mut [Candidate]) {
-    let partial = |candidate: &Candidate| demand.policy.mode == Mode::Duplicate && candidate.ceiling < demand.replicas;
+/// Chooses among the targets that it is on. Of too many, those that can keep the most running stay.
+pub fn current_targets(view: &Records, demand: &Demand, candidates: &mut [Candidate]) {
+    let partial = |candidate: &Candidate| demand.policy.mode == Mode::Duplicate && candidate.limit < demand.replicas;
     let staying = |candidate: &Candidate| Reverse(candidate.running.min(candidate.keep));
-    // In the middle of a move, a terminating seat may be one of those that the move counts on.
+    // In the middle of a move, the move may depend on the replicas on a terminating target.
     let counted_on = demand.policy.mode == Mode::Divide
-        && !are_enough(demand, candidates, |candidate| !candidate.standing.is_fading())
+        && !are_enough(demand, candidates, |candidate| !candidate.state.is_terminating_or_unready())
         && are_enough(demand, candidates, |candidate| candidate.ready);
-    let last = |candidate: &Candidate| if counted_on { !candidate.ready } else { candidate.standing.is_fading() };
+    let last =
+        |candidate: &Candidate| if counted_on { !candidate.ready } else { candidate.state.is_terminating_or_unready() };
     fill(view, demand, candidates, |candidate| {
         (candidate.keep > 0).then(|| (last(candidate), partial(candidate), staying(candidate)))
     });
 }
 
-/// Whether as many of these seats as the demand may use can keep all that it wants.
+/// Whether as many of these candidates as the demand may use can keep all that it wants.
 fn are_enough(demand: &Demand, candidates: &[Candidate], counts: impl Fn(&Candidate) -> bool) -> bool {
     let mut keeps: SmallVec<[Replicas; 8]> =
         candidates.iter().filter(|candidate| counts(candidate)).map(|candidate| candidate.keep).collect();
@@ -42,31 +43,31 @@ fn are_enough(demand: &Demand, candidates: &[Candidate], counts: impl Fn(&Candid
     keeps.iter().rev().take(open_slots(demand, candidates)).sum::<Replicas>() >= demand.wanted()
 }
 
-pub fn needs_newcomers(demand: &Demand, candidates: &[Candidate]) -> bool {
+pub fn needs_new_targets(demand: &Demand, candidates: &[Candidate]) -> bool {
     let whole = chosen(candidates).map(|candidate| candidate.keep).sum::<Replicas>() >= demand.wanted();
     let settled = whole && !demand.goes_everywhere();
-    demand.wanted() > 0 && !settled && (open_slots(demand, candidates) > 0 || reach(candidates) < demand.wanted())
+    demand.wanted() > 0 && !settled && (open_slots(demand, candidates) > 0 || total_limit(candidates) < demand.wanted())
 }
 
-pub fn newcomers(view: &Records, demand: &Demand, candidates: &mut [Candidate]) {
-    let usable = |candidate: &Candidate| candidate.standing == Standing::Open && candidate.ceiling > 0;
-    let partial = |candidate: &Candidate| demand.policy.mode == Mode::Duplicate && candidate.ceiling < demand.replicas;
+pub fn new_targets(view: &Records, demand: &Demand, candidates: &mut [Candidate]) {
+    let usable = |candidate: &Candidate| candidate.state == TargetState::Open && candidate.limit > 0;
+    let partial = |candidate: &Candidate| demand.policy.mode == Mode::Duplicate && candidate.limit < demand.replicas;
     fill(view, demand, candidates, |candidate| {
         (usable(candidate) && !(partial(candidate) && demand.goes_everywhere())).then(|| partial(candidate))
     });
     if demand.goes_everywhere()
-        && chosen(candidates).all(|candidate| !candidate.ready || candidate.standing.is_fading())
+        && chosen(candidates).all(|candidate| !candidate.ready || candidate.state.is_terminating_or_unready())
     {
         // No cluster can take a whole copy, so the roomiest gets what fits.
         let roomiest =
             candidates.iter_mut().filter(|candidate| usable(candidate)).min_by_key(|candidate| candidate.preference());
         roomiest.into_iter().for_each(|candidate| candidate.chosen = true);
-    } else if reach(candidates) < demand.wanted() {
-        trade_up(demand, candidates);
+    } else if total_limit(candidates) < demand.wanted() {
+        swap_for_larger(demand, candidates);
     }
 }
 
-/// Fills the open slots by `tier`, then by spread, then by preference. Seats without a tier are passed over.
+/// Fills the open slots by `tier`, then by spread, then by preference. Candidates without a tier are passed over.
 fn fill<T: Ord + Copy>(
     view: &Records,
     demand: &Demand,
@@ -75,55 +76,56 @@ fn fill<T: Ord + Copy>(
 ) {
     let slots = open_slots(demand, candidates);
     let waiting = candidates.iter().enumerate().filter(|(_, candidate)| !candidate.chosen);
-    let mut line: SmallVec<[_; 8]> =
+    let mut queue: SmallVec<[_; 8]> =
         waiting.filter_map(|(index, candidate)| Some((tier(candidate)?, candidate.preference(), index))).collect();
-    if line.len() > slots && !demand.policy.spread.is_empty() {
+    if queue.len() > slots && !demand.policy.spread.is_empty() {
         let mut domains = Domains::new(view, demand, candidates);
         for _ in 0..slots {
-            let best = (0..line.len()).min_by_key(|at| (line[*at].0, domains.crowding(line[*at].2), line[*at].1));
-            let Some((_, _, index)) = best.map(|at| line.swap_remove(at)) else { break };
+            let best =
+                (0..queue.len()).min_by_key(|at| (queue[*at].0, domains.used_counts(queue[*at].2), queue[*at].1));
+            let Some((_, _, index)) = best.map(|at| queue.swap_remove(at)) else { break };
             candidates[index].chosen = true;
             domains.occupy(index);
         }
         return;
     }
-    if line.len() > slots {
-        line.select_nth_unstable(slots);
+    if queue.len() > slots {
+        queue.select_nth_unstable(slots);
     }
-    line.iter().take(slots).for_each(|(_, _, index)| candidates[*index].chosen = true);
+    queue.iter().take(slots).for_each(|(_, _, index)| candidates[*index].chosen = true);
 }
 
-/// Trades small seats for larger ones. Replicas move only if that makes the demand, or one copy of it, whole.
-fn trade_up(demand: &Demand, candidates: &mut [Candidate]) {
-    let tradable = |candidate: &Candidate| matches!(candidate.standing, Standing::Open | Standing::Terminating);
-    let (mut givers, mut takers): (Vec<usize>, Vec<usize>) = (0..candidates.len())
-        .filter(|index| tradable(&candidates[*index]))
+/// Swaps chosen targets for ones with more room. Replicas move only if the demand, or one copy of it, then fits in full.
+fn swap_for_larger(demand: &Demand, candidates: &mut [Candidate]) {
+    let can_swap = |candidate: &Candidate| matches!(candidate.state, TargetState::Open | TargetState::Terminating);
+    let (mut smaller, mut larger): (Vec<usize>, Vec<usize>) = (0..candidates.len())
+        .filter(|index| can_swap(&candidates[*index]))
         .partition(|index| candidates[*index].chosen);
-    givers.sort_by_key(|index| (candidates[*index].ceiling, Reverse(candidates[*index].preference())));
-    takers.sort_by_key(|index| {
-        (Reverse(candidates[*index].ceiling), Reverse(candidates[*index].keep), candidates[*index].preference())
+    smaller.sort_by_key(|index| (candidates[*index].limit, Reverse(candidates[*index].preference())));
+    larger.sort_by_key(|index| {
+        (Reverse(candidates[*index].limit), Reverse(candidates[*index].keep), candidates[*index].preference())
     });
 
-    let mut lacking = demand.wanted() - reach(candidates);
-    let mut trades: Vec<(usize, usize)> = Vec::new();
-    for (giver, taker) in givers.into_iter().zip(takers) {
-        let gain = candidates[taker].ceiling - candidates[giver].ceiling;
+    let mut lacking = demand.wanted() - total_limit(candidates);
+    let mut swaps: Vec<(usize, usize)> = Vec::new();
+    for (small, large) in smaller.into_iter().zip(larger) {
+        let gain = candidates[large].limit - candidates[small].limit;
         if lacking <= 0 || gain <= 0 {
             break;
         }
         lacking -= gain;
-        trades.push((giver, taker));
+        swaps.push((small, large));
     }
-    for (giver, taker) in trades {
-        if lacking <= 0 || candidates[giver].keep == 0 || candidates[taker].ceiling == demand.replicas {
-            (candidates[giver].chosen, candidates[taker].chosen) = (false, true);
+    for (small, large) in swaps {
+        if lacking <= 0 || candidates[small].keep == 0 || candidates[large].limit == demand.replicas {
+            (candidates[small].chosen, candidates[large].chosen) = (false, true);
         }
     }
 }
 
-/// How many chosen seats each value of each spread label has.
+/// How many chosen targets each value of each spread label has.
 struct Domains<'a> {
-    /// By seat, then by label.
+    /// By candidate, then by label.
     values: Vec<SmallVec<[Option<&'a Name>; 2]>>,
     counts: FxHashMap<(usize, &'a Name), usize>,
 }
@@ -148,7 +150,7 @@ impl<'a> Domains<'a> {
     }
 
     /// A cluster without the label comes last.
-    fn crowding(&self, candidate: usize) -> SmallVec<[usize; 2]> {
+    fn used_counts(&self, candidate: usize) -> SmallVec<[usize; 2]> {
         let count = |label: usize, value: &'a Name| self.counts.get(&(label, value)).copied().unwrap_or(0);
         self.values[candidate]
             .iter()

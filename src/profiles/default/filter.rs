@@ -18,7 +18,7 @@ impl Filter {
     }
 
     /// Why even the replicas that are there should leave.
-    pub fn expulsion(&self, policy: &Policy, target: &Target) -> Option<Rejection> {
+    pub fn eviction_reason(&self, policy: &Policy, target: &Target) -> Option<Rejection> {
         let filtered = target.is_terminating() && self.safeguards.terminating == Some(Terminating::Filter);
         (policy.mismatch(target))
             .or_else(|| self.lacks_api(policy, target).then_some(Rejection::MissingApi))
@@ -28,7 +28,7 @@ impl Filter {
     pub fn rejection(&self, policy: &Policy, target: &Target) -> Option<Rejection> {
         // Requests that arrive together share a cluster that is still being made.
         let coming = target.origin == Origin::OnDemand && target.health == Health::Unknown;
-        self.expulsion(policy, target)
+        self.eviction_reason(policy, target)
             .or_else(|| self.is_frozen(target).then_some(Rejection::Terminating))
             .or_else(|| (!target.is_ready() && !coming).then_some(Rejection::Unready))
             .or_else(|| (self.safeguards.skip_cordoned && target.spec.cordoned).then_some(Rejection::Cordoned))

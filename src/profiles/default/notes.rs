@@ -10,11 +10,11 @@ use crate::scheduler::parts::filter::candidates;
 pub fn take(filter: &Filter, cycle: &mut Cycle<'_>) {
     let (view, demand) = (cycle.view, cycle.demand);
     let rejection = |target: &Target| {
-        let full = || (Candidate::vacant(view, demand, target).room == 0).then_some(Rejection::Full);
+        let full = || (Candidate::unused(view, demand, target).room == 0).then_some(Rejection::Full);
         filter.rejection(&demand.policy, target).or_else(full)
     };
     for target in candidates(cycle, rejection) {
-        let room = Candidate::vacant(view, demand, target).room;
+        let room = Candidate::unused(view, demand, target).room;
         if room < UNBOUNDED {
             cycle.notes.figure(target.id, "room", room);
         }

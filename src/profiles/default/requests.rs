@@ -1,4 +1,4 @@
-//! Requests: share a cluster that has a seat left, or else make one.
+//! Requests: share a cluster that is below its tenancy limit, or else make one.
 
 use super::candidate::{self, Candidate};
 use super::filter::Filter;
@@ -32,27 +32,29 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
     }
 
     let staying = candidates.iter_mut().filter(|candidate| candidate.keep > 0);
-    match staying.min_by_key(|candidate| (candidate.standing.is_fading(), -candidate.running, candidate.rank)) {
-        Some(candidate) => candidate.goal = 1,
+    match staying
+        .min_by_key(|candidate| (candidate.state.is_terminating_or_unready(), -candidate.running, candidate.rank))
+    {
+        Some(candidate) => candidate.desired = 1,
         None => grant(filter, cycle, purpose, &mut decision.edits),
     }
-    let settling = retire::hold_until_replaced(demand, &mut candidates);
-    let mut homes: Vec<TargetId> =
-        candidates.iter().filter(|candidate| candidate.goal > 0).map(|candidate| candidate.target).collect();
-    homes.extend(decision.edits.iter().find_map(|edit| match edit {
+    let replacing = retire::hold_until_replaced(demand, &mut candidates);
+    let mut kept_on: Vec<TargetId> =
+        candidates.iter().filter(|candidate| candidate.desired > 0).map(|candidate| candidate.target).collect();
+    kept_on.extend(decision.edits.iter().find_map(|edit| match edit {
         Edit::Bind { place: Place::Known(target), .. } => Some(*target),
         _ => None,
     }));
     decision.edits.extend(candidates.iter().filter_map(|candidate| candidate.edit(view, demand)));
-    decision.edits.extend(vacate(filter, view, demand, &homes));
+    decision.edits.extend(release_claims(filter, view, demand, &kept_on));
     decision.again = candidate::next_failover(&candidates);
-    (decision, settling)
+    (decision, replacing)
 }
 
-/// Gives up the request's seats outside `homes`, and deletes the clusters that this leaves without a tenant.
-pub fn vacate(filter: &Filter, view: &Records, demand: &Demand, homes: &[TargetId]) -> Vec<Edit> {
-    let is_mine = |claim: &Claim| recognises(filter, demand, claim);
-    let left = view.clusters().filter(|cluster| cluster.claims.iter().any(is_mine) && !homes.contains(&cluster.id));
+/// Removes the request's claims outside `kept_on`, and deletes the clusters that this leaves without a tenant.
+pub fn release_claims(filter: &Filter, view: &Records, demand: &Demand, kept_on: &[TargetId]) -> Vec<Edit> {
+    let is_mine = |claim: &Claim| owns_claim(filter, demand, claim);
+    let left = view.clusters().filter(|cluster| cluster.claims.iter().any(is_mine) && !kept_on.contains(&cluster.id));
     left.map(|cluster| {
         let claims: Vec<Claim> = cluster.claims.iter().copied().filter(|claim| !is_mine(claim)).collect();
         if claims.is_empty() && cluster.origin == Origin::OnDemand {
@@ -69,7 +71,7 @@ fn is_named_by_hash(filter: &Filter, demand: &Demand) -> bool {
 }
 
 /// A restored request has a new identity, so only its name can lead it back to its cluster.
-fn recognises(filter: &Filter, demand: &Demand, claim: &Claim) -> bool {
+fn owns_claim(filter: &Filter, demand: &Demand, claim: &Claim) -> bool {
     claim.demand == demand.id && (claim.owner == demand.incarnation || is_named_by_hash(filter, demand))
 }
 
@@ -81,7 +83,7 @@ fn make_cluster(purpose: &Purpose, name: Name, claims: Vec<Claim>) -> Edit {
     }
 }
 
-/// All tenants get their seats back at once. Otherwise a newcomer could take one in between.
+/// All tenants get their claims back in one write. Otherwise a new request could take a tenant's place in between.
 fn rebuild(view: &Records, purpose: &Purpose, lost: TargetId) -> Edit {
     let claims = view.live_bindings_on(lost).map(|binding| Claim {
         demand: binding.demand,
@@ -95,9 +97,9 @@ fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut 
     let (view, demand) = (cycle.view, cycle.demand);
     let mine = Claim { demand: demand.id, owner: demand.incarnation, is_finalizer: false };
     let others = |cluster: &Target| -> Vec<Claim> {
-        cluster.claims.iter().copied().filter(|claim| !recognises(filter, demand, claim)).collect()
+        cluster.claims.iter().copied().filter(|claim| !owns_claim(filter, demand, claim)).collect()
     };
-    let claimed = |cluster: &Target| cluster.claims.iter().any(|claim| recognises(filter, demand, claim));
+    let claimed = |cluster: &Target| cluster.claims.iter().any(|claim| owns_claim(filter, demand, claim));
     let usable = |cluster: &Target| {
         (claimed(cluster) || cluster.claims.len() < purpose.tenancy.max_tenants())
             && filter.admits(&demand.policy, cluster)

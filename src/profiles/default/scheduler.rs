@@ -1,7 +1,7 @@
 //! The `default` scheduler.
 //!
-//! A decision takes stock of each binding (`candidate`), picks the targets (`choose`), sets a goal for each
-//! (`divide`), and then lets go of what the goals leave over only as replacements come up (`retire`).
+//! A decision looks at each binding (`candidate`), picks the targets (`choose`), and sets a desired count for each
+//! (`divide`). It removes the other replicas only once their replacements run (`retire`).
 
 use smallvec::SmallVec;
 
@@ -24,14 +24,14 @@ pub struct DefaultScheduler {
     candidates: Vec<Candidate>,
 }
 
-/// The memo: what the placement last settled under.
-struct Balance {
+/// The memo: the inputs of the last finished division. A change to any of them starts a rebalance.
+struct LastDivision {
     weights: PerTarget,
     min: PerTarget,
     rebalances: u32,
 }
 
-impl Balance {
+impl LastDivision {
     fn is_outdated(demand: &Demand) -> bool {
         let differs = |memo: &Self| {
             memo.weights != demand.policy.weights
@@ -60,72 +60,73 @@ impl DefaultScheduler {
         Self { filter, filter_cache: FilterCache::default(), waits: Waits::default(), candidates: Vec::new() }
     }
 
-    /// Fills `self.seats` with a goal for each target. Returns whether some target lacked only the room.
-    fn set_goals(&mut self, view: &Records, demand: &Demand, now: Time, evicted: Evicted) -> bool {
+    /// Fills `self.candidates` with a desired count for each target. Returns whether some target lacked only the room.
+    fn set_desired(&mut self, view: &Records, demand: &Demand, now: Time, evicted: Evicted) -> bool {
         let (filter, candidates) = (&self.filter, &mut self.candidates);
-        let rebalance = Balance::is_outdated(demand);
+        let rebalance = LastDivision::is_outdated(demand);
         candidates.clear();
         candidates.extend(view.placement(demand).map(|binding| Candidate::held(filter, view, demand, binding, now)));
         for candidate in candidates.iter_mut().filter(|_| rebalance && demand.policy.mode == Mode::Divide) {
             let most = demand.policy.max_assigned(candidate.target);
-            (candidate.keep, candidate.ceiling) = (candidate.keep.min(most), candidate.ceiling.min(most));
+            (candidate.keep, candidate.limit) = (candidate.keep.min(most), candidate.limit.min(most));
         }
-        choose::incumbents(view, demand, candidates);
-        if rebalance || choose::needs_newcomers(demand, candidates) {
+        choose::current_targets(view, demand, candidates);
+        if rebalance || choose::needs_new_targets(demand, candidates) {
             let barred =
                 |binding: &Binding| binding.serves(demand) || (binding.is_evicted() && evicted == Evicted::Avoid);
             let admitted =
                 self.filter_cache.passing(view, demand.policy.id, |target| filter.admits(&demand.policy, target));
             let taken: SmallVec<[TargetId; 8]> =
                 view.bindings(demand.id).iter().filter(|it| barred(it)).map(|it| it.target).collect();
-            shortlist::add_vacant(view, demand, admitted.filter(|id| taken.binary_search(id).is_err()), candidates);
+            shortlist::add_unused(view, demand, admitted.filter(|id| taken.binary_search(id).is_err()), candidates);
             if let Evicted::UpTo(most) = evicted {
                 let was_left = |candidate: &Candidate| {
                     view.bindings_on(demand.id, candidate.target).iter().any(Binding::is_evicted)
                 };
                 let returning =
                     candidates.iter_mut().filter(|candidate| candidate.binding.is_none() && was_left(candidate));
-                returning.for_each(|candidate| candidate.ceiling = candidate.ceiling.min(most));
+                returning.for_each(|candidate| candidate.limit = candidate.limit.min(most));
             }
-            choose::newcomers(view, demand, candidates);
+            choose::new_targets(view, demand, candidates);
         }
-        let cramped = candidates.iter().any(|candidate| candidate.cramped);
+        let lacks_room = candidates.iter().any(|candidate| candidate.lacks_room);
         candidates.retain(|candidate| candidate.chosen || candidate.binding.is_some());
         match demand.policy.mode {
-            Mode::Divide => divide::set_goals(view, demand, candidates, rebalance),
+            Mode::Divide => divide::set_desired(view, demand, candidates, rebalance),
             Mode::Duplicate => candidates
                 .iter_mut()
                 .filter(|candidate| candidate.chosen)
-                .for_each(|candidate| candidate.goal = candidate.ceiling),
+                .for_each(|candidate| candidate.desired = candidate.limit),
         }
-        cramped
+        lacks_room
     }
 
     fn planned(&self) -> Replicas {
-        self.candidates.iter().map(|candidate| candidate.goal).sum()
+        self.candidates.iter().map(|candidate| candidate.desired).sum()
     }
 
     fn place(&mut self, view: &Records, demand: &Demand, now: Time) -> Decision {
         let anywhere = Evicted::UpTo(demand.replicas);
-        let mut cramped =
-            self.set_goals(view, demand, now, if demand.goes_everywhere() { anywhere } else { Evicted::Avoid });
+        let mut lacks_room =
+            self.set_desired(view, demand, now, if demand.goes_everywhere() { anywhere } else { Evicted::Avoid });
         if view.bindings(demand.id).iter().any(Binding::is_evicted) {
             // Only what fits nowhere else goes back, unless a limit on clusters makes that too little.
             for evicted in [Evicted::UpTo(demand.wanted() - self.planned()), anywhere] {
                 if self.planned() < demand.wanted() {
-                    cramped = self.set_goals(view, demand, now, evicted);
+                    lacks_room = self.set_desired(view, demand, now, evicted);
                 }
             }
         }
         let planned = self.planned();
         let short = planned < demand.wanted();
-        let settling = retire::hold_until_replaced(demand, &mut self.candidates);
-        retire::keep_the_homeless(demand, &mut self.candidates);
+        let replacing = retire::hold_until_replaced(demand, &mut self.candidates);
+        retire::keep_unconfirmed(demand, &mut self.candidates);
         let open_ended = demand.goes_everywhere() && demand.wanted() > 0;
-        self.waits.set(demand, Wait { target: short || open_ended, room: cramped && (short || open_ended), settling });
+        self.waits
+            .set(demand, Wait { target: short || open_ended, room: lacks_room && (short || open_ended), replacing });
 
         let remember = demand.kind() == DemandKind::Workload
-            && (demand.memo.get::<Balance>().is_none() || (Balance::is_outdated(demand) && !settling));
+            && (demand.memo.get::<LastDivision>().is_none() || (LastDivision::is_outdated(demand) && !replacing));
         Decision {
             outcome: match planned {
                 _ if !short => Outcome::Placed,
@@ -134,7 +135,7 @@ impl DefaultScheduler {
             },
             edits: self.candidates.iter().filter_map(|candidate| candidate.edit(view, demand)).collect(),
             again: candidate::next_failover(&self.candidates),
-            memo: remember.then(|| Balance::of(demand)),
+            memo: remember.then(|| LastDivision::of(demand)),
         }
     }
 }
@@ -151,15 +152,15 @@ impl Scheduler for DefaultScheduler {
         if cycle.demand.kind() != DemandKind::Request {
             return self.place(cycle.view, cycle.demand, cycle.now);
         }
-        let (decision, settling) = requests::decide(&self.filter, cycle);
-        self.waits.set(cycle.demand, Wait { settling, ..Wait::default() });
+        let (decision, replacing) = requests::decide(&self.filter, cycle);
+        self.waits.set(cycle.demand, Wait { replacing, ..Wait::default() });
         decision
     }
 
     fn release(&mut self, view: &Records, demand: &Demand) -> Vec<Edit> {
         self.waits.set(demand, Wait::default());
         if demand.kind() == DemandKind::Request {
-            requests::vacate(&self.filter, view, demand, &[])
+            requests::release_claims(&self.filter, view, demand, &[])
         } else {
             Vec::new()
         }

@@ -1,37 +1,37 @@
-//! Finds the few vacant targets that can matter to a decision, without working out a seat for all the others.
+//! Finds the few unused targets that can matter to a decision, without building a candidate for each of the others.
 
 use super::candidate::Candidate;
 use crate::fleet::{Columns, Demand, Records, TargetId};
 
-/// How many of the best vacant targets are enough. Absent if a lesser one could be chosen for some other reason.
+/// How many of the best unused targets are enough. Absent if a lesser one could be chosen for some other reason.
 fn length(demand: &Demand) -> Option<usize> {
     let policy = &demand.policy;
-    // As many to fill the open slots, and as many again to trade for.
+    // As many to fill the open slots, and as many again to swap in.
     demand
         .clusters
         .filter(|_| policy.spread.is_empty() && policy.weights.is_empty() && policy.max.is_empty())
         .map(|slots| 2 * slots as usize)
 }
 
-/// Adds a seat for each vacant target, but for those that enough others with room for the whole demand beat.
-pub fn add_vacant(
+/// Adds a candidate for each unused target, unless enough better ones have room for the whole demand.
+pub fn add_unused(
     view: &Records,
     demand: &Demand,
-    vacant: impl Iterator<Item = TargetId>,
+    unused: impl Iterator<Item = TargetId>,
     candidates: &mut Vec<Candidate>,
 ) {
-    let candidate = |id: TargetId| Some(Candidate::vacant(view, demand, view.target(id)?));
+    let candidate = |id: TargetId| Some(Candidate::unused(view, demand, view.target(id)?));
     let Some(length) = length(demand).filter(|length| (1..view.target_ids().len() / 4).contains(length)) else {
-        return candidates.extend(vacant.filter_map(candidate));
+        return candidates.extend(unused.filter_map(candidate));
     };
     let (first, mut best) = (candidates.len(), Vec::<Candidate>::with_capacity(length + 1));
     let mut needed: Columns = Columns::default().map(|_| i64::MIN);
-    for id in vacant {
+    for id in unused {
         // Room that the demand itself holds there counts as free, which the columns do not know.
         let is_beaten =
             !view.has_free(id, &needed) && view.bindings(demand.id).iter().all(|binding| binding.target != id);
         let Some(candidate) = (!is_beaten).then(|| candidate(id)).flatten() else { continue };
-        if candidate.cramped {
+        if candidate.lacks_room {
             candidates.push(candidate);
             continue;
         }

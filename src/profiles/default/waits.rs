@@ -16,14 +16,14 @@ pub struct Wait {
     /// For room on a target that already admits it.
     pub room: bool,
     /// For replacements to run.
-    pub settling: bool,
+    pub replacing: bool,
 }
 
 /// Demands grouped by policy, so that one look at a target serves each group.
 #[derive(Default)]
-struct Line(BTreeMap<PolicyId, (Arc<Policy>, BTreeSet<DemandId>)>);
+struct WaitList(BTreeMap<PolicyId, (Arc<Policy>, BTreeSet<DemandId>)>);
 
-impl Line {
+impl WaitList {
     fn join(&mut self, demand: &Demand) {
         let group = self.0.entry(demand.policy.id).or_insert_with(|| (Arc::clone(&demand.policy), BTreeSet::new()));
         group.1.insert(demand.id);
@@ -43,8 +43,8 @@ impl Line {
 #[derive(Default)]
 pub struct Waits {
     by_demand: IdMap<DemandId, (PolicyId, Wait)>,
-    for_target: Line,
-    for_room: Line,
+    for_target: WaitList,
+    for_room: WaitList,
 }
 
 impl Waits {
@@ -53,10 +53,10 @@ impl Waits {
         if (policy, was) == (demand.policy.id, wait) {
             return;
         }
-        for (line, waits) in [(&mut self.for_target, wait.target), (&mut self.for_room, wait.room)] {
-            line.leave(policy, demand.id);
+        for (queue, waits) in [(&mut self.for_target, wait.target), (&mut self.for_room, wait.room)] {
+            queue.leave(policy, demand.id);
             if waits {
-                line.join(demand);
+                queue.join(demand);
             }
         }
     }
@@ -74,7 +74,7 @@ impl Waits {
                 self.on_target(filter, view, old.as_deref(), new, woken)
             }
             WakeEvent::Change(Change::Binding { old: Some(old), new, gone }) => {
-                if new.is_live() && !gone && old.status != new.status && self.minds_status(filter, view, new) {
+                if new.is_live() && !gone && old.status != new.status && self.wakes_on_status(filter, view, new) {
                     woken.push(new.demand);
                 }
                 if old.room_held() > if *gone { 0 } else { new.room_held() } {
@@ -85,13 +85,13 @@ impl Waits {
         }
     }
 
-    fn minds_status(&self, filter: &Filter, view: &Records, binding: &Binding) -> bool {
-        // The report that tells of a target's trouble can arrive before the status that it came with.
-        let troubled = || {
+    fn wakes_on_status(&self, filter: &Filter, view: &Records, binding: &Binding) -> bool {
+        // One report updates both the target and the binding's status, and the target's event can arrive first.
+        let is_blocked = || {
             let (target, demand) = (view.target(binding.target)?, view.demand(binding.demand)?);
             Some(filter.is_frozen(target) || filter.lacks_api(&demand.policy, target))
         };
-        self.by_demand[binding.demand].1.settling || binding.status.pending > 0 || troubled().unwrap_or(false)
+        self.by_demand[binding.demand].1.replacing || binding.status.pending > 0 || is_blocked().unwrap_or(false)
     }
 
     fn on_target(
@@ -111,15 +111,15 @@ impl Waits {
         }
         let opened = |policy: &Policy| filter.admits(policy, new) && !old.is_some_and(|old| filter.admits(policy, old));
         woken.extend(self.for_target.with(opened));
-        let shaken = old.is_none_or(|old| old.health != new.health || old.deleted_at != new.deleted_at);
-        let expelled = |policy: &Policy, target: &Target| filter.expulsion(policy, target).is_some();
+        let health_changed = old.is_none_or(|old| old.health != new.health || old.deleted_at != new.deleted_at);
+        let must_leave = |policy: &Policy, target: &Target| filter.eviction_reason(policy, target).is_some();
         woken.extend(view.demands_on(new.id).filter(|id| {
             let pending = || view.bindings_on(*id, new.id).iter().any(|binding| binding.status.pending > 0);
             let verdict_changed = |demand: &Arc<Demand>| {
-                old.is_some_and(|old| expelled(&demand.policy, old) != expelled(&demand.policy, new))
+                old.is_some_and(|old| must_leave(&demand.policy, old) != must_leave(&demand.policy, new))
             };
-            shaken
-                || self.by_demand[*id].1.settling
+            health_changed
+                || self.by_demand[*id].1.replacing
                 || (resized && pending())
                 || view.demand(*id).is_some_and(verdict_changed)
         }));
@@ -132,7 +132,7 @@ impl Waits {
             view.active_demand(*waiting).zip(target).is_some_and(|(demand, target)| {
                 let held: i64 =
                     view.bindings_on(*waiting, id).iter().filter(|it| it.is_live()).map(Binding::room_held).sum();
-                Candidate::vacant(view, demand, target).ceiling > held
+                Candidate::unused(view, demand, target).limit > held
             })
         })
     }

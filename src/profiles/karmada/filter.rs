@@ -1,4 +1,4 @@
-//! Karmada's filters. Neither readiness nor capacity is one, and a holder is exempt from taints and APIs.
+//! Karmada's filters. Neither readiness nor capacity is one, and a cluster in use is exempt from taints and APIs.
 
 use super::estimate;
 use super::keys::KarmadaSettings;
@@ -32,7 +32,7 @@ impl Filter {
     }
 
     /// Whether a drain has just taken one of the demand's clusters out of its policy.
-    pub fn expels_a_holder(&self, view: &Records, demand: &Demand) -> bool {
+    pub fn excludes_a_used_cluster(&self, view: &Records, demand: &Demand) -> bool {
         self.exclude_draining
             && view.placement(demand).any(|it| view.target(it.target).is_some_and(|at| at.spec.draining))
     }
@@ -46,7 +46,8 @@ impl Filter {
     ) -> Option<Rejection> {
         let policy = &demand.policy;
         let newcomer = || held(view, demand, target.id).is_none();
-        let repels = |taint: &Taint| taint.effect != Effect::PreferNoSchedule && !policy.tolerates(taint) && newcomer();
+        let is_untolerated =
+            |taint: &Taint| taint.effect != Effect::PreferNoSchedule && !policy.tolerates(taint) && newcomer();
         let in_reach =
             |it: &Affinity| it.tier(target).is_some_and(|tier| tier == 0 || estimate::is_workload(view, demand));
         let mut topology = policy.spread.iter().filter(|spread| TOPOLOGY.contains(&&*spread.by));
@@ -58,7 +59,7 @@ impl Filter {
                     Rejection::MissingApi,
                 )
             })
-            .or_else(|| self.implied_taints.rejection(target, repels))
+            .or_else(|| self.implied_taints.rejection(target, is_untolerated))
             .or_else(|| reject_if(self.exclude_draining && target.spec.draining, Rejection::Cordoned))
             .or_else(|| unwanted(policy, target))
             .or_else(|| reject_if(!affinity.is_none_or(in_reach), Rejection::Selector))

@@ -1,4 +1,4 @@
-//! What Karmada's own keys come to, once their names are resolved.
+//! Karmada's own keys, with their names resolved.
 
 use std::sync::LazyLock;
 
@@ -35,7 +35,7 @@ impl Affinity {
     }
 }
 
-/// One workload's.
+/// The options of one workload.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     /// Absent: static if there are weights, and otherwise dynamic.

@@ -62,14 +62,14 @@ pub fn select<'a>(
     chosen.sort_by_key(|region| (Reverse(region.weight), region.name));
     let size = |count: usize| chosen[..count].iter().map(|region| region.clusters.len()).sum();
     let needed = (1..chosen.len()).find(|count| enough.is_met(*count, size(*count))).unwrap_or(chosen.len());
-    let mut leaders: Vec<Candidate<'a>> =
+    let mut best_of_each: Vec<Candidate<'a>> =
         chosen[..needed].iter().filter_map(|it| it.clusters.first().copied()).collect();
     let mut others: Vec<Candidate<'a>> =
         chosen[..needed].iter().flat_map(|it| it.clusters.iter().skip(1).copied()).collect();
     others.sort_unstable_by_key(Candidate::order);
-    others.truncate(most_clusters.saturating_sub(leaders.len()));
-    leaders.append(&mut others);
-    Ok(leaders)
+    others.truncate(most_clusters.saturating_sub(best_of_each.len()));
+    best_of_each.append(&mut others);
+    Ok(best_of_each)
 }
 
 fn weight(demand: &Demand, clusters: &[Candidate<'_>], enough: Enough) -> i64 {
@@ -78,8 +78,8 @@ fn weight(demand: &Demand, clusters: &[Candidate<'_>], enough: Enough) -> i64 {
         1000 * thousands + score.checked_div(counted.len() as i64).unwrap_or(0)
     };
     if demand.policy.mode == Mode::Duplicate {
-        let roomy: Vec<_> = clusters.iter().filter(|it| it.capacity() >= demand.replicas).collect();
-        return weigh(roomy.len() as i64, &roomy);
+        let with_room: Vec<_> = clusters.iter().filter(|it| it.capacity() >= demand.replicas).collect();
+        return weigh(with_room.len() as i64, &with_room);
     }
     let share = demand.replicas.unsigned_abs().div_ceil(enough.regions as u64) as Replicas;
     let (mut leading, mut room): (Vec<&Candidate<'_>>, Replicas) = (Vec::new(), 0);
@@ -94,22 +94,22 @@ fn weight(demand: &Demand, clusters: &[Candidate<'_>], enough: Enough) -> i64 {
 }
 
 /// Greater is better: total weight, then clusters, then the earliest positions.
-type Merit = (i64, usize, Reverse<Vec<usize>>);
+type SetScore = (i64, usize, Reverse<Vec<usize>>);
 
 /// Among the sets of at most `most` regions that suffice only with their last member.
 ///
 /// Trying every set would take for ever in a large fleet. Two unfinished sets with as many regions and as many
 /// clusters towards the minimum can be finished in the same ways, so only the better one is kept.
 fn heaviest(regions: &[Region<'_>], enough: Enough, most: usize) -> Option<Vec<usize>> {
-    let mut unfinished: BTreeMap<(usize, usize), Merit> = BTreeMap::from([((0, 0), Merit::default())]);
-    let mut best: Option<Merit> = None;
+    let mut unfinished: BTreeMap<(usize, usize), SetScore> = BTreeMap::from([((0, 0), SetScore::default())]);
+    let mut best: Option<SetScore> = None;
     for (position, region) in regions.iter().enumerate() {
         let left = regions.len() - position;
         unfinished.retain(|(count, _), _| *count < most && count + left >= enough.regions);
-        let grow = |(weight, clusters, Reverse(positions)): &Merit| {
+        let grow = |(weight, clusters, Reverse(positions)): &SetScore| {
             (weight + region.weight, clusters + region.clusters.len(), Reverse([positions, &[position][..]].concat()))
         };
-        for merit in unfinished.values().map(grow).collect::<Vec<Merit>>() {
+        for merit in unfinished.values().map(grow).collect::<Vec<SetScore>>() {
             let (count, clusters) = (merit.2.0.len(), merit.1);
             if enough.is_met(count, clusters) {
                 best = best.max(Some(merit));

@@ -75,7 +75,10 @@ impl Scheduler for KarmadaScheduler {
         let saved = demand.memo.get::<Record>();
         let mut record = saved.cloned().unwrap_or_else(|| Record::first(view, demand));
         let mut decision = Decision::default();
-        if record.is_edited(demand) || is_due(view, demand, &record) || self.filter.expels_a_holder(view, demand) {
+        if record.is_edited(demand)
+            || is_due(view, demand, &record)
+            || self.filter.excludes_a_used_cluster(view, demand)
+        {
             decision = match self.pass(cycle, &mut record) {
                 Ok(placement) => {
                     record.written(demand, true);

@@ -56,7 +56,7 @@ impl Record {
         let Some((applied, _)) = self.applied.as_ref().filter(|(_, clusters)| *clusters == demand.clusters) else {
             return true;
         };
-        let gist = |policy: &Policy| {
+        let placement_fields = |policy: &Policy| {
             let mut options = Options { priority: 0, ..Options::of(policy).clone() };
             let mut policy = Policy { profile_data: ProfileData::default(), apis: Vec::new(), ..policy.clone() };
             if let Some(in_force) = options.affinities.iter().find(|it| Some(&it.name) == self.affinity.as_ref()) {
@@ -65,7 +65,7 @@ impl Record {
             (policy, options)
         };
         applied.revision != demand.policy.revision && {
-            let (then, now) = (gist(applied), gist(&demand.policy));
+            let (then, now) = (placement_fields(applied), placement_fields(&demand.policy));
             !then.0.places_as(&now.0) || then.1 != now.1
         }
     }
@@ -98,8 +98,9 @@ pub fn wake(view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
                 (&old.spec, &old.health_taints, old.deleted_at) != (&new.spec, &new.health_taints, new.deleted_at)
             };
             if old.as_ref().is_none_or(differs) {
-                let minds = |demand: &&Arc<Demand>| old.iter().chain([new]).any(|target| is_watched(demand, target));
-                woken.extend(view.demands().filter(minds).map(|demand| demand.id));
+                let is_affected =
+                    |demand: &&Arc<Demand>| old.iter().chain([new]).any(|target| is_watched(demand, target));
+                woken.extend(view.demands().filter(is_affected).map(|demand| demand.id));
                 // A drain stands for an edit of every policy that uses the cluster.
                 woken.extend(view.demands_on(new.id).filter(|_| new.spec.draining));
             }

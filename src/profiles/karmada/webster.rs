@@ -5,26 +5,26 @@ use std::collections::BinaryHeap;
 
 use crate::fleet::Replicas;
 
-/// Each seat in turn goes to the largest `weight / (2 * seats + 1)`. Ties go to fewer seats, then the smaller `order`.
+/// Each replica, or seat, in turn goes to the largest `weight / (2 * seats + 1)`. Ties go to fewer seats, then the smaller `order`.
 pub fn webster(total: Replicas, weights: &[i64], order: impl Fn(usize) -> i64) -> Vec<Replicas> {
     let sum: i128 = weights.iter().map(|weight| i128::from(*weight)).sum();
-    // Rounding adds less than one seat to each party, so this many are certain and need not be dealt one by one.
+    // Rounding adds less than one seat to each recipient, so this many need not be assigned one by one.
     let certain = i128::from((total - weights.len() as Replicas).max(0));
     let mut seats: Vec<Replicas> = match certain.min(sum) {
         0 => vec![0; weights.len()],
         _ => weights.iter().map(|weight| (certain * i128::from(*weight) / sum) as Replicas).collect(),
     };
     // The bits of a double that is not negative sort as the number does.
-    let claim = |party: usize, seats: Replicas| {
-        ((weights[party] as f64 / (2 * seats + 1) as f64).to_bits(), Reverse((seats, order(party), party)))
+    let claim = |recipient: usize, seats: Replicas| {
+        ((weights[recipient] as f64 / (2 * seats + 1) as f64).to_bits(), Reverse((seats, order(recipient), recipient)))
     };
-    let parties = (0..weights.len()).filter(|party| weights[*party] > 0);
-    let mut claims: BinaryHeap<_> = parties.map(|party| claim(party, seats[party])).collect();
+    let recipients = (0..weights.len()).filter(|recipient| weights[*recipient] > 0);
+    let mut claims: BinaryHeap<_> = recipients.map(|recipient| claim(recipient, seats[recipient])).collect();
     for _ in seats.iter().sum::<Replicas>()..total {
         let Some(mut best) = claims.peek_mut() else { break };
-        let (_, Reverse((_, _, party))) = *best;
-        seats[party] += 1;
-        *best = claim(party, seats[party]);
+        let (_, Reverse((_, _, recipient))) = *best;
+        seats[recipient] += 1;
+        *best = claim(recipient, seats[recipient]);
     }
     seats
 }
@@ -35,12 +35,12 @@ mod tests {
 
     #[test]
     fn a_tie_goes_to_fewer_seats_and_then_by_order() {
-        assert_eq!(webster(7, &[3, 1, 1], |party| party as i64), [4, 2, 1]);
-        assert_eq!(webster(7, &[3, 1, 1], |party| -(party as i64)), [4, 1, 2]);
+        assert_eq!(webster(7, &[3, 1, 1], |recipient| recipient as i64), [4, 2, 1]);
+        assert_eq!(webster(7, &[3, 1, 1], |recipient| -(recipient as i64)), [4, 1, 2]);
     }
 
     #[test]
     fn a_huge_total_is_dealt_exactly() {
-        assert_eq!(webster(100_000_001, &[1, 0, 3], |party| party as i64), [25_000_000, 0, 75_000_001]);
+        assert_eq!(webster(100_000_001, &[1, 0, 3], |recipient| recipient as i64), [25_000_000, 0, 75_000_001]);
     }
 }

@@ -29,11 +29,11 @@ fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
     let by_hash: BTreeMap<String, String> =
         builder.targets.keys().map(|name| (shard_hash(name), name.clone())).collect();
     let workspaces = dump.take(GROUP, &["Workspace"]);
-    let mut namesakes: BTreeMap<&str, usize> = BTreeMap::new();
-    workspaces.iter().for_each(|workspace| *namesakes.entry(&workspace.name).or_default() += 1);
+    let mut name_counts: BTreeMap<&str, usize> = BTreeMap::new();
+    workspaces.iter().for_each(|workspace| *name_counts.entry(&workspace.name).or_default() += 1);
     for workspace in workspaces {
         let parent = workspace.annotation("kcp.io/cluster").text();
-        let name = if namesakes.get(&*workspace.name) > Some(&1) {
+        let name = if name_counts.get(&*workspace.name) > Some(&1) {
             format!("{parent}:{}", workspace.name)
         } else {
             workspace.name.clone()

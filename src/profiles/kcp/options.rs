@@ -1,4 +1,4 @@
-//! What kcp's own keys come to, once their names are resolved.
+//! kcp's own keys, with their names resolved.
 
 use crate::fleet::{Name, Term};
 
@@ -9,7 +9,7 @@ pub struct Location {
     pub targets: Term,
 }
 
-/// One workload's.
+/// The options of one workload.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Those that its location selectors match, in name order. Absent: it has one location, with every cluster in it.

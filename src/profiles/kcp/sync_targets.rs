@@ -76,7 +76,7 @@ fn valid_targets<'a>(safeguards: &Safeguards, cycle: &mut Cycle<'a>, location: O
                 .profile_data
                 .get()
                 .is_some_and(|it: &ClusterKeys| it.evict_after.is_some_and(|at| at <= now));
-        let shunned = match safeguards.terminating {
+        let filters_terminating = match safeguards.terminating {
             None | Some(Terminating::Ignore) => false,
             Some(Terminating::Filter) => true,
             Some(Terminating::Cap) => held(view, demand, target.id).is_none(),
@@ -88,7 +88,7 @@ fn valid_targets<'a>(safeguards: &Safeguards, cycle: &mut Cycle<'a>, location: O
             .or_else(|| reject_if(!target.is_ready(), Rejection::Unready))
             .or_else(|| reject_if(safeguards.skip_cordoned && target.spec.cordoned, Rejection::Cordoned))
             .or_else(|| reject_if(evicting, Rejection::Evicted))
-            .or_else(|| reject_if(shunned && target.is_terminating(), Rejection::Terminating))
+            .or_else(|| reject_if(filters_terminating && target.is_terminating(), Rejection::Terminating))
     });
     if let Some(options) =
         policy.profile_data.get::<Options>().filter(|_| safeguards.check_apis && cycle.notes.are_wanted())

@@ -4,7 +4,7 @@ use super::auto_migration::MigrationInfo;
 use super::filter::Filter;
 use super::keys::Version;
 use super::options::Options;
-use super::planner::{self, Bidder, Caution};
+use super::planner::{self, ClusterInput, PlannerOptions};
 use super::{binpack, weights};
 use crate::fleet::{Effect, Problem, Replicas, Target};
 use crate::profile::Terminating;
@@ -31,7 +31,7 @@ pub fn divide(
     };
     let key = view.demand_name(demand.id);
     let stuck = MigrationInfo::of(demand).filter(|_| options.migrate_after.is_some());
-    let bidder = |(target, weight): (&&Target, i64)| {
+    let cluster = |(target, weight): (&&Target, i64)| {
         let stored = held(view, demand, target.id).map(|binding| binding.replicas);
         let current = stored.map_or(0, |count| count.unwrap_or(demand.replicas));
         let tainted = filter.version == Version::Head
@@ -39,7 +39,7 @@ pub fn divide(
         let capped = filter.terminating == Terminating::Cap && target.is_terminating();
         let caps =
             [policy.max.get(target.id), tainted.then_some(current), capped.then(|| stored.flatten().unwrap_or(0))];
-        Bidder {
+        ClusterInput {
             hash: planner::hash(&target.name, key),
             weight,
             min: policy.min.get(target.id).unwrap_or(0),
@@ -50,17 +50,17 @@ pub fn divide(
             limited: options.limits.get(target.id),
         }
     };
-    let bidders: Vec<Bidder> = selected.iter().zip(weights).map(bidder).collect();
-    let caution =
-        Caution { avoid_disruption: options.avoid_disruption, keep_unschedulable: options.keep_unschedulable };
+    let inputs: Vec<ClusterInput> = selected.iter().zip(weights).map(cluster).collect();
+    let planner_options =
+        PlannerOptions { avoid_disruption: options.avoid_disruption, keep_unschedulable: options.keep_unschedulable };
     let split = if !options.binpack {
-        planner::spread(demand.replicas, &bidders, caution)
-    } else if stuck.is_some_and(|stuck| binpack::waits(view, demand, stuck, selected, &bidders)) {
+        planner::spread(demand.replicas, &inputs, planner_options)
+    } else if stuck.is_some_and(|stuck| binpack::waits(view, demand, stuck, selected, &inputs)) {
         let unchanged = view.placement(demand).map(|it| (it.target, Some(it.replicas.unwrap_or(demand.replicas))));
         return Ok(unchanged.filter(|(_, count)| *count != Some(0)).collect());
     } else {
         let admitted = selected.iter().map(|target| stuck.and_then(|stuck| stuck.admitted.get(target.id)).unwrap_or(0));
-        binpack::pack(demand.replicas, &bidders, &admitted.collect::<Vec<Replicas>>(), caution)
+        binpack::pack(demand.replicas, &inputs, &admitted.collect::<Vec<Replicas>>(), planner_options)
     };
     let counts = selected
         .iter()

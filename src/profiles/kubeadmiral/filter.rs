@@ -1,7 +1,7 @@
 //! KubeAdmiral's filters, in its order.
 
 use super::keys::{KubeAdmiralSettings, Version};
-use super::resources::{gpus, stock};
+use super::resources::{gpus, resource_totals};
 use crate::fleet::{Demand, Effect, Records, Rejection, ResourceId, Taint, Target, Term, Time};
 use crate::profile::{Safeguards, Terminating};
 use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
@@ -33,7 +33,7 @@ impl Filter {
     pub fn rejection(&self, view: &Records, demand: &Demand, target: &Target, now: Time) -> Option<Rejection> {
         let (policy, is_head) = (&demand.policy, self.version == Version::Head);
         let incumbent = || held(view, demand, target.id).is_some();
-        let repels = |taint: &Taint| {
+        let is_untolerated = |taint: &Taint| {
             !policy.tolerates(taint)
                 && (taint.effect == Effect::NoExecute || (taint.effect == Effect::NoSchedule && !incumbent()))
         };
@@ -41,7 +41,7 @@ impl Filter {
         let selected = || policy.selector.matches(&target.spec.labels) && policy.has_affinity(matches);
         let full = |on: bool| reject_if(on && lacks_room(view, demand, target) && !incumbent(), Rejection::Full);
         reject_if(self.check_apis && !target.report.apis.serve(&policy.apis), Rejection::MissingApi)
-            .or_else(|| self.implied_taints.rejection(target, repels))
+            .or_else(|| self.implied_taints.rejection(target, is_untolerated))
             .or_else(|| full(!is_head))
             .or_else(|| reject_if(!policy.lists(target.id), Rejection::NotListed))
             .or_else(|| reject_if(!selected(), Rejection::Selector))
@@ -56,7 +56,9 @@ impl Filter {
 
 fn lacks_room(view: &Records, demand: &Demand, target: &Target) -> bool {
     gpus(view, demand).is_some_and(|(gpu, wanted)| {
-        (wanted > 0 && wanted > stock(target, gpu).available)
-            || [ResourceId::CPU, ResourceId::MEMORY].into_iter().any(|resource| stock(target, resource).available < 0)
+        (wanted > 0 && wanted > resource_totals(target, gpu).available)
+            || [ResourceId::CPU, ResourceId::MEMORY]
+                .into_iter()
+                .any(|resource| resource_totals(target, resource).available < 0)
     })
 }

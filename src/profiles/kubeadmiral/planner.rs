@@ -6,7 +6,7 @@ use crate::fleet::Replicas;
 
 /// One cluster's part in a division.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Bidder {
+pub struct ClusterInput {
     /// Orders equal weights.
     pub hash: u32,
     pub weight: i64,
@@ -21,12 +21,12 @@ pub struct Bidder {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Caution {
+pub struct PlannerOptions {
     pub avoid_disruption: bool,
     pub keep_unschedulable: bool,
 }
 
-/// In the bidders' order.
+/// In the order of the inputs.
 #[derive(Clone, Debug)]
 pub struct Split {
     pub plan: Vec<Replicas>,
@@ -47,13 +47,13 @@ pub(super) fn at_most(count: Replicas, limit: Option<Replicas>) -> Replicas {
     limit.map_or(count, |limit| count.min(limit))
 }
 
-impl Bidder {
+impl ClusterInput {
     /// What it keeps of its current count when disruption is avoided.
     pub(super) fn base(&self) -> Replicas {
         at_most(at_most(self.current, self.limited), self.estimated)
     }
 
-    /// What it takes of a holding that is offered, and how much of the rest is overflow.
+    /// How many of the offered replicas it takes, and how many of the rest are overflow.
     pub(super) fn accept(&self, offered: Replicas) -> (Replicas, Replicas) {
         let allowed = at_most(at_most(offered, self.max), self.limited);
         let taken = at_most(allowed, self.estimated);
@@ -62,12 +62,12 @@ impl Bidder {
 }
 
 impl Split {
-    /// Deals out the minimums, in that order. `max` is not consulted.
-    pub(super) fn of_minimums(total: Replicas, bidders: &[Bidder], order: &[usize]) -> Self {
-        let mut split = Self { plan: vec![0; bidders.len()], overflow: vec![0; bidders.len()], unplaced: total };
+    /// Assigns the minimums, in that order. `max` is not consulted.
+    pub(super) fn of_minimums(total: Replicas, inputs: &[ClusterInput], order: &[usize]) -> Self {
+        let mut split = Self { plan: vec![0; inputs.len()], overflow: vec![0; inputs.len()], unplaced: total };
         for &at in order {
-            let wanted = at_most(bidders[at].min.min(split.unplaced), bidders[at].limited);
-            split.plan[at] = at_most(wanted, bidders[at].estimated);
+            let wanted = at_most(inputs[at].min.min(split.unplaced), inputs[at].limited);
+            split.plan[at] = at_most(wanted, inputs[at].estimated);
             split.overflow[at] = wanted - split.plan[at];
             split.unplaced -= split.plan[at];
         }
@@ -75,46 +75,46 @@ impl Split {
     }
 }
 
-pub fn spread(total: Replicas, bidders: &[Bidder], caution: Caution) -> Split {
-    let mut ideal = distribute(total, bidders, (0..bidders.len()).collect());
-    if !caution.avoid_disruption {
+pub fn spread(total: Replicas, inputs: &[ClusterInput], planner_options: PlannerOptions) -> Split {
+    let mut ideal = distribute(total, inputs, (0..inputs.len()).collect());
+    if !planner_options.avoid_disruption {
         return ideal;
     }
-    if !caution.keep_unschedulable {
+    if !planner_options.keep_unschedulable {
         ideal.overflow.iter_mut().for_each(|overflow| *overflow = (*overflow).min(ideal.unplaced).max(0));
     }
-    let base: Vec<Replicas> = bidders.iter().map(Bidder::base).collect();
+    let base: Vec<Replicas> = inputs.iter().map(ClusterInput::base).collect();
     let gap = ideal.plan.iter().sum::<Replicas>() - base.iter().sum::<Replicas>();
-    let mover = |at: usize| Bidder {
-        hash: bidders[at].hash,
+    let to_move = |at: usize| ClusterInput {
+        hash: inputs[at].hash,
         weight: (ideal.plan[at] - base[at]) * gap.signum(),
         max: match gap.cmp(&0) {
-            Ordering::Greater => bidders[at].max.filter(|_| !bidders[at].max_is_shared).map(|max| max - base[at]),
+            Ordering::Greater => inputs[at].max.filter(|_| !inputs[at].max_is_shared).map(|max| max - base[at]),
             _ => Some(base[at]),
         },
-        ..Bidder::default()
+        ..ClusterInput::default()
     };
-    let movers: Vec<Bidder> = (0..bidders.len()).map(mover).collect();
+    let movers: Vec<ClusterInput> = (0..inputs.len()).map(to_move).collect();
     let moved = distribute(gap.abs(), &movers, (0..movers.len()).filter(|at| movers[*at].weight > 0).collect());
     Split { plan: base.iter().zip(moved.plan).map(|(base, moved)| base + moved * gap.signum()).collect(), ..ideal }
 }
 
-/// Shares round up, so the bidders late in the order get less than their due.
-fn distribute(total: Replicas, bidders: &[Bidder], mut open: Vec<usize>) -> Split {
-    open.sort_by_cached_key(|at| (Reverse(bidders[*at].weight), bidders[*at].hash));
-    let mut split = Split::of_minimums(total, bidders, &open);
+/// Shares round up, so the clusters late in the order get less than their exact share.
+fn distribute(total: Replicas, inputs: &[ClusterInput], mut open: Vec<usize>) -> Split {
+    open.sort_by_cached_key(|at| (Reverse(inputs[*at].weight), inputs[*at].hash));
+    let mut split = Split::of_minimums(total, inputs, &open);
     let mut grew = true;
     while grew && split.unplaced > 0 {
-        let (pool, weight) = (split.unplaced, open.iter().map(|at| bidders[*at].weight).sum::<i64>());
+        let (pool, weight) = (split.unplaced, open.iter().map(|at| inputs[*at].weight).sum::<i64>());
         if weight <= 0 {
             break;
         }
         grew = false;
         open.retain(|&at| {
             let offer =
-                (pool.saturating_mul(bidders[at].weight).saturating_add(weight - 1) / weight).min(split.unplaced);
+                (pool.saturating_mul(inputs[at].weight).saturating_add(weight - 1) / weight).min(split.unplaced);
             let offered = split.plan[at] + offer;
-            let (taken, overflow) = bidders[at].accept(offered);
+            let (taken, overflow) = inputs[at].accept(offered);
             grew |= taken > split.plan[at];
             split.unplaced -= taken - split.plan[at];
             split.plan[at] = taken;

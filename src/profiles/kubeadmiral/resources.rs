@@ -4,7 +4,7 @@ use crate::fleet::{Amount, Demand, Records, ResourceId, Target};
 
 /// CPU in millicores, and anything else in whole units.
 #[derive(Clone, Copy)]
-pub struct Stock {
+pub struct ResourceTotals {
     pub allocatable: i64,
     /// Pending pods count as using it, so it can be negative.
     pub available: i64,
@@ -15,13 +15,13 @@ fn units(resource: ResourceId, millis: i128) -> i64 {
     if resource == ResourceId::CPU { millis } else { millis / 1000 }
 }
 
-/// Unlimited stock is a vast one that is never drawn on.
-pub fn stock(target: &Target, resource: ResourceId) -> Stock {
+/// An unlimited resource counts as a very large amount, all of it available.
+pub fn resource_totals(target: &Target, resource: ResourceId) -> ResourceTotals {
     let report = &target.report;
     let limit = i128::from(report.capacity.get(resource).min(Amount::MAX).as_millis());
     let unlimited = report.capacity.get(resource) == Amount::UNLIMITED;
     let used = if unlimited { 0 } else { report.used.millis(resource) + report.pending.millis(resource) };
-    Stock { allocatable: units(resource, limit), available: units(resource, limit - used) }
+    ResourceTotals { allocatable: units(resource, limit), available: units(resource, limit - used) }
 }
 
 /// What one pod asks for, if it has an entry for GPUs at all.

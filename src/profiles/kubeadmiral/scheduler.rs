@@ -41,7 +41,7 @@ impl KubeAdmiralScheduler {
         Ok(Decision::new(placement::outcome(demand, &placement), placement::replace(view, demand, placement)))
     }
 
-    /// Best first. Incumbents get no bonus.
+    /// Best first. Clusters in use get no bonus.
     fn select<'a>(
         &self,
         cycle: &mut Cycle<'_>,
@@ -57,7 +57,7 @@ impl KubeAdmiralScheduler {
         };
         let mut ranked: Vec<_> =
             all.into_iter().zip(scores).map(|(target, score)| (key(target, *score), target)).collect();
-        // Only a cut, and Binpack, depend on the order.
+        // Only a limit on clusters, and Binpack, depend on the order.
         if by_priority || cycle.demand.clusters.is_some() {
             ranked.sort_by_key(|(key, _)| *key);
         }

@@ -1,6 +1,6 @@
 //! KubeAdmiral's four scores, each out of 100, summed.
 
-use super::resources::{gpus, stock};
+use super::resources::{gpus, resource_totals};
 use crate::fleet::{Effect, Policy, ResourceId, Target};
 use crate::scheduler::Cycle;
 use crate::scheduler::parts::filter::ImpliedTaints;
@@ -17,11 +17,11 @@ pub fn totals(cycle: &mut Cycle<'_>, implied_taints: &ImpliedTaints, clusters: &
     let affinity = out_of_100(clusters, |it| preferred(policy, it));
     let total = |(index, target): (usize, &&Target)| {
         let usage = |(resource, weight, request): (ResourceId, i64, i64)| {
-            let stock = stock(target, resource);
+            let totals = resource_totals(target, resource);
             Usage {
                 weight,
-                used: (stock.allocatable - stock.available).saturating_add(request),
-                capacity: stock.allocatable,
+                used: (totals.allocatable - totals.available).saturating_add(request),
+                capacity: totals.allocatable,
             }
         };
         let [cpu, memory] = [ResourceId::CPU, ResourceId::MEMORY].map(|resource| usage((resource, 1, 0)));

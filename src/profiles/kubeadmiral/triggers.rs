@@ -36,7 +36,7 @@ impl Snapshot {
         }
         let asked = |trigger: Trigger| options.reschedule_when.contains(&trigger);
         let edited = (then.policy.revision, then.clusters) != (now.policy.revision, now.clusters);
-        let shaken = |old: &Arc<Target>| {
+        let has_changed = |old: &Arc<Target>| {
             let found = present.fleet.binary_search_by(|new| new.name.cmp(&old.name));
             let Ok(new) = found.map(|at| &present.fleet[at]) else { return true };
             let has = |target: &Target, taint: &Taint| implied_taints.taints(target).any(|it| it.is_like(taint));
@@ -48,7 +48,7 @@ impl Snapshot {
         !options.sticky
             && ((edited && asked(Trigger::PolicyChanged))
                 || (present.fleet.len() > self.fleet.len() && asked(Trigger::ClusterJoined))
-                || (!Arc::ptr_eq(&self.fleet, &present.fleet) && self.fleet.iter().any(shaken)))
+                || (!Arc::ptr_eq(&self.fleet, &present.fleet) && self.fleet.iter().any(has_changed)))
     }
 }
 

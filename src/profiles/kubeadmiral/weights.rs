@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::keys::Version;
-use super::resources::{gpus, stock};
+use super::resources::{gpus, resource_totals};
 use crate::fleet::{Demand, Problem, Records, ResourceId, Target};
 
 /// How far a cluster's weight may exceed its share of what is allocatable.
@@ -16,9 +16,9 @@ pub fn dynamic(view: &Records, demand: &Demand, version: Version, clusters: &[&T
         millis if resource == ResourceId::CPU => millis.unsigned_abs().div_ceil(1000) as f64,
         units => units as f64,
     };
-    let stocks = clusters.iter().map(|target| stock(target, resource));
+    let all_totals = clusters.iter().map(|target| resource_totals(target, resource));
     let (allocatable, available): (Vec<f64>, Vec<f64>) =
-        stocks.map(|it| (whole(it.allocatable), whole(it.available))).unzip();
+        all_totals.map(|it| (whole(it.allocatable), whole(it.available))).unzip();
     let (all_allocatable, all_available): (f64, f64) = (allocatable.iter().sum(), available.iter().sum());
     let unreported = || clusters.iter().any(|target| !target.report.capacity.lists(resource));
     if version != Version::Head && resource != ResourceId::CPU && all_allocatable > 0.0 && unreported() {
@@ -34,7 +34,7 @@ pub fn dynamic(view: &Records, demand: &Demand, version: Version, clusters: &[&T
     let raw: Vec<f64> = allocatable.iter().zip(&available).map(raw).collect();
     let all_raw: f64 = raw.iter().sum();
     if all_raw == 0.0 {
-        // Past 2,000 like clusters every weight rounds to 0, and upstream places nothing.
+        // Past 2,000 equal clusters every weight rounds to 0, and upstream places nothing.
         return Ok(vec![0; clusters.len()]);
     }
     let mut weights: Vec<i64> = raw.iter().map(|raw| (raw / all_raw * 1000.0).round() as i64).collect();

@@ -7,14 +7,14 @@ pub fn scores(view: &Records, policy: &Policy, clusters: &[&Target]) -> Vec<i32>
     for Preference { weight, term, sort } in &policy.prefer {
         let sort = sort.as_ref().map(|(property, order)| (property, *order, extremes(view, policy, property)));
         for (score, target) in scores.iter_mut().zip(clusters).filter(|(_, target)| term.matches_with_reports(target)) {
-            let earned = match sort {
+            let fraction = match sort {
                 None => Some(1.0),
                 Some((property, order, extremes)) => property.of(target).zip(extremes).map(|(value, (low, high))| {
                     let height = (value.to_f64() - low) / (high - low);
                     if order == SortOrder::Descending { height } else { 1.0 - height }
                 }),
             };
-            *score = score.saturating_add((earned.unwrap_or(0.0) * *weight as f64).round() as i32);
+            *score = score.saturating_add((fraction.unwrap_or(0.0) * *weight as f64).round() as i32);
         }
     }
     scores

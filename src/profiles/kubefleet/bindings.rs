@@ -1,6 +1,6 @@
-//! A placement's bindings as one KubeFleet cycle classes them, and the edits that its picks come to.
+//! A placement's bindings as one KubeFleet cycle classes them, and the edits that follow from its picks.
 
-use super::basis::{Basis, Score};
+use super::binding_choice::{BindingChoice, Score};
 use crate::fleet::{Binding, BindingState, Demand, Records, TargetId};
 use crate::profile::Terminating;
 use crate::scheduler::{Edit, Place};
@@ -32,7 +32,7 @@ impl<'a> Bindings<'a> {
                 _ if binding.is_unscheduled() => &mut unscheduled,
                 None => &mut dangling,
                 Some(target) if target.is_terminating() && terminating == Terminating::Filter => &mut dangling,
-                Some(_) if Basis::from(binding.memo).policy != demand.policy.revision => &mut obsolete,
+                Some(_) if BindingChoice::from(binding.memo).policy != demand.policy.revision => &mut obsolete,
                 Some(_) => &mut current,
             };
             class.push(binding);
@@ -57,7 +57,7 @@ impl<'a> Bindings<'a> {
     /// Every obsolete binding that is not picked is dropped.
     pub fn pick(&mut self, picks: impl Iterator<Item = (TargetId, Option<Score>)>) {
         for (target, score) in picks.filter(|(target, _)| position(&self.current, *target).is_none()) {
-            let memo = Basis { policy: self.demand.policy.revision, score }.into();
+            let memo = BindingChoice { policy: self.demand.policy.revision, score }.into();
             let obsolete = position(&self.obsolete, target).map(|at| self.obsolete.remove(at));
             match obsolete.or_else(|| position(&self.unscheduled, target).map(|at| self.unscheduled[at])) {
                 Some(&binding) => self.renewed.push(Edit::Renew { binding, memo }),
@@ -69,8 +69,9 @@ impl<'a> Bindings<'a> {
 
     /// Goes by the scores that were stored when each was picked, so it can unbalance a spread.
     pub fn shrink_to(&mut self, count: usize) {
-        self.current
-            .sort_by_key(|it| (it.state == BindingState::Bound, Basis::from(it.memo).score, self.view.rank(it.target)));
+        self.current.sort_by_key(|it| {
+            (it.state == BindingState::Bound, BindingChoice::from(it.memo).score, self.view.rank(it.target))
+        });
         self.dropped.append(&mut self.obsolete);
         self.dropped.extend(self.current.drain(..self.current.len().saturating_sub(count)));
     }

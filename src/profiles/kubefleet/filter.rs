@@ -40,13 +40,13 @@ impl Filter {
             policy.selector.matches(&target.spec.labels) && policy.has_affinity(|it| it.matches_with_reports(target))
         };
         // Upstream has only `NoSchedule`, so `NoExecute` counts as that. A toleration of a value needs a key.
-        let repels = |taint: &Taint| {
+        let is_untolerated = |taint: &Taint| {
             let tolerates = |it: &Toleration| it.matches(taint) && (it.key.is_some() || it.value.is_none());
             taint.effect != Effect::PreferNoSchedule && !policy.tolerations.iter().any(tolerates)
         };
         reject_if(!policy.lists(target.id), Rejection::NotListed)
             .or_else(|| reject_if(!selected(), Rejection::Selector))
             .or_else(|| self.ineligibility(target, now))
-            .or_else(|| self.implied_taints.rejection(target, repels))
+            .or_else(|| self.implied_taints.rejection(target, is_untolerated))
     }
 }

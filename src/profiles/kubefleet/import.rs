@@ -12,7 +12,7 @@ use crate::import::{
 };
 
 const GROUP: &str = "kubernetes-fleet.io";
-const LONGEST_SILENCE: Duration = Duration::from_secs(300);
+const MAX_SILENCE: Duration = Duration::from_secs(300);
 const REQUIRED: &str = "affinity.clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms";
 const PREFERRED: &str = "affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution";
 const KNOWN: [&str; 13] = [
@@ -60,7 +60,7 @@ fn cluster(cluster: &Object, latest: Option<SystemTime>, builder: &mut ScenarioB
     });
     let capacity = kube::resources(cluster.at("status.resourceUsage.allocatable"));
     let used = kube::taken(&capacity, cluster.at("status.resourceUsage.available"));
-    Target { capacity, used, unreachable: silence > Some(LONGEST_SILENCE), ..Target::of(cluster, keys) }
+    Target { capacity, used, unreachable: silence > Some(MAX_SILENCE), ..Target::of(cluster, keys) }
 }
 
 fn property_test(test: &Value) -> String {
@@ -240,8 +240,8 @@ fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
         let keys = merged(merged(json!({ "mode": "duplicate" }), policy(placement.at("spec.policy"), builder)), pacing);
         builder.workloads.push(Workload { comment: format!("Placement {name}."), keys, ..workload });
     }
-    let strays = bindings.values().flatten().chain(budgets.values());
-    strays.for_each(|it| {
+    let unused = bindings.values().flatten().chain(budgets.values());
+    unused.for_each(|it| {
         builder.summary.note(Heading::Skipped, "a binding or budget whose placement is not in the dump", &it.name)
     });
 }

@@ -1,7 +1,7 @@
 //! KubeFleet: kubefleet-dev/kubefleet.
 
 mod affinity;
-pub mod basis;
+pub mod binding_choice;
 mod bindings;
 mod control_plane;
 pub mod eviction;

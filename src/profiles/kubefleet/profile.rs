@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::basis::Basis;
+use super::binding_choice::BindingChoice;
 use super::import::IMPORTER;
 use super::keys::{ClusterKeys, KubeFleetSettings, WorkloadKeys};
 use super::scheduler::KubeFleetScheduler;
@@ -60,7 +60,7 @@ impl Profile for KubeFleet {
         if policy.kind != DemandKind::Workload {
             return binding;
         }
-        let memo = Basis { policy: policy.revision, score: None }.into();
+        let memo = BindingChoice { policy: policy.revision, score: None }.into();
         Binding { replicas: None, rolled_out: binding.replicas, memo, ..binding }
     }
 

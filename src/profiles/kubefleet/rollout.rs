@@ -65,7 +65,7 @@ fn step(view: &Records, demand: &Demand, now: Time) -> (Vec<Binding>, Requeue) {
     let all_ready = count(&|it| is_past_scheduled(it) && !is_ready(it)) == 0;
     let requeue = match (writes.len() == waiting, all_ready) {
         (true, _) => Requeue::Never,
-        // No copy that comes up will let the rest through.
+        // No copy is starting, so no event will let the rollout go on. It polls.
         (false, true) => Requeue::AfterBackoff,
         (false, false) => Requeue::After(WHILE_UNREADY),
     };

@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 
 use super::affinity;
-use super::basis::Score;
+use super::binding_choice::Score;
 use super::bindings::Bindings;
 use super::filter::Filter;
 use super::keys::KubeFleetSettings;

@@ -25,13 +25,13 @@ impl Fulfilled {
 
 pub struct Triggers {
     wake_on: WakeOn,
-    /// The placements that want every cluster, or do not know themselves to be fulfilled.
-    hungry: BTreeSet<DemandId>,
+    /// The placements that want every cluster, or whose condition does not say that they are fulfilled.
+    wants_more: BTreeSet<DemandId>,
 }
 
 impl Triggers {
     pub fn new(wake_on: WakeOn) -> Self {
-        Self { wake_on, hungry: BTreeSet::new() }
+        Self { wake_on, wants_more: BTreeSet::new() }
     }
 
     pub fn wake(
@@ -44,11 +44,11 @@ impl Triggers {
     ) {
         match event {
             WakeEvent::Change(Change::Demand { old, new, .. }) => {
-                let hungry =
+                let wants_more =
                     |it: &Demand| Pick::of(it) == Pick::All || it.memo.get() != Some(&Fulfilled::new(it, true));
-                match view.active_demand(new.id).is_some_and(|demand| hungry(demand)) {
-                    true => self.hungry.insert(new.id),
-                    false => self.hungry.remove(&new.id),
+                match view.active_demand(new.id).is_some_and(|demand| wants_more(demand)) {
+                    true => self.wants_more.insert(new.id),
+                    false => self.wants_more.remove(&new.id),
                 };
                 woken.extend(wake::is_policy_edited(old.as_deref(), new).then_some(new.id));
             }
@@ -60,7 +60,7 @@ impl Triggers {
                 if leaves {
                     woken.extend(wake::everyone(view));
                 } else if !gone && !new.is_terminating() && may_help(filter, old.as_deref(), new, now) {
-                    woken.extend(&self.hungry);
+                    woken.extend(&self.wants_more);
                 }
             }
             _ => {}

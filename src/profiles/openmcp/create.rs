@@ -10,7 +10,7 @@ use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix, random
 use crate::scheduler::{Cycle, Edit, Place};
 
 const DELETE_WITHOUT_REQUESTS: &str = "clusters.openmcp.cloud/delete-without-requests";
-const LONGEST_PREFIX: usize = 55;
+const MAX_PREFIX_LENGTH: usize = 55;
 
 pub fn goes_with_last_tenant(cluster: &Target) -> bool {
     cluster.spec.labels.get(DELETE_WITHOUT_REQUESTS).is_some_and(|value| &**value == "true")
@@ -18,7 +18,7 @@ pub fn goes_with_last_tenant(cluster: &Target) -> bool {
 
 /// The name that leads `request`, written `namespace/name`, back to the same cluster every time.
 pub fn generated_name(prefix: &str, request: &str) -> Result<String, Problem> {
-    if prefix.len() > LONGEST_PREFIX {
+    if prefix.len() > MAX_PREFIX_LENGTH {
         Err(problems::NAME_TOO_LONG)
     } else {
         Ok(format!("{prefix}{}", hashed_suffix(request)))
@@ -104,8 +104,8 @@ fn spec(address: &Address, purpose: &Purpose, template: &Template) -> TargetSpec
 /// Only the first claim is examined, whatever the cluster's load, labels or purposes.
 fn adopt(cluster: &Target, view: &Records, request: &Demand, made: TargetSpec) -> Result<Grant, Problem> {
     let mine = claim_of(request);
-    let is_living = |claim: &Claim| view.demand(claim.demand).is_some_and(|it| it.incarnation == claim.owner);
-    if !cluster.claims.contains(&mine) && cluster.claims.first().is_some_and(is_living) {
+    let has_owner = |claim: &Claim| view.demand(claim.demand).is_some_and(|it| it.incarnation == claim.owner);
+    if !cluster.claims.contains(&mine) && cluster.claims.first().is_some_and(has_owner) {
         return Err(problems::NAME_CONFLICT);
     }
     let grant = Grant::on(cluster, request)?;

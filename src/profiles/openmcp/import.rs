@@ -30,7 +30,7 @@ fn purpose(name: &str, mapping: &Value) -> Value {
     let (template, metadata) = (mapping.at("template.spec"), mapping.at("template.metadata"));
     let tenancy = match mapping["tenancyCount"].number() {
         _ if template["tenancy"] != "Shared" => json!("exclusive"),
-        Some(seats @ 1..) => json!(seats),
+        Some(tenants @ 1..) => json!(tenants),
         _ => json!("unlimited"),
     };
     json!({
@@ -73,15 +73,15 @@ fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
             );
         }
     }
-    let mut namesakes: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    let mut namespaces_by_name: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for cluster in &clusters {
-        namesakes.entry(&cluster.name).or_default().insert(cluster.home());
+        namespaces_by_name.entry(&cluster.name).or_default().insert(cluster.home());
     }
-    let named = |namespace: &str, name: &str| match namesakes.get(name) {
+    let named = |namespace: &str, name: &str| match namespaces_by_name.get(name) {
         Some(namespaces) if namespaces.len() == 1 && namespaces.contains(namespace) => name.to_owned(),
         _ => format!("{namespace}/{name}"),
     };
-    let living = requests.iter().filter(|request| !request.is_deleting());
+    let active = requests.iter().filter(|request| !request.is_deleting());
     let claims: BTreeSet<String> =
         requests.iter().map(|request| format!("{CLAIM}{}", request.at("metadata.uid").text())).collect();
     let mut purposes: BTreeSet<String> = settings["purposeMappings"].entries().map(|(name, _)| name.clone()).collect();
@@ -102,7 +102,7 @@ fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
         });
         builder.targets.insert(named(cluster.home(), &cluster.name), Target::of(cluster, keys));
     }
-    purposes.extend(living.clone().map(|request| request.at("spec.purpose").text()));
+    purposes.extend(active.clone().map(|request| request.at("spec.purpose").text()));
     for name in &purposes {
         let guessed = json!({ "template": { "spec": { "tenancy": if shared.contains(name) { "Shared" } else { "Exclusive" } } } });
         builder.others.push((
@@ -114,7 +114,7 @@ fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
         .iter()
         .filter(|it| it.is_deleting())
         .for_each(|it| builder.summary.note(Heading::Skipped, "a request that is being deleted", &it.key()));
-    for request in living {
+    for request in active {
         let granted = request.at("status.cluster");
         let placed = granted["name"]
             .as_str()

@@ -1,4 +1,4 @@
-//! openMCP: a request finds its own claim, or shares a cluster with a seat left, or has one created.
+//! openMCP: a request finds its own claim, or shares a cluster that is below its tenancy limit, or has one created.
 //!
 //! It watches requests and never clusters, does not look at health, and never moves a granted request.
 

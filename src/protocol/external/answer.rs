@@ -1,4 +1,4 @@
-//! A guest's answer, and the edits that it comes to.
+//! An external scheduler's answer, and the edits that follow from it.
 
 use std::collections::BTreeMap;
 
@@ -11,8 +11,8 @@ use crate::scheduler::parts::placement::{self, Placement};
 
 use crate::scheduler::{Again, Conventions, Cycle, Decision, Edit, Place};
 
-const MOST_REPLICAS: Replicas = 1_000_000_000;
-const LONGEST_NAME: usize = 512;
+const MAX_REPLICAS: Replicas = 1_000_000_000;
+const MAX_NAME_LENGTH: usize = 512;
 
 #[derive(Clone, Debug, Default)]
 pub struct Answer {
@@ -29,7 +29,7 @@ pub struct Answer {
 }
 
 /// Takes the request's claim off every cluster that it does not keep, and deletes those that this leaves unused.
-pub fn vacate(view: &Records, demand: &Demand, keeps: impl Fn(TargetId) -> bool) -> Vec<Edit> {
+pub fn release_claims(view: &Records, demand: &Demand, keeps: impl Fn(TargetId) -> bool) -> Vec<Edit> {
     let left = view.clusters().filter(|it| it.claims.iter().any(|claim| claim.demand == demand.id) && !keeps(it.id));
     let edit =
         |cluster: &Target| match cluster.claims.iter().copied().filter(|it| it.demand != demand.id).collect::<Vec<_>>()
@@ -98,18 +98,16 @@ fn edits(
     create: Option<Name>,
 ) -> Result<(Outcome, Vec<Edit>), String> {
     let (view, demand) = (cycle.view, cycle.demand);
-    if let Some((name, count)) = assign.iter().find(|(_, count)| !(0..=MOST_REPLICAS).contains(*count)) {
-        return Err(format!(
-            "it assigned {count} replicas to `{name:.80}`, and a count goes from 0 to {MOST_REPLICAS}"
-        ));
+    if let Some((name, count)) = assign.iter().find(|(_, count)| !(0..=MAX_REPLICAS).contains(*count)) {
+        return Err(format!("it assigned {count} replicas to `{name:.80}`, and a count goes from 0 to {MAX_REPLICAS}"));
     }
     let assigned: Replicas = assign.values().sum();
     let mine = Claim { demand: demand.id, owner: demand.incarnation, is_finalizer: conventions.claims_are_finalizers };
     let mut edits: Vec<Edit> = Vec::new();
     if let Some(name) = create.filter(|name| view.target_id(name).is_none_or(|id| view.target(id).is_none())) {
         let purpose = demand.policy.purpose.as_ref().ok_or("it made a cluster for something that is not a request")?;
-        if name.is_empty() || name.len() > LONGEST_NAME {
-            return Err(format!("it made a cluster whose name does not have from 1 to {LONGEST_NAME} bytes"));
+        if name.is_empty() || name.len() > MAX_NAME_LENGTH {
+            return Err(format!("it made a cluster whose name does not have from 1 to {MAX_NAME_LENGTH} bytes"));
         }
         let spec = TargetSpec { purposes: vec![purpose.name.clone()], ..TargetSpec::default() };
         edits.push(Edit::MakeCluster { name: name.clone(), spec, claims: vec![mine] });
@@ -142,7 +140,7 @@ fn edits(
         let claims = host.claims.iter().copied().filter(|claim| claim.demand != demand.id).chain([mine]).collect();
         Edit::SetClaims { target: host.id, claims }
     }));
-    edits.extend(vacate(view, demand, |id| placement.iter().any(|(kept, _)| *kept == id)));
+    edits.extend(release_claims(view, demand, |id| placement.iter().any(|(kept, _)| *kept == id)));
     let unschedules = conventions.unschedules_first[demand.kind()];
     let unscheduled_on = |target: TargetId| {
         view.bindings_on(demand.id, target).iter().find(|it| it.is_unscheduled() && !it.is_deleting())

@@ -1,4 +1,4 @@
-//! Asks an external scheduler for its answers. What it assigns is stored as it stands, right or wrong.
+//! Asks an external scheduler for its answers. What it assigns is stored unchanged, right or wrong.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -9,15 +9,15 @@ use crate::fleet::{Demand, DemandId, DemandKind, IdMap, Records, Time};
 use crate::scheduler::{Conventions, Cycle, Decision, Edit, Scheduler, WakeEvent};
 
 /// Each new cluster wakes its request, so a scheduler that always makes one would never stop.
-const MOST_CLUSTERS_MADE: u32 = 1000;
+const MAX_CLUSTERS_MADE: u32 = 1000;
 
-/// Why a guest's run has no result. After the first, the guest is not asked again.
+/// Why a run has no result. After its first error, the external scheduler is not asked again.
 pub type FirstError = Rc<RefCell<Option<String>>>;
 
 pub trait External {
     fn handles(&self, kind: DemandKind) -> bool;
 
-    fn observe(&mut self, _notice: WakeEvent<'_>) {}
+    fn observe(&mut self, _event: WakeEvent<'_>) {}
 
     /// `built_in` is the profile's own scheduler.
     fn answer(&mut self, cycle: &mut Cycle<'_>, built_in: &mut dyn Scheduler) -> Result<Answer, String>;
@@ -81,8 +81,8 @@ impl<G: External> Scheduler for Host<G> {
             let is_new =
                 |edit: &Edit| matches!(edit, Edit::MakeCluster { name, .. } if cycle.view.target_id(name).is_none());
             self.clusters_made[demand.id] += u32::from(decision.edits.iter().any(is_new));
-            if self.clusters_made[demand.id] > MOST_CLUSTERS_MADE {
-                return Err(format!("it made more than {MOST_CLUSTERS_MADE} clusters for one request"));
+            if self.clusters_made[demand.id] > MAX_CLUSTERS_MADE {
+                return Err(format!("it made more than {MAX_CLUSTERS_MADE} clusters for one request"));
             }
             self.decided_by[demand.id] = if delegated { DecidedBy::BuiltIn } else { DecidedBy::External };
             let usual = || if delegated { Vec::new() } else { WakeOn::usual(demand, decision.outcome) };
@@ -98,7 +98,7 @@ impl<G: External> Scheduler for Host<G> {
     fn release(&mut self, view: &Records, demand: &Demand) -> Vec<Edit> {
         self.subscriptions.set(demand.id, &[]);
         if self.decided_by[demand.id] == DecidedBy::External {
-            return answer::vacate(view, demand, |_| false);
+            return answer::release_claims(view, demand, |_| false);
         }
         self.built_in.release(view, demand)
     }

@@ -1,4 +1,4 @@
-//! Which changes wake each of a guest's demands. A change to the demand itself always does.
+//! Which changes wake each demand of an external scheduler. A change to the demand itself always does.
 
 use std::collections::BTreeSet;
 

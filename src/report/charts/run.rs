@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{DEEP_BLUE, FAINT, GREY, INK, Legend, ORANGE, PALETTE, PINK, SKY, VERMILION, font, svg};
+use super::style::{DEEP_BLUE, INK, Legend, ORANGE, PALETTE, PINK, SKY, VERMILION, WIDTH, font, mesh, svg};
 use crate::fleet::{Duration, Time};
-use crate::report::brief;
-use crate::results::{Exhibit, LaneState, RunResult, Supply};
+use crate::report::truncated;
+use crate::results::{LaneState, ReplicaHistory, RunDetails, RunResult};
 
 /// The two charts share their margins, so that their times line up.
 const LEFT: u32 = 104;
@@ -26,12 +26,12 @@ fn ticks(end: i64) -> Vec<i64> {
 }
 
 /// The findings' episodes, with those that overlap or nearly touch made one.
-fn troubled(run: &RunResult, supply: &Supply, end: Time) -> Vec<(i64, i64)> {
+fn finding_spans(run: &RunResult, history: &ReplicaHistory, end: Time) -> Vec<(i64, i64)> {
     let findings = run
         .findings
         .iter()
-        .map(|judged| &judged.finding)
-        .filter(|it| supply.subject.as_ref().is_none_or(|name| it.subject == *name));
+        .map(|reported| &reported.finding)
+        .filter(|it| history.subject.as_ref().is_none_or(|name| it.subject == *name));
     let least = end.as_millis() / 300 + 1;
     let mut spans: Vec<(i64, i64)> =
         findings.map(|it| (it.since.as_millis(), it.until.unwrap_or(end).as_millis())).collect();
@@ -55,13 +55,14 @@ fn steps(points: impl Iterator<Item = (Time, i64)>, end: i64) -> Vec<(i64, i64)>
     corners
 }
 
-pub fn supply(run: &RunResult, exhibit: &Exhibit, supply: &Supply) -> String {
-    let (end, shade) = (exhibit.end.as_millis().max(1), VERMILION.mix(0.16));
-    let (troubled, colour) = (troubled(run, supply, exhibit.end), |layer: usize| PALETTE[layer % PALETTE.len()]);
-    let layers = supply.layers.iter().enumerate().map(|(layer, name)| (colour(layer).to_rgba(), name.to_string()));
-    let finding = (!troubled.is_empty()).then(|| (shade, "finding".to_owned()));
+pub fn history(run: &RunResult, details: &RunDetails, history: &ReplicaHistory) -> String {
+    let (end, shade) = (details.end.as_millis().max(1), VERMILION.mix(0.16));
+    let (finding_spans, colour) =
+        (finding_spans(run, history, details.end), |layer: usize| PALETTE[layer % PALETTE.len()]);
+    let layers = history.layers.iter().enumerate().map(|(layer, name)| (colour(layer).to_rgba(), name.to_string()));
+    let finding = (!finding_spans.is_empty()).then(|| (shade, "finding".to_owned()));
     let legend = Legend::new([(INK.to_rgba(), "wanted".to_owned())].into_iter().chain(layers).chain(finding));
-    let peak = supply.samples.iter().map(|sample| sample.wanted.max(sample.running.iter().sum())).max().unwrap_or(0);
+    let peak = history.samples.iter().map(|sample| sample.wanted.max(sample.running.iter().sum())).max().unwrap_or(0);
     let top = peak.saturating_add(peak / 5 + 1);
     svg(PLOT_HEIGHT + legend.height(), |canvas| {
         let (plot, below) = canvas.split_vertically(PLOT_HEIGHT);
@@ -71,31 +72,20 @@ pub fn supply(run: &RunResult, exhibit: &Exhibit, supply: &Supply) -> String {
             .x_label_area_size(22)
             .y_label_area_size(LEFT)
             .build_cartesian_2d((0..end).with_key_points(ticks(end)), 0..top)?;
-        chart
-            .configure_mesh()
-            .disable_x_mesh()
-            .max_light_lines(1)
-            .light_line_style(TRANSPARENT)
-            .y_labels(6)
-            .bold_line_style(FAINT)
-            .axis_style(GREY)
-            .label_style(font(15))
-            .y_desc("replicas")
-            .x_label_formatter(&|at| Duration::millis(*at).to_string())
-            .draw()?;
+        mesh(&mut chart).y_desc("replicas").x_label_formatter(&|at| Duration::millis(*at).to_string()).draw()?;
         chart.draw_series(
-            troubled.iter().map(|(since, until)| Rectangle::new([(*since, 0), (*until, top)], shade.filled())),
+            finding_spans.iter().map(|(since, until)| Rectangle::new([(*since, 0), (*until, top)], shade.filled())),
         )?;
-        for layer in (0..supply.layers.len()).rev() {
+        for layer in (0..history.layers.len()).rev() {
             let mut outline =
-                steps(supply.samples.iter().map(|it| (it.at, it.running.iter().take(layer + 1).sum())), end);
+                steps(history.samples.iter().map(|it| (it.at, it.running.iter().take(layer + 1).sum())), end);
             outline.push((end, 0));
             chart.draw_series([Polygon::new(outline, colour(layer).filled())])?;
         }
-        let wanted = steps(supply.samples.iter().map(|sample| (sample.at, sample.wanted)), end);
+        let wanted = steps(history.samples.iter().map(|sample| (sample.at, sample.wanted)), end);
         chart.draw_series([PathElement::new(wanted, INK.stroke_width(2))])?;
-        let (named, mut free_from) = (exhibit.faults.len() <= NAMED_FAULTS, 0);
-        for (at, verb) in exhibit.faults.iter().map(|(at, verb)| (at.as_millis(), verb)) {
+        let (named, mut free_from) = (details.faults.len() <= NAMED_FAULTS, 0);
+        for (at, verb) in details.faults.iter().map(|(at, verb)| (at.as_millis(), verb)) {
             if !named {
                 chart.draw_series([EmptyElement::at((at, top)) + PathElement::new([(0, 0), (0, 7)], INK.mix(0.6))])?;
                 continue;
@@ -122,21 +112,20 @@ fn colour(state: LaneState) -> RGBColor {
     }
 }
 
-pub fn lanes(exhibit: &Exhibit) -> String {
+pub fn lanes(details: &RunDetails) -> String {
     let mut states: BTreeSet<LaneState> =
-        exhibit.lanes.iter().flat_map(|lane| &lane.states).map(|(_, state)| *state).collect();
+        details.lanes.iter().flat_map(|lane| &lane.states).map(|(_, state)| *state).collect();
     states.remove(&LaneState::Absent);
     let legend = Legend::new(states.into_iter().map(|state| (colour(state).to_rgba(), state.to_string())));
-    let height = LANE_HEIGHT * exhibit.lanes.len() as u32 + 6;
+    let height = LANE_HEIGHT * details.lanes.len() as u32 + 6;
     let x = |at: Time| {
-        (i64::from(LEFT) + at.as_millis() * i64::from(super::WIDTH - LEFT - RIGHT) / exhibit.end.as_millis().max(1))
-            as i32
+        (i64::from(LEFT) + at.as_millis() * i64::from(WIDTH - LEFT - RIGHT) / details.end.as_millis().max(1)) as i32
     };
     svg(height + legend.height(), |canvas| {
-        for (lane, y) in exhibit.lanes.iter().zip((2..).step_by(LANE_HEIGHT as usize)) {
+        for (lane, y) in details.lanes.iter().zip((2..).step_by(LANE_HEIGHT as usize)) {
             let style = font(14).pos(Pos::new(HPos::Right, VPos::Top));
-            canvas.draw(&Text::new(brief(&lane.target, 14), (LEFT as i32 - 6, y + 2), style))?;
-            let ends = lane.states.iter().skip(1).map(|(at, _)| *at).chain([exhibit.end]);
+            canvas.draw(&Text::new(truncated(&lane.target, 14), (LEFT as i32 - 6, y + 2), style))?;
+            let ends = lane.states.iter().skip(1).map(|(at, _)| *at).chain([details.end]);
             for ((since, state), until) in lane.states.iter().zip(ends) {
                 let corners = [(x(*since), y), (x(until).max(x(*since) + 1), y + LANE_HEIGHT as i32 - 3)];
                 canvas.draw(&Rectangle::new(corners, colour(*state).filled()))?;

@@ -3,14 +3,14 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{DEEP_BLUE, FAINT, GREY, INK, Legend, ORANGE, PINK, SKY, TEAL, VERMILION, WIDTH, font, svg};
+use super::style::{DEEP_BLUE, FAINT, INK, Legend, ORANGE, PINK, SKY, TEAL, VERMILION, WIDTH, font, mesh, svg};
 use crate::fleet::Metric;
-use crate::report::{brief, phrases};
+use crate::report::{phrases, truncated};
 use crate::results::{Interval, Point, PointKey, label};
 
-const MOST_CHARTS: usize = 24;
-const MOST_LABELS: usize = 12;
-const MOST_CELLS: usize = 2500;
+const MAX_CHARTS: usize = 24;
+const MAX_LABELS: usize = 12;
+const MAX_CELLS: usize = 2500;
 const LINES: [RGBColor; 6] = [DEEP_BLUE, ORANGE, TEAL, PINK, SKY, VERMILION];
 const PLOT_HEIGHT: u32 = 280;
 
@@ -38,28 +38,20 @@ fn line_chart(
     let top = series.iter().flat_map(|(_, points)| *points).map(|point| measure(point).high).fold(1.0, f64::max) * 1.05;
     let last = ticks.len().saturating_sub(1) as i32;
     // Each value has four units of the axis, which leaves room at both ends.
-    let labelled: Vec<i32> = (0..=last).step_by(ticks.len().div_ceil(MOST_LABELS).max(1)).map(|at| 4 * at).collect();
+    let labelled: Vec<i32> = (0..=last).step_by(ticks.len().div_ceil(MAX_LABELS).max(1)).map(|at| 4 * at).collect();
     let svg = svg(PLOT_HEIGHT + legend.height(), |canvas| {
         let (plot, below) = canvas.split_vertically(PLOT_HEIGHT);
         let mut chart = ChartBuilder::on(&plot)
-            .caption(brief(&title, 90), font(17))
+            .caption(truncated(&title, 90), font(17))
             .margin(10)
             .x_label_area_size(40)
             .y_label_area_size(72)
             .build_cartesian_2d((-1..4 * last + 1).with_key_points(labelled), 0.0..top)?;
         let tick = |x: &i32| {
-            ticks.get(*x as usize / 4).map(|it| brief(it, 80 / ticks.len().min(MOST_LABELS))).unwrap_or_default()
+            ticks.get(*x as usize / 4).map(|it| truncated(it, 80 / ticks.len().min(MAX_LABELS))).unwrap_or_default()
         };
-        chart
-            .configure_mesh()
-            .disable_x_mesh()
-            .max_light_lines(1)
-            .light_line_style(TRANSPARENT)
-            .y_labels(6)
-            .bold_line_style(FAINT)
-            .axis_style(GREY)
-            .label_style(font(15))
-            .x_desc(brief(x_name, 80))
+        mesh(&mut chart)
+            .x_desc(truncated(x_name, 80))
             .y_desc(y_name)
             .x_label_formatter(&tick)
             .y_label_formatter(&|y| phrases::number(*y))
@@ -73,7 +65,7 @@ fn line_chart(
                 spots.iter().map(|(x, it)| (*x, it.value)).collect::<Vec<_>>(),
                 colour.stroke_width(2),
             )])?;
-            let marked = || spots.iter().filter(|_| spots.len() <= 4 * MOST_LABELS);
+            let marked = || spots.iter().filter(|_| spots.len() <= 4 * MAX_LABELS);
             chart.draw_series(
                 marked().map(|(x, it)| PathElement::new([(*x, it.low), (*x, it.high)], colour.mix(0.5))),
             )?;
@@ -113,7 +105,7 @@ fn heat_map(points: &[Point], columns: usize) -> Option<SweepChart> {
     let bottom = top + height * rows as i32;
     let at = |horizontal: HPos, size: u32| font(size).pos(Pos::new(horizontal, VPos::Center));
     let svg = svg(bottom as u32 + 48, |canvas| {
-        canvas.draw(&Text::new(brief(&title, 90), (WIDTH as i32 / 2, 14), at(HPos::Center, 17)))?;
+        canvas.draw(&Text::new(truncated(&title, 90), (WIDTH as i32 / 2, 14), at(HPos::Center, 17)))?;
         for (index, point) in points.iter().enumerate() {
             let (row, column, share) = (index / columns, index % columns, point.failure_rate.value);
             let (x, y) = (left + width * column as i32, top + height * row as i32);
@@ -129,19 +121,19 @@ fn heat_map(points: &[Point], columns: usize) -> Option<SweepChart> {
                 let style = at(HPos::Center, 15).color(if share > 0.8 { &WHITE } else { &INK });
                 canvas.draw(&Text::new(phrases::number(100.0 * share), (x + width / 2, y + height / 2), style))?;
             }
-            if column == 0 && row % rows.div_ceil(2 * MOST_LABELS) == 0 {
+            if column == 0 && row % rows.div_ceil(2 * MAX_LABELS) == 0 {
                 canvas.draw(&Text::new(
-                    brief(&value(point, 0), 12),
+                    truncated(&value(point, 0), 12),
                     (left - 6, y + height / 2),
                     at(HPos::Right, 15),
                 ))?;
             }
-            if row == 0 && column % columns.div_ceil(MOST_LABELS) == 0 {
-                let text = brief(&value(point, 1), 70 / columns.min(MOST_LABELS));
+            if row == 0 && column % columns.div_ceil(MAX_LABELS) == 0 {
+                let text = truncated(&value(point, 1), 70 / columns.min(MAX_LABELS));
                 canvas.draw(&Text::new(text, (x + width / 2, bottom + 12), at(HPos::Center, 15)))?;
             }
         }
-        let path = |axis: usize| brief(first.set.keys().nth(axis).map_or("", String::as_str), 40);
+        let path = |axis: usize| truncated(first.set.keys().nth(axis).map_or("", String::as_str), 40);
         canvas.draw(&Text::new(path(1), ((left + WIDTH as i32) / 2, bottom + 34), at(HPos::Center, 15)))?;
         canvas.draw(&Text::new(
             path(0),
@@ -166,8 +158,8 @@ fn of_scenario(points: &[Point]) -> Vec<SweepChart> {
             &[(String::new(), points)],
         )
         .into(),
-        2 if columns < 240 && of_one_variant.len() <= MOST_CELLS => {
-            by_variant.iter().take(MOST_CHARTS).filter_map(|(_, points)| heat_map(points, columns)).collect()
+        2 if columns < 240 && of_one_variant.len() <= MAX_CELLS => {
+            by_variant.iter().take(MAX_CHARTS).filter_map(|(_, points)| heat_map(points, columns)).collect()
         }
         axes => {
             let tick = |point: &Point| (0..axes).map(|axis| value(point, axis)).collect::<Vec<_>>().join(", ");
@@ -177,7 +169,7 @@ fn of_scenario(points: &[Point]) -> Vec<SweepChart> {
             );
             by_variant
                 .chunks(LINES.len())
-                .take(MOST_CHARTS)
+                .take(MAX_CHARTS)
                 .flat_map(|series| line_charts(scenario, (&name, &ticks), series))
                 .collect()
         }
@@ -185,5 +177,5 @@ fn of_scenario(points: &[Point]) -> Vec<SweepChart> {
 }
 
 pub fn sweep(points: &[Point]) -> Vec<SweepChart> {
-    points.chunk_by(|one, other| one.family == other.family).flat_map(of_scenario).take(MOST_CHARTS).collect()
+    points.chunk_by(|one, other| one.family == other.family).flat_map(of_scenario).take(MAX_CHARTS).collect()
 }

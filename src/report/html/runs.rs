@@ -2,14 +2,14 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{CHART_BYTES, TABLE_BYTES, badge, lines, text, verdict, within};
+use super::parts::{CHART_BYTES, TABLE_BYTES, badge, lines, text, verdict, within_size};
 use crate::report::story::{excerpt, line_text};
 use crate::report::{charts, counted, drill, phrases, sentence};
-use crate::results::{Exhibit, Reception, RunResult, Story};
+use crate::results::{FindingStatus, RunDetails, RunResult, Story};
 
-const MOST_EXHIBITS: usize = 80;
+const MAX_DETAILED_RUNS: usize = 80;
 const STORY_LINES: usize = 40;
-const ENDINGS: usize = 3;
+const MAX_EXPLANATIONS: usize = 3;
 const LISTED_FINDINGS: usize = 20;
 const LISTED_IN_A_DRILL: usize = 8;
 
@@ -24,19 +24,19 @@ fn in_order(runs: &[RunResult]) -> Vec<Vec<usize>> {
 }
 
 /// The positions of the runs that get charts, each of which takes another run to make.
-pub fn worth_exhibiting(runs: &[RunResult]) -> Vec<usize> {
+pub fn runs_to_detail(runs: &[RunResult]) -> Vec<usize> {
     let mut positions = in_order(runs).concat();
     positions.sort_by_key(|at| runs[*at].passed);
-    positions.truncate(MOST_EXHIBITS);
+    positions.truncate(MAX_DETAILED_RUNS);
     positions
 }
 
 fn story(story: &Story, open: bool) -> Markup {
     html! { details open[open] {
         summary { "Why: " (text(&story.subject)) }
-        @for ending in story.endings.iter().take(ENDINGS) {
-            p { b { (text(&sentence(&ending.finding))) } }
-            ol { @for step in &ending.because { li { (text(step)) } } }
+        @for explanation in story.endings.iter().take(MAX_EXPLANATIONS) {
+            p { b { (text(&sentence(&explanation.finding))) } }
+            ol { @for step in &explanation.because { li { (text(step)) } } }
         }
         details {
             summary { "The story of " (text(&story.subject)) }
@@ -50,27 +50,27 @@ fn story(story: &Story, open: bool) -> Markup {
     } }
 }
 
-fn figures(run: &RunResult, exhibit: &Exhibit) -> Markup {
+fn figures(run: &RunResult, details: &RunDetails) -> Markup {
     html! {
-        @for supply in &exhibit.supplies { figure {
-            figcaption { "Wanted against running" @if let Some(subject) = &supply.subject { ", for " (text(subject)) " alone" } }
-            (PreEscaped(charts::supply(run, exhibit, supply)))
+        @for history in &details.histories { figure {
+            figcaption { "Wanted against running" @if let Some(subject) = &history.subject { ", for " (text(subject)) " alone" } }
+            (PreEscaped(charts::history(run, details, history)))
         } }
-        @if !exhibit.lanes.is_empty() { figure {
-            figcaption { "Clusters and shards" @if exhibit.lanes_left_out > 0 { "; " (exhibit.lanes_left_out) " quieter ones are left out" } }
-            (PreEscaped(charts::lanes(exhibit)))
+        @if !details.lanes.is_empty() { figure {
+            figcaption { "Clusters and shards" @if details.lanes_left_out > 0 { "; " (details.lanes_left_out) " quieter ones are left out" } }
+            (PreEscaped(charts::lanes(details)))
         } }
     }
 }
 
-fn card(position: usize, run: &RunResult, exhibit: Option<&Exhibit>) -> Markup {
+fn card(position: usize, run: &RunResult, details: Option<&RunDetails>) -> Markup {
     let unmet =
         phrases::failures(&run.failures).into_iter().map(|line| (badge("unmet", Some(true)), html! { (text(&line)) }));
     let found = phrases::findings(&run.findings);
     let more = (found.len() > LISTED_FINDINGS)
         .then(|| (html! { span {} }, html! { span.quiet { "More findings are left out; report.json has them all." } }));
     let found = found.into_iter().take(LISTED_FINDINGS).map(|it| {
-        let word = badge(phrases::reception(it.status), (it.status == Reception::Surprise).then_some(true));
+        let word = badge(phrases::status_word(it.status), (it.status == FindingStatus::Surprise).then_some(true));
         (word, html! { (text(&it.text)) " " span.quiet { (it.tag) } })
     });
     let plain = drill::lines(run, LISTED_IN_A_DRILL)
@@ -80,9 +80,9 @@ fn card(position: usize, run: &RunResult, exhibit: Option<&Exhibit>) -> Markup {
     html! { .card id={ "run-" (position) } {
         h3 { (verdict(run.passed)) " " (text(run.variant.as_ref().unwrap_or(&run.scenario))) }
         .quiet { "seed " (run.seed) " · " (run.ended_at) " · " (run.metrics.missing_replica_seconds) " replica-seconds missing · " (run.metrics.replicas_stopped) " stopped" }
-        @if let Some(exhibit) = exhibit { (figures(run, exhibit)) } @else { p.quiet { "Its charts are left out. Run it alone to see them." } }
+        @if let Some(details) = details { (figures(run, details)) } @else { p.quiet { "Its charts are left out. Run it alone to see them." } }
         (lines(unmet.chain(found).chain(more).chain(plain)))
-        @for (rank, it) in exhibit.iter().flat_map(|exhibit| &exhibit.stories).enumerate() { (story(it, rank == 0 && !run.passed)) }
+        @for (rank, it) in details.iter().flat_map(|details| &details.stories).enumerate() { (story(it, rank == 0 && !run.passed)) }
     } }
 }
 
@@ -92,11 +92,11 @@ fn overview(runs: &[RunResult]) -> Markup {
     let rows = positions.into_iter().map(|at| (at, &runs[at])).map(|(at, run)| {
         html! { tr {
             td.narrow { (verdict(run.passed)) } td { a href={ "#run-" (at) } { (text(&run.label())) } }
-            @for (count, _) in phrases::tally(run) { td.number.quiet[count == 0] { (count) } }
+            @for (count, _) in phrases::finding_counts(run) { td.number.quiet[count == 0] { (count) } }
             td.number { (run.metrics.missing_replica_seconds) }
         } }
     });
-    let (rows, note) = within(TABLE_BYTES, rows, "runs");
+    let (rows, note) = within_size(TABLE_BYTES, rows, "runs");
     let heads = ["Failed scale-ups", "Orphaned bindings", "Other findings", "Missing replica-seconds"];
     html! { details.card open[runs.len() <= 12] {
         summary { "All " (runs.len()) " runs" }
@@ -104,12 +104,13 @@ fn overview(runs: &[RunResult]) -> Markup {
     } }
 }
 
-pub fn all(runs: &[RunResult], exhibits: &[Option<Exhibit>]) -> Markup {
-    let exhibit = |at: usize| exhibits.get(at).and_then(Option::as_ref);
+pub fn all(runs: &[RunResult], run_details: &[Option<RunDetails>]) -> Markup {
+    let details = |at: usize| run_details.get(at).and_then(Option::as_ref);
     let mut room = CHART_BYTES + 3 * TABLE_BYTES;
     let mut section = |variants: &[usize]| {
-        let (cards, note) = within(room, variants.iter().map(|at| card(*at, &runs[*at], exhibit(*at))), "variants");
-        let description = variants.iter().find_map(|at| exhibit(*at)?.description.as_ref());
+        let (cards, note) =
+            within_size(room, variants.iter().map(|at| card(*at, &runs[*at], details(*at))), "variants");
+        let description = variants.iter().find_map(|at| details(*at)?.description.as_ref());
         let section = html! {
             h2 { (text(&runs[variants[0]].scenario)) } @if let Some(it) = description { p { (text(it)) } } .cards { (cards) } (note)
         };

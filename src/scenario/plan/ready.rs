@@ -30,7 +30,7 @@ pub struct Plan {
     pub seed: u64,
     pub end: Time,
     /// How long the run goes on after waves or upgrades that end later than was foreseen. Absent: `end` is fixed.
-    pub overtime: Option<Duration>,
+    pub end_after_waves: Option<Duration>,
     pub profile: Arc<dyn Profile>,
     pub control_plane: Arc<ControlPlane>,
     pub timing: Timing,

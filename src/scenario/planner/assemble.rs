@@ -75,7 +75,7 @@ pub fn plan(keys: &Written<ScenarioKeys>, stem: &str, variant: Option<Name>, reg
         variant,
         seed: keys.seed,
         end,
-        overtime: keys.duration.is_none().then_some(TIME_TO_SETTLE.max(deadlines.drain)),
+        end_after_waves: keys.duration.is_none().then_some(TIME_TO_SETTLE.max(deadlines.drain)),
         profile: profiles.chosen,
         control_plane: Arc::new(control_plane),
         timing,

@@ -7,15 +7,15 @@ use smallvec::SmallVec;
 use crate::fleet::Replicas;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Party {
+pub struct Recipient {
     pub weight: i64,
     pub floor: Replicas,
-    /// Beats `floor`.
+    /// Overrides `floor`.
     pub cap: Replicas,
 }
 
-impl Party {
-    /// Weighs as much as it can take.
+impl Recipient {
+    /// Its weight is its cap.
     pub fn up_to(cap: Replicas) -> Self {
         Self { weight: cap.max(0), floor: 0, cap: cap.max(0) }
     }
@@ -27,32 +27,33 @@ impl Party {
 
 pub type Shares = SmallVec<[Replicas; 8]>;
 
-/// Each party's share of `total`. Equal remainders go to the earlier party. What no party can take is left over.
-pub fn apportion(total: Replicas, parties: &[Party]) -> Shares {
-    if parties.iter().map(Party::floor).sum::<Replicas>() > total {
-        let floors: Vec<Party> = parties.iter().map(|party| Party::up_to(party.floor())).collect();
+/// Each recipient's share of `total`. Equal remainders go to the earlier recipient. What no recipient can take is left over.
+pub fn apportion(total: Replicas, recipients: &[Recipient]) -> Shares {
+    if recipients.iter().map(Recipient::floor).sum::<Replicas>() > total {
+        let floors: Vec<Recipient> = recipients.iter().map(|recipient| Recipient::up_to(recipient.floor())).collect();
         return apportion(total, &floors);
     }
-    let mut shares: Shares = parties.iter().map(|party| if party.weight > 0 { 0 } else { party.floor() }).collect();
-    let mut open: SmallVec<[usize; 8]> = (0..parties.len()).filter(|index| parties[*index].weight > 0).collect();
+    let mut shares: Shares =
+        recipients.iter().map(|recipient| if recipient.weight > 0 { 0 } else { recipient.floor() }).collect();
+    let mut open: SmallVec<[usize; 8]> = (0..recipients.len()).filter(|index| recipients[*index].weight > 0).collect();
     loop {
         let left = i128::from(total - shares.iter().sum::<Replicas>());
-        let weight: i128 = open.iter().map(|index| i128::from(parties[*index].weight)).sum();
+        let weight: i128 = open.iter().map(|index| i128::from(recipients[*index].weight)).sum();
         // Quotas and bounds are compared multiplied by the total weight, which keeps them whole.
-        let quota = |index: usize| left * i128::from(parties[index].weight);
-        let over = |index: usize| (quota(index) - i128::from(parties[index].cap) * weight).max(0);
-        let under = |index: usize| (i128::from(parties[index].floor()) * weight - quota(index)).max(0);
+        let quota = |index: usize| left * i128::from(recipients[index].weight);
+        let over = |index: usize| (quota(index) - i128::from(recipients[index].cap) * weight).max(0);
+        let under = |index: usize| (i128::from(recipients[index].floor()) * weight - quota(index)).max(0);
         let (excess, lack) = open.iter().fold((0, 0), |sums, index| (sums.0 + over(*index), sums.1 + under(*index)));
         if excess == 0 && lack == 0 {
-            round(left, weight, parties, &open, &mut shares);
+            round(left, weight, recipients, &open, &mut shares);
             return shares;
         }
-        // Only the larger violation is sure to remain one after the other is mended.
+        // Fixing one side may remove the other's violation, so only the side with the larger total is fixed in this round.
         open.retain(|index| {
             let (violation, bound) = if excess >= lack {
-                (over(*index), parties[*index].cap)
+                (over(*index), recipients[*index].cap)
             } else {
-                (under(*index), parties[*index].floor())
+                (under(*index), recipients[*index].floor())
             };
             if violation > 0 {
                 shares[*index] = bound;
@@ -62,11 +63,11 @@ pub fn apportion(total: Replicas, parties: &[Party]) -> Shares {
     }
 }
 
-fn round(total: i128, weight: i128, parties: &[Party], open: &[usize], shares: &mut [Replicas]) {
+fn round(total: i128, weight: i128, recipients: &[Recipient], open: &[usize], shares: &mut [Replicas]) {
     let mut remainders: SmallVec<[(Reverse<i128>, usize); 8]> = SmallVec::with_capacity(open.len());
     let mut left = total;
     for &index in open {
-        let quota = total * i128::from(parties[index].weight);
+        let quota = total * i128::from(recipients[index].weight);
         let whole = i64::try_from(quota)
             .ok()
             .zip(i64::try_from(weight).ok())
@@ -86,9 +87,10 @@ fn round(total: i128, weight: i128, parties: &[Party], open: &[usize], shares: &
 mod tests {
     use super::*;
 
-    fn split(total: Replicas, parties: &[(i64, Replicas, Replicas)]) -> Vec<Replicas> {
-        let parties: Vec<_> = parties.iter().map(|&(weight, floor, cap)| Party { weight, floor, cap }).collect();
-        apportion(total, &parties).to_vec()
+    fn split(total: Replicas, recipients: &[(i64, Replicas, Replicas)]) -> Vec<Replicas> {
+        let recipients: Vec<_> =
+            recipients.iter().map(|&(weight, floor, cap)| Recipient { weight, floor, cap }).collect();
+        apportion(total, &recipients).to_vec()
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use crate::fleet::{Effect, Note, Policy, Rejection, Taint, Target};
 use crate::scheduler::Cycle;
 
-/// The targets of the demand's sort that `rejection` has nothing against, in name order.
+/// The targets of the demand's kind that `rejection` lets through, in name order.
 pub fn candidates<'a>(cycle: &mut Cycle<'a>, rejection: impl Fn(&Target) -> Option<Rejection>) -> Vec<&'a Target> {
     let (view, policy) = (cycle.view, &cycle.demand.policy);
     let mut passed: Vec<&Target> = Vec::with_capacity(view.target_ids().len());
@@ -40,23 +40,23 @@ impl ImpliedTaints {
         target.taints().chain(cordon).chain(self.drain.as_ref().filter(|_| target.spec.draining))
     }
 
-    fn is_spotless(target: &Target) -> bool {
+    fn has_no_taints(target: &Target) -> bool {
         target.spec.taints.is_empty() && target.health_taints.is_empty() && !target.spec.cordoned
     }
 
     pub fn untolerated(&self, policy: &Policy, target: &Target, effect: Effect) -> usize {
-        if Self::is_spotless(target) {
+        if Self::has_no_taints(target) {
             return 0;
         }
         self.taints(target).filter(|taint| taint.effect == effect && !policy.tolerates(taint)).count()
     }
 
     /// Tells a cordon from any other taint.
-    pub fn rejection(&self, target: &Target, repels: impl Fn(&Taint) -> bool) -> Option<Rejection> {
-        if Self::is_spotless(target) {
+    pub fn rejection(&self, target: &Target, is_untolerated: impl Fn(&Taint) -> bool) -> Option<Rejection> {
+        if Self::has_no_taints(target) {
             return None;
         }
-        let taint = self.taints(target).find(|taint| repels(taint))?;
+        let taint = self.taints(target).find(|taint| is_untolerated(taint))?;
         let is_mark = self.cordon.iter().chain(&self.drain).any(|mark| mark == taint);
         Some(if is_mark { Rejection::Cordoned } else { Rejection::Taint })
     }

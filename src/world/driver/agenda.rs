@@ -72,7 +72,8 @@ impl Driver {
 
     /// Waves and upgrades can put it off.
     pub fn end(&self, plan: &Plan) -> Time {
-        let extended = self.faults.busy_until().zip(plan.overtime).map(|(busy, overtime)| busy + overtime);
+        let extended =
+            self.faults.busy_until().zip(plan.end_after_waves).map(|(busy, end_after_waves)| busy + end_after_waves);
         plan.end.max(extended.unwrap_or_default().min(Time::ZERO + Duration::MAX))
     }
 

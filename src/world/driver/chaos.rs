@@ -1,4 +1,4 @@
-//! Plays `[[chaos]]`. Times, lengths and numbers depend on nothing that happens, so variants meet the same faults.
+//! Plays `[[chaos]]`. Times, lengths and numbers depend on nothing that happens, so variants get the same faults.
 
 use std::ops::Range;
 

@@ -23,7 +23,7 @@ struct Progress {
     targets: Vec<TargetId>,
     faults: Range<usize>,
     ran: BTreeMap<DemandId, Replicas>,
-    /// It takes two looks in a row to tell a settled fleet from a decision that is still on its way.
+    /// The fleet has to look settled twice in a row, since a decision may still be on its way the first time.
     looked_settled: bool,
 }
 

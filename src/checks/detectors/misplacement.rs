@@ -1,7 +1,7 @@
 //! `misplacement`: a binding was made or raised on a target that the hub had long shown to be unfit.
 
-use super::episodes::Episodes;
-use super::{Detector, Scene};
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::episodes::Episodes;
 use crate::fleet::{
     Actor, Api, Apis, Binding, Cause, Change, DemandId, Finding, FindingKind, IdMap, Target, TargetId, Time,
 };
@@ -9,7 +9,7 @@ use crate::trace::Fact;
 
 /// Since when the hub has shown each thing about a target.
 #[derive(Default)]
-struct Shown {
+struct TargetHistory {
     gone: Option<Time>,
     terminating: Option<Time>,
     cordoned: Option<Time>,
@@ -17,9 +17,9 @@ struct Shown {
     apis: Vec<(Time, Apis)>,
 }
 
-impl Shown {
+impl TargetHistory {
     fn update(&mut self, record: &Target, gone: bool, since: Time) {
-        let keep = |shown: Option<Time>, holds: bool| holds.then(|| shown.unwrap_or(since));
+        let keep = |history: Option<Time>, holds: bool| holds.then(|| history.unwrap_or(since));
         self.gone = keep(self.gone, gone);
         self.terminating = keep(self.terminating, record.is_terminating());
         self.cordoned = keep(self.cordoned, record.spec.cordoned);
@@ -43,13 +43,13 @@ impl Shown {
 
 #[derive(Default)]
 pub struct Misplacements {
-    shown: IdMap<TargetId, Shown>,
+    history: IdMap<TargetId, TargetHistory>,
     episodes: Episodes<(TargetId, DemandId)>,
 }
 
 impl Misplacements {
-    fn judge(&mut self, old: Option<&Binding>, new: &Binding, scene: &Scene<'_>) {
-        let (hub, now) = (scene.truth.hub, scene.truth.now);
+    fn judge(&mut self, old: Option<&Binding>, new: &Binding, context: &DetectorContext<'_>) {
+        let (hub, now) = (context.truth.hub, context.truth.now);
         let Some(demand) = hub.demand(new.demand) else { return };
         // A binding without a count follows its demand, which is no act of placement.
         let is_raised =
@@ -57,12 +57,12 @@ impl Misplacements {
         if old.is_some_and(|old| old.is_live() && !is_raised(old)) {
             return;
         }
-        let faults = || self.shown[new.target].faults(&demand.policy.apis);
-        let Some((cause, _)) = faults().find(|(_, since)| now - *since > scene.deadlines.view_tolerance) else {
+        let faults = || self.history[new.target].faults(&demand.policy.apis);
+        let Some((cause, _)) = faults().find(|(_, since)| now - *since > context.deadlines.view_tolerance) else {
             return;
         };
         let mut finding = Finding::new(FindingKind::Misplacement, cause, hub.demand_name(new.demand), now);
-        finding.avoidable = faults().any(|(_, since)| now - since > scene.excusable());
+        finding.avoidable = faults().any(|(_, since)| now - since > context.max_view_age());
         finding.detail.on_target = Some(new.share(demand));
         let apis = hub.target(new.target).filter(|_| cause == Cause::MissingApi).map(|target| &target.report.apis);
         finding.detail.about = apis.and_then(|apis| apis.first_missing(&demand.policy.apis)).cloned();
@@ -70,33 +70,33 @@ impl Misplacements {
     }
 
     /// An episode lasts while there is a binding and the target is unfit for it.
-    fn end_if_mended(&mut self, target: TargetId, id: DemandId, scene: &Scene<'_>) {
-        let hub = scene.truth.hub;
+    fn end_if_resolved(&mut self, target: TargetId, id: DemandId, context: &DetectorContext<'_>) {
+        let hub = context.truth.hub;
         if self.episodes.get((target, id)).is_some() {
             let unfit =
-                hub.demand(id).is_some_and(|demand| self.shown[target].faults(&demand.policy.apis).next().is_some());
+                hub.demand(id).is_some_and(|demand| self.history[target].faults(&demand.policy.apis).next().is_some());
             if !unfit || hub.bindings_on(id, target).is_empty() {
-                self.episodes.end((target, id), scene.truth.now);
+                self.episodes.end((target, id), context.truth.now);
             }
         }
     }
 }
 
 impl Detector for Misplacements {
-    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
         for fact in facts {
             match fact {
                 Fact::Write { change: Change::Target { old, new, gone }, .. }
                     if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
                 {
-                    self.shown[new.id].update(new, *gone, scene.since());
-                    scene.truth.hub.demands_on(new.id).for_each(|id| self.end_if_mended(new.id, id, scene));
+                    self.history[new.id].update(new, *gone, context.since());
+                    context.truth.hub.demands_on(new.id).for_each(|id| self.end_if_resolved(new.id, id, context));
                 }
                 Fact::Write { change: Change::Binding { new, gone: true, .. }, .. } => {
-                    self.end_if_mended(new.target, new.demand, scene)
+                    self.end_if_resolved(new.target, new.demand, context)
                 }
                 Fact::Write { change: Change::Binding { old, new, .. }, by: Actor::Controller(_) } if new.is_live() => {
-                    self.judge(old.as_ref(), new, scene);
+                    self.judge(old.as_ref(), new, context);
                 }
                 _ => {}
             }

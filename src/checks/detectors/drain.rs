@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::alarms::Alarms;
-use super::episodes::Episodes;
-use super::{Detector, Scene, budget, fit};
+use super::budget;
+use crate::checks::alarms::Alarms;
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::episodes::Episodes;
+use crate::checks::fit;
 use crate::fleet::{
     Binding, Cause, Change, Demand, DemandKind, Duration, Finding, FindingKind, Mode, Records, Replicas, TargetId,
     Time, availability,
@@ -18,7 +20,7 @@ const SAMPLE_PERIOD: Duration = Duration::seconds(10);
 struct Drain {
     since: Time,
     next_sample: Time,
-    /// Since when, in unbroken calm, something there has had both room elsewhere and budget.
+    /// Since when a binding there has had both room elsewhere and budget, with no control-plane fault.
     could_go_since: Option<Time>,
 }
 
@@ -36,7 +38,7 @@ fn remaining(hub: &Records, target: TargetId) -> impl Iterator<Item = &Binding> 
 fn has_room_elsewhere(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
     let others = truth.hub.targets().filter(|it| it.id != binding.target && fit::is_eligible(truth, demand, it));
     let mut rooms =
-        others.map(|it| truth.members.room(demand.id, it.id).min(fit::allowance(truth, demand, it.id)).max(0));
+        others.map(|it| truth.members.room(demand.id, it.id).min(fit::allowed_more(truth, demand, it.id)).max(0));
     match demand.policy.mode {
         _ if demand.kind() == DemandKind::Request || demand.goes_everywhere() => true,
         Mode::Divide => rooms.sum::<Replicas>() >= binding.share(demand),
@@ -45,13 +47,13 @@ fn has_room_elsewhere(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> b
 }
 
 /// What keeps this binding there. `GaveUp` means that nothing does.
-fn obstacle(scene: &Scene<'_>, demand: &Demand, binding: &Binding) -> Cause {
-    let (truth, hub) = (scene.truth, scene.truth.hub);
+fn obstacle(context: &DetectorContext<'_>, demand: &Demand, binding: &Binding) -> Cause {
+    let (truth, hub) = (context.truth, context.truth.hub);
     let is_alternative = |id: &TargetId| match demand.policy.mode {
         Mode::Divide => *id != binding.target,
         Mode::Duplicate => hub.bindings_on(demand.id, *id).is_empty(),
     };
-    let cramped = || !has_room_elsewhere(truth, demand, binding);
+
     let matches_another =
         hub.targets().any(|target| target.id != binding.target && demand.policy.mismatch(target).is_none());
     if demand.policy.only.as_ref().is_some_and(|only| !only.iter().any(is_alternative))
@@ -59,13 +61,13 @@ fn obstacle(scene: &Scene<'_>, demand: &Demand, binding: &Binding) -> Cause {
     {
         Cause::Pinned
     } else if !(budget::can_spare(truth, demand, binding) && availability::can_spare(hub, demand, binding.id)) {
-        // The budget is spent for good if what was evicted earlier has nowhere to go.
-        if scene.supply.level(demand.id).missing() > 0 && fit::find(truth, demand).is_none() {
+        // If what was evicted earlier fits nowhere, the budget never recovers, so the cause is lack of room.
+        if context.statuses.status(demand.id).missing() > 0 && fit::find(truth, demand).is_none() {
             Cause::NoCapacity
         } else {
             Cause::Budget
         }
-    } else if cramped() {
+    } else if !has_room_elsewhere(truth, demand, binding) {
         Cause::NoCapacity
     } else {
         Cause::GaveUp
@@ -73,27 +75,27 @@ fn obstacle(scene: &Scene<'_>, demand: &Demand, binding: &Binding) -> Cause {
 }
 
 impl StuckDrains {
-    fn begin(&mut self, target: TargetId, scene: &Scene<'_>) {
-        let now = scene.truth.now;
-        let next_sample = now.max(now + scene.deadlines.drain - scene.deadlines.orphan_grace);
+    fn begin(&mut self, target: TargetId, context: &DetectorContext<'_>) {
+        let now = context.truth.now;
+        let next_sample = now.max(now + context.deadlines.drain - context.deadlines.orphan_grace);
         self.unfinished.insert(target, Drain { since: now, next_sample, could_go_since: None });
         self.alarms.set(next_sample, target);
     }
 
-    fn sample(&mut self, target: TargetId, now: Time, scene: &Scene<'_>) {
+    fn sample(&mut self, target: TargetId, now: Time, context: &DetectorContext<'_>) {
         let Some(drain) = self.unfinished.get_mut(&target).filter(|drain| drain.next_sample == now) else { return };
-        let (hub, due) = (scene.truth.hub, drain.since + scene.deadlines.drain);
+        let (hub, due) = (context.truth.hub, drain.since + context.deadlines.drain);
         let obstacles = remaining(hub, target).map(|binding| {
             (
-                hub.active_demand(binding.demand).map_or(Cause::GaveUp, |demand| obstacle(scene, demand, binding)),
+                hub.active_demand(binding.demand).map_or(Cause::GaveUp, |demand| obstacle(context, demand, binding)),
                 binding.demand,
             )
         });
         let obstacles: Vec<_> = obstacles.collect();
         let free = obstacles.iter().find(|(cause, _)| *cause == Cause::GaveUp);
-        let calm_since = scene.truth.calm_since.filter(|_| free.is_some());
-        drain.could_go_since = calm_since.map(|calm| drain.could_go_since.unwrap_or(now).max(calm));
-        let avoidable = drain.could_go_since.is_some_and(|since| since + scene.deadlines.orphan_grace <= now);
+        let fault_free_since = context.truth.fault_free_since.filter(|_| free.is_some());
+        drain.could_go_since = fault_free_since.map(|fault_free| drain.could_go_since.unwrap_or(now).max(fault_free));
+        let avoidable = drain.could_go_since.is_some_and(|since| since + context.deadlines.orphan_grace <= now);
         if let Some((cause, demand)) = free.filter(|_| avoidable).or(obstacles.first()).filter(|_| now >= due) {
             let name = hub.target_name(target);
             let mut finding =
@@ -111,13 +113,13 @@ impl StuckDrains {
 }
 
 impl Detector for StuckDrains {
-    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
-        let (hub, now) = (scene.truth.hub, scene.truth.now);
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        let (hub, now) = (context.truth.hub, context.truth.now);
         for fact in facts {
             let target = match fact {
                 Fact::Write { change: Change::Target { old, new, .. }, .. } => {
                     if new.spec.draining && !old.as_ref().is_some_and(|old| old.spec.draining) {
-                        self.begin(new.id, scene);
+                        self.begin(new.id, context);
                     }
                     new.id
                 }
@@ -126,7 +128,7 @@ impl Detector for StuckDrains {
                     if hub.target(new.target).is_some_and(|it| it.spec.draining)
                         && !self.unfinished.contains_key(&new.target)
                     {
-                        self.begin(new.target, scene);
+                        self.begin(new.target, context);
                     }
                     continue;
                 }
@@ -148,9 +150,9 @@ impl Detector for StuckDrains {
         self.alarms.next()
     }
 
-    fn advance(&mut self, until: Time, scene: &Scene<'_>) {
-        while let Some((now, target)) = self.alarms.ring(until) {
-            self.sample(target, now, scene);
+    fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
+        while let Some((now, target)) = self.alarms.pop_due(until) {
+            self.sample(target, now, context);
         }
     }
 

@@ -1,12 +1,12 @@
 //! `orphaned_binding`: a binding's owner or target is gone, or it is stuck deleting.
 
-use super::episodes::Lingering;
-use super::{Detector, Scene};
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::episodes::GracePeriods;
 use crate::fleet::{Binding, Cause, Change, DemandId, Finding, FindingKind, Records, TargetId, Time};
 use crate::trace::Fact;
 
 #[derive(Default)]
-pub struct Orphans(Lingering<(DemandId, TargetId)>);
+pub struct Orphans(GracePeriods<(DemandId, TargetId)>);
 
 fn orphan(hub: &Records, demand: DemandId, target: TargetId) -> Option<(Cause, &Binding)> {
     let causes = hub.bindings_on(demand, target).iter().filter_map(|binding| {
@@ -22,10 +22,10 @@ fn orphan(hub: &Records, demand: DemandId, target: TargetId) -> Option<(Cause, &
 }
 
 impl Detector for Orphans {
-    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
-        let hub = scene.truth.hub;
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        let hub = context.truth.hub;
         let mut check = |demand: DemandId, target: TargetId| {
-            self.0.set((demand, target), orphan(hub, demand, target).is_some(), scene)
+            self.0.set((demand, target), orphan(hub, demand, target).is_some(), context)
         };
         for fact in facts {
             let Fact::Write { change, .. } = fact else { continue };
@@ -44,17 +44,17 @@ impl Detector for Orphans {
         }
     }
 
-    fn settle(&mut self, scene: &Scene<'_>) {
-        self.0.note_calm(scene);
+    fn end_instant(&mut self, context: &DetectorContext<'_>) {
+        self.0.follow_faults(context);
     }
 
     fn next_alarm(&self) -> Option<Time> {
         self.0.next_alarm()
     }
 
-    fn advance(&mut self, until: Time, scene: &Scene<'_>) {
-        let hub = scene.truth.hub;
-        self.0.advance(until, scene, |(demand, target), since| {
+    fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
+        let hub = context.truth.hub;
+        self.0.advance(until, context, |(demand, target), since| {
             let (cause, binding) = orphan(hub, demand, target)?;
             let mut finding = Finding::new(FindingKind::OrphanedBinding, cause, hub.demand_name(demand), since);
             finding.detail.finalizer = binding.finalizers.iter().last().filter(|_| binding.is_deleting());

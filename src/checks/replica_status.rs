@@ -10,7 +10,7 @@ use crate::trace::Fact;
 use crate::world::Truth;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Level {
+pub struct ReplicaStatus {
     pub owner: Incarnation,
     pub wanted: Replicas,
     /// What runs and counts towards `wanted`.
@@ -19,25 +19,25 @@ pub struct Level {
     pub running: Replicas,
 }
 
-impl Level {
+impl ReplicaStatus {
     pub fn missing(self) -> Replicas {
         (self.wanted - self.met).max(0)
     }
 }
 
-/// One demand over one instant.
+/// What the events of one instant did to one demand.
 #[derive(Clone, Copy, Debug)]
-pub struct Shift {
+pub struct StatusChange {
     pub demand: DemandId,
-    pub before: Level,
-    pub after: Level,
+    pub before: ReplicaStatus,
+    pub after: ReplicaStatus,
 }
 
 #[derive(Default)]
-pub struct Supply {
-    levels: IdMap<DemandId, Level>,
+pub struct StatusTracker {
+    statuses: IdMap<DemandId, ReplicaStatus>,
     touched: Vec<DemandId>,
-    shifts: Vec<Shift>,
+    changes: Vec<StatusChange>,
     /// The demands that want a copy on every cluster. What they want changes with the fleet.
     everywhere: BTreeSet<DemandId>,
     /// Those of them that lack a copy on an eligible target, and whether one would fit.
@@ -45,14 +45,14 @@ pub struct Supply {
     matches: FilterCache,
 }
 
-impl Supply {
-    pub fn level(&self, demand: DemandId) -> Level {
-        self.levels[demand]
+impl StatusTracker {
+    pub fn status(&self, demand: DemandId) -> ReplicaStatus {
+        self.statuses[demand]
     }
 
     /// Of the last instant, for every demand that something touched.
-    pub fn shifts(&self) -> &[Shift] {
-        &self.shifts
+    pub fn changes(&self) -> &[StatusChange] {
+        &self.changes
     }
 
     pub fn observe(&mut self, facts: &[Fact], truth: Truth<'_>) {
@@ -88,39 +88,43 @@ impl Supply {
         });
     }
 
-    pub fn settle(&mut self, truth: Truth<'_>) {
+    pub fn end_instant(&mut self, truth: Truth<'_>) {
         let mut touched = std::mem::take(&mut self.touched);
         touched.sort_unstable();
         touched.dedup();
-        self.shifts.clear();
+        self.changes.clear();
         for id in touched.drain(..) {
             self.everywhere.remove(&id);
             let after = truth.hub.active_demand(id).map(|demand| self.count(demand, truth)).unwrap_or_default();
-            self.shifts.push(Shift { demand: id, before: std::mem::replace(&mut self.levels[id], after), after });
+            self.changes.push(StatusChange {
+                demand: id,
+                before: std::mem::replace(&mut self.statuses[id], after),
+                after,
+            });
         }
         self.touched = touched;
     }
 
-    fn count(&mut self, demand: &Demand, truth: Truth<'_>) -> Level {
+    fn count(&mut self, demand: &Demand, truth: Truth<'_>) -> ReplicaStatus {
         let copies = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
         let each = copies.map(|copy| demand.useful(copy.counts.running));
         let running: Replicas = each.clone().sum();
-        let level = Level { owner: demand.incarnation, wanted: demand.wanted(), met: running, running };
+        let status = ReplicaStatus { owner: demand.incarnation, wanted: demand.wanted(), met: running, running };
         if demand.policy.mode == Mode::Divide {
-            return level;
+            return status;
         }
         if demand.goes_everywhere() {
             let (wanted, met) = self.count_everywhere(demand, truth);
             if wanted > 0 {
-                return Level { wanted, met, ..level };
+                return ReplicaStatus { wanted, met, ..status };
             }
         }
         let mut each: SmallVec<[Replicas; 8]> = each.collect();
         each.sort_unstable();
-        Level { met: each.iter().rev().take(demand.clusters.unwrap_or(1) as usize).sum(), ..level }
+        ReplicaStatus { met: each.iter().rev().take(demand.clusters.unwrap_or(1) as usize).sum(), ..status }
     }
 
-    /// Counts each living cluster that matches the demand, and holds a copy or could take one.
+    /// Counts each cluster that is not terminating, matches the demand, and holds a copy or could take one.
     fn count_everywhere(&mut self, demand: &Demand, truth: Truth<'_>) -> (Replicas, Replicas) {
         self.everywhere.insert(demand.id);
         let policy = &demand.policy;
@@ -128,7 +132,7 @@ impl Supply {
         for id in self.matches.passing(truth.hub, policy.id, |it| !it.is_terminating() && policy.mismatch(it).is_none())
         {
             let (condition, own) = (&truth.members.get(id).condition, fit::own(truth, demand, id));
-            let is_home = if own.total() > 0 {
+            let hosts_copy = if own.total() > 0 {
                 !condition.crashed && condition.apis.serve(&policy.apis)
             } else if truth.hub.target(id).is_some_and(|target| fit::is_eligible(truth, demand, target)) {
                 let fits = truth.members.room(demand.id, id) >= demand.replicas;
@@ -137,7 +141,7 @@ impl Supply {
             } else {
                 false
             };
-            if is_home {
+            if hosts_copy {
                 wanted += demand.replicas;
                 met += demand.useful(own.running);
             }

@@ -1,7 +1,8 @@
 //! `budget_violation`: an eviction took a workload below its budget.
 
-use super::episodes::Episodes;
-use super::{Detector, Scene, fit};
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::episodes::Episodes;
+use crate::checks::fit;
 use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Time, availability};
 use crate::trace::Fact;
 use crate::world::Truth;
@@ -14,59 +15,60 @@ fn is_available(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
 }
 
 /// The bindings that still keep a copy there, which includes those that are only waiting to be retired.
-fn standing<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'a Binding> {
+fn remaining<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'a Binding> {
     truth.hub.bindings(demand.id).iter().filter(|binding| !binding.is_deleting() && binding.owner == demand.incarnation)
 }
 
 /// How many bindings are truly available, and how many the budget requires.
-fn balance(truth: Truth<'_>, demand: &Demand) -> Option<(i64, i64)> {
+fn available_and_required(truth: Truth<'_>, demand: &Demand) -> Option<(i64, i64)> {
     let required = availability::required(demand.policy.budget?, truth.hub, demand);
-    Some((standing(truth, demand).filter(|binding| is_available(truth, demand, binding)).count() as i64, required))
+    Some((remaining(truth, demand).filter(|binding| is_available(truth, demand, binding)).count() as i64, required))
 }
 
 /// Whether the demand would truly keep to its budget without this binding.
 pub fn can_spare(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
-    balance(truth, demand).is_none_or(|(have, want)| have - i64::from(is_available(truth, demand, binding)) >= want)
+    available_and_required(truth, demand)
+        .is_none_or(|(have, want)| have - i64::from(is_available(truth, demand, binding)) >= want)
 }
 
-fn violation(evicted: &Binding, scene: &Scene<'_>) -> Option<Finding> {
-    let (truth, hub) = (scene.truth, scene.truth.hub);
+fn violation(evicted: &Binding, context: &DetectorContext<'_>) -> Option<Finding> {
+    let (truth, hub) = (context.truth, context.truth.hub);
     let demand = hub.active_demand(evicted.demand).filter(|demand| is_available(truth, demand, evicted))?;
-    let (have, want) = balance(truth, demand).filter(|(have, want)| have < want)?;
+    let (have, want) = available_and_required(truth, demand).filter(|(have, want)| have < want)?;
     let cause = match demand.policy.budget? {
         Budget::MinAvailable(_) => Cause::MinAvailable,
         Budget::MaxUnavailable(_) => Cause::MaxUnavailable,
     };
     let believed =
-        standing(truth, demand).filter(|it| scene.recent_views.most_running(hub, it) >= it.share(demand).max(1));
-    let seemed_down = scene.recent_views.running(evicted).any(|running| running < evicted.share(demand));
+        remaining(truth, demand).filter(|it| context.recent_views.most_running(hub, it) >= it.share(demand).max(1));
+    let seemed_down = context.recent_views.running(evicted).any(|running| running < evicted.share(demand));
     let mut finding = Finding::new(FindingKind::BudgetViolation, cause, hub.demand_name(demand.id), truth.now);
     finding.avoidable =
-        (believed.count() as i64) < want && !seemed_down && scene.recent_views.earlier_wants(demand).is_none();
+        (believed.count() as i64) < want && !seemed_down && context.recent_views.earlier_wanted(demand).is_none();
     (finding.detail.have, finding.detail.want) = (Some(have), Some(want));
     Some(finding.on(hub.target_name(evicted.target)))
 }
 
 impl Detector for BudgetViolations {
-    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
         for fact in facts {
             if let Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. } = fact
                 && (new.is_evicted() && !old.is_deleting())
-                && let Some(finding) = violation(new, scene)
+                && let Some(finding) = violation(new, context)
             {
                 self.0.raise(new.demand, finding);
             }
         }
     }
 
-    fn settle(&mut self, scene: &Scene<'_>) {
-        let truth = scene.truth;
-        for id in scene.supply.shifts().iter().map(|shift| shift.demand) {
+    fn end_instant(&mut self, context: &DetectorContext<'_>) {
+        let truth = context.truth;
+        for id in context.statuses.changes().iter().map(|change| change.demand) {
             let kept = || {
                 truth
                     .hub
                     .active_demand(id)
-                    .and_then(|demand| balance(truth, demand))
+                    .and_then(|demand| available_and_required(truth, demand))
                     .is_none_or(|(have, want)| have >= want)
             };
             if self.0.get(id).is_some() && kept() {

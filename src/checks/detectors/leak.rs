@@ -1,7 +1,7 @@
-//! `leak`: a copy runs with no binding, or a cluster made on demand serves no living request.
+//! `leak`: a copy runs with no binding, or a cluster made on demand serves no request.
 
-use super::episodes::Lingering;
-use super::{Detector, Scene};
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::episodes::GracePeriods;
 use crate::fleet::{Cause, Change, DemandId, Finding, FindingKind, Origin, TargetId, Time};
 use crate::trace::Fact;
 use crate::world::Truth;
@@ -13,7 +13,7 @@ enum Leak {
 }
 
 #[derive(Default)]
-pub struct Leaks(Lingering<Leak>);
+pub struct Leaks(GracePeriods<Leak>);
 
 impl Leak {
     fn holds(self, Truth { hub, members, .. }: Truth<'_>) -> bool {
@@ -38,11 +38,11 @@ impl Leak {
 }
 
 impl Detector for Leaks {
-    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
-        let truth = scene.truth;
-        let mut check = |leak: Leak| self.0.set(leak, leak.holds(truth), scene);
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        let truth = context.truth;
+        let mut check = |leak: Leak| self.0.set(leak, leak.holds(truth), context);
         for fact in facts {
-            let shaken = match fact {
+            let changed = match fact {
                 Fact::Replicas { demand, target, before, after, .. } if (before.running > 0) != (after.running > 0) => {
                     check(Leak::Copy(*demand, *target));
                     continue;
@@ -61,22 +61,22 @@ impl Detector for Leaks {
                 Fact::Member { target, .. } => *target,
                 _ => continue,
             };
-            check(Leak::Cluster(shaken));
-            truth.members.get(shaken).copies().for_each(|demand| check(Leak::Copy(demand, shaken)));
+            check(Leak::Cluster(changed));
+            truth.members.get(changed).copies().for_each(|demand| check(Leak::Copy(demand, changed)));
         }
     }
 
-    fn settle(&mut self, scene: &Scene<'_>) {
-        self.0.note_calm(scene);
+    fn end_instant(&mut self, context: &DetectorContext<'_>) {
+        self.0.follow_faults(context);
     }
 
     fn next_alarm(&self) -> Option<Time> {
         self.0.next_alarm()
     }
 
-    fn advance(&mut self, until: Time, scene: &Scene<'_>) {
-        let Truth { hub, members, .. } = scene.truth;
-        self.0.advance(until, scene, |leak, since| {
+    fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
+        let Truth { hub, members, .. } = context.truth;
+        self.0.advance(until, context, |leak, since| {
             let (cause, subject, target, have) = match leak {
                 Leak::Copy(demand, target) => {
                     (Cause::UnboundCopy, hub.demand_name(demand), target, Some(members.counts(demand, target).running))

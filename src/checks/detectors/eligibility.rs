@@ -1,9 +1,9 @@
 //! `misplacement` by `not_eligible`: a binding was made on a target that the demand's own constraints had long ruled out.
 //!
-//! Only for outside schedulers. Each upstream has its own reading of those constraints: PickFixed ignores taints, say.
+//! Only for outside schedulers. Each upstream has its own reading of those constraints: some policies ignore taints.
 
-use super::episodes::Episodes;
-use super::{Detector, Scene};
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::episodes::Episodes;
 use crate::fleet::{Actor, Binding, Cause, Change, DemandId, Finding, FindingKind, IdMap, TargetId, Time};
 use crate::trace::Fact;
 
@@ -15,38 +15,42 @@ pub struct Eligibility {
 }
 
 impl Eligibility {
-    fn judge(&mut self, binding: &Binding, scene: &Scene<'_>) {
-        let (hub, now) = (scene.truth.hub, scene.truth.now);
+    fn judge(&mut self, binding: &Binding, context: &DetectorContext<'_>) {
+        let (hub, now) = (context.truth.hub, context.truth.now);
         let Some((demand, target)) = hub.demand(binding.demand).zip(hub.target(binding.target)) else { return };
         let is_unfit =
             target.spec.cordoned || target.is_terminating() || !target.report.apis.serve(&demand.policy.apis);
         let shown_for = now - self.target_changed[target.id].max(self.policy_changed[demand.id]);
         // A target that is unfit for anything is already a misplacement.
-        if is_unfit || shown_for <= scene.deadlines.view_tolerance || demand.policy.admits(target) {
+        if is_unfit || shown_for <= context.deadlines.view_tolerance || demand.policy.admits(target) {
             return;
         }
         let mut finding = Finding::new(FindingKind::Misplacement, Cause::NotEligible, hub.demand_name(demand.id), now);
-        finding.avoidable = shown_for > scene.excusable();
+        finding.avoidable = shown_for > context.max_view_age();
         finding.detail.on_target = Some(binding.share(demand));
         self.episodes.raise((target.id, demand.id), finding.on(&target.name));
     }
 }
 
 impl Detector for Eligibility {
-    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
         for fact in facts {
             let Fact::Write { change, by } = fact else { continue };
             match change {
                 Change::Target { old, new, .. } if old.as_ref().is_none_or(|old| old.filters_differently(new)) => {
-                    self.target_changed[new.id] = scene.since();
+                    self.target_changed[new.id] = context.since();
                 }
                 // No view of a demand is older than its creation.
                 Change::Demand { old: None, new, .. } => self.policy_changed[new.id] = Time::LONG_AGO,
                 Change::Demand { old: Some(old), new, .. } if old.policy.id != new.policy.id => {
-                    self.policy_changed[new.id] = scene.since();
+                    self.policy_changed[new.id] = context.since();
                 }
-                Change::Binding { new, gone: true, .. } => self.episodes.end((new.target, new.demand), scene.truth.now),
-                Change::Binding { old: None, new, .. } if matches!(by, Actor::Controller(_)) => self.judge(new, scene),
+                Change::Binding { new, gone: true, .. } => {
+                    self.episodes.end((new.target, new.demand), context.truth.now)
+                }
+                Change::Binding { old: None, new, .. } if matches!(by, Actor::Controller(_)) => {
+                    self.judge(new, context)
+                }
                 _ => {}
             }
         }

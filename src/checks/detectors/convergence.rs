@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::episodes::Episodes;
-use super::{Detector, Scene};
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::episodes::Episodes;
 use crate::fleet::{
     Actor, Cause, Change, ControllerName, DemandId, Duration, Finding, FindingKind, Health, Origin, Subject, TargetId,
     Time, Verb,
@@ -28,9 +28,9 @@ pub struct Timers {
 pub struct Convergence {
     timers: Timers,
     /// When the last event, fault or timer ended.
-    excused_until: Time,
-    // What a loop could repeat for ever is an excuse only once after each event.
-    excused: FxHashSet<(DemandId, Option<TargetId>)>,
+    writes_expected_until: Time,
+    // A write that a loop could repeat for ever extends that time only once after each event.
+    already_counted: FxHashSet<(DemandId, Option<TargetId>)>,
     provisioned: bool,
     last_writes: FxHashMap<Subject, Time>,
     episodes: Episodes<Subject>,
@@ -41,8 +41,8 @@ impl Convergence {
     pub fn new(timers: Timers) -> Self {
         Self {
             timers,
-            excused_until: Time::ZERO,
-            excused: FxHashSet::default(),
+            writes_expected_until: Time::ZERO,
+            already_counted: FxHashSet::default(),
             provisioned: false,
             last_writes: FxHashMap::default(),
             episodes: Episodes::default(),
@@ -51,10 +51,10 @@ impl Convergence {
     }
 
     /// How long a timer the fact starts, if it is a reason for controllers to act.
-    fn excuse(&mut self, fact: &Fact, scene: &Scene<'_>) -> Option<Duration> {
+    fn timer_started(&mut self, fact: &Fact, context: &DetectorContext<'_>) -> Option<Duration> {
         match fact {
             Fact::Action { .. } | Fact::Write { by: Actor::Driver, .. } => {
-                self.excused.clear();
+                self.already_counted.clear();
                 self.provisioned = false;
                 let leaves = matches!(fact, Fact::Action { verb: Verb::Terminate, ended: false, .. });
                 Some(if leaves { self.timers.leave } else { Duration::ZERO })
@@ -71,14 +71,14 @@ impl Convergence {
             }
             // A drain under a budget rightly takes as many rounds as it has bindings.
             Fact::Write { change: Change::Binding { new, .. }, .. } if new.is_evicted() => {
-                let draining = scene.truth.hub.target(new.target).is_some_and(|target| target.spec.draining);
-                (draining && self.excused.insert((new.demand, Some(new.target)))).then_some(Duration::ZERO)
+                let draining = context.truth.hub.target(new.target).is_some_and(|target| target.spec.draining);
+                (draining && self.already_counted.insert((new.demand, Some(new.target)))).then_some(Duration::ZERO)
             }
-            // How long these two are put off is up to the workload's tolerations and patience.
+            // The workload's own settings decide when this and a migration happen, so either may come late.
             Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. }
                 if old.is_live() && new.is_unscheduled() =>
             {
-                self.excused.insert((new.demand, Some(new.target))).then_some(self.timers.retirement)
+                self.already_counted.insert((new.demand, Some(new.target))).then_some(self.timers.retirement)
             }
             Fact::Write { change, by: Actor::Controller(ControllerName::MIGRATION) } => {
                 let (demand, stuck) = match change {
@@ -86,7 +86,7 @@ impl Convergence {
                     Change::Binding { new, .. } => (new.demand, true),
                     Change::Target { .. } => return None,
                 };
-                (stuck && self.excused.insert((demand, None))).then_some(Duration::ZERO)
+                (stuck && self.already_counted.insert((demand, None))).then_some(Duration::ZERO)
             }
             _ => None,
         }
@@ -94,16 +94,16 @@ impl Convergence {
 }
 
 impl Detector for Convergence {
-    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
-        let now = scene.truth.now;
-        self.quiet = scene.deadlines.recovery;
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        let now = context.truth.now;
+        self.quiet = context.deadlines.recovery;
         for fact in facts {
-            if let Some(timer) = self.excuse(fact, scene) {
-                self.excused_until = self.excused_until.max(now + timer + self.timers.always);
+            if let Some(timer) = self.timer_started(fact, context) {
+                self.writes_expected_until = self.writes_expected_until.max(now + timer + self.timers.always);
             }
             let Fact::Write { by: Actor::Controller(_), change } = fact else { continue };
             let subject = change.subject();
-            let late = scene.truth.calm_since.is_some() && now > self.excused_until + self.quiet;
+            let late = context.truth.fault_free_since.is_some() && now > self.writes_expected_until + self.quiet;
             if let Some(last) = self.last_writes.get_mut(&subject) {
                 if now - *last <= self.quiet {
                     *last = now;
@@ -115,9 +115,12 @@ impl Detector for Convergence {
             if late {
                 self.last_writes.insert(subject, now);
                 let finding =
-                    Finding::new(FindingKind::NoConvergence, Cause::StillWriting, scene.truth.hub.name(subject), now);
-                let calm = scene.truth.calm_since.is_some_and(|calm| calm + scene.deadlines.orphan_grace <= now);
-                self.episodes.raise(subject, Finding { avoidable: calm, ..finding });
+                    Finding::new(FindingKind::NoConvergence, Cause::StillWriting, context.truth.hub.name(subject), now);
+                let fault_free = context
+                    .truth
+                    .fault_free_since
+                    .is_some_and(|fault_free| fault_free + context.deadlines.orphan_grace <= now);
+                self.episodes.raise(subject, Finding { avoidable: fault_free, ..finding });
             }
         }
     }

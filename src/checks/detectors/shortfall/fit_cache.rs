@@ -1,6 +1,6 @@
 //! Follows whether each short demand has somewhere to go.
 //!
-//! One target where it fits is kept as a witness. The fleet is searched again only when that one fails.
+//! It remembers one target where the demand fits, and searches the fleet again only when it no longer fits there.
 
 use std::collections::BTreeSet;
 
@@ -10,30 +10,30 @@ use crate::trace::Fact;
 use crate::world::Truth;
 
 #[derive(Default)]
-struct Witness {
+struct FittingDemands {
     demands: BTreeSet<DemandId>,
     /// The most that any of them asks of each resource. While this fits, they all do.
-    hungriest: Request,
+    largest_request: Request,
 }
 
 #[derive(Default)]
-pub struct Witnesses {
+pub struct FitCache {
     fits: IdMap<DemandId, Option<Fit>>,
-    by_target: IdMap<TargetId, Witness>,
+    by_target: IdMap<TargetId, FittingDemands>,
     unfit: BTreeSet<DemandId>,
 }
 
-impl Witnesses {
+impl FitCache {
     /// Adds the demands whose answer the fact may have changed.
-    pub fn doubt(&self, fact: &Fact, truth: Truth<'_>, doubted: &mut Vec<DemandId>) {
+    pub fn add_affected(&self, fact: &Fact, truth: Truth<'_>, dirty: &mut Vec<DemandId>) {
         let (target, worse, better) = match fact {
             Fact::Replicas { target, before, after, .. } => {
-                let (member, witness) = (truth.members.get(*target), &self.by_target[*target]);
-                let tight = || member.condition.capacity.room(&member.used, &witness.hungriest) <= 0;
+                let (member, fitting) = (truth.members.get(*target), &self.by_target[*target]);
+                let tight = || member.condition.capacity.room(&member.used, &fitting.largest_request) <= 0;
                 (*target, after.admitted() > before.admitted() && tight(), after.admitted() < before.admitted())
             }
             Fact::Member { target, .. } => {
-                doubted.extend(truth.hub.demands_on(*target));
+                dirty.extend(truth.hub.demands_on(*target));
                 (*target, true, true)
             }
             Fact::Write { change: Change::Target { old, new, gone }, .. }
@@ -42,20 +42,20 @@ impl Witnesses {
                 (new.id, true, true)
             }
             Fact::Write { change: Change::Binding { new, .. }, .. } if self.unfit.contains(&new.demand) => {
-                return doubted.extend(
+                return dirty.extend(
                     truth.hub.active_demand(new.demand).filter(|it| it.policy.purpose.is_some()).map(|it| it.id),
                 );
             }
             _ => return,
         };
         if worse {
-            doubted.extend(&self.by_target[target].demands);
+            dirty.extend(&self.by_target[target].demands);
         }
         if better {
             let fits = |id: &&DemandId| {
                 truth.hub.active_demand(**id).is_some_and(|demand| fit::fits_on(truth, demand, target))
             };
-            doubted.extend(self.unfit.iter().filter(fits));
+            dirty.extend(self.unfit.iter().filter(fits));
         }
     }
 
@@ -64,14 +64,16 @@ impl Witnesses {
         if matches!(self.fits[demand.id], Some(Fit::On(target)) if fit::fits_on(truth, demand, target)) {
             return true;
         }
-        self.dismiss(demand.id);
+        self.forget(demand.id);
         self.fits[demand.id] = fit::find(truth, demand);
         match self.fits[demand.id] {
             Some(Fit::On(target)) => {
-                let witness = &mut self.by_target[target];
-                witness.demands.insert(demand.id);
+                let fitting = &mut self.by_target[target];
+                fitting.demands.insert(demand.id);
                 for (resource, amount) in truth.hub.request(demand.id).iter() {
-                    witness.hungriest.set(resource, amount.max(witness.hungriest.get(resource).unwrap_or_default()));
+                    fitting
+                        .largest_request
+                        .set(resource, amount.max(fitting.largest_request.get(resource).unwrap_or_default()));
                 }
             }
             Some(Fit::OnDemand) => {}
@@ -80,13 +82,13 @@ impl Witnesses {
         self.fits[demand.id].is_some()
     }
 
-    pub fn dismiss(&mut self, id: DemandId) {
+    pub fn forget(&mut self, id: DemandId) {
         self.unfit.remove(&id);
         if let Some(Fit::On(target)) = self.fits[id].take() {
-            let witness = &mut self.by_target[target];
-            witness.demands.remove(&id);
-            if witness.demands.is_empty() {
-                witness.hungriest = Request::default();
+            let fitting = &mut self.by_target[target];
+            fitting.demands.remove(&id);
+            if fitting.demands.is_empty() {
+                fitting.largest_request = Request::default();
             }
         }
     }

@@ -13,24 +13,24 @@ pub struct Diagnosis {
     pub api: Option<Name>,
 }
 
-/// `looked` is whether a scheduling cycle has run since there was both a shortfall and a place for it.
-pub fn diagnose(truth: Truth<'_>, demand: &Demand, looked: bool) -> Diagnosis {
+/// `cycle_ran` is whether a scheduling cycle has run since there was both a shortfall and a place for it.
+pub fn diagnose(truth: Truth<'_>, demand: &Demand, cycle_ran: bool) -> Diagnosis {
     let fits = fit::find(truth, demand).is_some();
     let only_lacks_room = || {
-        let usable = |id: TargetId| fit::allowance(truth, demand, id) > 0 && fit::has_slot(truth, demand, id);
+        let usable = |id: TargetId| fit::allowed_more(truth, demand, id) > 0 && fit::has_slot(truth, demand, id);
         !fits && truth.hub.targets().any(|target| fit::is_eligible(truth, demand, target) && usable(target.id))
     };
     let stuck = truth.hub.placement(demand).filter_map(|binding| {
-        let count = demand.useful(meant(binding, demand)) - fit::own(truth, demand, binding.target).running;
+        let count = demand.useful(intended(binding, demand)) - fit::own(truth, demand, binding.target).running;
         (count > 0).then(|| (binding, count, obstacle(truth, demand, binding)))
     });
-    let passing = |cause: Cause| matches!(cause, Cause::StillStarting | Cause::NotDelivered);
-    let worst =
-        stuck.min_by_key(|(binding, count, cause)| (passing(*cause), Reverse(*count), truth.hub.rank(binding.target)));
-    let assigned: Replicas = truth.hub.placement(demand).map(|binding| meant(binding, demand)).sum();
+    let is_transient = |cause: Cause| matches!(cause, Cause::StillStarting | Cause::NotDelivered);
+    let worst = stuck
+        .min_by_key(|(binding, count, cause)| (is_transient(*cause), Reverse(*count), truth.hub.rank(binding.target)));
+    let assigned: Replicas = truth.hub.placement(demand).map(|binding| intended(binding, demand)).sum();
     let unassigned = |cause: Cause| Diagnosis { cause, stuck: None, api: None };
-    match worst.filter(|(_, _, cause)| !passing(*cause) || assigned >= demand.wanted()) {
-        // Replicas are left on a dead cluster when the living ones are full. Then room is what is lacking.
+    match worst.filter(|(_, _, cause)| !is_transient(*cause) || assigned >= demand.wanted()) {
+        // Replicas stay on an unreachable cluster when all others are full. Then the cause is lack of room.
         Some((_, _, Cause::Unreachable)) | None if only_lacks_room() => unassigned(Cause::NoCapacity),
         Some((binding, count, cause)) => {
             let api = truth.members.get(binding.target).condition.apis.first_missing(&demand.policy.apis);
@@ -41,12 +41,12 @@ pub fn diagnose(truth: Truth<'_>, demand: &Demand, looked: bool) -> Diagnosis {
             }
         }
         None if !fits => unassigned(Cause::NoEligibleTarget),
-        None => unassigned(if looked { Cause::NotPlaced } else { Cause::NeverWoken }),
+        None => unassigned(if cycle_ran { Cause::NotPlaced } else { Cause::NeverWoken }),
     }
 }
 
-/// What the scheduler means it to run, whether or not a rollout has let that through.
-fn meant(binding: &Binding, demand: &Demand) -> Replicas {
+/// How many replicas the scheduler assigned to it, whether or not a rollout has let that through.
+fn intended(binding: &Binding, demand: &Demand) -> Replicas {
     binding.replicas.unwrap_or(demand.replicas).max(0)
 }
 
@@ -59,7 +59,7 @@ fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> Cause {
         Some(_) if !member.exists() => Cause::NotDelivered,
         Some(_) if !member.is_reachable() => Cause::Unreachable,
         Some(_) if own.pending > 0 => Cause::NoCapacity,
-        Some(_) if own.total() >= meant(binding, demand) => Cause::StillStarting,
+        Some(_) if own.total() >= intended(binding, demand) => Cause::StillStarting,
         Some(_) if !member.condition.apis.serve(&demand.policy.apis) => Cause::MissingApi,
         Some(_) => Cause::NotDelivered,
     }

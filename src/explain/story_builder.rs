@@ -1,20 +1,20 @@
-//! Follows one demand or target through a run, and writes down what bears on it.
+//! Follows one demand or target through a run, and writes down what concerns it.
 
 use std::collections::BTreeMap;
 
 use super::journal::{Entry, Journal, Role};
-use super::{decisions, ending, words};
+use super::{causes, decisions, words};
 use crate::fleet::{
     Actor, Change, ControllerName, DemandId, Finding, Name, Notes, Outcome, Records, Replicas, Subject, TargetId, Time,
 };
-use crate::results::{Ending, Story, VerdictRow, Verdicts};
+use crate::results::{Explanation, Story, VerdictRow, Verdicts};
 use crate::trace::Fact;
 
-/// What is kept of an unused target's past, in case the demand goes there.
+/// How many lines are kept about a target that the demand is not on, in case it goes there.
 const BACKLOG: usize = 2;
 
 #[derive(Clone, Default)]
-struct Place {
+struct Placement {
     name: Name,
     verdict: VerdictRow,
     share: Option<Replicas>,
@@ -22,13 +22,13 @@ struct Place {
     is_bound: bool,
 }
 
-pub struct Narrator {
+pub struct StoryBuilder {
     name: Name,
     /// A cluster made on demand has no id until it is made.
     subject: Option<Subject>,
     journal: Journal,
     /// For a demand, by target. For a target, by demand.
-    places: BTreeMap<Subject, Place>,
+    placements: BTreeMap<Subject, Placement>,
     backlog: BTreeMap<TargetId, Vec<Entry>>,
     /// When the latest decision was made, and how it ended.
     decided: Option<(Time, Outcome)>,
@@ -36,14 +36,14 @@ pub struct Narrator {
     verdicts: Option<Verdicts>,
 }
 
-impl Narrator {
+impl StoryBuilder {
     pub fn new(name: &Name, demand: Option<DemandId>, table_due: Option<Time>) -> Self {
-        let (name, subject, (journal, places, backlog)) =
+        let (name, subject, (journal, placements, backlog)) =
             (name.clone(), demand.map(Subject::Demand), Default::default());
-        Self { name, subject, journal, places, backlog, decided: None, table_due, verdicts: None }
+        Self { name, subject, journal, placements, backlog, decided: None, table_due, verdicts: None }
     }
 
-    pub fn has_met_subject(&self) -> bool {
+    pub fn has_seen_subject(&self) -> bool {
         self.subject.is_some()
     }
 
@@ -59,18 +59,28 @@ impl Narrator {
         }
     }
 
-    fn place(&mut self, other: Subject, records: &Records) -> &mut Place {
-        self.places.entry(other).or_insert_with(|| Place { name: records.name(other).clone(), ..Place::default() })
+    fn placement(&mut self, other: Subject, records: &Records) -> &mut Placement {
+        self.placements
+            .entry(other)
+            .or_insert_with(|| Placement { name: records.name(other).clone(), ..Placement::default() })
     }
 
     fn is_on(&self, target: TargetId) -> bool {
         self.subject == Some(Subject::Target(target))
-            || self.places.get(&Subject::Target(target)).is_some_and(|place| place.is_bound || place.running > 0)
+            || self
+                .placements
+                .get(&Subject::Target(target))
+                .is_some_and(|placement| placement.is_bound || placement.running > 0)
     }
 
-    fn tell_of_target(&mut self, target: TargetId, entry: Entry) {
-        if let Some(place) = self.places.get_mut(&Subject::Target(target)).filter(|_| self.table_due.is_some()) {
-            place.verdict.differences.push(format!("later, {} at {}", entry.line.text, entry.line.at.to_the_second()));
+    fn add_about_target(&mut self, target: TargetId, entry: Entry) {
+        if let Some(placement) = self.placements.get_mut(&Subject::Target(target)).filter(|_| self.table_due.is_some())
+        {
+            placement.verdict.differences.push(format!(
+                "later, {} at {}",
+                entry.line.text,
+                entry.line.at.to_the_second()
+            ));
         }
         if self.is_on(target) {
             self.journal.add(entry);
@@ -81,7 +91,7 @@ impl Narrator {
         }
     }
 
-    fn recall(&mut self, target: TargetId) {
+    fn add_backlog(&mut self, target: TargetId) {
         self.journal.entries.extend(self.backlog.remove(&target).unwrap_or_default());
     }
 
@@ -97,22 +107,22 @@ impl Narrator {
         let entry = |by: &'static str, role: Role, text: String| Entry::new(at, by, role, text);
         let (other, entry) = match fact {
             Fact::Action { verb, subject: None, ended } => {
-                (None, entry("scenario", Role::Detail, words::disturbance(*verb, *ended).to_owned()))
+                (None, entry("scenario", Role::Detail, words::control_plane_fault(*verb, *ended).to_owned()))
             }
             Fact::Action { verb, subject: Some(Subject::Target(id)), ended } => {
                 let (name, text) = (records.target_name(*id), words::action(*verb, *ended));
                 let entry =
-                    (!text.is_empty()).then(|| entry("scenario", Role::Shock, format!("{name} {text}")).about(name));
-                return entry.into_iter().for_each(|entry| self.tell_of_target(*id, entry));
+                    (!text.is_empty()).then(|| entry("scenario", Role::Trigger, format!("{name} {text}")).about(name));
+                return entry.into_iter().for_each(|entry| self.add_about_target(*id, entry));
             }
             Fact::Write { by, change } => return self.write(at, *by, change, records),
-            Fact::WatchEvent { change, woke } => return self.notice(at, change, woke, records),
+            Fact::WatchEvent { change, woke } => return self.watch_event(at, change, woke, records),
             Fact::Decided { demand, outcome, edits, notes } => {
                 return self.decision(at, *demand, (*outcome, *edits), notes, records);
             }
             Fact::Replicas { demand, target, before, after, .. } => {
                 let Some((other, demand, target)) = pair(demand, target) else { return };
-                self.place(other, records).running = after.running;
+                self.placement(other, records).running = after.running;
                 self.journal.retract_brief_waits(at, records.name(other));
                 let Some(text) = words::counts(*before, *after) else { return };
                 (
@@ -168,8 +178,8 @@ impl Narrator {
         match change {
             Change::Target { old, new, gone } if old.is_some() || at > Time::ZERO => {
                 if let Some(text) = words::target_change(old.as_deref(), new, *gone) {
-                    let role = if by == Actor::Member { Role::Detail } else { Role::Shock };
-                    self.tell_of_target(
+                    let role = if by == Actor::Member { Role::Detail } else { Role::Trigger };
+                    self.add_about_target(
                         new.id,
                         Entry::new(at, who, role, format!("{} {text}", new.name)).about(&new.name),
                     );
@@ -177,21 +187,22 @@ impl Narrator {
             }
             Change::Demand { old, new, gone } if self.demand() == Some(new.id) => {
                 if let Some(text) = words::demand_change(old.as_deref(), new, *gone) {
-                    self.journal.add(Entry::new(at, who, Role::Shock, format!("{} {text}", self.name)));
+                    self.journal.add(Entry::new(at, who, Role::Trigger, format!("{} {text}", self.name)));
                 }
             }
             Change::Binding { old, new, gone } => {
                 let Some(other) = self.other(new.demand, new.target) else { return };
                 let (bindings, demand) = (records.bindings_on(new.demand, new.target), records.demand(new.demand));
-                let place = self.place(other, records);
-                place.is_bound = !bindings.is_empty();
-                place.share = bindings.iter().find(|it| it.is_live()).zip(demand).map(|(it, demand)| it.share(demand));
+                let placement = self.placement(other, records);
+                placement.is_bound = !bindings.is_empty();
+                placement.share =
+                    bindings.iter().find(|it| it.is_live()).zip(demand).map(|(it, demand)| it.share(demand));
                 let Some(text) = words::binding_change(old.as_ref(), new, *gone, records) else { return };
-                self.recall(new.target);
-                let is_blow = old.is_some_and(|old| old.is_live() != new.is_live())
+                self.add_backlog(new.target);
+                let is_forced = old.is_some_and(|old| old.is_live() != new.is_live())
                     && by != Actor::Controller(ControllerName::SCHEDULER);
-                let role = if is_blow {
-                    Role::Shock
+                let role = if is_forced {
+                    Role::Trigger
                 } else if new.is_deleting() && !gone && old.is_some_and(|it| it.is_deleting()) {
                     Role::Blocked
                 } else {
@@ -207,9 +218,9 @@ impl Narrator {
         }
     }
 
-    fn notice(&mut self, at: Time, change: &Change, woke: &[DemandId], records: &Records) {
+    fn watch_event(&mut self, at: Time, change: &Change, woke: &[DemandId], records: &Records) {
         let (name, is_woken) = (records.name(change.subject()), self.demand().is_some_and(|id| woke.contains(&id)));
-        let (is_near, text) = match change {
+        let (is_relevant, text) = match change {
             Change::Target { old, new, gone } => {
                 let is_short = self.decided.is_some_and(|(_, outcome)| outcome != Outcome::Placed);
                 (
@@ -233,16 +244,16 @@ impl Narrator {
         };
         let (role, text) = match (text, self.demand()) {
             (text, Some(_)) if is_woken => (
-                Role::Woken,
+                Role::Queued,
                 format!("saw that {}, and queued {}", text.unwrap_or_else(|| format!("{name} changed")), self.name),
             ),
-            (Some(text), Some(_)) if is_near => {
-                (Role::Unheeded, format!("saw that {text}, and did not queue {}", self.name))
+            (Some(text), Some(_)) if is_relevant => {
+                (Role::NotQueued, format!("saw that {text}, and did not queue {}", self.name))
             }
-            (Some(text), None) if is_near => {
+            (Some(text), None) if is_relevant => {
                 let names = words::listed(woke.iter().map(|id| records.demand_name(*id).to_string()).collect());
                 (
-                    Role::Unheeded,
+                    Role::NotQueued,
                     format!("saw that {text}, and queued {}", if woke.is_empty() { "nobody" } else { &names }),
                 )
             }
@@ -261,11 +272,14 @@ impl Narrator {
     ) {
         let is_mine = self.demand() == Some(demand);
         if outcome != Outcome::Skipped && notes.iter().next().is_some() && self.table_due.is_some() {
-            self.places.values_mut().filter(|_| is_mine).for_each(|place| place.verdict = VerdictRow::default());
+            self.placements
+                .values_mut()
+                .filter(|_| is_mine)
+                .for_each(|placement| placement.verdict = VerdictRow::default());
             for (target, row) in decisions::rows(notes, |target| self.other(demand, target).is_some()) {
                 self.other(demand, target)
                     .into_iter()
-                    .for_each(|other| self.place(other, records).verdict = row.clone());
+                    .for_each(|other| self.placement(other, records).verdict = row.clone());
             }
         }
         if !is_mine {
@@ -286,8 +300,8 @@ impl Narrator {
             text += &format!("; it rejected {rejections}");
         }
         let stale = decisions::rows(notes, |_| edits > 0).into_iter().filter_map(|(target, row)| {
-            let misled = row.differences.into_iter().find(|text| !text.starts_with("reported room"))?;
-            Some(format!("{} was {misled}", records.target_name(target)))
+            let difference = row.differences.into_iter().find(|text| !text.starts_with("reported room"))?;
+            Some(format!("{} was {difference}", records.target_name(target)))
         });
         text.extend(Some(words::listed(stale.collect())).filter(|all| !all.is_empty()).map(|all| format!("; {all}")));
         let entry = Entry::new(at, "scheduler", Role::Decision, text);
@@ -299,17 +313,17 @@ impl Narrator {
     }
 
     fn table(&self, at: Time) -> Verdicts {
-        let row = |place: &Place| VerdictRow {
-            name: place.name.clone(),
-            verdict: Some(place.verdict.verdict.clone()).filter(|it| !it.is_empty()).unwrap_or_else(|| {
-                if place.verdict.figures.is_empty() { "not examined" } else { "passed over" }.to_owned()
+        let row = |placement: &Placement| VerdictRow {
+            name: placement.name.clone(),
+            verdict: Some(placement.verdict.verdict.clone()).filter(|it| !it.is_empty()).unwrap_or_else(|| {
+                if placement.verdict.figures.is_empty() { "not examined" } else { "passed over" }.to_owned()
             }),
-            share: place.share,
-            running: place.running,
-            ..place.verdict.clone()
+            share: placement.share,
+            running: placement.running,
+            ..placement.verdict.clone()
         };
         let shown =
-            self.places.values().filter(|it| it.is_bound || it.running > 0 || it.verdict != VerdictRow::default());
+            self.placements.values().filter(|it| it.is_bound || it.running > 0 || it.verdict != VerdictRow::default());
         let mut rows: Vec<VerdictRow> = shown.map(row).collect();
         rows.sort_by(|one, other| one.name.cmp(&other.name));
         let heading = match (self.demand(), self.decided) {
@@ -329,8 +343,9 @@ impl Narrator {
         entries.sort_by_key(|entry| entry.line.at);
         let own =
             findings.filter(|it| it.subject == self.name || (!is_demand && it.target.as_ref() == Some(&self.name)));
-        let endings =
-            own.map(|it| Ending { finding: it.clone(), because: ending::because(it, &entries, is_demand) }).collect();
+        let endings = own
+            .map(|it| Explanation { finding: it.clone(), because: causes::because(it, &entries, is_demand) })
+            .collect();
         Story { subject: self.name, lines: entries.into_iter().map(|entry| entry.line).collect(), endings, verdicts }
     }
 }

@@ -1,11 +1,11 @@
-//! Carries trials out with the scheduler that the command line asks for.
+//! Runs plans with the scheduler that the command line asks for.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::args::Selection;
-use super::exit::{Status, Stop};
-use crate::experiment::{Breakdown, Trial, guarded};
+use super::exit::{CommandError, Status};
+use crate::experiment::{RunConfig, RunError, run_catching_panics};
 use crate::keys::Diagnostic;
 use crate::protocol::{self, Program};
 use crate::results::{RunResult, label};
@@ -19,10 +19,10 @@ pub enum OnInterrupt {
     Finish,
 }
 
-pub struct Driver(Option<Program>);
+pub struct Executor(Option<Program>);
 
-impl Driver {
-    pub fn new(selection: &Selection, on_interrupt: OnInterrupt) -> Result<Self, Stop> {
+impl Executor {
+    pub fn new(selection: &Selection, on_interrupt: OnInterrupt) -> Result<Self, CommandError> {
         if selection.scheduler_command.as_ref().is_some_and(|command| command.trim().is_empty()) {
             return Err(Diagnostic::new("--scheduler-command is empty").into());
         }
@@ -33,34 +33,37 @@ impl Driver {
             let is_second = INTERRUPTED.swap(true, Ordering::Relaxed);
             protocol::kill_all();
             if is_second || on_interrupt == OnInterrupt::Exit {
-                super::files::discard_drafts();
+                super::files::remove_temp_files();
                 std::process::exit(Status::Broken as i32);
             }
         };
-        ctrlc::set_handler(handler).map_err(|error| Stop::broken("cannot listen for Ctrl-C", error))?;
+        ctrlc::set_handler(handler).map_err(|error| CommandError::broken("cannot listen for Ctrl-C", error))?;
         let timeout = Duration::from_millis(selection.scheduler_timeout.as_millis().unsigned_abs());
         Ok(Self(selection.scheduler_command.as_ref().map(|command| Program::new(command, timeout))))
     }
 
-    /// A program's run is made twice, to see that it repeats. Brief runs come in numbers, and their callers sample them.
-    pub fn run(&self, trial: Trial<'_>) -> Result<RunResult, Breakdown> {
-        let Some(program) = &self.0 else { return guarded(trial) };
-        let (plan, seed, brief) = (trial.plan, trial.seed, trial.brief);
-        let blame = |why: String| {
-            Breakdown::Scheduler(format!("{}, seed {seed}: {why}", label(&plan.name, plan.variant.as_ref())))
+    /// A run with a scheduler program is made twice, to check that it repeats. Sweeps, which ask only for summaries,
+    /// repeat a sample of their runs themselves.
+    pub fn run(&self, config: RunConfig<'_>) -> Result<RunResult, RunError> {
+        let Some(program) = &self.0 else { return run_catching_panics(config) };
+        let (plan, seed, summary_only) = (config.plan, config.seed, config.summary_only);
+        let scheduler_error = |why: String| {
+            RunError::Scheduler(format!("{}, seed {seed}: {why}", label(&plan.name, plan.variant.as_ref())))
         };
-        let play = |trial: Trial<'_>| {
+        let play = |config: RunConfig<'_>| {
             program
                 .with_scheduler(&|| plan.profile.scheduler(), plan.control_plane.conventions, |scheduler| {
-                    guarded(trial.with_scheduler(scheduler))
+                    run_catching_panics(config.with_scheduler(scheduler))
                 })
-                .map_err(blame)?
+                .map_err(scheduler_error)?
         };
-        let result = play(trial)?;
-        if !brief && play(Trial { seed, brief: true, ..Trial::new(plan) })?.digest != result.digest {
+        let result = play(config)?;
+        if !summary_only
+            && play(RunConfig { seed, summary_only: true, ..RunConfig::new(plan) })?.digest != result.digest
+        {
             let advice =
                 "it may use only what the requests tell it, their `seed` included, and has to forget all on `reset`";
-            return Err(blame(format!("the scheduler is not deterministic: two runs differed; {advice}")));
+            return Err(scheduler_error(format!("the scheduler is not deterministic: two runs differed; {advice}")));
         }
         Ok(result)
     }

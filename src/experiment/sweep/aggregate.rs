@@ -11,7 +11,7 @@ use crate::fleet::{Cause, FindingKind, Metric, Metrics, Tolerance};
 use crate::results::{BrokenRun, Layout, Paired, Partition, Point, PointKey, Results, Row, Sweep};
 
 const LISTED_SEEDS: usize = 10;
-const LISTED_BREAKDOWNS: usize = 100;
+const LISTED_BROKEN_RUNS: usize = 100;
 
 #[derive(Clone, Default)]
 struct Sums {
@@ -33,7 +33,7 @@ struct Sums {
     differences: BTreeMap<Metric, Mean>,
 }
 
-pub struct Tally<'a> {
+pub struct Aggregator<'a> {
     layout: &'a Layout,
     points: Vec<Sums>,
     /// The latest run of a file's first point: its position, seed, whether it passed, and its metrics.
@@ -42,7 +42,7 @@ pub struct Tally<'a> {
     reruns: u64,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> Aggregator<'a> {
     pub fn new(layout: &'a Layout) -> Self {
         let mut points: Vec<Sums> = Vec::new();
         for family in &layout.families {
@@ -60,7 +60,7 @@ impl<'a> Tally<'a> {
         sums.digests.update(&row.digest);
         self.reruns += u64::from(row.rerun);
         if let Some(message) = &row.broken {
-            let listed = self.broken.len() < LISTED_BREAKDOWNS;
+            let listed = self.broken.len() < LISTED_BROKEN_RUNS;
             return self.broken.extend(listed.then(|| BrokenRun { run: key.label(), seed, message: message.clone() }));
         }
         if let Some(unmet) = &row.unmet {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use crate::fleet::{
     Change, DemandId, Duration, Finding, IdMap, Name, Records, Replicas, Subject, TargetId, Time, Verb,
 };
-use crate::results::{Exhibit, Lane, LaneState, Sample, Supply};
+use crate::results::{Lane, LaneState, ReplicaHistory, RunDetails, Sample};
 use crate::trace::{Fact, MemberState};
 
 const SAMPLES: i64 = 240;
@@ -74,7 +74,7 @@ impl Sampler {
         slice: Duration,
         tracks: &IdMap<TargetId, Track>,
         named: &BTreeSet<&Name>,
-    ) -> Supply {
+    ) -> ReplicaHistory {
         self.sample(end + slice + slice, slice);
         let peak = |column: usize| {
             self.samples.iter().filter_map(|sample| sample.running.get(column)).max().copied().unwrap_or(0)
@@ -96,7 +96,7 @@ impl Sampler {
         let mut samples: Vec<Sample> = self.samples.iter().map(layered).collect();
         samples.dedup_by(|later, earlier| (later.wanted, &later.running) == (earlier.wanted, &earlier.running));
         let rest = (!others.is_empty()).then(|| format!("{} others", others.len()).into());
-        Supply {
+        ReplicaHistory {
             subject: self.demand.map(|(_, name)| name),
             layers: columns.iter().map(name).cloned().chain(rest).collect(),
             samples,
@@ -127,7 +127,7 @@ impl Track {
     }
 }
 
-pub struct Chronicle {
+pub struct ChartRecorder {
     end: Time,
     slice: Duration,
     samplers: Vec<Sampler>,
@@ -135,13 +135,13 @@ pub struct Chronicle {
     tracks: IdMap<TargetId, Track>,
 }
 
-impl Chronicle {
+impl ChartRecorder {
     /// `close_up` is a demand that gets a chart of its own.
-    pub fn new(end: Time, close_up: Option<(DemandId, Name)>) -> Self {
-        let close_up = close_up.map(|demand| Sampler { demand: Some(demand), ..Sampler::default() });
+    pub fn new(end: Time, own_chart: Option<(DemandId, Name)>) -> Self {
+        let own_chart = own_chart.map(|demand| Sampler { demand: Some(demand), ..Sampler::default() });
         let (slice, samplers) = (
             Duration::millis(end.as_millis() / SAMPLES + 1),
-            [Sampler::default()].into_iter().chain(close_up).collect(),
+            [Sampler::default()].into_iter().chain(own_chart).collect(),
         );
         Self { end, slice, samplers, faults: Vec::new(), tracks: IdMap::default() }
     }
@@ -178,7 +178,7 @@ impl Chronicle {
     }
 
     /// Of too many lanes, those that findings name stay, and then the most eventful.
-    pub fn finish<'a>(self, findings: impl Iterator<Item = &'a Finding>) -> Exhibit {
+    pub fn finish<'a>(self, findings: impl Iterator<Item = &'a Finding>) -> RunDetails {
         let named: BTreeSet<&Name> = findings.filter_map(|finding| finding.target.as_ref()).collect();
         let mut tracks: Vec<&Track> =
             self.tracks.iter().map(|(_, track)| track).filter(|track| !track.name.is_empty()).collect();
@@ -197,8 +197,8 @@ impl Chronicle {
             Lane { target: track.name.clone(), states }
         };
         let lanes = tracks.into_iter().map(lane).collect();
-        let supplies =
+        let histories =
             self.samplers.into_iter().map(|it| it.finish(self.end, self.slice, &self.tracks, &named)).collect();
-        Exhibit { end: self.end, supplies, faults: self.faults, lanes, lanes_left_out, ..Exhibit::default() }
+        RunDetails { end: self.end, histories, faults: self.faults, lanes, lanes_left_out, ..RunDetails::default() }
     }
 }

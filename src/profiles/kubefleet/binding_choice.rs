@@ -9,22 +9,22 @@ pub struct Score {
     pub affinity: i32,
 }
 
-/// What a binding was chosen under.
+/// The policy and score with which a binding was chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Basis {
+pub struct BindingChoice {
     /// The policy's revision, which stands for upstream's policy snapshot.
     pub policy: PolicyId,
     pub score: Option<Score>,
 }
 
-impl From<Basis> for BindingMemo {
-    fn from(Basis { policy, score }: Basis) -> Self {
+impl From<BindingChoice> for BindingMemo {
+    fn from(BindingChoice { policy, score }: BindingChoice) -> Self {
         let Score { spread, affinity } = score.unwrap_or_default();
         Self([policy.0, score.is_some().into(), spread.cast_unsigned(), affinity.cast_unsigned()])
     }
 }
 
-impl From<BindingMemo> for Basis {
+impl From<BindingMemo> for BindingChoice {
     fn from(BindingMemo([policy, is_scored, spread, affinity]): BindingMemo) -> Self {
         let score = Score { spread: spread.cast_signed(), affinity: affinity.cast_signed() };
         Self { policy: PolicyId(policy), score: (is_scored != 0).then_some(score) }

@@ -1,20 +1,21 @@
 //! `disruption`: the control plane's own removals left a workload running less than it both had and wants.
 //!
-//! The harm shows when sync removes the replicas. The blame is settled earlier, when the binding is lowered.
+//! It is raised when sync removes the replicas. Whether it was avoidable is decided earlier, when the binding is lowered.
 
 use rustc_hash::FxHashMap;
 
-use super::episodes::Episodes;
-use super::{Detector, Scene, fit};
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::episodes::Episodes;
+use crate::checks::fit;
 use crate::fleet::{Binding, Cause, Change, Demand, DemandId, Finding, FindingKind, Replicas, TargetId, Time};
 use crate::trace::{ChangedBy, Fact};
 
-/// Why a binding was lowered. Of several reasons that sync has not acted on yet, the greatest counts.
+/// How a binding was lowered. Of several lowerings that sync has not acted on yet, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Motive {
+enum Lowering {
     /// By the hub's records, it did no harm.
-    Sound,
-    Rash,
+    Harmless,
+    Harmful,
     Evicted,
 }
 
@@ -27,7 +28,7 @@ struct Removal {
 
 #[derive(Default)]
 pub struct Disruptions {
-    motives: FxHashMap<(DemandId, TargetId), Motive>,
+    lowerings: FxHashMap<(DemandId, TargetId), Lowering>,
     removals: Vec<Removal>,
     episodes: Episodes<DemandId>,
 }
@@ -37,13 +38,13 @@ fn kept(binding: &Binding, demand: &Demand) -> Replicas {
     if binding.is_deleting() || binding.owner != demand.incarnation { 0 } else { binding.share(demand) }
 }
 
-fn motive(lowered: &Binding, demand: &Demand, scene: &Scene<'_>) -> Motive {
-    let (hub, recent_views) = (scene.truth.hub, scene.recent_views);
+fn lowering(lowered: &Binding, demand: &Demand, context: &DetectorContext<'_>) -> Lowering {
+    let (hub, recent_views) = (context.truth.hub, context.recent_views);
     if lowered.is_evicted() {
-        return Motive::Evicted;
+        return Lowering::Evicted;
     }
     if recent_views.running(lowered).any(|running| demand.useful(running) <= kept(lowered, demand)) {
-        return Motive::Sound;
+        return Lowering::Harmless;
     }
     let left = hub
         .bindings(demand.id)
@@ -51,67 +52,77 @@ fn motive(lowered: &Binding, demand: &Demand, scene: &Scene<'_>) -> Motive {
         .map(|it| demand.useful(recent_views.most_running(hub, it).min(kept(it, demand))));
     let mut wanted = demand.wanted();
     if demand.goes_everywhere() {
-        let is_home = |it: &&Binding| {
+        let hosts_copy = |it: &&Binding| {
             hub.target(it.target)
                 .is_some_and(|at| at.is_ready() && !at.is_terminating() && demand.policy.mismatch(at).is_none())
         };
-        wanted = wanted.max(demand.replicas * hub.placement(demand).filter(is_home).count() as Replicas);
+        wanted = wanted.max(demand.replicas * hub.placement(demand).filter(hosts_copy).count() as Replicas);
     }
-    let wanted = recent_views.earlier_wants(demand).map_or(wanted, |earlier| earlier.min(wanted));
-    if left.sum::<Replicas>() + recent_views.just_evicted(demand.id) >= wanted { Motive::Sound } else { Motive::Rash }
+    let wanted = recent_views.earlier_wanted(demand).map_or(wanted, |earlier| earlier.min(wanted));
+    if left.sum::<Replicas>() + recent_views.just_evicted(demand.id) >= wanted {
+        Lowering::Harmless
+    } else {
+        Lowering::Harmful
+    }
 }
 
 impl Disruptions {
-    fn note_write(&mut self, old: Option<&Binding>, new: &Binding, scene: &Scene<'_>) {
+    fn note_write(&mut self, old: Option<&Binding>, new: &Binding, context: &DetectorContext<'_>) {
         let key = (new.demand, new.target);
-        let Some(demand) = scene.truth.hub.active_demand(new.demand) else { return };
+        let Some(demand) = context.truth.hub.active_demand(new.demand) else { return };
         let before = old.map_or(0, |old| kept(old, demand));
         if kept(new, demand) < before {
-            let motive = motive(new, demand, scene);
-            self.motives.entry(key).and_modify(|earlier| *earlier = motive.max(*earlier)).or_insert(motive);
+            let lowering = lowering(new, demand, context);
+            self.lowerings.entry(key).and_modify(|earlier| *earlier = lowering.max(*earlier)).or_insert(lowering);
         }
     }
 
-    fn note_removal(&mut self, id: DemandId, target: TargetId, [before, after]: [Replicas; 2], scene: &Scene<'_>) {
-        let motive = self.motives.get(&(id, target)).copied();
-        let Some(demand) = scene.truth.hub.active_demand(id).filter(|_| motive != Some(Motive::Evicted)) else {
+    fn note_removal(
+        &mut self,
+        id: DemandId,
+        target: TargetId,
+        [before, after]: [Replicas; 2],
+        context: &DetectorContext<'_>,
+    ) {
+        let lowering = self.lowerings.get(&(id, target)).copied();
+        let Some(demand) = context.truth.hub.active_demand(id).filter(|_| lowering != Some(Lowering::Evicted)) else {
             return;
         };
         // With no binding lowered, sync followed the demand's own count or emptied the target of its own accord.
         let still_wanted =
-            || scene.truth.hub.bindings_on(id, target).iter().any(|binding| kept(binding, demand) > after);
-        let unprompted = || still_wanted() && scene.recent_views.earlier_wants(demand).is_none();
-        let avoidable = motive.map_or_else(unprompted, |motive| motive == Motive::Rash);
+            || context.truth.hub.bindings_on(id, target).iter().any(|binding| kept(binding, demand) > after);
+        let by_sync_alone = || still_wanted() && context.recent_views.earlier_wanted(demand).is_none();
+        let avoidable = lowering.map_or_else(by_sync_alone, |lowering| lowering == Lowering::Harmful);
         let stopped = demand.useful(before) - demand.useful(after);
         self.removals.extend((stopped > 0).then_some(Removal { demand: id, target, stopped, avoidable }));
     }
 }
 
 impl Detector for Disruptions {
-    fn observe(&mut self, facts: &[Fact], scene: &Scene<'_>) {
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
         for fact in facts {
             match fact {
                 Fact::Write { change: Change::Binding { old, new, .. }, .. } => {
-                    self.note_write(old.as_ref(), new, scene)
+                    self.note_write(old.as_ref(), new, context)
                 }
                 Fact::Replicas { demand, target, before, after, changed_by } => {
                     if *changed_by == ChangedBy::Sync && after.running < before.running {
-                        self.note_removal(*demand, *target, [before.running, after.running], scene);
+                        self.note_removal(*demand, *target, [before.running, after.running], context);
                     }
-                    // Sync may be behind: a motive stands until the copy is as small as its binding.
-                    let hub = scene.truth.hub;
+                    // Sync may be behind: a lowering counts until the copy is as small as its binding.
+                    let hub = context.truth.hub;
                     let bound = |demand: &Demand| {
                         hub.bindings_on(demand.id, *target).iter().map(|it| kept(it, demand)).sum::<Replicas>()
                     };
                     // A call that was sent before an eviction can land after it, and is not its end.
-                    let applied_for = scene.truth.members.copy(*demand, *target).map(|copy| copy.binding);
+                    let applied_for = context.truth.members.copy(*demand, *target).map(|copy| copy.binding);
                     let is_evicted = || {
                         applied_for.and_then(|id| hub.binding(*demand, *target, id)).is_none_or(|it| it.is_evicted())
                     };
                     let caught_up =
                         || hub.active_demand(*demand).is_some_and(|it| after.total() == bound(it)) && !is_evicted();
                     if after.total() == 0 || (*changed_by == ChangedBy::Sync && caught_up()) {
-                        self.motives.remove(&(*demand, *target));
+                        self.lowerings.remove(&(*demand, *target));
                     }
                 }
                 _ => {}
@@ -119,24 +130,24 @@ impl Detector for Disruptions {
         }
     }
 
-    fn settle(&mut self, scene: &Scene<'_>) {
-        let (hub, now) = (scene.truth.hub, scene.truth.now);
-        for shift in scene.supply.shifts() {
+    fn end_instant(&mut self, context: &DetectorContext<'_>) {
+        let (hub, now) = (context.truth.hub, context.truth.now);
+        for change in context.statuses.changes() {
             let restored = |finding: &Finding| {
-                finding.detail.want.is_some_and(|had| shift.after.running >= had.min(shift.after.wanted))
+                finding.detail.want.is_some_and(|had| change.after.running >= had.min(change.after.wanted))
             };
-            if self.episodes.get(shift.demand).is_some_and(|finding| restored(finding)) {
-                self.episodes.end(shift.demand, now);
+            if self.episodes.get(change.demand).is_some_and(|finding| restored(finding)) {
+                self.episodes.end(change.demand, now);
             }
         }
         for Removal { demand: id, target, stopped, avoidable } in self.removals.drain(..) {
-            let shifts = scene.supply.shifts();
-            let Some(shift) = shifts.get(shifts.partition_point(|shift| shift.demand < id)) else { continue };
-            // An earlier namesake's copy never counted as running.
-            let had = (shift.after.running + stopped).min(shift.before.running).min(shift.after.wanted);
-            let Some(demand) = hub.active_demand(id).filter(|_| shift.after.running < had) else { continue };
+            let changes = context.statuses.changes();
+            let Some(change) = changes.get(changes.partition_point(|change| change.demand < id)) else { continue };
+            // The copy of an earlier demand of that name never counted as running.
+            let had = (change.after.running + stopped).min(change.before.running).min(change.after.wanted);
+            let Some(demand) = hub.active_demand(id).filter(|_| change.after.running < had) else { continue };
             let is_coming = |it: &Binding| {
-                it.target != target && it.share(demand) > fit::own(scene.truth, demand, it.target).running
+                it.target != target && it.share(demand) > fit::own(context.truth, demand, it.target).running
             };
             let cause =
                 if hub.placement(demand).any(is_coming) { Cause::ReplacementNotRunning } else { Cause::NoReplacement };
@@ -144,10 +155,10 @@ impl Detector for Disruptions {
                 .episodes
                 .get(id)
                 .and_then(|open| open.detail.want)
-                .map_or(had, |earlier| earlier.min(shift.after.wanted).max(had));
+                .map_or(had, |earlier| earlier.min(change.after.wanted).max(had));
             let mut finding =
                 Finding::new(FindingKind::Disruption, cause, hub.demand_name(id), now).on(hub.target_name(target));
-            (finding.avoidable, finding.missing) = (avoidable, had - shift.after.running);
+            (finding.avoidable, finding.missing) = (avoidable, had - change.after.running);
             finding.detail.want = Some(had);
             self.episodes.raise(id, finding);
         }

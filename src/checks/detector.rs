@@ -1,0 +1,45 @@
+//! The trait that every detector implements.
+
+use super::recent_views::RecentViews;
+use super::replica_status::StatusTracker;
+use crate::fleet::{Deadlines, Duration, Finding, Time};
+use crate::trace::Fact;
+use crate::world::Truth;
+
+/// What a detector may look at.
+pub struct DetectorContext<'a> {
+    pub truth: Truth<'a>,
+    pub deadlines: &'a Deadlines,
+    pub recent_views: &'a RecentViews,
+    pub statuses: &'a StatusTracker,
+}
+
+impl DetectorContext<'_> {
+    /// How old a controller's view may be. A decision that was right in such a view is not avoidable.
+    pub fn max_view_age(&self) -> Duration {
+        self.deadlines.view_tolerance + self.truth.injected_lag
+    }
+
+    /// The start time of a state that begins now. A state at time 0 counts as having always held.
+    pub fn since(&self) -> Time {
+        if self.truth.now == Time::ZERO { Time::LONG_AGO } else { self.truth.now }
+    }
+}
+
+pub trait Detector {
+    /// Takes in the facts of one event. The context shows the state after it.
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>);
+
+    /// All events at the present time have been played.
+    fn end_instant(&mut self, _scene: &DetectorContext<'_>) {}
+
+    /// Its next deadline. It may be one that no longer matters.
+    fn next_alarm(&self) -> Option<Time> {
+        None
+    }
+
+    /// Nothing changes up to and including `until`.
+    fn advance(&mut self, _until: Time, _scene: &DetectorContext<'_>) {}
+
+    fn finish(&mut self, end: Time) -> Vec<Finding>;
+}

@@ -1,0 +1,115 @@
+//! Runs all detectors and metrics over one run.
+
+use super::detector::{Detector, DetectorContext};
+use super::detectors::{self, Shortfalls, Timers};
+use super::dips::{Dip, Dips};
+use super::metrics::MetricsCollector;
+use super::recent_views::RecentViews;
+use super::replica_status::{StatusChange, StatusTracker};
+use crate::fleet::{Deadlines, DemandId, Finding, IdMap, Metrics, Time};
+use crate::trace::Fact;
+use crate::world::Truth;
+
+pub struct CheckResults {
+    /// In order of time, then kind, subject and target.
+    pub findings: Vec<Finding>,
+    pub metrics: Metrics,
+    pub dips: IdMap<DemandId, Option<Dip>>,
+    /// The demands that are short, but not yet for long enough to say.
+    pub undecided: Vec<DemandId>,
+}
+
+pub struct Checks {
+    deadlines: Deadlines,
+    recent_views: RecentViews,
+    statuses: StatusTracker,
+    metrics: MetricsCollector,
+    dips: Dips,
+    shortfalls: Shortfalls,
+    others: Vec<Box<dyn Detector>>,
+    has_new_facts: bool,
+    next_alarm: Option<Time>,
+}
+
+impl Checks {
+    pub fn new(deadlines: Deadlines, timers: Timers) -> Self {
+        Self {
+            deadlines,
+            recent_views: RecentViews::default(),
+            statuses: StatusTracker::default(),
+            metrics: MetricsCollector::default(),
+            dips: Dips::default(),
+            shortfalls: Shortfalls::default(),
+            others: detectors::standard(timers),
+            has_new_facts: false,
+            next_alarm: None,
+        }
+    }
+
+    /// Also holds each new binding to its demand's `only`, selector, affinity, tolerations and purpose.
+    pub fn judge_eligibility(&mut self) {
+        self.others.push(Box::<detectors::Eligibility>::default());
+    }
+
+    fn with_detectors(&mut self, truth: Truth<'_>, mut act: impl FnMut(&mut dyn Detector, &DetectorContext<'_>)) {
+        let context = DetectorContext {
+            truth,
+            deadlines: &self.deadlines,
+            recent_views: &self.recent_views,
+            statuses: &self.statuses,
+        };
+        act(&mut self.shortfalls, &context);
+        self.others.iter_mut().for_each(|detector| act(detector.as_mut(), &context));
+    }
+
+    /// Takes in the facts of one event, with the truth after it.
+    pub fn observe(&mut self, facts: &[Fact], truth: Truth<'_>) {
+        if facts.is_empty() {
+            return;
+        }
+        self.has_new_facts = true;
+        self.recent_views.observe(facts, truth.now, self.deadlines.view_tolerance + truth.injected_lag);
+        self.statuses.observe(facts, truth);
+        self.metrics.observe(facts, truth);
+        self.with_detectors(truth, |detector, context| detector.observe(facts, context));
+    }
+
+    /// All events at the present time have been played, and nothing changes up to and including `until`.
+    /// Returns how those events changed each demand's status.
+    pub fn advance(&mut self, until: Time, truth: Truth<'_>) -> &[StatusChange] {
+        let has_new_facts = std::mem::take(&mut self.has_new_facts);
+        if has_new_facts {
+            self.statuses.end_instant(truth);
+            self.metrics.end_instant(self.statuses.changes(), truth.now);
+            self.dips.end_instant(self.statuses.changes(), truth.now);
+            self.run_detectors(truth, |detector, context| detector.end_instant(context));
+        }
+        if self.next_alarm.is_some_and(|alarm| alarm <= until) {
+            self.run_detectors(truth, |detector, context| detector.advance(until, context));
+        }
+        if has_new_facts { self.statuses.changes() } else { &[] }
+    }
+
+    fn run_detectors(&mut self, truth: Truth<'_>, act: impl Fn(&mut dyn Detector, &DetectorContext<'_>)) {
+        let mut next_alarm: Option<Time> = None;
+        self.with_detectors(truth, |detector, context| {
+            act(detector, context);
+            next_alarm = next_alarm.into_iter().chain(detector.next_alarm()).min();
+        });
+        self.next_alarm = next_alarm;
+    }
+
+    pub fn finish(mut self, end: Time) -> CheckResults {
+        let mut findings = self.shortfalls.finish(end);
+        self.others.iter_mut().for_each(|detector| findings.extend(detector.finish(end)));
+        findings
+            .sort_by(|a, b| (a.since, a.kind, &a.subject, &a.target).cmp(&(b.since, b.kind, &b.subject, &b.target)));
+        let undecided = self.shortfalls.undecided(end);
+        CheckResults {
+            findings,
+            metrics: self.metrics.finish(end, self.shortfalls.scale_up_times),
+            dips: self.dips.lowest,
+            undecided,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The page, with its sections on errors, a baseline and a sweep.
+
+use std::io::{self, Write};
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::parts::{CHART_BYTES, TABLE_BYTES, badge, lines, text, verdict, within_size};
+use super::runs;
+use crate::report::charts::SweepChart;
+use crate::report::phrases;
+use crate::results::{BaselineStatus, Comparison, Point, Results, RunDetails, Sweep};
+
+fn errors(results: &Results) -> Markup {
+    let messages: Vec<String> =
+        results.errors.iter().map(|it| it.message.clone()).chain(results.broken.iter().map(phrases::broken)).collect();
+    let blocks =
+        messages.iter().map(|message| html! { pre { @for line in message.lines().take(20) { (text(line)) "\n" } } });
+    let (blocks, note) = within_size(TABLE_BYTES, blocks, "errors");
+    html! { @if !messages.is_empty() { h2 { "Errors" } .card { (blocks) (note) } } }
+}
+
+fn comparison(comparison: &Comparison) -> Markup {
+    let rows = comparison.differences.iter().map(|it| {
+        let is_bad = (it.standing <= BaselineStatus::Better).then_some(it.standing != BaselineStatus::Better);
+        html! { tr {
+            td.narrow { (badge(&it.standing.to_string(), is_bad)) } td { (text(&it.run)) } td { (text(&it.what)) }
+            td.number { (text(&it.before)) } td.number { (text(&it.after)) }
+        } }
+    });
+    let (rows, note) = within_size(TABLE_BYTES, rows, "differences");
+    html! {
+        h2 { (phrases::comparison(comparison)) }
+        @if !comparison.differences.is_empty() {
+            .card { table { tr { th {} th { "Run" } th { "What" } th.number { "Before" } th.number { "After" } } (rows) } (note) }
+        }
+    }
+}
+
+fn sweep(sweep: &Sweep, charts: &[SweepChart]) -> Markup {
+    let mut points: Vec<&Point> = sweep.points.iter().filter(|point| point.runs > 0).collect();
+    points.sort_by_key(|point| point.failed == 0);
+    let cards = points.into_iter().map(|point| {
+        let details = phrases::point_details(point).into_iter().map(|(word, line)| (badge(word, None), html! { (text(&line)) }));
+        html! { .card {
+            h3 { @if sweep.partial && point.failed == 0 { (badge("partial", None)) } @else { (verdict(point.failed == 0)) } " " (text(&point.key.label())) }
+            .quiet { (phrases::failure_rate(point)) }
+            (lines(details))
+        } }
+    });
+    let (cards, more_points) = within_size(3 * TABLE_BYTES, cards, "points");
+    let figures = charts
+        .iter()
+        .map(|chart| html! { .card role="img" aria-label=(text(&chart.title)) { (PreEscaped(&chart.svg)) } });
+    let (figures, more_charts) = within_size(CHART_BYTES, figures, "charts");
+    let claims = sweep.thresholds.iter().map(|it| html! { p { (text(&phrases::threshold(it))) } });
+    let (claims, more_claims) = within_size(TABLE_BYTES, claims, "thresholds");
+    html! {
+        @if !sweep.thresholds.is_empty() { h2 { "Thresholds" } .card { (claims) (more_claims) } }
+        h2 { "Charts" } .cards { (figures) } (more_charts)
+        h2 { "Points" } .cards { (cards) } (more_points)
+    }
+}
+
+/// `exhibits` has an entry for each run.
+pub fn write(
+    results: &Results,
+    run_details: &[Option<RunDetails>],
+    charts: &[SweepChart],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { "fleetsim: " (phrases::verdict(results)) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body { main {
+                h1 { "fleetsim report" }
+                p { (verdict(results.passed())) " " (phrases::verdict(results)) }
+                (errors(results))
+                @if let Some(it) = &results.comparison { (comparison(it)) }
+                @if let Some(it) = &results.sweep { (sweep(it, charts)) } @else { (runs::all(&results.runs, run_details)) }
+            } }
+        }
+    };
+    writeln!(out, "{}", page.0)
+}

@@ -1,0 +1,54 @@
+//! Everything that one command found.
+
+use serde::Serialize;
+
+use super::comparison::Comparison;
+use super::run::RunResult;
+use super::sweep::{BrokenRun, Point, Sweep};
+
+/// A file, or one of its variants, that could not be run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct InputError {
+    pub file: String,
+    pub message: String,
+}
+
+/// Has either runs or a sweep.
+#[derive(Clone, Debug, Default)]
+pub struct Results {
+    pub runs: Vec<RunResult>,
+    pub sweep: Option<Sweep>,
+    pub errors: Vec<InputError>,
+    pub broken: Vec<BrokenRun>,
+    pub comparison: Option<Comparison>,
+}
+
+impl Results {
+    pub fn points(&self) -> &[Point] {
+        self.sweep.as_ref().map_or(&[], |sweep| &sweep.points)
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.sweep.as_ref().is_some_and(|sweep| sweep.partial)
+    }
+
+    /// How many runs there were, and how many of them failed.
+    pub fn counts(&self) -> (u64, u64) {
+        let runs = self.runs.iter().map(|run| (1, u64::from(!run.passed)));
+        let points = self.points().iter().map(|point| (point.runs, point.failed));
+        runs.chain(points).fold((0, 0), |sums, counts| (sums.0 + counts.0, sums.1 + counts.1))
+    }
+
+    pub fn regressions(&self) -> usize {
+        self.comparison.as_ref().map_or(0, |comparison| comparison.regressions().count())
+    }
+
+    pub fn passed(&self) -> bool {
+        self.counts().1 == 0 && self.regressions() == 0 && self.is_whole()
+    }
+
+    /// Whether every run that was asked for has a result.
+    pub fn is_whole(&self) -> bool {
+        self.errors.is_empty() && self.broken.is_empty() && !self.is_partial()
+    }
+}

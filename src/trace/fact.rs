@@ -1,0 +1,150 @@
+//! The kinds of fact.
+
+use crate::fleet::{
+    Actor, Change, ControllerName, DemandId, Duration, EvictionVerdict, Notes, Outcome, Replicas, Subject, TargetId,
+    Verb,
+};
+
+/// The replicas of one copy, by state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub pending: Replicas,
+    pub starting: Replicas,
+    pub running: Replicas,
+}
+
+impl Counts {
+    pub fn total(self) -> Replicas {
+        self.pending + self.admitted()
+    }
+
+    /// Those that take room.
+    pub fn admitted(self) -> Replicas {
+        self.starting + self.running
+    }
+}
+
+/// Why a copy's counts changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum ChangedBy {
+    /// The control plane applied or removed it.
+    Sync,
+    /// The member started replicas, or found room for them.
+    Member,
+    /// A crash, a resize, or the end of the member.
+    Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum MemberEvent {
+    Made,
+    /// It went down or came back, or its capacity or APIs changed.
+    Altered,
+    Destroyed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Failure {
+    Conflict,
+    ApiError,
+    Unreachable,
+    MissingApi,
+}
+
+/// A member's true state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum MemberState {
+    #[default]
+    Absent,
+    Up,
+    Partitioned,
+    Crashed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum SyncBlocker {
+    TargetGone,
+    Terminating,
+    Unready,
+    /// The rollout has not let the binding through.
+    Rollout,
+    /// An older copy has to go first.
+    OlderCopy,
+}
+
+#[derive(Clone, Debug)]
+pub enum Fact {
+    /// The scenario did something, or its `for` ran out.
+    Action {
+        verb: Verb,
+        subject: Option<Subject>,
+        ended: bool,
+    },
+    /// A generator of chaos made an event. Told only if the run is observed.
+    ChaosEvent {
+        generator: u32,
+        subject: Option<Subject>,
+        lasts: Option<Duration>,
+        draws: Vec<i64>,
+    },
+    /// The scenario tried to do something, but nothing that it named was there.
+    ActionMissed {
+        verb: Verb,
+    },
+    Write {
+        by: Actor,
+        change: Change,
+    },
+    Member {
+        target: TargetId,
+        event: MemberEvent,
+        state: MemberState,
+    },
+    /// The scheduler learnt of a change, and queued these. Told only if the run is observed.
+    WatchEvent {
+        change: Change,
+        woke: Vec<DemandId>,
+    },
+    /// A binding calls for work on its member, and sync leaves that for later. Told only if the run is observed.
+    SyncDeferred {
+        demand: DemandId,
+        target: TargetId,
+        why: SyncBlocker,
+    },
+    /// What the detectors hold a demand to has changed. Told only if the run is observed.
+    Wanted {
+        demand: DemandId,
+        replicas: Replicas,
+    },
+    Replicas {
+        demand: DemandId,
+        target: TargetId,
+        before: Counts,
+        after: Counts,
+        changed_by: ChangedBy,
+    },
+    Decided {
+        demand: DemandId,
+        outcome: Outcome,
+        edits: usize,
+        /// Empty unless the run is observed.
+        notes: Notes,
+    },
+    EvictionChecked {
+        demand: DemandId,
+        target: TargetId,
+        verdict: EvictionVerdict,
+    },
+    /// A controller tried something that had no effect.
+    Failed {
+        by: ControllerName,
+        subject: Subject,
+        target: Option<TargetId>,
+        why: Failure,
+    },
+}
