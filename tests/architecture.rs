@@ -122,7 +122,7 @@ impl Visit<'_> for Module {
 struct Crate(BTreeMap<ItemPath, Module>);
 
 impl Crate {
-    /// Every module but the root and the program's `main`.
+    /// Every module but the root, the program's `main` and files of unit tests.
     fn read() -> Self {
         let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
         let files = walkdir::WalkDir::new(&src).into_iter().map(Result::unwrap);
@@ -134,7 +134,11 @@ impl Crate {
             module.visit_file(&syn::parse_file(&module.text).unwrap());
             (module.path.clone(), module)
         });
-        Self(modules.filter(|(path, _)| !["lib", "main"].contains(&&*path[0])).collect())
+        Self(
+            modules
+                .filter(|(path, _)| !["lib", "main"].contains(&&*path[0]) && path.last().unwrap() != "tests")
+                .collect(),
+        )
     }
 
     fn under<'a>(&'a self, top: &'a str) -> impl Iterator<Item = &'a Module> {

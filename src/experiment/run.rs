@@ -149,6 +149,7 @@ impl<'a> RunConfig<'a> {
             snapshot: (first_event == Some(Time::ZERO)).then(|| PlacementSnapshot::as_placed(plan)),
         };
         let cut_short = play(plan, &mut world, &mut monitor, self.on_progress);
+        world.finish();
         let (truth, stats) = (world.truth(), world.stats());
         let end = if cut_short { truth.now } else { world.end() };
         monitor.wait(end, truth);

@@ -230,6 +230,11 @@ impl Records {
         }
     }
 
+    /// Its reported capacity less what is assigned, for each built-in resource.
+    pub fn free(&self, id: TargetId) -> &Columns {
+        &self.free[id]
+    }
+
     /// Whether the target has that much of each built-in resource left, beside what is assigned.
     pub fn has_free(&self, id: TargetId, needed: &Columns) -> bool {
         self.free[id].iter().zip(needed).fold(true, |enough, (free, needed)| enough & (free >= needed))

@@ -96,6 +96,29 @@ impl ControllerRuntime {
         self.informer.cache.as_ref()
     }
 
+    #[cfg(test)]
+    pub fn cache_mut(&mut self) -> Option<&mut Records> {
+        self.informer.cache.as_mut()
+    }
+
+    pub fn awaits_watch_events(&self) -> bool {
+        self.informer.has_events_in_flight()
+    }
+
+    /// The keys whose jobs wait for the hub, in no meaningful order.
+    pub fn running_keys(&self) -> impl Iterator<Item = Subject> + '_ {
+        self.jobs.keys().copied()
+    }
+
+    pub fn busy_workers(&self) -> usize {
+        self.queues.iter().map(|queue| queue.busy_workers() as usize).sum()
+    }
+
+    /// Whether a queue holds the key back from other workers.
+    pub fn is_processing(&self, key: Subject) -> bool {
+        self.queues.iter().any(|queue| queue.is_processing(key))
+    }
+
     /// The hub has stored a change. Returns whether the controller has to get a watch event for it.
     pub fn observe(&mut self, change: &Change, hub: &Records) -> bool {
         self.informer.apply_if(Read::Live, change);

@@ -51,6 +51,10 @@ impl Informer {
         ahead.is_none_or(|ahead| arrival > ahead)
     }
 
+    pub fn has_events_in_flight(&self) -> bool {
+        self.watches.iter().any(|watch| !watch.is_empty())
+    }
+
     pub fn next_arrived(&mut self, kind: RecordKind, now: Time) -> Option<Change> {
         let watch = &mut self.watches[kind as usize];
         watch.front().filter(|(at, _)| *at <= now)?;

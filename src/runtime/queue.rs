@@ -91,6 +91,17 @@ impl WorkQueue {
         }
     }
 
+    pub fn is_processing(&self, key: Subject) -> bool {
+        match key {
+            Subject::Target(id) => self.targets[id].processing,
+            Subject::Demand(id) => self.demands[id].processing,
+        }
+    }
+
+    pub fn busy_workers(&self) -> u32 {
+        self.busy_workers
+    }
+
     fn push(&mut self, key: Subject) {
         let priority = self.state(key).priority;
         self.by_priority.entry(Reverse(priority)).or_default().push_back(key);

@@ -52,6 +52,11 @@ impl MemberCopy {
         }
     }
 
+    /// The replicas that have a time at which they will run.
+    pub(super) fn due_to_start(&self) -> Replicas {
+        self.batches.iter().map(|(_, count)| count).sum()
+    }
+
     pub(super) fn finish_starting(&mut self, now: Time) {
         let due: Replicas = self.batches.iter().filter(|(at, _)| *at <= now).map(|(_, count)| count).sum();
         self.batches.retain(|(at, _)| *at > now);

@@ -74,6 +74,10 @@ impl Member {
     pub fn copies(&self) -> impl Iterator<Item = DemandId> + '_ {
         self.copies.iter().copied()
     }
+
+    pub(super) fn waiting(&self) -> impl Iterator<Item = DemandId> + '_ {
+        self.waiting.iter().copied()
+    }
 }
 
 pub struct Members {
@@ -101,6 +105,11 @@ impl Members {
 
     pub fn get(&self, target: TargetId) -> &Member {
         &self.members[target]
+    }
+
+    #[cfg(test)]
+    pub(super) fn get_mut(&mut self, target: TargetId) -> &mut Member {
+        &mut self.members[target]
     }
 
     pub fn copies(&self, demand: DemandId) -> &[MemberCopy] {

@@ -8,6 +8,7 @@ mod copy;
 mod driver;
 mod env;
 mod hub;
+mod invariants;
 mod manifests;
 mod members;
 mod process;

@@ -4,6 +4,7 @@ use super::chooser::Chooser;
 use super::control_loop;
 use super::driver::Driver;
 use super::env::{Event, Focus};
+use super::invariants::{Checked, Invariants};
 use super::reports::Reports;
 use super::state::State;
 use super::truth::Truth;
@@ -16,6 +17,7 @@ pub struct World<'a> {
     state: State<'a>,
     driver: Driver,
     reports: Reports,
+    invariants: Invariants,
 }
 
 impl<'a> World<'a> {
@@ -32,7 +34,9 @@ impl<'a> World<'a> {
         let driver = Driver::start(&mut state);
         control_loop::start(&mut state);
         control_loop::schedule_resync(&mut state.env);
-        Self { state, driver, reports: Reports::default() }
+        let mut world = Self { state, driver, reports: Reports::default(), invariants: Invariants::default() };
+        world.check(|invariants, state| invariants.after_event(&state.env.facts, state));
+        world
     }
 
     pub fn next_time(&self) -> Option<Time> {
@@ -44,6 +48,7 @@ impl<'a> World<'a> {
         let state = &mut self.state;
         let Some(event) = state.env.engine.pop() else { return };
         state.env.stats.events += 1;
+        let earlier_facts = state.env.facts.len();
         match event {
             Event::Driver(event) => self.driver.handle(event, state),
             Event::Heartbeat(target) => self.reports.heartbeat(target, state),
@@ -55,6 +60,20 @@ impl<'a> World<'a> {
         }
         control_loop::run_queues(state);
         self.reports.schedule(state);
+        self.check(|invariants, state| invariants.after_event(&state.env.facts[earlier_facts..], state));
+    }
+
+    /// Call it once the last event has been played.
+    pub fn finish(&mut self) {
+        self.check(Invariants::audit);
+    }
+
+    fn check(&mut self, check: impl FnOnce(&mut Invariants, &State<'_>) -> Checked) {
+        if Invariants::ARE_ON
+            && let Err(violation) = check(&mut self.invariants, &self.state)
+        {
+            panic!("an invariant of the simulator broke at {}: {violation}", self.state.env.now());
+        }
     }
 
     pub fn truth(&self) -> Truth<'_> {

@@ -1,0 +1,56 @@
+//! Indexes agree with their tables.
+
+use super::violation::{Checked, require};
+use crate::fleet::Records;
+use crate::world::state::State;
+
+pub fn check(state: &State<'_>) -> Checked {
+    of_members(state)?;
+    of_records(state.hub.records(), "the hub")?;
+    state.processes.iter().try_for_each(|process| {
+        let cache = process.runtime.as_ref().and_then(|runtime| runtime.cache());
+        cache.map_or(Ok(()), |cache| of_records(cache, process.name.as_str()))
+    })
+}
+
+fn of_members(state: &State<'_>) -> Checked {
+    let (hub, members) = (state.hub.records(), &state.members);
+    let mut by_demand: Vec<_> = (hub.catalog().demands.iter())
+        .flat_map(|(demand, _)| members.copies(demand).iter().map(move |copy| (copy.target, demand)))
+        .collect();
+    let mut by_target: Vec<_> =
+        hub.target_ids().iter().flat_map(|id| members.get(*id).copies().map(|demand| (*id, demand))).collect();
+    by_demand.sort_unstable();
+    by_target.sort_unstable();
+    require!(by_demand == by_target, "the members' index of copies differs from the copies");
+    for &target in hub.target_ids() {
+        let member = members.get(target);
+        let pending = member.copies().filter(|demand| members.counts(*demand, target).pending > 0);
+        require!(member.waiting().eq(pending), "the index of pending copies on {} is wrong", hub.target_name(target));
+    }
+    Ok(())
+}
+
+fn of_records(records: &Records, holder: &str) -> Checked {
+    let (mut by_demand, mut by_target) = (Vec::new(), Vec::new());
+    for (demand, entry) in records.catalog().demands.iter() {
+        let bindings = records.bindings(demand);
+        let is_sorted = bindings.is_sorted_by(|one, other| (one.target, one.id) < (other.target, other.id));
+        require!(is_sorted, "{holder} has the bindings of {} out of order", entry.name);
+        by_demand.extend(bindings.iter().map(|binding| (binding.target, demand)));
+    }
+    require!(by_demand.len() == records.binding_count(), "{holder} miscounts its bindings");
+    for (&target, rank) in records.target_ids().iter().zip(0..) {
+        let name = records.target_name(target);
+        let is_found = records.target_id(name) == Some(target) && records.rank(target) == rank;
+        require!(is_found, "the index of names in {holder} is wrong for {name}");
+        by_target.extend(records.demands_on(target).map(|demand| (target, demand)));
+    }
+    by_demand.sort_unstable();
+    by_demand.dedup();
+    by_target.sort_unstable();
+    // A binding can reach a cache before the record of its cluster, which then has no name there yet.
+    by_demand.retain(|(target, _)| !records.target_name(*target).is_empty());
+    require!(by_demand == by_target, "the index of bindings by target in {holder} differs from the bindings");
+    Ok(())
+}
