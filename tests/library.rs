@@ -1,6 +1,11 @@
 //! The public API, with nothing from `internals`.
 
+use std::collections::BTreeSet;
+
 use fleetsim::{Assignment, Core, Cycle, DemandKind, Scenario, Scheduler};
+use rayon::prelude::*;
+
+const SEEDS: u64 = 12;
 
 struct PassThrough;
 
@@ -18,9 +23,23 @@ impl Scheduler for PassThrough {
 fn a_wrapper_that_changes_nothing_is_the_profile() {
     let chaos = Scenario::load(concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios/chaos/everything.toml")).unwrap();
     for profile in ["default", "kubeadmiral", "kubefleet", "karmada", "kcp", "openmcp"] {
-        let scenario = chaos.clone().set("scheduler.profile", profile);
-        assert_eq!(scenario.run().unwrap().digest(), scenario.run_with(|| PassThrough).unwrap().digest(), "{profile}");
+        let digests: BTreeSet<String> = (0..SEEDS)
+            .into_par_iter()
+            .map(|seed| {
+                let scenario = chaos.clone().set("scheduler.profile", profile).seed(seed);
+                let (own, wrapped) = (scenario.run().unwrap(), scenario.run_with(|| PassThrough).unwrap());
+                assert_eq!(own.digest(), wrapped.digest(), "{profile}, seed {seed}");
+                own.digest().to_owned()
+            })
+            .collect();
+        assert_eq!(digests.len() as u64, SEEDS, "{profile}");
     }
+}
+
+#[test]
+fn the_public_types_can_be_shared_between_threads() {
+    fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<(Scenario, Core, Assignment, fleetsim::Run, fleetsim::Finding, fleetsim::Error)>();
 }
 
 #[test]

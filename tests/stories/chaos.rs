@@ -1,10 +1,10 @@
 //! `[[chaos]]`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use fleetsim::internals::experiment::RunConfig;
-use fleetsim::internals::fleet::{FindingKind, Records, Time, Verb};
+use fleetsim::internals::fleet::{Change, Records, Time, Verb};
 use fleetsim::internals::profiles::registry;
 use fleetsim::internals::scenario::Scenario;
 use fleetsim::internals::trace::{Fact, to_json};
@@ -21,7 +21,7 @@ const STORY: &str = r#"cluster = [{ name = "c", count = 4 }]
         { name = "load", action = "scale", workload = "web", replicas = "2..4", every = "5m", until = "10h" },
     ]"#;
 
-fn strikes(generator: u64, settings: &[&str]) -> Vec<Value> {
+fn chaos_events(generator: u64, settings: &[&str]) -> Vec<Value> {
     let (plan, mut lines) = (plan(STORY, settings), Vec::new());
     let mut observer = |at: Time, fact: &Fact, names: &Records| {
         lines.extend(matches!(fact, Fact::ChaosEvent { .. }).then(|| to_json(at, fact, names)))
@@ -37,30 +37,31 @@ fn span(strike: &Value) -> (i64, i64) {
 
 #[test]
 fn faults_come_at_about_their_rate_on_every_target_and_are_over_by_until() {
-    let crashes = strikes(1, &[]);
+    let crashes = chaos_events(1, &[]);
     assert!((250..340).contains(&crashes.len()));
     assert!(crashes.iter().map(span).all(|(from, to)| from > 600_000 && to <= 36_000_000));
     assert!((1..=4).all(|number| crashes.iter().filter(|it| it["subject"] == format!("c-{number}")).count() > 50));
     assert_eq!(
-        strikes(2, &[]).iter().map(|it| it["numbers"][0].as_i64().unwrap()).collect::<BTreeSet<_>>(),
+        chaos_events(2, &[]).iter().map(|it| it["numbers"][0].as_i64().unwrap()).collect::<BTreeSet<_>>(),
         [2, 3, 4].into()
     );
 }
 
 #[test]
 fn max_at_once_holds() {
-    let overlap = |settings: &[&str]| strikes(1, settings).windows(2).any(|pair| span(&pair[1]).0 < span(&pair[0]).1);
+    let overlap =
+        |settings: &[&str]| chaos_events(1, settings).windows(2).any(|pair| span(&pair[1]).0 < span(&pair[0]).1);
     assert!(overlap(&[]) && !overlap(&["chaos.down.max_at_once=1"]));
 }
 
 #[test]
 fn faults_depend_on_neither_the_scheduler_nor_other_generators_nor_the_clusters_they_miss() {
-    let crashes = strikes(1, &[]);
-    assert_eq!(crashes, strikes(1, &["scheduler.profile=karmada", "chaos.load.every=1m"]));
+    let crashes = chaos_events(1, &[]);
+    assert_eq!(crashes, chaos_events(1, &["scheduler.profile=karmada", "chaos.load.every=1m"]));
     assert!(
         crashes
             .iter()
-            .zip(strikes(1, &["cluster.c.count=3"]))
+            .zip(chaos_events(1, &["cluster.c.count=3"]))
             .all(|(before, after)| before["subject"] == "c-4" || *before == after)
     );
 }
@@ -81,17 +82,26 @@ fn bad_generators_are_refused() {
 }
 
 #[test]
-fn the_shipped_chaos_uses_every_action_and_leaves_a_living_fleet_with_no_avoidable_finding() {
+fn the_shipped_chaos_uses_every_action_and_ends_with_every_demand_running_exactly_what_it_wants() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/chaos/everything.toml");
     let plan = Scenario::load(&path, registry()).unwrap().plan(None, &[]).unwrap();
     let verbs: BTreeSet<&str> = plan.chaos.iter().map(|chaos| chaos.event.verb.into()).collect();
     assert_eq!(verbs, Verb::VARIANTS.iter().copied().collect());
-    let is_lively = |seed: &u64| {
-        let result = RunConfig { seed: *seed, ..RunConfig::new(&plan) }.run();
+    (0..20).into_par_iter().for_each(|seed| {
+        let mut records = BTreeMap::new();
+        let mut observer = |_: Time, fact: &Fact, names: &Records| {
+            if let Fact::Write { change: Change::Demand { new, .. }, .. } = fact {
+                records.insert(names.demand_name(new.id).clone(), names.active_demand(new.id).cloned());
+            }
+        };
+        let result = RunConfig { seed, observer: Some(&mut observer), ..RunConfig::new(&plan) }.run();
         assert!(result.passed, "seed {seed}");
-        let mut open = result.findings.iter().map(|it| &it.finding).filter(|it| it.until.is_none());
-        2 * result.end.running.len() >= plan.demands.len()
-            && !open.any(|it| matches!(it.kind, FindingKind::FailedScaleUp | FindingKind::LostReplicas))
-    };
-    assert!((0..20).into_par_iter().filter(is_lively).count() >= 18);
+        assert!(records.values().flatten().count() >= 120, "seed {seed}");
+        for (name, record) in records {
+            let copies = result.end.running.get(&name).cloned().unwrap_or_default();
+            let wanted =
+                record.map_or(0, |it| it.wanted() * if it.goes_everywhere() { copies.len().max(1) as i64 } else { 1 });
+            assert_eq!(copies.values().sum::<i64>(), wanted, "seed {seed}: {name}");
+        }
+    });
 }

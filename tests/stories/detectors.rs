@@ -3,7 +3,7 @@
 use fleetsim::internals::fleet::{Duration, Finalizer};
 use fleetsim::internals::scheduler::{Again, Cycle, Decision, Edit};
 
-use crate::support::{findings, passes, run, run_puppet, seconds};
+use crate::support::{findings, passes, run, run_scripted, seconds};
 
 const NONE: [&str; 0] = [];
 /// With these, only what a test sets takes time.
@@ -71,8 +71,11 @@ fn a_shortfall_is_avoidable_only_after_a_whole_deadline_with_room() {
         cluster = [{ name = "late", at = "15m" }]
         workload = [{ name = "web" }]"#;
     let idle = |_: &mut Cycle| Decision::default();
-    assert_eq!(findings(&run_puppet(story, &[], idle)), ["failed_scale_up:no_eligible_target!"]);
-    assert_eq!(findings(&run_puppet(story, &["cluster.late.at=15m1ms"], idle)), ["failed_scale_up:no_eligible_target"]);
+    assert_eq!(findings(&run_scripted(story, &[], idle)), ["failed_scale_up:no_eligible_target!"]);
+    assert_eq!(
+        findings(&run_scripted(story, &["cluster.late.at=15m1ms"], idle)),
+        ["failed_scale_up:no_eligible_target"]
+    );
 }
 
 #[test]
@@ -87,7 +90,7 @@ fn a_shortfall_is_not_avoidable_while_the_scheduler_is_down() {
 fn a_scheduler_that_looked_and_did_nothing_is_told_from_one_that_slept() {
     let story = r#"cluster = [{ name = "a" }]
         workload = [{ name = "web" }]"#;
-    assert_eq!(findings(&run_puppet(story, &[], |_| Decision::default())), ["failed_scale_up:not_placed!"]);
+    assert_eq!(findings(&run_scripted(story, &[], |_| Decision::default())), ["failed_scale_up:not_placed!"]);
 }
 
 #[test]
@@ -157,7 +160,7 @@ fn a_binding_to_a_cluster_that_is_gone_is_misplaced_orphaned_and_short() {
         workload = [{ name = "web", at = "2m" }]
         event = [{ at = "1m", action = "lose", cluster = "a" }]"#;
     assert_eq!(
-        findings(&run_puppet(story, &[], |cycle| all_on("a", cycle))),
+        findings(&run_scripted(story, &[], |cycle| all_on("a", cycle))),
         ["failed_scale_up:target_gone", "orphaned_binding:target_gone!", "misplacement:target_gone!"]
     );
 }
@@ -182,7 +185,7 @@ fn a_copy_leaks_once_it_outlasts_the_grace_without_a_binding() {
 fn a_cluster_is_overcommitted_by_the_first_replica_that_does_not_fit() {
     let story = r#"cluster = [{ name = "a", capacity = { cpu = 4 } }]
         workload = [{ name = "web", replicas = 4, resources = { cpu = 1 } }]"#;
-    let run = |settings| findings(&run_puppet(story, settings, |cycle| all_on("a", cycle)));
+    let run = |settings| findings(&run_scripted(story, settings, |cycle| all_on("a", cycle)));
     assert_eq!(run(&[]), NONE);
     assert_eq!(run(&["workload.web.replicas=5"]), ["failed_scale_up:no_capacity", "overcommit:capacity!"]);
 }
@@ -202,7 +205,7 @@ fn a_shared_cluster_is_overcommitted_by_the_first_tenant_past_its_limit() {
     let story = r#"purpose = [{ name = "apps", tenancy = 2 }]
         cluster = [{ name = "a", purposes = ["apps"] }]
         request = [{ name = "team/r", count = 2, purpose = "apps" }]"#;
-    let run = |settings| findings(&run_puppet(story, settings, |cycle| all_on("a", cycle)));
+    let run = |settings| findings(&run_scripted(story, settings, |cycle| all_on("a", cycle)));
     assert_eq!(run(&[]), NONE);
     assert_eq!(run(&["request.team/r.count=3"]), ["overcommit:tenancy!"]);
 }
@@ -257,8 +260,8 @@ fn breaking_before_making_is_a_disruption_but_scaling_down_is_not() {
     let story = r#"cluster = [{ name = "a" }, { name = "b" }]
         workload = [{ name = "web", replicas = 4 }]
         event = [{ at = "5m", action = "scale", workload = "web", replicas = 2 }]"#;
-    assert_eq!(findings(&run_puppet(story, &[], |cycle| all_on("a", cycle))), NONE);
-    let moved = run_puppet(story, &[], |cycle| all_on(if seconds(cycle.now) < 300 { "a" } else { "b" }, cycle));
+    assert_eq!(findings(&run_scripted(story, &[], |cycle| all_on("a", cycle))), NONE);
+    let moved = run_scripted(story, &[], |cycle| all_on(if seconds(cycle.now) < 300 { "a" } else { "b" }, cycle));
     assert_eq!(findings(&moved), ["disruption:replacement_not_running!"]);
     assert_eq!((moved.findings[0].finding.missing, moved.metrics.replicas_stopped), (2, 4));
 }
@@ -277,15 +280,15 @@ fn writing_on_past_the_recovery_deadline_is_no_convergence() {
         r#"cluster = [{ name = "a" }]
         workload = [{ name = "web", placed = { a = 1 } }]"#,
     );
-    assert_eq!(findings(&run_puppet(&story, &[], |cycle| fidget(cycle, 600))), NONE);
-    assert_eq!(findings(&run_puppet(&story, &[], |cycle| fidget(cycle, 660))), ["no_convergence:still_writing!"]);
+    assert_eq!(findings(&run_scripted(&story, &[], |cycle| fidget(cycle, 600))), NONE);
+    assert_eq!(findings(&run_scripted(&story, &[], |cycle| fidget(cycle, 660))), ["no_convergence:still_writing!"]);
 }
 
 #[test]
 fn a_loop_at_one_instant_ends_at_the_event_limit() {
     let story = r#"cluster = [{ name = "a" }]
         workload = [{ name = "web", placed = { a = 1 } }]"#;
-    let result = run_puppet(story, &[], |cycle| Decision { again: Again::At(cycle.now), ..Decision::default() });
+    let result = run_scripted(story, &[], |cycle| Decision { again: Again::At(cycle.now), ..Decision::default() });
     assert_eq!(findings(&result), ["no_convergence:event_limit!"]);
 }
 
@@ -336,7 +339,7 @@ fn a_resync_is_no_excuse_for_writing_on() {
     let story = r#"cluster = [{ name = "a" }]
         workload = [{ name = "web", placed = { a = 1 } }]
         timing = { resync = "10h" }"#;
-    assert_eq!(findings(&run_puppet(story, &[], |cycle| fidget(cycle, 9999))), ["no_convergence:still_writing!"]);
+    assert_eq!(findings(&run_scripted(story, &[], |cycle| fidget(cycle, 9999))), ["no_convergence:still_writing!"]);
 }
 
 #[test]
@@ -350,7 +353,7 @@ fn harmless_actions_do_not_excuse_a_shortfall() {
         event = [{}]",
         [3, 6, 9].map(label).join(",")
     );
-    assert_eq!(findings(&run_puppet(&story, &[], |_| Decision::default())), ["failed_scale_up:not_placed!"]);
+    assert_eq!(findings(&run_scripted(&story, &[], |_| Decision::default())), ["failed_scale_up:not_placed!"]);
 }
 
 #[test]

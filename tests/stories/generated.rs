@@ -1,5 +1,7 @@
 //! Seeded properties over generated scenarios. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the search.
 
+use fleetsim::internals::profiles::registry;
+use fleetsim::internals::scenario::Scenario;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -137,7 +139,7 @@ proptest! {
     }
 
     #[test]
-    fn a_mangled_scenario_is_refused_in_words_or_runs(mut text in scenario(), at: Index, junk in select(JUNK), cut: Option<Index>) {
+    fn a_mangled_scenario_is_refused_in_words_or_runs_to_its_end_as_its_rewritten_form_does(mut text in scenario(), at: Index, junk in select(JUNK), cut: Option<Index>) {
         text.replace_range(at.get(&values(&text)).clone(), junk);
         let kept = cut.filter(|cut| cut.index(4) == 3).map_or(usize::MAX, |_| at.index(text.len()));
         let text: String = text.chars().take(kept).collect();
@@ -145,7 +147,13 @@ proptest! {
             Err(error) => prop_assert!(error.to_string().contains("story.toml"), "{}", error),
             // Ten years of retries are valid, and too slow for a test.
             Ok(_) if junk == "'3650d'" => {}
-            Ok(_) => prop_assert_eq!(run(&text, &[]).digest.len(), 64),
+            Ok(plan) => {
+                let result = run(&text, &[]);
+                prop_assert!(result.ended_at >= plan.end && result.stats.events > 0);
+                let scenario = Scenario::parse(&text, "story.toml".as_ref(), registry()).unwrap();
+                let rewritten = run(&scenario.draft(None, &[]).unwrap().to_toml(), &[]);
+                prop_assert_eq!(result, rewritten);
+            }
         }
     }
 }

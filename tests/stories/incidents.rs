@@ -8,7 +8,8 @@ use fleetsim::internals::scenario::Scenario;
 use rayon::prelude::*;
 
 const SEEDS: u64 = 100;
-const RACES: [&str; 2] = ["05", "08"];
+/// The races, each with the number of seeds under which its failure shows. Any other shows under all.
+const RACES: [(&str, u64); 3] = [("05", 41), ("08", 41), ("09", 95)];
 
 #[test]
 fn upstream_shows_each_failure_and_default_never_does() {
@@ -21,12 +22,9 @@ fn upstream_shows_each_failure_and_default_never_does() {
         for variant in scenario.variants() {
             let plan = scenario.plan(variant, &[]).unwrap();
             let passes = |seed: &u64| RunConfig { seed: *seed, ..RunConfig::new(&plan) }.run().passed;
-            let passed = || (0..SEEDS).into_par_iter().filter(passes).count() as u64;
-            match (variant, RACES.contains(&&plan.name[..2])) {
-                (Some("default"), _) => assert_eq!(passed(), SEEDS, "{}", plan.name),
-                (_, true) => assert!((1..SEEDS).contains(&passed()), "{}", plan.name),
-                (_, false) => assert!((0..SEEDS).any(|seed| passes(&seed)), "{}", plan.name),
-            }
+            let passed = (0..SEEDS).into_par_iter().filter(passes).count() as u64;
+            let race = RACES.iter().find(|(number, _)| plan.name.starts_with(number) && variant != Some("default"));
+            assert_eq!(passed, race.map_or(SEEDS, |(_, seeds)| *seeds), "{} / {variant:?}", plan.name);
         }
     }
 }

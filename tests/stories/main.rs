@@ -1,6 +1,7 @@
 //! Small stories, each run through the whole simulator. Most carry their own `[expect]`.
 
 mod chaos;
+mod chooser;
 mod default_profile;
 mod detectors;
 mod determinism;

@@ -45,11 +45,11 @@ pub fn findings(result: &RunResult) -> Vec<String> {
 }
 
 /// Wakes a demand whenever it changes, and decides as it is told to.
-struct Puppet<F>(F);
+struct Scripted<F>(F);
 
-impl<F: Fn(&mut Cycle) -> Decision> Scheduler for Puppet<F> {
-    fn wake(&mut self, _: &Records, notice: WakeEvent, _: Time, woken: &mut Vec<DemandId>) {
-        if let WakeEvent::Change(Change::Demand { new, .. }) = notice {
+impl<F: Fn(&mut Cycle) -> Decision> Scheduler for Scripted<F> {
+    fn wake(&mut self, _: &Records, event: WakeEvent, _: Time, woken: &mut Vec<DemandId>) {
+        if let WakeEvent::Change(Change::Demand { new, .. }) = event {
             woken.push(new.id);
         }
     }
@@ -59,13 +59,13 @@ impl<F: Fn(&mut Cycle) -> Decision> Scheduler for Puppet<F> {
     }
 }
 
-pub fn run_puppet(
+pub fn run_scripted(
     text: &str,
     settings: &[&str],
     decide: impl Fn(&mut Cycle) -> Decision + Copy + 'static,
 ) -> RunResult {
     let plan = plan(text, settings);
-    RunConfig { scheduler: Some(&|| Box::new(Puppet(decide))), ..RunConfig::new(&plan) }.run()
+    RunConfig { scheduler: Some(&|| Box::new(Scripted(decide))), ..RunConfig::new(&plan) }.run()
 }
 
 pub fn seconds(time: Time) -> i64 {
