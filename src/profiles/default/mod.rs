@@ -12,6 +12,4 @@ mod scheduler;
 mod shortlist;
 mod waits;
 
-#[cfg(feature = "internals")]
-pub use profile::DefaultProfile;
-pub use profile::{REGISTRATION, beside};
+pub use profile::{DefaultProfile, REGISTRATION};

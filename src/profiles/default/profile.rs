@@ -15,9 +15,11 @@ pub const REGISTRATION: Registration =
 #[derive(Debug)]
 pub struct DefaultProfile(pub Settings);
 
-/// `own` decides those kinds of demand, and `default` the others.
-pub fn beside(own: impl Scheduler + 'static, kinds: &'static [DemandKind], settings: &Settings) -> Box<dyn Scheduler> {
-    Box::new(ByKind::new(own, kinds, DefaultScheduler::new(settings)))
+impl DefaultProfile {
+    /// `own` decides those kinds of demand, and `default` the others.
+    pub fn beside(&self, own: impl Scheduler + 'static, kinds: &'static [DemandKind]) -> Box<dyn Scheduler> {
+        Box::new(ByKind::new(own, kinds, DefaultScheduler::new(&self.0)))
+    }
 }
 
 impl Profile for DefaultProfile {

@@ -11,7 +11,7 @@ use super::{control_plane, warnings};
 use crate::fleet::{ControllerName, DemandKind, Duration, Policy, PolicyEdit, ProfileData, Target};
 use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Profile, Registration, Settings, Setup, WrittenSettings};
-use crate::profiles::default;
+use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
 pub const REGISTRATION: Registration = Registration {
@@ -41,7 +41,8 @@ fn build(setup: Setup<'_>, _: &mut Resolver) -> Result<Arc<dyn Profile>> {
 
 impl Profile for Karmada {
     fn scheduler(&self) -> Box<dyn Scheduler> {
-        default::beside(KarmadaScheduler::new(&self.own, &self.shared.safeguards), REGISTRATION.kinds, &self.shared)
+        DefaultProfile(self.shared)
+            .beside(KarmadaScheduler::new(&self.own, &self.shared.safeguards), REGISTRATION.kinds)
     }
 
     fn control_plane(&self) -> ControlPlane {

@@ -10,7 +10,7 @@ use super::{apis, control_plane};
 use crate::fleet::{Binding, ControllerName, DemandKind, Labels, Policy, PolicyEdit, ProfileData, Selector, Target};
 use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
-use crate::profiles::default;
+use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
 pub const REGISTRATION: Registration = Registration {
@@ -49,7 +49,7 @@ impl Kcp {
 
 impl Profile for Kcp {
     fn scheduler(&self) -> Box<dyn Scheduler> {
-        default::beside(KcpScheduler::new(self.shared.safeguards), REGISTRATION.kinds, &self.shared)
+        DefaultProfile(self.shared).beside(KcpScheduler::new(self.shared.safeguards), REGISTRATION.kinds)
     }
 
     fn control_plane(&self) -> ControlPlane {

@@ -10,7 +10,7 @@ use super::scheduler::KubeAdmiralScheduler;
 use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData, Target};
 use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
-use crate::profiles::default;
+use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
 pub const REGISTRATION: Registration = Registration {
@@ -38,7 +38,8 @@ fn build(setup: Setup<'_>, _: &mut Resolver) -> Result<Arc<dyn Profile>> {
 
 impl Profile for KubeAdmiral {
     fn scheduler(&self) -> Box<dyn Scheduler> {
-        default::beside(KubeAdmiralScheduler::new(&self.own, &self.shared.safeguards), REGISTRATION.kinds, &self.shared)
+        DefaultProfile(self.shared)
+            .beside(KubeAdmiralScheduler::new(&self.own, &self.shared.safeguards), REGISTRATION.kinds)
     }
 
     fn control_plane(&self) -> ControlPlane {

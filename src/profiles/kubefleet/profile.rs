@@ -10,7 +10,7 @@ use super::{control_plane, warnings};
 use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData, RolloutLimits, Target};
 use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
-use crate::profiles::default;
+use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
 pub const REGISTRATION: Registration = Registration {
@@ -42,7 +42,7 @@ fn build(setup: Setup<'_>, _: &mut Resolver) -> Result<Arc<dyn Profile>> {
 
 impl Profile for KubeFleet {
     fn scheduler(&self) -> Box<dyn Scheduler> {
-        default::beside(KubeFleetScheduler::new(&self.own, &self.shared), REGISTRATION.kinds, &self.shared)
+        DefaultProfile(self.shared).beside(KubeFleetScheduler::new(&self.own, &self.shared), REGISTRATION.kinds)
     }
 
     fn control_plane(&self) -> ControlPlane {

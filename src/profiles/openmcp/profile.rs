@@ -10,7 +10,7 @@ use super::{control_plane, create};
 use crate::fleet::{Claim, DemandId, DemandKind, Incarnation, ProfileData, Purpose, Target};
 use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written};
 use crate::profile::{ClusterName, ControlPlane, Profile, Registration, Settings, Setup, WrittenSettings};
-use crate::profiles::default;
+use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
 pub const REGISTRATION: Registration = Registration {
@@ -35,11 +35,8 @@ fn build(setup: Setup<'_>, _: &mut Resolver) -> Result<Arc<dyn Profile>> {
 
 impl Profile for OpenMcp {
     fn scheduler(&self) -> Box<dyn Scheduler> {
-        default::beside(
-            OpenMcpScheduler::new(self.own.clone(), self.shared.safeguards),
-            REGISTRATION.kinds,
-            &self.shared,
-        )
+        DefaultProfile(self.shared)
+            .beside(OpenMcpScheduler::new(self.own.clone(), self.shared.safeguards), REGISTRATION.kinds)
     }
 
     fn control_plane(&self) -> ControlPlane {
