@@ -16,7 +16,7 @@ const EXIT_GRACE: Duration = Duration::from_millis(300);
 
 const ENDED: &str = "it ended without an answer";
 
-static LIVING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -51,7 +51,7 @@ fn kill_tree(id: u32) {
 
 /// For when this process is about to exit without dropping anything.
 pub fn kill_all() {
-    lock(&LIVING).iter().for_each(|id| kill_tree(*id));
+    lock(&RUNNING).iter().for_each(|id| kill_tree(*id));
 }
 
 pub struct Process {
@@ -107,7 +107,7 @@ impl Process {
             .stderr(Stdio::piped())
             .spawn()
             .map_err(failure)?;
-        lock(&LIVING).insert(child.id());
+        lock(&RUNNING).insert(child.id());
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((requests, inbox), (outbox, replies), (ending, errors_ended)) =
             (channel::<Arc<String>>(), channel(), channel::<()>());
@@ -171,6 +171,6 @@ impl Drop for Process {
         let _ = self.errors_ended.recv_timeout(EXIT_GRACE);
         kill_tree(self.child.id());
         let _ = self.child.wait();
-        lock(&LIVING).remove(&self.child.id());
+        lock(&RUNNING).remove(&self.child.id());
     }
 }

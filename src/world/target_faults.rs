@@ -76,6 +76,12 @@ impl TargetFaults {
         let base = Arc::make_mut(&mut self.0[new.id].base.spec);
         let labels = new.spec.labels.iter().filter(|(key, value)| old.spec.labels.get(*key) != Some(*value));
         base.labels.extend(labels.map(|(key, value)| (key.clone(), value.clone())));
+        base.taints.retain(|taint| new.spec.taints.contains(taint) || !old.spec.taints.contains(taint));
+        base.taints.extend(new.spec.taints.iter().filter(|taint| !old.spec.taints.contains(taint)).cloned());
+        if (old.spec.cordoned, old.spec.draining) != (new.spec.cordoned, new.spec.draining) {
+            (base.cordoned, base.draining, base.drain_began) =
+                (new.spec.cordoned, new.spec.draining, new.spec.drain_began);
+        }
         (base.purposes, base.profile_data) = (new.spec.purposes.clone(), new.spec.profile_data.clone());
     }
 
@@ -113,5 +119,26 @@ impl TargetFaults {
         let mut state = self.0[target].base.clone();
         self.0[target].changes.iter().for_each(|(_, change, since)| state.apply(change, *since));
         state
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_controller_wrote_outlasts_a_fault_and_the_fault_does_not() {
+        let (mut faults, id) = (TargetFaults::default(), TargetId(0));
+        let [by_scenario, by_controller] = ["a:NoSchedule", "b:NoSchedule"].map(|text| text.parse::<Taint>().unwrap());
+        faults.add(id, Some(FaultId(0)), &TargetChange::Taint([by_scenario].into()), Time::ZERO);
+        let old = Target { spec: faults.current(id).spec, ..Target::default() };
+        let mut new = old.clone();
+        let spec = Arc::make_mut(&mut new.spec);
+        spec.cordoned = true;
+        spec.taints.push(by_controller.clone());
+        faults.record_rewritten(&old, &new);
+        faults.end(id, FaultId(0));
+        let spec = faults.current(id).spec;
+        assert_eq!((spec.cordoned, &spec.taints[..]), (true, &[by_controller][..]));
     }
 }
