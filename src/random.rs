@@ -1,7 +1,8 @@
 //! Seeded random streams.
 //!
 //! A draw is addressed by purpose, subject and occurrence instead of taken from one shared sequence. Removing an
-//! event or a cluster therefore shifts no other draw, and two variants under one seed get the same draws.
+//! event or a cluster therefore shifts no draw about a subject that it does not affect, and two variants under one seed
+//! get the same draws.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;

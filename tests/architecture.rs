@@ -8,29 +8,21 @@ use petgraph::graph::DiGraph;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 
-const MAY_USE: [(&str, &str); 21] = [
-    ("random", ""),
-    ("fleet", ""),
-    ("engine", "fleet"),
-    ("keys", "fleet"),
-    ("trace", "fleet"),
-    ("scheduler", "fleet random"),
-    ("runtime", "fleet trace random"),
-    ("controllers", "runtime scheduler fleet trace random"),
-    ("import", "keys fleet"),
-    ("profile", "import controllers runtime scheduler keys fleet"),
-    ("profiles", "profile import controllers runtime scheduler trace keys fleet random"),
-    ("scenario", "profile keys fleet"),
-    ("world", "scenario profile runtime scheduler trace engine fleet random"),
-    ("checks", "world trace fleet"),
-    ("protocol", "runtime scheduler fleet"),
-    ("results", "trace fleet"),
-    ("explain", "results trace fleet"),
-    ("report", "explain results trace fleet"),
-    ("experiment", "explain results checks world scenario scheduler trace keys fleet"),
-    ("api", "experiment report results protocol scenario profiles scheduler keys fleet random"),
-    ("cli", "experiment report results protocol scenario profiles import trace keys fleet"),
-];
+/// What each module may use, from the table in the docs.
+fn may_use() -> BTreeMap<String, BTreeSet<String>> {
+    let docs = include_str!("../docs/architecture.md");
+    let rows = docs
+        .lines()
+        .skip_while(|line| !line.starts_with("| Module |"))
+        .skip(2)
+        .take_while(|line| line.starts_with('|'));
+    let modules = |cell: &str| -> BTreeSet<String> {
+        cell.split('`').skip(1).step_by(2).map(|name| name.split([':', '/']).next().unwrap().to_owned()).collect()
+    };
+    rows.map(|row| row.split('|').collect::<Vec<_>>())
+        .map(|cells| (modules(cells[1]).pop_first().unwrap(), modules(cells[3])))
+        .collect()
+}
 
 /// From the crate's root, as in `["world", "hub", "Hub"]`.
 type ItemPath = Vec<String>;
@@ -41,12 +33,15 @@ struct Module {
     path: ItemPath,
     text: String,
     children: BTreeSet<String>,
+    /// Its modules that only tests compile.
+    tests: BTreeSet<String>,
     /// What each `use` makes a name stand for.
     imports: BTreeMap<String, ItemPath>,
     /// Every path in it, as it is written.
     mentions: Vec<ItemPath>,
     /// The types that it has an `impl` block for, other than of a trait.
     extends: Vec<String>,
+    macros: BTreeSet<String>,
 }
 
 impl Module {
@@ -86,11 +81,17 @@ impl Module {
     }
 }
 
+fn is_test_only(attributes: &[syn::Attribute]) -> bool {
+    attributes.iter().any(|it| it.path().is_ident("cfg") && it.parse_args::<syn::Ident>().is_ok_and(|it| it == "test"))
+}
+
 impl Visit<'_> for Module {
     fn visit_item_mod(&mut self, item: &syn::ItemMod) {
-        if item.content.is_none() {
+        if is_test_only(&item.attrs) {
+            self.tests.insert(item.ident.to_string());
+        } else if item.content.is_none() {
             self.children.insert(item.ident.to_string());
-        } else if item.ident != "tests" {
+        } else {
             visit::visit_item_mod(self, item);
         }
     }
@@ -115,6 +116,7 @@ impl Visit<'_> for Module {
 
     fn visit_macro(&mut self, it: &syn::Macro) {
         self.visit_path(&it.path);
+        self.macros.extend(it.path.segments.last().map(|it| it.ident.to_string()));
         self.add_tokens(it.tokens.clone());
     }
 }
@@ -134,11 +136,13 @@ impl Crate {
             module.visit_file(&syn::parse_file(&module.text).unwrap());
             (module.path.clone(), module)
         });
-        Self(
-            modules
-                .filter(|(path, _)| !["lib", "main"].contains(&&*path[0]) && path.last().unwrap() != "tests")
-                .collect(),
-        )
+        let mut modules: BTreeMap<ItemPath, Module> =
+            modules.filter(|(path, _)| !["lib", "main"].contains(&&*path[0])).collect();
+        let tests = modules
+            .values()
+            .flat_map(|it| it.tests.iter().map(|name| [&it.path[..], std::slice::from_ref(name)].concat()));
+        tests.collect::<Vec<_>>().iter().for_each(|path| drop(modules.remove(path)));
+        Self(modules)
     }
 
     fn under<'a>(&'a self, top: &'a str) -> impl Iterator<Item = &'a Module> {
@@ -197,9 +201,9 @@ fn breaking<'a>(modules: impl Iterator<Item = &'a Module>, rule: impl Fn(&[Strin
 
 #[test]
 fn a_module_uses_only_what_the_table_allows() {
+    let table = may_use();
     assert_none(breaking(Crate::read().0.values(), |from, item| {
-        let (_, allowed) = MAY_USE.iter().find(|(name, _)| *name == from[0]).expect("every module is in the table");
-        item[0] == from[0] || allowed.split(' ').any(|name| name == item[0])
+        item[0] == from[0] || table[&from[0]].contains(&item[0])
     }));
 }
 
@@ -222,7 +226,10 @@ fn no_file_imports_with_a_glob_or_adds_methods_to_a_type_of_another() {
     let source = Crate::read();
     assert_none(breaking(source.0.values(), |_, item| item.last().unwrap() != "*"));
     assert_none(source.0.values().flat_map(|module| {
-        let foreign = module.extends.iter().filter(|name| module.imports.contains_key(*name));
+        let foreign = module
+            .extends
+            .iter()
+            .filter(|name| module.imports.contains_key(*name) || ["crate", "super"].contains(&name.as_str()));
         foreign.map(|name| format!("{} has `impl {name}`", module.path.join("::")))
     }));
 }
@@ -241,7 +248,8 @@ fn an_upstream_is_named_only_in_its_folder_and_in_two_lines_of_the_list() {
     assert_none(upstreams.flat_map(|name| {
         let outside = source.0.values().filter(move |module| module.path.get(1) != Some(name));
         outside.filter_map(move |module| {
-            let lines = module.text.to_lowercase().lines().filter(|line| line.contains(name)).count();
+            let has_word = |line: &&str| line.split(|c: char| !c.is_alphanumeric()).any(|word| word.starts_with(name));
+            let lines = module.text.to_lowercase().lines().filter(has_word).count();
             let allowed = if module.path == ["profiles"] { 2 } else { 0 };
             (lines > allowed).then(|| format!("{} names {name}", module.path.join("::")))
         })
@@ -250,17 +258,23 @@ fn an_upstream_is_named_only_in_its_folder_and_in_two_lines_of_the_list() {
 
 #[test]
 fn detectors_see_nothing_of_the_world_but_the_truth() {
-    assert_none(breaking(Crate::read().under("checks"), |_, item| item[0] != "world" || item[1] == "Truth"));
+    assert_none(breaking(Crate::read().under("checks"), |_, item| {
+        item[0] != "world" || ["Truth", "Deadlines"].contains(&&*item[1])
+    }));
 }
 
 #[test]
 fn what_runs_in_virtual_time_has_no_clock_and_does_no_io() {
-    let (source, banned) = (Crate::read(), ["time", "fs", "io", "env", "net", "process", "thread"]);
-    let modules = ["scheduler", "runtime", "controllers", "profiles", "world", "checks"].map(|top| source.under(top));
+    let pure = "random fleet engine trace scheduler runtime controllers profile profiles world checks";
+    let banned = "std::time std::fs std::io std::env std::net std::process std::thread std::collections::HashMap \
+    std::collections::HashSet rand::rng crate::keys::read_file";
+    let source = Crate::read();
     // An importer reads the timestamps in a dump.
-    assert_none(modules.into_iter().flatten().filter(|it| !it.path.ends_with(&["import".into()])).flat_map(|module| {
-        let uses = module.mentions.iter().filter(|path| path.len() > 1 && path[0] == "std");
-        uses.filter(|path| banned.contains(&&*path[1]))
-            .map(|path| format!("{} uses {}", module.path.join("::"), path.join("::")))
+    let modules = pure.split(' ').flat_map(|top| source.under(top)).filter(|it| it.path.last().unwrap() != "import");
+    assert_none(modules.flat_map(|module| {
+        let paths = module.mentions.iter().map(|path| path.join("::"));
+        let paths = paths.filter(|path| banned.split(' ').any(|banned| path.starts_with(banned)));
+        let macros = module.macros.iter().filter(|name| name.contains("print") || *name == "dbg").cloned();
+        paths.chain(macros).map(|used| format!("{} uses {used}", module.path.join("::")))
     }));
 }

@@ -7,7 +7,7 @@ use fleetsim::internals::fleet::*;
 use fleetsim::internals::profile::{Profile, Settings};
 use fleetsim::internals::profiles::default::DefaultProfile;
 use fleetsim::internals::random::{Stream, SubjectKey};
-use fleetsim::internals::scheduler::{Cycle, Edit, Place};
+use fleetsim::internals::scheduler::{BindTarget, Cycle, Edit};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -82,7 +82,7 @@ impl Case {
     /// Decides on a view in which all of `placement` runs, or none. Ids are dealt in `order`.
     fn decide(&self, placement: &Placement, running: bool, order: &[usize]) -> Placement {
         let id = |index: usize| TargetId::from(order.iter().position(|it| *it == index).unwrap());
-        let cpu = |cores: i64| Request::from_iter([(ResourceId::CPU, Amount::from_millis(cores * 1000))]);
+        let cpu = |cores: i64| ResourceRequests::from_iter([(ResourceId::CPU, Amount::from_millis(cores * 1000))]);
         let mut catalog = Catalog::default();
         catalog.demands[DemandId(0)].request = cpu(1);
         let mut view = Records::new(Arc::new(catalog));
@@ -139,7 +139,7 @@ impl Case {
         let mut placement = placement.clone();
         for edit in decision.edits {
             match edit {
-                Edit::Bind { place: Place::Known(target), replicas, .. }
+                Edit::Bind { place: BindTarget::Known(target), replicas, .. }
                 | Edit::Resize { binding: Binding { target, .. }, replicas } => {
                     placement.insert(order[usize::from(target)], replicas.unwrap())
                 }

@@ -47,12 +47,12 @@ fn microseconds(profile: &str, keys: &str, clusters: usize) -> f64 {
         target.report.capacity = target
             .report
             .capacity
-            .with(&Request::from_iter([(ResourceId::CPU, Amount::from_millis(1_000_000 - 100 * used))]));
+            .with(&ResourceRequests::from_iter([(ResourceId::CPU, Amount::from_millis(1_000_000 - 100 * used))]));
         hub.put_target(target);
         hub.take_changes();
     };
     (0..clusters).for_each(|index| refresh(&mut hub, index));
-    let mut luck = Stream::new(0, "decision").open(SubjectKey::default(), 0);
+    let mut random = Stream::new(0, "decision").open(SubjectKey::default(), 0);
     let calls = || {
         for call in 0..CALLS {
             refresh(&mut hub, call % clusters);
@@ -60,7 +60,7 @@ fn microseconds(profile: &str, keys: &str, clusters: usize) -> f64 {
                 view: hub.records(),
                 demand,
                 now: Time::ZERO,
-                random: &mut luck,
+                random: &mut random,
                 notes: &mut Notes::default(),
             };
             assert!(!black_box(scheduler.decide(cycle)).edits.is_empty());

@@ -9,7 +9,7 @@ use super::{Run, Scheduler};
 use crate::experiment::RunConfig;
 use crate::keys::Diagnostic;
 use crate::profiles::registry;
-use crate::protocol::external::{FirstError, Host};
+use crate::protocol::external::{ExternalScheduler, FirstError};
 use crate::scenario::{self, Plan, Setting};
 
 /// Bad input, or an assignment that cannot be stored. It prints as a message for people.
@@ -98,7 +98,7 @@ impl Scenario {
     pub fn run_with<S: Scheduler + 'static>(&self, make: impl Fn() -> S) -> Result<Run, Error> {
         let (plan, error) = (self.plan()?, FirstError::default());
         let host = || {
-            Box::new(Host::new(
+            Box::new(ExternalScheduler::new(
                 Adapter(make()),
                 plan.profile.scheduler(),
                 plan.control_plane.conventions,

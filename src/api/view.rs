@@ -186,6 +186,6 @@ impl<'view> Target<'view> {
     }
 
     fn binding(self) -> Option<&'view fleet::Binding> {
-        scheduler::parts::placement::held(self.demand.view, self.demand.record, self.record.id)
+        scheduler::parts::placement::binding_on(self.demand.view, self.demand.record, self.record.id)
     }
 }

@@ -2,9 +2,9 @@
 
 use super::recent_views::RecentViews;
 use super::replica_status::StatusTracker;
-use crate::fleet::{Deadlines, Duration, Finding, Time};
+use crate::fleet::{Duration, Finding, Time};
 use crate::trace::Fact;
-use crate::world::Truth;
+use crate::world::{Deadlines, Truth};
 
 /// What a detector may look at.
 pub struct DetectorContext<'a> {
@@ -19,11 +19,6 @@ impl DetectorContext<'_> {
     pub fn max_view_age(&self) -> Duration {
         self.deadlines.view_tolerance + self.truth.injected_lag
     }
-
-    /// The start time of a state that begins now. A state at time 0 counts as having always held.
-    pub fn since(&self) -> Time {
-        if self.truth.now == Time::ZERO { Time::LONG_AGO } else { self.truth.now }
-    }
 }
 
 pub trait Detector {
@@ -31,7 +26,7 @@ pub trait Detector {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>);
 
     /// All events at the present time have been played.
-    fn end_instant(&mut self, _scene: &DetectorContext<'_>) {}
+    fn end_instant(&mut self, _context: &DetectorContext<'_>) {}
 
     /// Its next deadline. It may be one that no longer matters.
     fn next_alarm(&self) -> Option<Time> {
@@ -39,7 +34,7 @@ pub trait Detector {
     }
 
     /// Nothing changes up to and including `until`.
-    fn advance(&mut self, _until: Time, _scene: &DetectorContext<'_>) {}
+    fn advance(&mut self, _until: Time, _context: &DetectorContext<'_>) {}
 
     fn finish(&mut self, end: Time) -> Vec<Finding>;
 }

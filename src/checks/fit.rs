@@ -1,11 +1,11 @@
-//! Where a replica truly could run. This is the detectors' own judgement, and shares nothing with a scheduler's.
+//! Where a replica could really run, by the members' own state. It shares `Policy`'s predicates with the schedulers.
 
 use crate::fleet::{Demand, DemandKind, Mode, Replicas, Target, TargetId};
 use crate::trace::Counts;
 use crate::world::Truth;
 
 /// The demand's replicas on the target. Those of an earlier demand of that name do not count.
-pub fn own(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Counts {
+pub fn replicas_on(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Counts {
     let copy = truth.members.copy(demand.id, target).filter(|copy| copy.owner == demand.incarnation);
     copy.map(|copy| copy.counts).unwrap_or_default()
 }
@@ -27,12 +27,12 @@ pub fn allowed_more(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Repl
         Mode::Divide => demand.policy.max_assigned(target),
         Mode::Duplicate => demand.replicas,
     };
-    limit - own(truth, demand, target).admitted()
+    limit - replicas_on(truth, demand, target).admitted()
 }
 
 /// Whether the demand may use the target without exceeding its number of clusters.
 pub fn has_slot(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
-    let hosts_copy = |id: TargetId| own(truth, demand, id).admitted() > 0;
+    let hosts_copy = |id: TargetId| replicas_on(truth, demand, id).admitted() > 0;
     demand.clusters.is_none_or(|slots| match hosts_copy(target) {
         true => truth.hub.placement(demand).filter(|binding| hosts_copy(binding.target)).count() <= slots as usize,
         false => clusters_in_use(truth, demand) < slots as usize,
@@ -46,7 +46,7 @@ fn clusters_in_use(truth: Truth<'_>, demand: &Demand) -> usize {
 
 /// Whether a missing replica fits there, moving nothing else. One that is starting there evidently does.
 pub fn fits_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
-    let (own, room) = (own(truth, demand, id), truth.members.room(demand.id, id));
+    let (own, room) = (replicas_on(truth, demand, id), truth.members.room(demand.id, id));
     let needs_whole_copy = || demand.goes_everywhere() && own.total() == 0 && clusters_in_use(truth, demand) > 0;
     let one_more = || {
         room > 0

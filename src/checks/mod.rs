@@ -8,6 +8,7 @@ mod detectors;
 mod dips;
 mod episodes;
 mod fit;
+mod grace;
 mod metrics;
 mod recent_views;
 mod replica_status;

@@ -107,7 +107,7 @@ impl StatusTracker {
 
     fn count(&mut self, demand: &Demand, truth: Truth<'_>) -> ReplicaStatus {
         let copies = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
-        let each = copies.map(|copy| demand.useful(copy.counts.running));
+        let each = copies.map(|copy| demand.counted_replicas(copy.counts.running));
         let running: Replicas = each.clone().sum();
         let status = ReplicaStatus { owner: demand.incarnation, wanted: demand.wanted(), met: running, running };
         if demand.policy.mode == Mode::Divide {
@@ -131,7 +131,7 @@ impl StatusTracker {
         let (mut wanted, mut met): (Replicas, Replicas) = (0, 0);
         for id in self.matches.passing(truth.hub, policy.id, |it| !it.is_terminating() && policy.mismatch(it).is_none())
         {
-            let (condition, own) = (&truth.members.get(id).condition, fit::own(truth, demand, id));
+            let (condition, own) = (&truth.members.get(id).condition, fit::replicas_on(truth, demand, id));
             let hosts_copy = if own.total() > 0 {
                 !condition.crashed && condition.apis.serve(&policy.apis)
             } else if truth.hub.target(id).is_some_and(|target| fit::is_eligible(truth, demand, target)) {
@@ -143,7 +143,7 @@ impl StatusTracker {
             };
             if hosts_copy {
                 wanted += demand.replicas;
-                met += demand.useful(own.running);
+                met += demand.counted_replicas(own.running);
             }
         }
         (wanted, met)

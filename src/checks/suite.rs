@@ -6,9 +6,9 @@ use super::dips::{Dip, Dips};
 use super::metrics::MetricsCollector;
 use super::recent_views::RecentViews;
 use super::replica_status::{StatusChange, StatusTracker};
-use crate::fleet::{Deadlines, DemandId, Finding, IdMap, Metrics, Time};
+use crate::fleet::{DemandId, Finding, IdMap, Metrics, Time};
 use crate::trace::Fact;
-use crate::world::Truth;
+use crate::world::{Deadlines, Truth};
 
 pub struct CheckResults {
     /// In order of time, then kind, subject and target.

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::args::{Cli, Selection};
 use super::exit::{CommandError, Status};
 use super::output;
-use crate::experiment::sweep::{Grid, Request};
+use crate::experiment::sweep::{Grid, SweepOptions};
 use crate::keys::{Diagnostic, nearest};
 use crate::profiles::registry;
 use crate::results::InputError;
@@ -59,7 +59,8 @@ impl Inputs {
             };
             let mut plans = plan_variants(scenario, selection, &settings);
             if sweeps == Sweeps::Validate && plans.iter().all(Result::is_ok) && scenario.has_sweep() {
-                let request = Request { variants: &selection.variant, settings: &settings, ..Request::default() };
+                let request =
+                    SweepOptions { variants: &selection.variant, settings: &settings, ..SweepOptions::default() };
                 plans.extend(Grid::new("").add("", scenario, request).err().map(Err));
             }
             plans

@@ -7,7 +7,7 @@ use super::inputs::{self, with_threads};
 use super::output;
 use super::partition::Collector;
 use super::publish::Publisher;
-use crate::experiment::sweep::{Grid, Request, Sweeper};
+use crate::experiment::sweep::{Grid, SweepOptions, Sweeper};
 use crate::results::{InputError, Partition, Results};
 use crate::scenario::Axis;
 
@@ -25,7 +25,7 @@ fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), CommandError> {
         .chain(selection.scheduler_command.iter().map(|it| ("--scheduler-command", it)));
     let mut arguments: Vec<String> = flags.flat_map(|(flag, value)| [flag.to_owned(), value.clone()]).collect();
     arguments.extend(args.strict.then(|| "--strict".to_owned()));
-    let request = Request {
+    let request = SweepOptions {
         variants: &selection.variant,
         axes: &axes,
         settings: &settings,

@@ -8,13 +8,17 @@ use crate::fleet::{
     TargetId, Time, availability,
 };
 use crate::runtime::{Controller, EventContext, Job, Op, QueueConfig, Queues, Read, ReconcileContext, Requeue, Write};
-use crate::scheduler::parts::placement::held;
+use crate::scheduler::parts::placement::binding_on;
 use crate::trace::Fact;
 
 /// How often a drain tries again what a budget blocked, as `kubectl drain` does.
 const DRAIN_POLL: Duration = Duration::seconds(5);
 
 pub trait EvictionRules {
+    fn has_budgets(&self) -> bool {
+        true
+    }
+
     /// The verdict, and the binding that it is about.
     fn judge<'a>(
         &self,
@@ -22,8 +26,10 @@ pub trait EvictionRules {
         demand: &Demand,
         target: TargetId,
     ) -> (EvictionVerdict, Option<&'a Binding>) {
-        let binding = held(view, demand, target);
-        (binding.map_or(EvictionVerdict::BindingMissing, |binding| by_budget(view, demand, binding)), binding)
+        let binding = binding_on(view, demand, target);
+        let judge =
+            |it: &Binding| if self.has_budgets() { by_budget(view, demand, it) } else { EvictionVerdict::NoBudget };
+        (binding.map_or(EvictionVerdict::BindingMissing, judge), binding)
     }
 
     /// Carries out a granted eviction: changes the demand, or returns the binding as it should be stored.
@@ -52,16 +58,6 @@ fn by_budget(view: &Records, demand: &Demand, binding: &Binding) -> EvictionVerd
         true => EvictionVerdict::BudgetAllows { available, total },
         false => EvictionVerdict::BudgetBlocks { available, total },
     }
-}
-
-/// [`EvictionRules::judge`] for a system that has no budgets.
-pub fn ignoring_budget<'a>(
-    view: &'a Records,
-    demand: &Demand,
-    target: TargetId,
-) -> (EvictionVerdict, Option<&'a Binding>) {
-    let binding = held(view, demand, target);
-    (binding.map_or(EvictionVerdict::BindingMissing, |_| EvictionVerdict::NoBudget), binding)
 }
 
 pub struct EvictionController {

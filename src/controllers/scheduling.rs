@@ -9,7 +9,7 @@ use crate::fleet::{
     Subject, Target, TargetId, Time,
 };
 use crate::runtime::{Controller, EventContext, Job, Op, QueueConfig, Queues, Read, ReconcileContext, Requeue, Write};
-use crate::scheduler::{Again, Cycle, Edit, Place, Scheduler, WakeEvent};
+use crate::scheduler::{BindTarget, Cycle, Edit, Recheck, Scheduler, WakeEvent};
 use crate::trace::Fact;
 
 pub trait SchedulingRules {
@@ -88,7 +88,7 @@ fn is_notable(change: &Change) -> bool {
 
 fn reservation(edit: &Edit) -> Option<(TargetId, Replicas)> {
     let (target, replicas) = match edit {
-        Edit::Bind { place: Place::Known(target), replicas, .. } => (*target, (*replicas)?),
+        Edit::Bind { place: BindTarget::Known(target), replicas, .. } => (*target, (*replicas)?),
         Edit::Resize { binding, replicas } => (binding.target, (*replicas)? - binding.room_held()),
         _ => return None,
     };
@@ -131,10 +131,10 @@ impl SchedulingController {
         ops.extend(decision.edits.into_iter().filter_map(|edit| self.op(view, demand, edit, now)));
         ops.extend(decision.memo.map(|memo| Op::PutDemand(Box::new(Demand { memo, ..demand.clone() }))));
         let requeue = match decision.again {
-            Again::Never => Requeue::Never,
-            Again::Now => Requeue::Now,
-            Again::At(at) => Requeue::At(at),
-            Again::AfterBackoff => Requeue::AfterBackoff,
+            Recheck::Never => Requeue::Never,
+            Recheck::Now => Requeue::Now,
+            Recheck::At(at) => Requeue::At(at),
+            Recheck::AfterBackoff => Requeue::AfterBackoff,
         };
         self.rules[demand.kind()].store(view, demand, ops, requeue)
     }
@@ -170,8 +170,8 @@ impl SchedulingController {
                 let (demand, owner) = (demand.id, demand.incarnation);
                 let binding = Binding { demand, owner, replicas, memo, finalizers, ..Binding::default() };
                 match place {
-                    Place::Known(target) => Op::CreateBinding(Binding { target, ..binding }, None),
-                    Place::New(name) => Op::CreateBinding(binding, Some(name)),
+                    BindTarget::Known(target) => Op::CreateBinding(Binding { target, ..binding }, None),
+                    BindTarget::New(name) => Op::CreateBinding(binding, Some(name)),
                 }
             }
             Edit::Resize { binding, replicas } => Op::PutBinding(Binding { replicas, ..binding }),
@@ -198,7 +198,7 @@ impl SchedulingController {
         })
     }
 
-    /// The demand that a deletion leaves this controller work for, whichever scheduler it runs.
+    /// The demand to queue because it, or one of its bindings, is being deleted.
     fn woken_by_deletion(&self, view: &Records, change: &Change) -> Option<DemandId> {
         match change {
             Change::Demand { new, gone: false, .. } => new.is_deleting().then_some(new.id),
@@ -265,8 +265,15 @@ impl Controller for SchedulingController {
             .for_each(|(target, replicas)| cache.reserve(id, *target, *replicas));
     }
 
+    fn assumed(&self) -> Vec<(DemandId, TargetId, Replicas)> {
+        self.reservations
+            .iter()
+            .flat_map(|(id, all)| all.iter().map(|(target, count)| (*id, *target, *count)))
+            .collect()
+    }
+
     /// After a stored write, its bindings hold the room. A failed write frees the room that was reserved for it.
-    fn forget(
+    fn unassume(
         &mut self,
         key: Subject,
         stored: bool,

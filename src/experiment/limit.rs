@@ -25,15 +25,15 @@ impl EventLimit {
         };
         let bindings: u64 = plan.demands.iter().map(|demand| width(&demand.record).max(1)).sum();
         let cost = |event: &PlannedEvent| match &event.action {
-            Action::OnDemands(demands, _) => demands.len() as u64 * fleet.min(10),
-            Action::OnTargets(targets, _) => 1 + targets.declared.len() as u64 * (1 + bindings / fleet.max(1)),
-            Action::OnControlPlane(_) => 1 + bindings,
+            Action::Demands(demands, _) => demands.len() as u64 * fleet.min(10),
+            Action::Targets(targets, _) => 1 + targets.declared.len() as u64 * (1 + bindings / fleet.max(1)),
+            Action::ControlPlane(_) => 1 + bindings,
         };
         let chaos = plan.chaos.iter().map(|chaos| {
             let each = match chaos.event.action {
-                Action::OnDemands(..) => fleet.min(10),
-                Action::OnTargets(..) => 1 + bindings / fleet.max(1),
-                Action::OnControlPlane(_) => 1 + bindings,
+                Action::Demands(..) => fleet.min(10),
+                Action::Targets(..) => 1 + bindings / fleet.max(1),
+                Action::ControlPlane(_) => 1 + bindings,
             };
             each.saturating_mul(
                 1 + ((chaos.until - chaos.event.at).as_millis() / chaos.every.as_millis()).unsigned_abs(),

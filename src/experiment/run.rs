@@ -226,8 +226,9 @@ fn timers(plan: &Plan) -> Timers {
         always: delivery + timing.startup.max + timing.heartbeat,
         failover: timing.failover,
         provision: timing.provision.max,
-        leave: plan.control_plane.leave_timer,
-        retirement: plan.control_plane.retirement_timer,
+        leave: plan.control_plane.leave_delay,
+        deletion: plan.control_plane.deletion_delay,
+        late_controllers: plan.control_plane.late_controllers,
     }
 }
 

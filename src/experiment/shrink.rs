@@ -105,7 +105,7 @@ fn chaos_events(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Tim
         let Fact::ChaosEvent { generator, subject, lasts, draws } = fact else { return };
         let generator = *generator as usize;
         let on_targets =
-            plan.chaos.get(generator).is_some_and(|chaos| matches!(chaos.event.action, Action::OnTargets(..)));
+            plan.chaos.get(generator).is_some_and(|chaos| matches!(chaos.event.action, Action::Targets(..)));
         let key = |subject: Subject| match subject {
             Subject::Target(id) => {
                 plan.targets.get(usize::from(id)).map(|it| it.record.kind).unwrap_or_default().into()

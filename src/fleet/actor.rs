@@ -1,6 +1,4 @@
-//! Who acts in a run, and what a scenario can do.
-
-use strum::{EnumString, IntoStaticStr, VariantNames};
+//! Who acts in a run.
 
 /// Which controller. A profile declares the names of those that only it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,36 +50,4 @@ impl Actor {
             Self::Controller(controller) => controller.as_str(),
         }
     }
-}
-
-/// The name of a scenario's action.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Verb {
-    Cordon,
-    Uncordon,
-    Drain,
-    Partition,
-    Heal,
-    Crash,
-    Recover,
-    Taint,
-    Untaint,
-    Label,
-    Resize,
-    SetApis,
-    Upgrade,
-    Terminate,
-    Lose,
-    Scale,
-    Edit,
-    Evict,
-    Delete,
-    Create,
-    Touch,
-    Rebalance,
-    Restore,
-    Restart,
-    Lag,
-    ApiErrors,
 }

@@ -16,7 +16,7 @@ pub enum BindingState {
         since: Time,
         was_bound: bool,
         evicted: bool,
-        /// Whether a successful decision has taken that into account.
+        /// Whether the scheduler has since placed the demand without this binding.
         acknowledged: bool,
     },
 }

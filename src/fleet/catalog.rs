@@ -1,12 +1,12 @@
 //! What never changes about the names in a run.
 
-use super::{DemandId, DemandKind, IdMap, Load, Name, Origin, Request, ResourceId, TargetId};
+use super::{DemandId, DemandKind, IdMap, Load, Name, Origin, ResourceId, ResourceRequests, TargetId};
 
 #[derive(Clone, Debug, Default)]
 pub struct DemandEntry {
     pub name: Name,
     pub kind: DemandKind,
-    pub request: Request,
+    pub request: ResourceRequests,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -75,7 +75,7 @@ impl Demand {
     }
 
     /// The part of `replicas` on one target that counts towards what it wants.
-    pub fn useful(&self, replicas: Replicas) -> Replicas {
+    pub fn counted_replicas(&self, replicas: Replicas) -> Replicas {
         match self.policy.mode {
             Mode::Divide => replicas,
             Mode::Duplicate => replicas.min(self.replicas),

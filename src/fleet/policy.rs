@@ -128,7 +128,7 @@ pub struct Policy {
 
 impl Policy {
     /// Whether the two differ only in what does not affect where a demand goes.
-    pub fn places_as(&self, other: &Self) -> bool {
+    pub fn has_same_placement(&self, other: &Self) -> bool {
         let Self { id, revision, budget, rollout, .. } = *other;
         Self { id, revision, budget, rollout, ..self.clone() } == *other
     }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{
     Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, IdMap, Load, Name, Origin, Replicas,
-    Request, Subject, Target, TargetId, TargetKind,
+    ResourceRequests, Subject, Target, TargetId, TargetKind,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -126,7 +126,7 @@ impl Records {
         self.catalog.demands[id].kind
     }
 
-    pub fn request(&self, id: DemandId) -> &Request {
+    pub fn request(&self, id: DemandId) -> &ResourceRequests {
         &self.catalog.demands[id].request
     }
 
@@ -287,5 +287,25 @@ impl Records {
         if held != 0 {
             self.reserve(new.demand, new.target, held);
         }
+    }
+}
+
+/// For the tests of the invariants.
+#[cfg(test)]
+impl Records {
+    pub fn damage_free(&mut self, id: TargetId) {
+        self.free[id][0] -= 1;
+    }
+
+    pub fn damage_count(&mut self) {
+        self.binding_count += 1;
+    }
+
+    pub fn damage_index(&mut self, id: TargetId) {
+        self.targets[id].demands.clear();
+    }
+
+    pub fn damage_order(&mut self, id: DemandId) {
+        self.demands[id].bindings.reverse();
     }
 }

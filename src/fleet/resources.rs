@@ -36,9 +36,9 @@ pub type Columns = [i64; ResourceId::BUILT_IN.len()];
 
 /// What one replica takes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Request(SmallVec<[(ResourceId, Amount); 3]>);
+pub struct ResourceRequests(SmallVec<[(ResourceId, Amount); 3]>);
 
-impl Request {
+impl ResourceRequests {
     pub fn iter(&self) -> impl Iterator<Item = (ResourceId, Amount)> + '_ {
         self.0.iter().copied()
     }
@@ -66,7 +66,7 @@ impl Request {
     }
 }
 
-impl FromIterator<(ResourceId, Amount)> for Request {
+impl FromIterator<(ResourceId, Amount)> for ResourceRequests {
     fn from_iter<T: IntoIterator<Item = (ResourceId, Amount)>>(amounts: T) -> Self {
         let mut request = Self::default();
         amounts.into_iter().for_each(|(resource, amount)| request.set(resource, amount));
@@ -83,7 +83,7 @@ impl Load {
         self.0.get(resource.column()).copied().unwrap_or(0)
     }
 
-    pub fn add(&mut self, request: &Request, replicas: Replicas) {
+    pub fn add(&mut self, request: &ResourceRequests, replicas: Replicas) {
         for (resource, amount) in request.iter() {
             if resource.column() >= self.0.len() {
                 self.0.resize(resource.column() + 1, 0);
@@ -118,12 +118,12 @@ impl Default for Capacity {
 
 impl Capacity {
     /// The built-in resources are unlimited unless listed. Any other, such as a GPU, is absent unless listed.
-    pub fn listing(amounts: &Request) -> Self {
+    pub fn listing(amounts: &ResourceRequests) -> Self {
         let columns = ResourceId::BUILT_IN.iter().map(|_| Amount::UNLIMITED).collect();
         Self { columns, others: Amount::ZERO, listed: 0 }.with(amounts)
     }
 
-    pub fn with(mut self, amounts: &Request) -> Self {
+    pub fn with(mut self, amounts: &ResourceRequests) -> Self {
         for (resource, amount) in amounts.iter() {
             if resource.column() >= self.columns.len() {
                 self.columns.resize(resource.column() + 1, self.others);
@@ -158,7 +158,7 @@ impl Capacity {
     }
 
     /// How many more replicas fit beside `load`. Negative when that many would have to go.
-    pub fn room(&self, load: &Load, request: &Request) -> Replicas {
+    pub fn room(&self, load: &Load, request: &ResourceRequests) -> Replicas {
         let mut room = UNBOUNDED;
         for (resource, each) in request.iter() {
             let limit = self.get(resource);
@@ -171,7 +171,7 @@ impl Capacity {
     }
 
     /// A resource that `request` needs and of which `load` takes more than there is.
-    pub fn exceeded(&self, load: &Load, request: &Request) -> Option<ResourceId> {
+    pub fn exceeded(&self, load: &Load, request: &ResourceRequests) -> Option<ResourceId> {
         let over = |resource: ResourceId| {
             let limit = self.get(resource);
             limit != Amount::UNLIMITED && load.millis(resource) > i128::from(limit.as_millis())
@@ -186,7 +186,7 @@ mod tests {
 
     const GPU: ResourceId = ResourceId(4);
 
-    fn amounts(list: &[(ResourceId, i64)]) -> Request {
+    fn amounts(list: &[(ResourceId, i64)]) -> ResourceRequests {
         list.iter().map(|(resource, millis)| (*resource, Amount::from_millis(*millis))).collect()
     }
 

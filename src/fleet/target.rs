@@ -16,7 +16,7 @@ pub enum Origin {
     OnDemand,
 }
 
-/// What operators write about a target.
+/// A target's spec, written by the scenario or by a controller.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TargetSpec {
     pub labels: Labels,

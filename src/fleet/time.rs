@@ -21,6 +21,11 @@ impl Time {
         self.0
     }
 
+    /// The start time of a state that begins now. One that holds at time 0 has always held.
+    pub fn as_start_of_state(self) -> Self {
+        if self > Self::ZERO { self } else { Self::LONG_AGO }
+    }
+
     /// Rounded down, except in the first second.
     pub fn to_the_second(self) -> Self {
         if self.0 < 1000 { self } else { Self(self.0 - self.0 % 1000) }

@@ -44,6 +44,7 @@ pub struct Workload {
 pub struct ScenarioBuilder {
     profile: &'static str,
     target_kind: TargetKind,
+    keeps_empty: &'static [&'static str],
     /// The profile's own, with a comment on them.
     pub settings: (Value, &'static str),
     pub targets: BTreeMap<String, Target>,
@@ -59,22 +60,21 @@ pub fn merged(first: Value, second: Value) -> Value {
     first.entries().chain(second.entries()).map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
-/// Whether an empty value says something under this key.
-fn is_meaningful(key: &str) -> bool {
-    ["only", "apis", "reschedule_when"].contains(&key)
-}
+/// The shared keys under which an empty list means something.
+const KEEP_EMPTY: [&str; 2] = ["only", "apis"];
 
-fn without_empty(value: &Value) -> Option<toml::Value> {
+fn without_empty(value: &Value, keeps: &[&str]) -> Option<toml::Value> {
     Some(match value {
         Value::Null => return None,
-        Value::Array(items) => toml::Value::Array(items.iter().filter_map(without_empty).collect()),
+        Value::Array(items) => toml::Value::Array(items.iter().filter_map(|it| without_empty(it, keeps)).collect()),
         Value::Object(fields) => {
             let field = |(key, value): (&String, &Value)| {
-                let value = if key == "labels" { toml::Value::try_from(value).ok()? } else { without_empty(value)? };
+                let value =
+                    if key == "labels" { toml::Value::try_from(value).ok()? } else { without_empty(value, keeps)? };
                 let is_empty = value.as_str() == Some("")
                     || value.as_array().is_some_and(Vec::is_empty)
                     || value.as_table().is_some_and(toml::Table::is_empty);
-                (!is_empty || is_meaningful(key)).then(|| (key.clone(), value))
+                (!is_empty || KEEP_EMPTY.iter().chain(keeps).any(|it| it == key)).then(|| (key.clone(), value))
             };
             toml::Value::Table(fields.iter().filter_map(field).collect())
         }
@@ -82,24 +82,29 @@ fn without_empty(value: &Value) -> Option<toml::Value> {
     })
 }
 
-fn write_table(text: &mut String, comment: &str, header: &str, keys: &Value) {
-    *text += "\n";
-    text.extend(comment.lines().map(|line| format!("# {}\n", line.replace(char::is_control, " "))));
-    *text += &format!("{header}\n");
-    let table = without_empty(keys);
-    text.extend(
-        table.iter().filter_map(toml::Value::as_table).flatten().map(|(key, value)| format!("{key} = {value}\n")),
-    );
-}
-
 fn amounts(resources: &Resources) -> Value {
     resources.iter().map(|(name, millis)| (name.clone(), kube::amount(*millis))).collect()
 }
 
 impl ScenarioBuilder {
-    pub fn new(profile: &'static str, target_kind: TargetKind, summary: Summary) -> Self {
+    pub fn new(
+        profile: &'static str,
+        target_kind: TargetKind,
+        keeps_empty: &'static [&'static str],
+        summary: Summary,
+    ) -> Self {
         let (settings, targets, workloads, others, mentioned) = Default::default();
-        Self { profile, target_kind, settings, targets, workloads, others, mentioned, summary }
+        Self { profile, target_kind, keeps_empty, settings, targets, workloads, others, mentioned, summary }
+    }
+
+    fn write_table(&self, text: &mut String, comment: &str, header: &str, keys: &Value) {
+        *text += "\n";
+        text.extend(comment.lines().map(|line| format!("# {}\n", line.replace(char::is_control, " "))));
+        *text += &format!("{header}\n");
+        let table = without_empty(keys, self.keeps_empty);
+        text.extend(
+            table.iter().filter_map(toml::Value::as_table).flatten().map(|(key, value)| format!("{key} = {value}\n")),
+        );
     }
 
     /// Every target that a demand names goes through here, so that those the dump lacks are declared as gone.
@@ -174,7 +179,7 @@ impl ScenarioBuilder {
                 self.summary.note(Heading::Assumed, "a cluster that reports no capacity has no limit", name);
             }
             let sizes = json!({ "capacity": amounts(&target.capacity), "used": amounts(&target.used) });
-            write_table(
+            self.write_table(
                 text,
                 "",
                 &format!("[[{kind}]]"),
@@ -183,7 +188,12 @@ impl ScenarioBuilder {
         }
         for name in &self.mentioned {
             self.summary.note(Heading::Assumed, &format!("a {kind} that is named but not in the dump is gone"), name);
-            write_table(text, "Only its name is left.", &format!("[[{kind}]]"), &json!({ "name": name, "gone": true }));
+            self.write_table(
+                text,
+                "Only its name is left.",
+                &format!("[[{kind}]]"),
+                &json!({ "name": name, "gone": true }),
+            );
         }
         let states = [
             ("terminate", "a target that is being deleted stays so; to let it go, change `for`"),
@@ -196,7 +206,7 @@ impl ScenarioBuilder {
             names.iter().for_each(|name| self.summary.note(Heading::Assumed, assumption, name));
             if !names.is_empty() {
                 let event = json!({ "name": format!("imported-{action}"), "at": "0s", "action": action, kind.to_string(): names, "for": "forever" });
-                write_table(text, &format!("Assumed: {assumption}."), "[[event]]", &event);
+                self.write_table(text, &format!("Assumed: {assumption}."), "[[event]]", &event);
             }
         }
     }
@@ -206,9 +216,9 @@ impl ScenarioBuilder {
         self.match_resources();
         self.subtract_workloads();
         let (profile, mut text) = (self.profile, String::new());
-        write_table(&mut text, "", "[scheduler]", &json!({ "profile": profile }));
+        self.write_table(&mut text, "", "[scheduler]", &json!({ "profile": profile }));
         if !self.settings.0.is_null() {
-            write_table(&mut text, self.settings.1, &format!("[scheduler.{profile}]"), &self.settings.0);
+            self.write_table(&mut text, self.settings.1, &format!("[scheduler.{profile}]"), &self.settings.0);
         }
         self.write_targets(&mut text);
         self.workloads.sort_by(|one, other| one.name.cmp(&other.name));
@@ -223,14 +233,14 @@ impl ScenarioBuilder {
                 self.summary.note(Heading::Changed, "a workload whose name was taken has a number added", &unique);
             }
             let head = json!({ "name": unique, "replicas": replicas, "resources": amounts(requests) });
-            write_table(
+            self.write_table(
                 &mut text,
                 comment,
                 "[[workload]]",
                 &merged(merged(head, keys.clone()), json!({ "placed": placed })),
             );
         }
-        self.others.iter().for_each(|(list, keys)| write_table(&mut text, "", &format!("[[{list}]]"), keys));
+        self.others.iter().for_each(|(list, keys)| self.write_table(&mut text, "", &format!("[[{list}]]"), keys));
         let summary = self.summary.lines(dump, NAMED_ON_SCREEN);
         let head: String = self.summary.lines(dump, NAMED_IN_FILE).iter().map(|line| format!("# - {line}\n")).collect();
         let advice = "# To rehearse on it, write another file with `include` and events. `used` is load that no workload here explains.";

@@ -23,6 +23,8 @@ pub struct Importer {
     pub fields: FieldRules,
     /// The paths of fields that its API server fills in, each with the value that changes nothing.
     pub defaults: &'static [(&'static str, &'static str)],
+    /// Its own keys that are written even when their list is empty.
+    pub keeps_empty: &'static [&'static str],
 }
 
 impl Importer {
@@ -37,6 +39,7 @@ impl Importer {
             dump: DumpRules::NONE,
             fields: FieldRules::NONE,
             defaults: &[],
+            keeps_empty: &[],
         }
     }
 }
@@ -72,7 +75,8 @@ fn detect(dump: &Dump, systems: &[System], wanted: Option<&str>) -> Result<Syste
 /// `wanted` is a profile's name, for a dump that has the objects of several systems.
 pub fn import(dump: &Dump, systems: &[System], wanted: Option<&str>) -> Result<Imported, Diagnostic> {
     let (profile, importer) = detect(dump, systems, wanted)?;
-    let mut builder = ScenarioBuilder::new(profile, importer.target_kind, Summary::new(importer.defaults));
+    let mut builder =
+        ScenarioBuilder::new(profile, importer.target_kind, importer.keeps_empty, Summary::new(importer.defaults));
     (importer.read)(dump, &mut builder);
     dump.taken().try_for_each(|object| validate::validate(object, &importer.fields))?;
     if builder.targets.is_empty() && (!importer.makes_clusters || builder.others.is_empty()) {

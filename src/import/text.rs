@@ -19,7 +19,7 @@ const SKIPPED_FIELDS: [&str; 3] =
     ["managedFields", "kubectl.kubernetes.io/last-applied-configuration", "openAPIV3Schema"];
 
 thread_local! {
-    // These are about the text being read. The YAML library makes each document afresh, so no seed can carry them.
+    // State of one parse. It is thread-local because the YAML library cannot pass a `DeserializeSeed` to each document.
     static KEPT_VALUES: Cell<usize> = const { Cell::new(0) };
     static ALSO_SKIPPED: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
 }

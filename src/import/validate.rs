@@ -1,4 +1,4 @@
-//! What an API server would have refused. A hand-written manifest has met none, and must not be misread in silence.
+//! Rejects what an API server would reject, since hand-written manifests have not been through one.
 
 use serde_json::Value;
 

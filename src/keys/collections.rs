@@ -57,7 +57,7 @@ pub struct Entries<F>(PhantomData<F>);
 impl<F: Format> Format for Entries<F> {
     type Value = Vec<Written<F::Value>>;
 
-    const SHAPE: Shape = if let Shape::Table(members) = F::SHAPE { Shape::Entries(members) } else { F::SHAPE };
+    const SHAPE: Shape = if let Shape::Table(fields) = F::SHAPE { Shape::Entries(fields) } else { F::SHAPE };
 
     fn read(node: &Node, reader: Reader<'_>) -> Result<Self::Value> {
         <Vec<Written<F>>>::read(node, reader)

@@ -48,9 +48,9 @@ macro_rules! keys {
         }
 
         impl $crate::keys::Keys for $name {
-            const MEMBERS: &'static [$crate::keys::Member] = &[$(match <$format as $crate::keys::Format>::INLINE {
-                Some(member) => member,
-                None => $crate::keys::Member::Key($crate::keys::Key {
+            const FIELDS: &'static [$crate::keys::Field] = &[$(match <$format as $crate::keys::Format>::INLINE {
+                Some(field) => field,
+                None => $crate::keys::Field::Key($crate::keys::Key {
                     name: $crate::keys::keys!(@first $($key,)? stringify!($field)),
                     help: concat!($($help),*),
                     shape: <$format as $crate::keys::Format>::SHAPE,
@@ -82,15 +82,15 @@ macro_rules! keys {
         $(impl $crate::keys::Format for $name {
             type Value = Self;
 
-            const SHAPE: $crate::keys::Shape = $crate::keys::Shape::Table(<Self as $crate::keys::Keys>::MEMBERS);
+            const SHAPE: $crate::keys::Shape = $crate::keys::Shape::Table(<Self as $crate::keys::Keys>::FIELDS);
 
             fn read(node: &$crate::keys::Node, reader: $crate::keys::Reader<'_>) -> $crate::keys::Result<Self> {
-                let table = $crate::keys::Table::open(node, $title, <Self as $crate::keys::Keys>::MEMBERS, reader)?;
+                let table = $crate::keys::Table::open(node, $title, <Self as $crate::keys::Keys>::FIELDS, reader)?;
                 <Self as $crate::keys::Keys>::read_keys(&table, reader)
             }
 
             fn schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                $crate::keys::schema::table(<Self as $crate::keys::Keys>::MEMBERS, generator)
+                $crate::keys::schema::table(<Self as $crate::keys::Keys>::FIELDS, generator)
             }
         })?
     };

@@ -14,7 +14,7 @@ pub trait Format {
     /// Whether a key of this format may be left out even if it has no default.
     const IS_OPTIONAL: bool = false;
     /// For a format that is no key of its own, but adds keys to the table that it is declared in.
-    const INLINE: Option<Member> = None;
+    const INLINE: Option<Field> = None;
     /// The name under which the schema defines it once. Absent: it is written out wherever it is used.
     const DEFINITION: Option<&'static str> = None;
 
@@ -35,7 +35,7 @@ pub trait Format {
 
 /// The keys of a table. [`keys!`](super::keys) implements it.
 pub trait Keys: Sized {
-    const MEMBERS: &'static [Member];
+    const FIELDS: &'static [Field];
 
     /// From a table that may have other keys too.
     fn read_keys(table: &Table<'_>, reader: Reader<'_>) -> Result<Self>;
@@ -54,18 +54,16 @@ pub enum Shape {
     /// A table whose keys exclude each other, so that a new one replaces the old and is not merged with it.
     Exclusive,
     /// A table with these keys, or a list of such tables.
-    Table(&'static [Member]),
+    Table(&'static [Field]),
     /// The same as a top-level list, written `[[name]]`.
-    Entries(&'static [Member]),
+    Entries(&'static [Field]),
 }
 
 impl Shape {
     /// The shape under one key of this table.
     pub fn of_key(self, name: &str, vocabulary: &Vocabulary) -> Self {
         match self {
-            Self::Table(members) | Self::Entries(members) => {
-                Member::find(members, name, vocabulary).unwrap_or(Self::Plain)
-            }
+            Self::Table(fields) | Self::Entries(fields) => Field::find(fields, name, vocabulary).unwrap_or(Self::Plain),
             _ => Self::Plain,
         }
     }
@@ -83,10 +81,10 @@ pub struct Key {
 
 /// One field of a declared table.
 #[derive(Clone, Copy)]
-pub enum Member {
+pub enum Field {
     Key(Key),
     /// The keys of another declaration.
-    Group(&'static [Member]),
+    Group(&'static [Field]),
     /// Keys that are listed at run time. `schema` gives an object that has them as its properties.
     Computed {
         keys: fn(&Vocabulary) -> Vec<(&'static str, Shape)>,
@@ -94,21 +92,21 @@ pub enum Member {
     },
 }
 
-impl Member {
+impl Field {
     /// Every key with its shape, in the order of their declaration.
-    pub fn keys(members: &[Self], vocabulary: &Vocabulary) -> Vec<(&'static str, Shape)> {
-        let keys = |member: &Self| match member {
+    pub fn keys(fields: &[Self], vocabulary: &Vocabulary) -> Vec<(&'static str, Shape)> {
+        let keys = |field: &Self| match field {
             Self::Key(key) => vec![(key.name, key.shape)],
-            Self::Group(members) => Self::keys(members, vocabulary),
+            Self::Group(fields) => Self::keys(fields, vocabulary),
             Self::Computed { keys, .. } => keys(vocabulary),
         };
-        members.iter().flat_map(keys).collect()
+        fields.iter().flat_map(keys).collect()
     }
 
-    pub fn find(members: &[Self], name: &str, vocabulary: &Vocabulary) -> Option<Shape> {
-        members.iter().find_map(|member| match member {
+    pub fn find(fields: &[Self], name: &str, vocabulary: &Vocabulary) -> Option<Shape> {
+        fields.iter().find_map(|field| match field {
             Self::Key(key) => (key.name == name).then_some(key.shape),
-            Self::Group(members) => Self::find(members, name, vocabulary),
+            Self::Group(fields) => Self::find(fields, name, vocabulary),
             Self::Computed { keys, .. } => {
                 keys(vocabulary).into_iter().find(|(key, _)| *key == name).map(|(_, shape)| shape)
             }
@@ -124,10 +122,10 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn open(node: &'a Node, title: &'a str, members: &[Member], reader: Reader<'_>) -> Result<Self> {
-        match node.entries()?.iter().find(|entry| Member::find(members, &entry.key, reader.vocabulary).is_none()) {
+    pub fn open(node: &'a Node, title: &'a str, fields: &[Field], reader: Reader<'_>) -> Result<Self> {
+        match node.entries()?.iter().find(|entry| Field::find(fields, &entry.key, reader.vocabulary).is_none()) {
             Some(Entry { key, key_span, .. }) => {
-                let valid = Member::keys(members, reader.vocabulary).into_iter().map(|(name, _)| name);
+                let valid = Field::keys(fields, reader.vocabulary).into_iter().map(|(name, _)| name);
                 Err(Diagnostic::at(key_span, format!("unknown key `{key}` in {title}")).suggest(key, valid))
             }
             None => Ok(Self { node, title }),
@@ -163,14 +161,14 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    pub fn sub_tables_at(&self, place: Place) -> impl Iterator<Item = (&'static str, &'static SubTable)> {
+    pub fn sub_tables_at(&self, place: Section) -> impl Iterator<Item = (&'static str, &'static SubTable)> {
         self.sub_tables.iter().copied().filter(move |(_, table)| table.place == place)
     }
 }
 
 /// Where a profile may have keys of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
-pub enum Place {
+pub enum Section {
     Scheduler,
     Workload,
     Cluster,
@@ -179,14 +177,14 @@ pub enum Place {
 
 /// A profile's own keys in one place.
 pub struct SubTable {
-    pub place: Place,
+    pub place: Section,
     pub shape: Shape,
     pub read: fn(&Node, Reader<'_>) -> Result<ProfileData>,
     pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
 impl SubTable {
-    pub const fn of<F: Format<Value: Send + Sync + 'static>>(place: Place) -> Self {
+    pub const fn of<F: Format<Value: Send + Sync + 'static>>(place: Section) -> Self {
         Self {
             place,
             shape: F::SHAPE,

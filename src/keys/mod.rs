@@ -7,6 +7,7 @@ mod collections;
 mod declare;
 mod diagnostic;
 mod directory;
+mod file;
 mod format;
 mod node;
 mod policy;
@@ -18,7 +19,6 @@ mod span;
 mod sub_tables;
 mod table;
 mod terms;
-mod text;
 mod values;
 mod warnings;
 pub mod write;
@@ -28,7 +28,8 @@ pub use collections::{ByCluster, ByWord, Entries, Leaf, Map};
 pub(crate) use declare::{choice, keys, settings};
 pub use diagnostic::{Diagnostic, Result, nearest};
 pub use directory::{Directory, Group};
-pub use format::{Format, Key, Keys, Member, Place, Reader, Shape, SubTable, Table, Vocabulary};
+pub use file::{read_file, read_text};
+pub use format::{Field, Format, Key, Keys, Reader, Section, Shape, SubTable, Table, Vocabulary};
 pub use node::{Entry, Node, Value};
 pub use policy::{ClusterCount, PolicyKeys, WrittenWorkload};
 pub use ranged::{Ranged, range_ends};
@@ -36,9 +37,8 @@ pub use resolver::Resolver;
 pub use resources::Resources;
 pub use span::{Source, Span};
 pub use sub_tables::{ClusterTables, ProfileName, PurposeTables, SchedulerTables, SubTableValues};
-pub use table::{Flatten, ReadElsewhere, Spelled, TextOr, TextShorthand, Unread};
+pub use table::{Flatten, ReadElsewhere, TextOr, TextShorthand, Unread, WithSourceText};
 pub use terms::{TermKeys, TermOrSelector};
-pub use text::{read_file, read_text};
 pub use values::{
     All, Choice, Clusters, Forever, Identifier, Limit, Never, Off, Or, Period, ReplicaCount, Requests, Shards, Text,
     Whole, Workloads, Workspaces, parse,

@@ -3,7 +3,7 @@
 use super::collections::Leaf;
 use super::diagnostic::{Diagnostic, Result};
 use super::span::Span;
-use crate::fleet::{Amount, Name, Quantity, Request, ResourceId};
+use crate::fleet::{Amount, Name, Quantity, ResourceId, ResourceRequests};
 
 const MAX_RESOURCES: usize = 64;
 
@@ -18,12 +18,16 @@ impl Resources {
         Self { names: ResourceId::BUILT_IN.map(Name::from).into(), capacity_scale }
     }
 
-    pub fn request(&mut self, amounts: &[Leaf<Amount>]) -> Result<Request> {
+    pub fn request(&mut self, amounts: &[Leaf<Amount>]) -> Result<ResourceRequests> {
         self.resolve(amounts, |amount| *amount)
     }
 
     /// Scaled by `capacity_scale`. A resource for which `limit` gives nothing is unlimited.
-    pub fn capacity<T>(&mut self, limits: &[Leaf<T>], limit: impl Fn(&T) -> Option<Amount>) -> Result<Request> {
+    pub fn capacity<T>(
+        &mut self,
+        limits: &[Leaf<T>],
+        limit: impl Fn(&T) -> Option<Amount>,
+    ) -> Result<ResourceRequests> {
         let scale = self.capacity_scale;
         self.resolve(limits, |value| {
             let limit = limit(value).unwrap_or(Amount::UNLIMITED);
@@ -31,7 +35,7 @@ impl Resources {
         })
     }
 
-    fn resolve<T>(&mut self, leaves: &[Leaf<T>], amount: impl Fn(&T) -> Amount) -> Result<Request> {
+    fn resolve<T>(&mut self, leaves: &[Leaf<T>], amount: impl Fn(&T) -> Amount) -> Result<ResourceRequests> {
         leaves.iter().map(|leaf| Ok((self.column(&leaf.name, &leaf.key_span)?, amount(&leaf.value)))).collect()
     }
 

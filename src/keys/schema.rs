@@ -10,7 +10,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value};
 use strum::VariantArray;
 
-use super::format::{Format, Member, Place, Vocabulary};
+use super::format::{Field, Format, Section, Shape, Vocabulary};
 
 /// Marks a schema that [`root`] completes from the [`Vocabulary`].
 const PLACEHOLDER: &str = "$comment";
@@ -66,20 +66,24 @@ pub fn object<'a>(keys: impl IntoIterator<Item = (&'a str, Schema, &'a str)>) ->
     json_schema!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
-/// Of a key that several members declare, the first declaration counts.
-pub fn table(members: &[Member], generator: &mut SchemaGenerator) -> Schema {
+/// Of a key that several fields declare, the first declaration counts.
+pub fn table(fields: &[Field], generator: &mut SchemaGenerator) -> Schema {
     let mut table = object([]);
-    for member in members {
-        let part = match member {
-            Member::Key(key) => {
+    for field in fields {
+        let part = match field {
+            Field::Key(key) => {
                 let mut schema = (key.schema)(generator);
+                if !matches!(key.shape, Shape::Entries(_)) {
+                    // A file may give part of such a table, and leave the rest to a file that it includes.
+                    RecursiveTransform(|part: &mut Schema| drop(part.remove("required"))).transform(&mut schema);
+                }
                 schema.ensure_object().extend((key.default)().map(|default| ("default".to_owned(), default)));
                 let mut part = object([(key.name, schema, key.help)]);
                 part.ensure_object().extend(key.is_required.then(|| ("required".to_owned(), [key.name].into())));
                 part
             }
-            Member::Group(members) => self::table(members, generator),
-            Member::Computed { schema, .. } => schema(generator),
+            Field::Group(fields) => self::table(fields, generator),
+            Field::Computed { schema, .. } => schema(generator),
         };
         add_keys(&mut table, part);
     }
@@ -105,7 +109,7 @@ pub fn add_keys(table: &mut Schema, mut more: Schema) {
 pub enum Placeholder {
     Profiles,
     Controllers,
-    SubTables(Place),
+    SubTables(Section),
 }
 
 impl Placeholder {
@@ -130,7 +134,7 @@ pub fn root<F: Format>(title: &str, vocabulary: &Vocabulary) -> Schema {
         (Placeholder::Profiles.name(), json_schema!({ "enum": vocabulary.profiles })),
         (Placeholder::Controllers.name(), json_schema!({ "enum": controllers })),
     ]);
-    for place in Place::VARIANTS {
+    for place in Section::VARIANTS {
         let tables = vocabulary
             .sub_tables_at(*place)
             .map(|(name, table)| (name, (table.schema)(&mut generator), "Takes effect only under this profile"));

@@ -3,7 +3,7 @@
 use schemars::{Schema, SchemaGenerator};
 
 use super::diagnostic::Result;
-use super::format::{Format, Keys, Member, Place, Reader, Table};
+use super::format::{Field, Format, Keys, Reader, Section, Table};
 use super::node::Node;
 use super::schema::Placeholder;
 use super::values::Text;
@@ -55,7 +55,7 @@ macro_rules! sub_tables {
         pub struct $name(pub SubTableValues);
 
         impl Keys for $name {
-            const MEMBERS: &'static [Member] = &[Member::Computed {
+            const FIELDS: &'static [Field] = &[Field::Computed {
                 keys: |vocabulary| vocabulary.sub_tables_at($place).map(|(name, table)| (name, table.shape)).collect(),
                 schema: |_| Placeholder::SubTables($place).schema(),
             }];
@@ -68,13 +68,13 @@ macro_rules! sub_tables {
 }
 
 sub_tables! {
-    SchedulerTables at Place::Scheduler;
-    WorkloadTables at Place::Workload;
-    ClusterTables at Place::Cluster;
-    PurposeTables at Place::Purpose;
+    SchedulerTables at Section::Scheduler;
+    WorkloadTables at Section::Workload;
+    ClusterTables at Section::Cluster;
+    PurposeTables at Section::Purpose;
 }
 
-fn read(place: Place, table: &Table<'_>, reader: Reader<'_>) -> Result<SubTableValues> {
+fn read(place: Section, table: &Table<'_>, reader: Reader<'_>) -> Result<SubTableValues> {
     // Only the shared keys take ranges.
     let reader = Reader { takes_ranges: false, ..reader };
     let declared = reader.vocabulary.sub_tables_at(place);

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use schemars::{Schema, SchemaGenerator};
 
 use super::diagnostic::Result;
-use super::format::{Format, Keys, Member, Reader, Shape, Table};
+use super::format::{Field, Format, Keys, Reader, Shape, Table};
 use super::node::Node;
 use super::values::Text;
 use super::{schema, write};
@@ -17,14 +17,14 @@ pub struct Flatten<K>(PhantomData<K>);
 impl<K: Keys> Format for Flatten<K> {
     type Value = K;
 
-    const INLINE: Option<Member> = Some(Member::Group(K::MEMBERS));
+    const INLINE: Option<Field> = Some(Field::Group(K::FIELDS));
 
     fn read(node: &Node, reader: Reader<'_>) -> Result<K> {
-        K::read_keys(&Table::open(node, "this table", K::MEMBERS, reader)?, reader)
+        K::read_keys(&Table::open(node, "this table", K::FIELDS, reader)?, reader)
     }
 
     fn schema(generator: &mut SchemaGenerator) -> Schema {
-        schema::table(K::MEMBERS, generator)
+        schema::table(K::FIELDS, generator)
     }
 
     fn read_key(table: &Table<'_>, _: &'static str, reader: Reader<'_>) -> Result<Option<K>> {
@@ -34,13 +34,13 @@ impl<K: Keys> Format for Flatten<K> {
 
 /// Keys together with their text, which is equal for two tables only if these keys are written alike in both.
 #[derive(Clone, Debug)]
-pub struct Spelled<K> {
+pub struct WithSourceText<K> {
     keys: K,
     /// Empty if none is written.
     pub text: String,
 }
 
-impl<K> Deref for Spelled<K> {
+impl<K> Deref for WithSourceText<K> {
     type Target = K;
 
     fn deref(&self) -> &K {
@@ -48,12 +48,12 @@ impl<K> Deref for Spelled<K> {
     }
 }
 
-impl<K: Keys> Keys for Spelled<K> {
-    const MEMBERS: &'static [Member] = K::MEMBERS;
+impl<K: Keys> Keys for WithSourceText<K> {
+    const FIELDS: &'static [Field] = K::FIELDS;
 
     fn read_keys(table: &Table<'_>, reader: Reader<'_>) -> Result<Self> {
         let own =
-            table.node.entries()?.iter().filter(|it| Member::find(K::MEMBERS, &it.key, reader.vocabulary).is_some());
+            table.node.entries()?.iter().filter(|it| Field::find(K::FIELDS, &it.key, reader.vocabulary).is_some());
         let mut lines: Vec<String> = own.map(|it| format!("{}={}\n", it.key, write::inline(&it.node))).collect();
         lines.sort_unstable();
         Ok(Self { keys: K::read_keys(table, reader)?, text: lines.concat() })

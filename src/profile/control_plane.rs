@@ -10,7 +10,7 @@ use crate::controllers::lifecycle::{LeaveRules, LifecycleController};
 use crate::controllers::provisioner::Provisioner;
 use crate::controllers::scheduling::{BindingSafeguards, SchedulingController, SchedulingRules};
 use crate::controllers::sync::{SyncController, SyncRules};
-use crate::fleet::{ControllerName, DemandKind, Duration, Finalizer, Finalizers, PerKind, RecordKind};
+use crate::fleet::{ControllerName, DemandKind, Duration, Finalizer, Finalizers, PerKind, RecordKind, Taint, Time};
 use crate::runtime::{Controller, QueueConfig};
 use crate::scheduler::{Conventions, SchedulerFactory};
 
@@ -59,10 +59,13 @@ pub struct ControlPlane {
     pub keep_unrecorded: Option<Duration>,
     /// What a member cluster's record is created with.
     pub cluster_finalizers: Finalizers,
-    /// The longest that a timer delays a terminating cluster's removal. Until then, writes are no `no_convergence`.
-    pub leave_timer: Duration,
+    /// The longest that a timer can delay a terminating cluster's removal. Writes within that time do not count as
+    /// `no_convergence`.
+    pub leave_delay: Duration,
     /// The same for the deletion of an unscheduled binding.
-    pub retirement_timer: Duration,
+    pub deletion_delay: Duration,
+    /// The controllers that act on a timer which the workload sets. One late write of theirs is no `no_convergence`.
+    pub late_controllers: &'static [ControllerName],
 }
 
 impl ControlPlane {
@@ -97,13 +100,18 @@ impl ControlPlane {
             copy_reports: None,
             keep_unrecorded: safeguards.recreate_lost_clusters.then_some(Duration::minutes(1)),
             cluster_finalizers: Finalizers::NONE,
-            leave_timer: Duration::ZERO,
-            retirement_timer: Duration::ZERO,
+            leave_delay: Duration::ZERO,
+            deletion_delay: Duration::ZERO,
+            late_controllers: &[],
         }
     }
 
     /// `make` is called at the start of a run and after each restart.
     pub fn add<C: Controller + 'static>(&mut self, name: ControllerName, make: impl Fn() -> C + Send + Sync + 'static) {
+        debug_assert!(
+            self.controllers().all(|other| other.number() != name.number()),
+            "{name:?} needs a number of its own"
+        );
         let position = self.controllers.partition_point(|(other, _)| *other < name);
         self.controllers.insert(position, (name, Box::new(move |_, _| Box::new(make()))));
     }
@@ -111,8 +119,17 @@ impl ControlPlane {
     /// Without this, a terminating cluster is frozen, and the control plane does not hold it.
     pub fn add_lifecycle(&mut self, rules: impl LeaveRules + Copy + Send + Sync + 'static) {
         self.cluster_finalizers = self.cluster_finalizers.with(Finalizer::Lifecycle);
-        self.leave_timer = rules.force_after().unwrap_or_default();
+        self.leave_delay = rules.force_after().unwrap_or_default();
         self.add(ControllerName::LIFECYCLE, move || LifecycleController::new(rules));
+    }
+
+    /// The taints of a member cluster that has been unready since then.
+    pub fn unready_taints(&self, since: Time) -> impl Iterator<Item = Taint> {
+        self.health.taints_for(since)
+    }
+
+    pub fn new_binding_finalizers(&self) -> Finalizers {
+        self.bindings.finalizers()
     }
 
     pub fn controllers(&self) -> impl Iterator<Item = ControllerName> {

@@ -1,6 +1,7 @@
 //! The [`Profile`] trait.
 
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use super::control_plane::ControlPlane;
 use super::on_demand::ClusterName;
@@ -11,8 +12,9 @@ use crate::scheduler::Scheduler;
 
 /// A profile with its settings. One serves any number of runs. The provided methods do what `default` does.
 ///
-/// Each `resolve_*` gets the profile's own sub-table in one place, as the type that it registered for that place. They
-/// are called under other profiles too, to find errors, and what they change is then dropped.
+/// Each `resolve_*` gets the profile's own sub-table in one section, as the type that it registered for it. Unless
+/// overridden, it stores that as the record's `profile_data`. They are called under other profiles too, to find errors,
+/// and what they change is then dropped.
 pub trait Profile: Debug + Send + Sync {
     /// A new one, for the start of a run or a restart.
     fn scheduler(&self) -> Box<dyn Scheduler>;
@@ -21,28 +23,31 @@ pub trait Profile: Debug + Send + Sync {
 
     fn resolve_workload(
         &self,
-        _keys: &Written<ProfileData>,
+        keys: &Written<ProfileData>,
         _resolver: &mut Resolver,
-        _edit: &mut PolicyEdit,
+        edit: &mut PolicyEdit,
     ) -> Result<()> {
+        edit.set(|policy| &mut policy.profile_data, Some(ProfileData::clone(keys)));
         Ok(())
     }
 
     fn resolve_cluster(
         &self,
-        _keys: &Written<ProfileData>,
+        keys: &Written<ProfileData>,
         _resolver: &mut Resolver,
-        _record: &mut Target,
+        record: &mut Target,
     ) -> Result<()> {
+        Arc::make_mut(&mut record.spec).profile_data = ProfileData::clone(keys);
         Ok(())
     }
 
     fn resolve_purpose(
         &self,
-        _keys: &Written<ProfileData>,
+        keys: &Written<ProfileData>,
         _resolver: &mut Resolver,
-        _purpose: &mut Purpose,
+        purpose: &mut Purpose,
     ) -> Result<()> {
+        purpose.profile_data = ProfileData::clone(keys);
         Ok(())
     }
 
@@ -52,10 +57,10 @@ pub trait Profile: Debug + Send + Sync {
     }
 
     /// Restates the profile's own keys in the policy's shared fields, which are all that the detectors read.
-    fn complete(&self, _policy: &mut Policy) {}
+    fn fill_shared_policy(&self, _policy: &mut Policy) {}
 
     /// A binding for replicas that already run at time 0, as the profile would have stored it.
-    fn placed(&self, binding: Binding, _policy: &Policy) -> Binding {
+    fn initial_binding(&self, binding: Binding, _policy: &Policy) -> Binding {
         binding
     }
 

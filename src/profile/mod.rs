@@ -1,4 +1,4 @@
-//! What a profile has to provide: a [`Registration`], which builds a [`Profile`]. They themselves are in `profiles`.
+//! What a profile has to provide: a [`Registration`], which builds a [`Profile`]. The profiles are in `profiles`.
 
 mod control_plane;
 mod interface;
@@ -7,6 +7,8 @@ mod registry;
 mod settings;
 
 pub use control_plane::ControlPlane;
+#[cfg(feature = "internals")]
+pub use control_plane::STANDARD_CONTROLLERS;
 pub use interface::Profile;
 pub use on_demand::{ClusterName, OnDemandNames};
 pub use registry::{Features, Registration, Registry, Setup};

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::messages::{self, Greeting, Reply};
 use super::process::Process;
 use crate::fleet::{Change, DemandKind, TargetId};
-use crate::protocol::external::{Answer, External, FirstError, Host};
+use crate::protocol::external::{Answer, External, ExternalScheduler, FirstError};
 use crate::scheduler::{Conventions, Cycle, Scheduler, SchedulerFactory, WakeEvent};
 
 struct Session {
@@ -51,7 +51,7 @@ impl Program {
         let result = run(&|| {
             let remote =
                 Remote { session: Rc::clone(&session), asked: 0, changed: BTreeSet::new(), loaded: BTreeSet::new() };
-            Box::new(Host::new(remote, built_in(), conventions, Rc::clone(&error)))
+            Box::new(ExternalScheduler::new(remote, built_in(), conventions, Rc::clone(&error)))
         });
         match error.take() {
             Some(error) => Err(error),

@@ -121,7 +121,7 @@ pub struct Row {
     pub findings: Vec<FindingCount>,
     pub metrics: Metrics,
     pub stats: Stats,
-    /// The first, beside those about the file.
+    /// The run's first warning, not counting those about the scenario file.
     pub warning: Option<String>,
     /// The first expectation that failed, other than a count of findings.
     pub unmet: Option<String>,

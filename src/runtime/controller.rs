@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::job::{Call, Job, Requeue};
+use super::call::Call;
+use super::job::{Job, Requeue};
 use super::queue::QueueConfig;
-use crate::fleet::{Change, PerKind, RecordKind, Records, Subject, TargetId, Time};
+use crate::fleet::{Change, DemandId, PerKind, RecordKind, Records, Replicas, Subject, TargetId, Time};
 use crate::random::Source;
 use crate::trace::{Fact, Failure};
 
@@ -92,8 +93,13 @@ pub trait Controller {
     /// Lets it put the outcome of the reconcile that just returned into its cache, for its other workers to see.
     fn assume(&mut self, _key: Subject, _cache: &mut Records) {}
 
-    /// Takes that back out, once the hub has answered a write for the key.
-    fn forget(
+    /// The room that it has assumed and not yet taken back. Only the invariants ask.
+    fn assumed(&self) -> Vec<(DemandId, TargetId, Replicas)> {
+        Vec::new()
+    }
+
+    /// Takes an assumption back out of the cache, once the hub has answered a write for the key.
+    fn unassume(
         &mut self,
         _key: Subject,
         _stored: bool,

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::call::{Call, CallKey};
 use super::controller::{Controller, EventContext, Queues, Read, ReconcileContext};
 use super::informer::{self, Informer};
-use super::job::{Call, CallKey, Job, Requeue};
+use super::job::{Job, Requeue};
 use super::queue::WorkQueue;
 use super::write::Write;
-use crate::fleet::{Change, RecordKind, Records, Subject, TargetId, Time};
+use crate::fleet::{Change, DemandId, RecordKind, Records, Replicas, Subject, TargetId, Time};
 use crate::trace::{Fact, Failure};
 
 /// What a timer is for.
@@ -101,8 +102,14 @@ impl ControllerRuntime {
         self.informer.cache.as_mut()
     }
 
-    pub fn awaits_watch_events(&self) -> bool {
-        self.informer.has_events_in_flight()
+    /// Whether its cache may rightly be behind the hub for this kind.
+    pub fn awaits_watch_events(&self, kind: RecordKind) -> bool {
+        self.informer.is_behind(kind)
+    }
+
+    /// The room that its controller has put into its cache with [`Controller::assume`].
+    pub fn assumed(&self) -> Vec<(DemandId, TargetId, Replicas)> {
+        self.controller.assumed()
     }
 
     /// The keys whose jobs wait for the hub, in no meaningful order.
@@ -206,14 +213,15 @@ impl ControllerRuntime {
     ) {
         running.failure = failure.or(running.failure);
         if let Some(cache) = &mut self.informer.cache {
-            self.controller.forget(running.key, failure.is_none(), cache, host.now(), &mut self.queued);
+            self.controller.unassume(running.key, failure.is_none(), cache, host.now(), &mut self.queued);
             self.flush(hub, host);
         }
     }
 
     pub fn send_call(&mut self, call: Call, arrival: Time, host: &mut impl Host) {
         host.set_timer(arrival, Task::Call(call.key()));
-        self.calls.insert(call.key(), call);
+        let earlier = self.calls.insert(call.key(), call);
+        debug_assert!(earlier.is_none(), "a controller has two calls under way for one copy");
     }
 
     /// The call that has reached its member.

@@ -51,8 +51,8 @@ impl Informer {
         ahead.is_none_or(|ahead| arrival > ahead)
     }
 
-    pub fn has_events_in_flight(&self) -> bool {
-        self.watches.iter().any(|watch| !watch.is_empty())
+    pub fn is_behind(&self, kind: RecordKind) -> bool {
+        self.reads[kind as usize] == Read::Cached && !self.watches[kind as usize].is_empty()
     }
 
     pub fn next_arrived(&mut self, kind: RecordKind, now: Time) -> Option<Change> {

@@ -2,6 +2,7 @@
 //!
 //! It has no clock and draws nothing. Its [`Host`] tells it the time, sets its timers, and carries out its writes.
 
+mod call;
 mod controller;
 mod controller_runtime;
 mod informer;
@@ -10,9 +11,11 @@ mod queue;
 mod rate_limit;
 mod write;
 
+pub use call::{Call, CallKey, MachineOrder};
 pub use controller::{Controller, EventContext, Queues, Read, ReconcileContext};
 pub use controller_runtime::{ControllerRuntime, Host, RunningJob, Task};
-pub use job::{Call, CallKey, Job, MachineOrder, Requeue};
+pub use informer::list;
+pub use job::{Job, Requeue};
 pub use queue::QueueConfig;
 pub use rate_limit::{Backoff, Rate};
 pub use write::{Op, Write};

@@ -23,3 +23,5 @@ pub use plan::{
 };
 pub use sweep::{Axis, Step};
 pub use typed::{MAX_RUNS, schema};
+
+pub use typed::settings::Deadlines;

@@ -6,7 +6,7 @@ use crate::fleet::{
 
 /// Where a new binding goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum BindTarget {
     Known(TargetId),
     /// A cluster that an earlier edit of the same decision makes.
     New(Name),
@@ -16,7 +16,7 @@ pub enum Place {
 #[non_exhaustive]
 pub enum Edit {
     Bind {
-        place: Place,
+        place: BindTarget,
         replicas: Option<Replicas>,
         memo: BindingMemo,
     },
@@ -62,13 +62,13 @@ pub enum Edit {
 
 impl Edit {
     pub fn bind(target: TargetId, replicas: Option<Replicas>) -> Self {
-        Self::Bind { place: Place::Known(target), replicas, memo: BindingMemo::default() }
+        Self::Bind { place: BindTarget::Known(target), replicas, memo: BindingMemo::default() }
     }
 }
 
 /// When to decide again even if nothing changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Again {
+pub enum Recheck {
     #[default]
     Never,
     Now,
@@ -80,7 +80,7 @@ pub enum Again {
 pub struct Decision {
     pub outcome: Outcome,
     pub edits: Vec<Edit>,
-    pub again: Again,
+    pub again: Recheck,
     /// Replaces the demand's stored memo.
     pub memo: Option<ProfileData>,
 }
@@ -92,7 +92,7 @@ impl Decision {
 
     /// Stores nothing, and tries again after a back-off.
     pub fn error(problem: Problem) -> Self {
-        Self { outcome: Outcome::Failed(problem), again: Again::AfterBackoff, ..Self::default() }
+        Self { outcome: Outcome::Failed(problem), again: Recheck::AfterBackoff, ..Self::default() }
     }
 }
 

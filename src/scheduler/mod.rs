@@ -6,5 +6,5 @@ mod interface;
 pub mod parts;
 
 pub use by_kind::ByKind;
-pub use decision::{Again, Conventions, Decision, Edit, Place};
+pub use decision::{BindTarget, Conventions, Decision, Edit, Recheck};
 pub use interface::{Cycle, Scheduler, SchedulerFactory, WakeEvent};

@@ -1,6 +1,6 @@
 //! Runs the profile's controllers, and carries their writes to the hub and their calls to members.
 
-use super::chooser::Purpose;
+use super::chooser::ChoiceKind;
 use super::env::{Env, Event};
 use super::members::Members;
 use super::staleness;
@@ -76,7 +76,7 @@ fn reconcile(state: &mut State<'_>, index: usize, key: Subject) {
         view: hub,
         now: env.now(),
         with_notes: env.is_observed(key),
-        random: &mut env.choices.about(Purpose::Decision, key, occurrence).by(process.name),
+        random: &mut env.choices.about(ChoiceKind::Decision, key, occurrence).by(process.name),
         machines: state.members.machines(),
         facts: &mut env.facts,
     };
@@ -104,7 +104,8 @@ fn proceed(state: &mut State<'_>, index: usize, job: RunningJob) {
     let Some((runtime, mut host)) = process.running(env) else { return };
     if let Some(sent) = runtime.proceed(job, state.hub.records(), &mut host) {
         let occurrence = process.next_occurrence(key);
-        let delay = env.choices.about(Purpose::Reconcile, key, occurrence).by(process.name).delay(env.timing.reconcile);
+        let delay =
+            env.choices.about(ChoiceKind::Reconcile, key, occurrence).by(process.name).delay(env.timing.reconcile);
         process.host(env).set_timer(sent + delay, Task::Write(key));
     }
 }
@@ -115,7 +116,7 @@ fn write(state: &mut State<'_>, index: usize, key: Subject) {
     let Some((runtime, mut host)) = process.running(&mut state.env) else { return };
     let Some((write, mut job)) = runtime.take_write(key) else { return };
     let rate = state.control_plane_faults.errors_per_million(by);
-    let result = match host.env.choices.about(Purpose::ApiError, key, occurrence).by(by).fails(rate) {
+    let result = match host.env.choices.about(ChoiceKind::ApiError, key, occurrence).by(by).fails(rate) {
         true => Err(Failure::ApiError),
         false => state.hub.commit(write).map_err(|_| Failure::Conflict),
     };
@@ -132,8 +133,8 @@ fn send_call(state: &mut State<'_>, index: usize, call: Call) {
     let (env, CallKey { demand, target }) = (&mut state.env, call.key());
     let occurrence = if let Call::Apply { binding, .. } = &call { binding.generation.0 } else { 0 };
     let delay = match demand {
-        Some(demand) => env.choices.about_copy(Purpose::Apply, demand, target, occurrence).delay(env.timing.apply),
-        None => env.choices.about(Purpose::Apply, Subject::Target(target), occurrence).delay(env.timing.apply),
+        Some(demand) => env.choices.about_copy(ChoiceKind::Apply, demand, target, occurrence).delay(env.timing.apply),
+        None => env.choices.about(ChoiceKind::Apply, Subject::Target(target), occurrence).delay(env.timing.apply),
     };
     if let Some((runtime, mut host)) = state.processes[index].running(env) {
         runtime.send_call(call, host.now() + delay, &mut host);

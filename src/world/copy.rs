@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::chooser::Purpose;
+use super::chooser::ChoiceKind;
 use super::env::{Env, Event};
 use crate::fleet::{BindingId, DemandId, Generation, Incarnation, Replicas, TargetId, Time};
 use crate::trace::Counts;
@@ -43,7 +43,7 @@ impl MemberCopy {
             let at = env.now()
                 + env
                     .choices
-                    .about_copy(Purpose::Startup, demand, self.target, self.generation.0)
+                    .about_copy(ChoiceKind::Startup, demand, self.target, self.generation.0)
                     .delay(env.timing.startup);
             self.counts.pending -= count;
             self.counts.starting += count;

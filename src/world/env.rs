@@ -82,9 +82,8 @@ impl Env {
         self.engine.now()
     }
 
-    /// The start time of a state that begins now. One that holds at time 0 has always held.
     pub fn since(&self) -> Time {
-        Some(self.now()).filter(|now| *now > Time::ZERO).unwrap_or(Time::LONG_AGO)
+        self.now().as_start_of_state()
     }
 
     pub fn note_action(&mut self, verb: Verb, subject: Option<Subject>) {

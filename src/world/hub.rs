@@ -54,7 +54,7 @@ impl Hub {
     /// Returns whether anything changed.
     pub fn commit(&mut self, write: Write) -> Result<bool, Conflict> {
         let is_unchanged =
-            write.precondition.is_none_or(|(demand, stamp)| self.records.placement_version(demand) == stamp);
+            write.precondition.is_none_or(|(demand, version)| self.records.placement_version(demand) == version);
         if !is_unchanged || !write.ops.iter().all(|op| self.is_current(op)) {
             return Err(Conflict);
         }

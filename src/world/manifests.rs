@@ -75,12 +75,12 @@ impl Manifests {
         let Some(policy) = &mut self.by_demand[id].policy else { return };
         *policy = Arc::clone(self.edited.entry((event, policy.id)).or_insert_with(|| {
             let mut edited = edit.applied_to(policy);
-            profile.complete(&mut edited);
+            profile.fill_shared_policy(&mut edited);
             if edited == **policy {
                 return Arc::clone(policy);
             }
             self.spare_policy = self.spare_policy.next();
-            let revision = if edited.places_as(policy) { policy.revision } else { self.spare_policy };
+            let revision = if edited.has_same_placement(policy) { policy.revision } else { self.spare_policy };
             Arc::new(Policy { id: self.spare_policy, revision, ..edited })
         }));
     }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::chooser::Purpose;
+use super::chooser::ChoiceKind;
 use super::copy::MemberCopy;
 use super::env::{Env, Event};
 use crate::fleet::{
-    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, IdMap, Load, Replicas, Request, Subject,
-    TargetId, Time,
+    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, IdMap, Load, Replicas, ResourceRequests,
+    Subject, TargetId, Time,
 };
 use crate::trace::{ChangedBy, Counts, Fact, MemberEvent, MemberState};
 
@@ -46,7 +46,7 @@ pub struct Member {
     /// The copies with pending replicas.
     waiting: BTreeSet<DemandId>,
     /// The least that any of those asks of each resource. Unless this fits, none of them does.
-    smallest_request: Request,
+    smallest_request: ResourceRequests,
     /// The copies that may differ from the last report.
     pub(super) unreported: Vec<DemandId>,
     times_provisioned: u32,
@@ -112,6 +112,11 @@ impl Members {
         &mut self.members[target]
     }
 
+    #[cfg(test)]
+    pub(super) fn copies_mut(&mut self, demand: DemandId) -> &mut [MemberCopy] {
+        &mut self.copies[demand]
+    }
+
     pub fn copies(&self, demand: DemandId) -> &[MemberCopy] {
         &self.copies[demand]
     }
@@ -157,7 +162,8 @@ impl Members {
         }
     }
 
-    /// For a new record, which knows nothing of the member's copies and whose bindings may tell of an earlier one's.
+    /// Queues a report of every copy and bound demand. A re-created record has no status, and its bindings may have a
+    /// stale one.
     pub(super) fn report_everything(&mut self, target: TargetId, bound: impl Iterator<Item = DemandId>) {
         let member = &mut self.members[target];
         member.unreported.extend(member.copies.iter().copied().chain(bound));
@@ -177,7 +183,7 @@ impl Members {
             let done = env.now()
                 + env
                     .choices
-                    .about(Purpose::Provision, Subject::Target(target), member.times_provisioned)
+                    .about(ChoiceKind::Provision, Subject::Target(target), member.times_provisioned)
                     .delay(env.timing.provision);
             member.phase = Phase::Provisioning { done };
             env.engine.schedule(done, Event::Provisioned(target));

@@ -22,9 +22,9 @@ mod truth;
 pub use chooser::{Chooser, RandomStreams};
 pub use env::Focus;
 pub use simulation::World;
-pub use truth::Truth;
+pub use truth::{Deadlines, Truth};
 #[cfg(feature = "internals")]
 pub use {
-    chooser::{Address, Purpose, Question},
+    chooser::{Address, ChoiceKind, Question},
     hub::Hub,
 };

@@ -1,6 +1,6 @@
 //! One controller's process, which is running or down, and the way the hub's changes get to it.
 
-use super::chooser::{Draws, Purpose};
+use super::chooser::{ChoiceKind, Draws};
 use super::control_plane_faults::ControlPlaneFaults;
 use super::env::{Env, Event};
 use crate::fleet::{Actor, Change, ControllerName, DemandId, IdMap, Records, Subject, TargetId, Time};
@@ -39,11 +39,11 @@ impl Host for ProcessHost<'_> {
     }
 }
 
-fn about_change<'a>(purpose: Purpose, change: &Change, env: &'a mut Env) -> Draws<'a> {
+fn about_change<'a>(kind: ChoiceKind, change: &Change, env: &'a mut Env) -> Draws<'a> {
     match change {
-        Change::Target { new, .. } => env.choices.about(purpose, change.subject(), new.version.0),
-        Change::Demand { new, .. } => env.choices.about(purpose, change.subject(), new.version.0),
-        Change::Binding { new, .. } => env.choices.about_copy(purpose, new.demand, new.target, new.version.0),
+        Change::Target { new, .. } => env.choices.about(kind, change.subject(), new.version.0),
+        Change::Demand { new, .. } => env.choices.about(kind, change.subject(), new.version.0),
+        Change::Binding { new, .. } => env.choices.about_copy(kind, new.demand, new.target, new.version.0),
     }
 }
 
@@ -86,11 +86,13 @@ impl Process {
             // The hub's answer to a write tells the writer the result.
             return runtime.receive_now(change, hub, &mut host);
         }
-        let lag =
-            faults.lag(name, change.kind()).map(|lag| about_change(Purpose::Lag, change, host.env).by(name).delay(lag));
+        let lag = faults
+            .lag(name, change.kind())
+            .map(|lag| about_change(ChoiceKind::Lag, change, host.env).by(name).delay(lag));
         let watch = host.env.timing.watch;
-        let arrival =
-            host.now() + about_change(Purpose::Watch, change, host.env).by(name).delay(watch) + lag.unwrap_or_default();
+        let arrival = host.now()
+            + about_change(ChoiceKind::Watch, change, host.env).by(name).delay(watch)
+            + lag.unwrap_or_default();
         runtime.send(change, arrival, &mut host);
     }
 }

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::chooser::Purpose;
+use super::chooser::ChoiceKind;
 use super::env::{AGENDA_RANK, Env, Event};
 use super::state::State;
 use crate::fleet::{
@@ -70,7 +70,7 @@ impl Reports {
 /// At the next tick of a timer that has the member's own phase.
 fn schedule_tick(target: TargetId, period: Duration, event: Event, env: &mut Env) {
     let (now, period) = (env.now(), period.as_millis());
-    let mut draws = env.choices.about(Purpose::Heartbeat, Subject::Target(target), 0);
+    let mut draws = env.choices.about(ChoiceKind::Heartbeat, Subject::Target(target), 0);
     let (phase, rank) = (draws.within(0..=period - 1), draws.below((AGENDA_RANK / 2).into()) as u32);
     let wait = period - (now.as_millis() - phase).rem_euclid(period);
     let rank = 2 * rank + u32::from(matches!(event, Event::CopyReport(_)));
@@ -79,10 +79,10 @@ fn schedule_tick(target: TargetId, period: Duration, event: Event, env: &mut Env
 
 /// Brings the hub up to date as if the member had always been as it is now.
 pub fn report_initial_state(id: TargetId, state: &mut State<'_>) {
-    let health = &state.plan.control_plane.health;
+    let control_plane = &state.plan.control_plane;
     report(id, state, |record, reachable| {
         let tainted = !reachable && record.is_member_cluster();
-        record.health_taints = health.taints_for(Time::LONG_AGO).filter(|_| tainted).collect();
+        record.health_taints = control_plane.unready_taints(Time::LONG_AGO).filter(|_| tainted).collect();
         (record.heartbeat, record.health) = match reachable {
             true => (Heartbeat::Beating { since: Time::LONG_AGO }, Health::Ready),
             false => (Heartbeat::Silent { last: Time::LONG_AGO }, Health::Unready { since: Time::LONG_AGO }),

@@ -35,7 +35,7 @@ impl<'a> World<'a> {
         control_loop::start(&mut state);
         control_loop::schedule_resync(&mut state.env);
         let mut world = Self { state, driver, reports: Reports::default(), invariants: Invariants::default() };
-        world.check(|invariants, state| invariants.after_event(&state.env.facts, state));
+        world.check_event(0);
         world
     }
 
@@ -60,12 +60,21 @@ impl<'a> World<'a> {
         }
         control_loop::run_queues(state);
         self.reports.schedule(state);
-        self.check(|invariants, state| invariants.after_event(&state.env.facts[earlier_facts..], state));
+        self.check_event(earlier_facts);
+    }
+
+    pub(super) fn check_event(&mut self, first_fact: usize) {
+        self.check(|invariants, state| invariants.after_event(&state.env.facts[first_fact..], state));
     }
 
     /// Call it once the last event has been played.
     pub fn finish(&mut self) {
         self.check(Invariants::audit);
+    }
+
+    #[cfg(test)]
+    pub(super) fn state_mut(&mut self) -> &mut State<'a> {
+        &mut self.state
     }
 
     fn check(&mut self, check: impl FnOnce(&mut Invariants, &State<'_>) -> Checked) {

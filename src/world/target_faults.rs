@@ -63,7 +63,7 @@ impl TargetFaults {
         self.0[record.id].base = TargetState { spec: Arc::clone(&record.spec), condition };
     }
 
-    /// A rebuilt record has none of what operators wrote on the lost one, but the machine's faults go on.
+    /// A re-created record loses the scenario's labels, taints and cordons. Faults of the machine stay in force.
     pub fn record_made(&mut self, record: &Target) {
         use TargetChange::{Crash, Heal, Partition, Recover, Resize, SetApis};
         let history = &mut self.0[record.id];
@@ -74,15 +74,20 @@ impl TargetFaults {
     /// Takes in what a controller wrote on the record, without making the changes in force permanent.
     pub fn record_rewritten(&mut self, old: &Target, new: &Target) {
         let base = Arc::make_mut(&mut self.0[new.id].base.spec);
-        let labels = new.spec.labels.iter().filter(|(key, value)| old.spec.labels.get(*key) != Some(*value));
-        base.labels.extend(labels.map(|(key, value)| (key.clone(), value.clone())));
-        base.taints.retain(|taint| new.spec.taints.contains(taint) || !old.spec.taints.contains(taint));
-        base.taints.extend(new.spec.taints.iter().filter(|taint| !old.spec.taints.contains(taint)).cloned());
-        if (old.spec.cordoned, old.spec.draining) != (new.spec.cordoned, new.spec.draining) {
-            (base.cordoned, base.draining, base.drain_began) =
-                (new.spec.cordoned, new.spec.draining, new.spec.drain_began);
+        let TargetSpec { labels, taints, properties, purposes, cordoned, draining, drain_began, profile_data } =
+            &*new.spec;
+        let old = &*old.spec;
+        base.labels.retain(|key, _| labels.contains_key(key) || !old.labels.contains_key(key));
+        let changed = labels.iter().filter(|(key, value)| old.labels.get(*key) != Some(*value));
+        base.labels.extend(changed.map(|(key, value)| (key.clone(), value.clone())));
+        base.taints.retain(|taint| taints.contains(taint) || !old.taints.contains(taint));
+        base.taints.extend(taints.iter().filter(|taint| !old.taints.contains(taint)).cloned());
+        if (old.cordoned, old.draining) != (*cordoned, *draining) {
+            (base.cordoned, base.draining, base.drain_began) = (*cordoned, *draining, *drain_began);
         }
-        (base.purposes, base.profile_data) = (new.spec.purposes.clone(), new.spec.profile_data.clone());
+        // No fault changes these.
+        (base.properties, base.purposes, base.profile_data) =
+            (properties.clone(), purposes.clone(), profile_data.clone());
     }
 
     pub fn forget(&mut self, target: TargetId) {

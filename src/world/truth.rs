@@ -1,7 +1,9 @@
-//! What detectors may see: the members and the hub, but no controller.
+//! What detectors may see: the members, the hub and the scenario's deadlines, but no controller.
 
 use super::members::Members;
 use crate::fleet::{Duration, Records, Time};
+
+pub use crate::scenario::Deadlines;
 
 #[derive(Clone, Copy)]
 pub struct Truth<'a> {

@@ -1,7 +1,7 @@
 use fleetsim::internals::fleet::*;
 use fleetsim::internals::profiles::karmada::estimate::estimate;
 use fleetsim::internals::profiles::karmada::problems;
-use fleetsim::internals::profiles::karmada::triggers::{Record, is_due};
+use fleetsim::internals::profiles::karmada::triggers::{LastPass, is_due};
 use serde_json::{Value, json};
 
 use crate::bench::{Bench, DEMAND};
@@ -93,7 +93,7 @@ pub fn schedule(input: &Value) -> Value {
         }
     }
     // With no placement recorded, the wake-up runs a pass whatever else holds.
-    let record = Record { affinity: binding["observed_affinity"].as_str().map(Name::from), ..Record::default() };
+    let record = LastPass { affinity: binding["observed_affinity"].as_str().map(Name::from), ..LastPass::default() };
     bench.create(|demand| {
         (demand.memo, demand.rebalances) = (ProfileData::new(record.clone()), flag(&binding["fresh"]).into())
     });
@@ -110,7 +110,7 @@ pub fn schedule(input: &Value) -> Value {
         clusters.iter().map(|it| estimate(view.target(bench.id(text(&it["name"]))).unwrap(), view.request(DEMAND)));
     without_nulls(json!({
         "result": result(answer.outcome), "clusters": Value::from_iter(bench.placement()), "triggered": triggered,
-        "observed_affinity": bench.demand().memo.get::<Record>().unwrap().affinity,
+        "observed_affinity": bench.demand().memo.get::<LastPass>().unwrap().affinity,
         "feasible": answer.with(Note::Candidate), "estimates": Value::from_iter(estimates),
     }))
 }

@@ -30,9 +30,9 @@ fn chaos_events(generator: u64, settings: &[&str]) -> Vec<Value> {
     lines.into_iter().filter(|line| line["generator"] == generator).collect()
 }
 
-fn span(strike: &Value) -> (i64, i64) {
-    let at = strike["at_ms"].as_i64().unwrap();
-    (at, at + strike["for_ms"].as_i64().unwrap())
+fn span(chaos_event: &Value) -> (i64, i64) {
+    let at = chaos_event["at_ms"].as_i64().unwrap();
+    (at, at + chaos_event["for_ms"].as_i64().unwrap())
 }
 
 #[test]
@@ -88,10 +88,12 @@ fn the_shipped_chaos_uses_every_action_and_ends_with_every_demand_running_exactl
     let verbs: BTreeSet<&str> = plan.chaos.iter().map(|chaos| chaos.event.verb.into()).collect();
     assert_eq!(verbs, Verb::VARIANTS.iter().copied().collect());
     (0..20).into_par_iter().for_each(|seed| {
-        let mut records = BTreeMap::new();
+        let (mut records, mut everywhere) = (BTreeMap::new(), BTreeMap::new());
         let mut observer = |_: Time, fact: &Fact, names: &Records| {
             if let Fact::Write { change: Change::Demand { new, .. }, .. } = fact {
                 records.insert(names.demand_name(new.id).clone(), names.active_demand(new.id).cloned());
+            } else if let Fact::Wanted { demand, replicas } = fact {
+                everywhere.insert(names.demand_name(*demand).clone(), *replicas);
             }
         };
         let result = RunConfig { seed, observer: Some(&mut observer), ..RunConfig::new(&plan) }.run();
@@ -99,8 +101,7 @@ fn the_shipped_chaos_uses_every_action_and_ends_with_every_demand_running_exactl
         assert!(records.values().flatten().count() >= 120, "seed {seed}");
         for (name, record) in records {
             let copies = result.end.running.get(&name).cloned().unwrap_or_default();
-            let wanted =
-                record.map_or(0, |it| it.wanted() * if it.goes_everywhere() { copies.len().max(1) as i64 } else { 1 });
+            let wanted = record.map_or(0, |it| if it.goes_everywhere() { everywhere[&name] } else { it.wanted() });
             assert_eq!(copies.values().sum::<i64>(), wanted, "seed {seed}: {name}");
         }
     });

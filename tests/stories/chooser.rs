@@ -1,5 +1,6 @@
 //! Everything that could have gone otherwise goes through the chooser.
 
+use fleetsim::internals::profile::STANDARD_CONTROLLERS;
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::mem::discriminant;
@@ -47,11 +48,11 @@ fn record(plan: &Plan, seed: u64) -> Vec<(Address, u64)> {
 
 #[test]
 fn the_answers_alone_make_the_run_whatever_the_seed() {
-    let mut purposes = HashSet::new();
+    let mut kinds = HashSet::new();
     for profile in &registry().vocabulary.profiles {
         let plan = chaos(profile);
         let answers = record(&plan, 3);
-        purposes.extend(answers.iter().map(|(address, _)| discriminant(&address.purpose)));
+        kinds.extend(answers.iter().map(|(address, _)| discriminant(&address.kind)));
         let mut answers = answers.into_iter();
         let replayed = run_with(&plan, 4, move |address, _| {
             let (recorded, answer) = answers.next().unwrap();
@@ -64,7 +65,7 @@ fn the_answers_alone_make_the_run_whatever_the_seed() {
             "{profile}"
         );
     }
-    assert_eq!(purposes.len(), 12);
+    assert_eq!(kinds.len(), 12);
 }
 
 #[test]
@@ -84,8 +85,13 @@ fn an_address_gets_the_same_answer_whatever_was_asked_before() {
 #[test]
 fn each_controller_has_a_number_of_its_own_and_is_registered() {
     for profile in registry().profiles {
-        let names: Vec<_> = chaos(profile.name).control_plane.controllers().collect();
-        assert!(names.is_sorted_by(|one, other| one.number() < other.number()), "{names:?}");
-        assert!(names.iter().all(|name| registry().vocabulary.controllers.contains(name)), "{names:?}");
+        let registered: Vec<_> = STANDARD_CONTROLLERS.iter().chain(profile.controllers).collect();
+        let numbers: HashSet<u8> = registered.iter().map(|name| name.number()).collect();
+        assert_eq!(numbers.len(), registered.len(), "{registered:?}");
+        assert!(
+            chaos(profile.name).control_plane.controllers().all(|name| registered.contains(&&name)),
+            "{}",
+            profile.name
+        );
     }
 }

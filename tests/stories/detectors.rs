@@ -1,7 +1,7 @@
 //! Each detector fires on a world built to break it, and stays silent just inside its limit.
 
 use fleetsim::internals::fleet::{Duration, Finalizer};
-use fleetsim::internals::scheduler::{Again, Cycle, Decision, Edit};
+use fleetsim::internals::scheduler::{Cycle, Decision, Edit, Recheck};
 
 use crate::support::{findings, passes, run, run_scripted, seconds};
 
@@ -271,7 +271,7 @@ fn fidget(cycle: &Cycle, last_s: i64) -> Decision {
     let replicas = Some(1 + seconds(cycle.now) / 60 % 2);
     let edits = cycle.view.placement(cycle.demand).map(|&binding| Edit::Resize { binding, replicas }).collect();
     let again = Some(cycle.now + Duration::minutes(1)).filter(|next| seconds(*next) <= last_s);
-    Decision { edits, again: again.map_or(Again::Never, Again::At), ..Decision::default() }
+    Decision { edits, again: again.map_or(Recheck::Never, Recheck::At), ..Decision::default() }
 }
 
 #[test]
@@ -288,7 +288,7 @@ fn writing_on_past_the_recovery_deadline_is_no_convergence() {
 fn a_loop_at_one_instant_ends_at_the_event_limit() {
     let story = r#"cluster = [{ name = "a" }]
         workload = [{ name = "web", placed = { a = 1 } }]"#;
-    let result = run_scripted(story, &[], |cycle| Decision { again: Again::At(cycle.now), ..Decision::default() });
+    let result = run_scripted(story, &[], |cycle| Decision { again: Recheck::At(cycle.now), ..Decision::default() });
     assert_eq!(findings(&result), ["no_convergence:event_limit!"]);
 }
 

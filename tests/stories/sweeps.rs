@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use fleetsim::internals::experiment::sweep::{Aggregator, Grid, Request, Sweeper};
+use fleetsim::internals::experiment::sweep::{Aggregator, Grid, SweepOptions, Sweeper};
 use fleetsim::internals::experiment::{RunConfig, RunError, Runner, run_catching_panics};
 use fleetsim::internals::profiles::registry;
 use fleetsim::internals::results::Results;
@@ -17,14 +17,14 @@ fn sweep(runner: Runner, interrupted: &AtomicBool) -> Results {
     )
     .unwrap();
     let mut grid = Grid::new("");
-    grid.add("story.toml", &scenario, Request::default()).unwrap();
-    let mut tally = Aggregator::new(&grid.layout);
+    grid.add("story.toml", &scenario, SweepOptions::default()).unwrap();
+    let mut aggregator = Aggregator::new(&grid.layout);
     let sink = |row| {
-        tally.add(&row);
+        aggregator.add(&row);
         Ok::<_, RunError>(())
     };
     Sweeper { grid: &grid, runner, strict: false, interrupted, on_run: &|| () }.run(0..100, sink).unwrap();
-    tally.finish(None)
+    aggregator.finish(None)
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::world::Truth;
 pub struct BudgetViolations(Episodes<DemandId>);
 
 fn is_available(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
-    fit::own(truth, demand, binding.target).running >= binding.share(demand).max(1)
+    fit::replicas_on(truth, demand, binding.target).running >= binding.share(demand).max(1)
 }
 
 /// The bindings that still keep a copy there, which includes those that are only waiting to be retired.

@@ -22,7 +22,9 @@ pub struct Timers {
     /// After a cluster begins to terminate.
     pub leave: Duration,
     /// After a binding is unscheduled.
-    pub retirement: Duration,
+    pub deletion: Duration,
+    /// The controllers that act on a timer which the workload sets.
+    pub late_controllers: &'static [ControllerName],
 }
 
 pub struct Convergence {
@@ -74,13 +76,13 @@ impl Convergence {
                 let draining = context.truth.hub.target(new.target).is_some_and(|target| target.spec.draining);
                 (draining && self.already_counted.insert((new.demand, Some(new.target)))).then_some(Duration::ZERO)
             }
-            // The workload's own settings decide when this and a migration happen, so either may come late.
+            // The workload's own settings decide when this and a late controller's write happen, so either may come late.
             Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. }
                 if old.is_live() && new.is_unscheduled() =>
             {
-                self.already_counted.insert((new.demand, Some(new.target))).then_some(self.timers.retirement)
+                self.already_counted.insert((new.demand, Some(new.target))).then_some(self.timers.deletion)
             }
-            Fact::Write { change, by: Actor::Controller(ControllerName::MIGRATION) } => {
+            Fact::Write { change, by: Actor::Controller(name) } if self.timers.late_controllers.contains(name) => {
                 let (demand, stuck) = match change {
                     Change::Demand { new, .. } => (new.id, new.reported_problem().is_some()),
                     Change::Binding { new, .. } => (new.demand, true),

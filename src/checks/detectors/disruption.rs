@@ -43,13 +43,13 @@ fn lowering(lowered: &Binding, demand: &Demand, context: &DetectorContext<'_>) -
     if lowered.is_evicted() {
         return Lowering::Evicted;
     }
-    if recent_views.running(lowered).any(|running| demand.useful(running) <= kept(lowered, demand)) {
+    if recent_views.running(lowered).any(|running| demand.counted_replicas(running) <= kept(lowered, demand)) {
         return Lowering::Harmless;
     }
     let left = hub
         .bindings(demand.id)
         .iter()
-        .map(|it| demand.useful(recent_views.most_running(hub, it).min(kept(it, demand))));
+        .map(|it| demand.counted_replicas(recent_views.most_running(hub, it).min(kept(it, demand))));
     let mut wanted = demand.wanted();
     if demand.goes_everywhere() {
         let hosts_copy = |it: &&Binding| {
@@ -93,7 +93,7 @@ impl Disruptions {
             || context.truth.hub.bindings_on(id, target).iter().any(|binding| kept(binding, demand) > after);
         let by_sync_alone = || still_wanted() && context.recent_views.earlier_wanted(demand).is_none();
         let avoidable = lowering.map_or_else(by_sync_alone, |lowering| lowering == Lowering::Harmful);
-        let stopped = demand.useful(before) - demand.useful(after);
+        let stopped = demand.counted_replicas(before) - demand.counted_replicas(after);
         self.removals.extend((stopped > 0).then_some(Removal { demand: id, target, stopped, avoidable }));
     }
 }
@@ -147,7 +147,7 @@ impl Detector for Disruptions {
             let had = (change.after.running + stopped).min(change.before.running).min(change.after.wanted);
             let Some(demand) = hub.active_demand(id).filter(|_| change.after.running < had) else { continue };
             let is_coming = |it: &Binding| {
-                it.target != target && it.share(demand) > fit::own(context.truth, demand, it.target).running
+                it.target != target && it.share(demand) > fit::replicas_on(context.truth, demand, it.target).running
             };
             let cause =
                 if hub.placement(demand).any(is_coming) { Cause::ReplacementNotRunning } else { Cause::NoReplacement };

@@ -38,12 +38,12 @@ impl Detector for Eligibility {
             let Fact::Write { change, by } = fact else { continue };
             match change {
                 Change::Target { old, new, .. } if old.as_ref().is_none_or(|old| old.filters_differently(new)) => {
-                    self.target_changed[new.id] = context.since();
+                    self.target_changed[new.id] = context.truth.now.as_start_of_state();
                 }
                 // No view of a demand is older than its creation.
                 Change::Demand { old: None, new, .. } => self.policy_changed[new.id] = Time::LONG_AGO,
                 Change::Demand { old: Some(old), new, .. } if old.policy.id != new.policy.id => {
-                    self.policy_changed[new.id] = context.since();
+                    self.policy_changed[new.id] = context.truth.now.as_start_of_state();
                 }
                 Change::Binding { new, gone: true, .. } => {
                     self.episodes.end((new.target, new.demand), context.truth.now)

@@ -89,7 +89,7 @@ impl Detector for Misplacements {
                 Fact::Write { change: Change::Target { old, new, gone }, .. }
                     if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
                 {
-                    self.history[new.id].update(new, *gone, context.since());
+                    self.history[new.id].update(new, *gone, context.truth.now.as_start_of_state());
                     context.truth.hub.demands_on(new.id).for_each(|id| self.end_if_resolved(new.id, id, context));
                 }
                 Fact::Write { change: Change::Binding { new, gone: true, .. }, .. } => {

@@ -16,13 +16,14 @@ pub use eligibility::Eligibility;
 pub use shortfall::Shortfalls;
 
 use super::detector::Detector;
+use super::grace::AfterGrace;
 
 /// Those that every run has, apart from [`Shortfalls`], which also gives a metric.
 pub fn standard(timers: Timers) -> Vec<Box<dyn Detector>> {
     vec![
-        Box::<orphan::Orphans>::default(),
+        Box::<AfterGrace<orphan::Orphan>>::default(),
         Box::<misplacement::Misplacements>::default(),
-        Box::<leak::Leaks>::default(),
+        Box::<AfterGrace<leak::Leak>>::default(),
         Box::<overcommit::Overcommits>::default(),
         Box::<budget::BudgetViolations>::default(),
         Box::<drain::StuckDrains>::default(),

@@ -13,8 +13,8 @@ const MAX_POINTS: u64 = 10_000;
 
 /// What the command line asks of each file.
 #[derive(Clone, Copy, Default)]
-pub struct Request<'a> {
-    /// None: all.
+pub struct SweepOptions<'a> {
+    /// Empty: all variants.
     pub variants: &'a [String],
     pub axes: &'a [Axis],
     pub settings: &'a [Setting],
@@ -65,7 +65,7 @@ impl Grid {
         self.layout.locate(run).and_then(|(point, _, seed)| Some((self.plans.get(point)?, seed)))
     }
 
-    pub fn add(&mut self, file: &str, scenario: &Scenario, request: Request<'_>) -> Result<(), Diagnostic> {
+    pub fn add(&mut self, file: &str, scenario: &Scenario, request: SweepOptions<'_>) -> Result<(), Diagnostic> {
         let keys = scenario.sweep(request.settings)?;
         let mut axes: Vec<Axis> = Vec::new();
         for axis in keys.axes.iter().chain(request.axes) {
@@ -125,7 +125,7 @@ fn plan_point(
     scenario: &Scenario,
     variant: Option<&str>,
     steps: &[(&Axis, &Step)],
-    request: Request<'_>,
+    request: SweepOptions<'_>,
 ) -> Result<(PointKey, Plan, String), Diagnostic> {
     let settings: Vec<Setting> = steps.iter().map(|(_, step)| &step.setting).chain(request.settings).cloned().collect();
     let plan = scenario.plan(variant, &settings)?;

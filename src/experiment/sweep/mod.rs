@@ -7,5 +7,5 @@ mod sweeper;
 mod threshold;
 
 pub use aggregate::Aggregator;
-pub use grid::{Grid, Request};
+pub use grid::{Grid, SweepOptions};
 pub use sweeper::Sweeper;

@@ -6,7 +6,7 @@ use super::filter::Filter;
 use crate::fleet::{
     Amount, Binding, BindingId, Demand, Health, Mode, Records, Replicas, ResourceId, Target, TargetId, Time, UNBOUNDED,
 };
-use crate::scheduler::{Again, Edit};
+use crate::scheduler::{Edit, Recheck};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TargetState {
@@ -83,12 +83,12 @@ impl Candidate {
         }
     }
 
-    pub fn held(filter: &Filter, view: &Records, demand: &Demand, binding: &Binding, now: Time) -> Self {
+    pub fn of_binding(filter: &Filter, view: &Records, demand: &Demand, binding: &Binding, now: Time) -> Self {
         let gone = Self { target: binding.target, binding: Some(binding.id), ..Self::default() };
         let Some(target) = view.target(binding.target) else { return gone };
         let unused = Self::unused(view, demand, target);
         let state = state(filter, demand, target, now);
-        let placed = demand.useful(placed_replicas(filter, view, demand, binding, target));
+        let placed = demand.counted_replicas(placed_replicas(filter, view, demand, binding, target));
         let keep = match (state, demand.policy.mode) {
             (TargetState::Leaving, _) => 0,
             (_, Mode::Divide) => placed.min(demand.policy.max_kept(target.id)),
@@ -100,7 +100,7 @@ impl Candidate {
             state,
             placed,
             unconfirmed: if matches!(target.health, Health::Unready { .. }) {
-                demand.useful(binding.share(demand)) - placed
+                demand.counted_replicas(binding.share(demand)) - placed
             } else {
                 0
             },
@@ -129,12 +129,12 @@ impl Candidate {
 }
 
 /// The first time at which an unready target's replicas have to move.
-pub fn next_failover(candidates: &[Candidate]) -> Again {
+pub fn next_failover(candidates: &[Candidate]) -> Recheck {
     let failover = |candidate: &Candidate| match candidate.state {
         TargetState::Unready { failover } if candidate.desired > 0 => Some(failover),
         _ => None,
     };
-    candidates.iter().filter_map(failover).min().map_or(Again::Never, Again::At)
+    candidates.iter().filter_map(failover).min().map_or(Recheck::Never, Recheck::At)
 }
 
 fn state(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> TargetState {

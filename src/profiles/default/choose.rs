@@ -24,7 +24,7 @@ fn total_limit(candidates: &[Candidate]) -> Replicas {
 pub fn current_targets(view: &Records, demand: &Demand, candidates: &mut [Candidate]) {
     let partial = |candidate: &Candidate| demand.policy.mode == Mode::Duplicate && candidate.limit < demand.replicas;
     let staying = |candidate: &Candidate| Reverse(candidate.running.min(candidate.keep));
-    // In the middle of a move, the move may depend on the replicas on a terminating target.
+    // Keep a terminating target if the other targets cannot hold the demand without it.
     let counted_on = demand.policy.mode == Mode::Divide
         && !are_enough(demand, candidates, |candidate| !candidate.state.is_terminating_or_unready())
         && are_enough(demand, candidates, |candidate| candidate.ready);

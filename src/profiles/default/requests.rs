@@ -6,8 +6,9 @@ use super::retire;
 use crate::fleet::{
     Binding, BindingMemo, Claim, Demand, Name, Origin, Outcome, Purpose, Records, Target, TargetId, TargetSpec,
 };
+use crate::scheduler::parts::claims;
 use crate::scheduler::parts::names::{nth_hashed_suffix, random_suffix};
-use crate::scheduler::{Cycle, Decision, Edit, Place};
+use crate::scheduler::{BindTarget, Cycle, Decision, Edit};
 
 /// Also returns whether an old cluster is being kept until its replacement runs.
 pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
@@ -15,7 +16,7 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
     let mut decision = Decision { outcome: Outcome::Placed, ..Decision::default() };
     let Some(purpose) = demand.policy.purpose.as_deref() else { return (Decision::default(), false) };
     let mut candidates: Vec<Candidate> =
-        view.placement(demand).map(|it| Candidate::held(filter, view, demand, it, cycle.now)).collect();
+        view.placement(demand).map(|it| Candidate::of_binding(filter, view, demand, it, cycle.now)).collect();
 
     let is_lost = |candidate: &&Candidate| {
         view.target(candidate.target).is_none() && view.origin(candidate.target) == Origin::OnDemand
@@ -42,7 +43,7 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
     let mut kept_on: Vec<TargetId> =
         candidates.iter().filter(|candidate| candidate.desired > 0).map(|candidate| candidate.target).collect();
     kept_on.extend(decision.edits.iter().find_map(|edit| match edit {
-        Edit::Bind { place: Place::Known(target), .. } => Some(*target),
+        Edit::Bind { place: BindTarget::Known(target), .. } => Some(*target),
         _ => None,
     }));
     decision.edits.extend(candidates.iter().filter_map(|candidate| candidate.edit(view, demand)));
@@ -53,17 +54,7 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
 
 /// Removes the request's claims outside `kept_on`, and deletes the clusters that this leaves without a tenant.
 pub fn release_claims(filter: &Filter, view: &Records, demand: &Demand, kept_on: &[TargetId]) -> Vec<Edit> {
-    let is_mine = |claim: &Claim| owns_claim(filter, demand, claim);
-    let left = view.clusters().filter(|cluster| cluster.claims.iter().any(is_mine) && !kept_on.contains(&cluster.id));
-    left.map(|cluster| {
-        let claims: Vec<Claim> = cluster.claims.iter().copied().filter(|claim| !is_mine(claim)).collect();
-        if claims.is_empty() && cluster.origin == Origin::OnDemand {
-            Edit::DeleteCluster { target: cluster.id }
-        } else {
-            Edit::SetClaims { target: cluster.id, claims }
-        }
-    })
-    .collect()
+    claims::release(view, |claim| owns_claim(filter, demand, claim), |cluster| kept_on.contains(&cluster))
 }
 
 fn is_named_by_hash(filter: &Filter, demand: &Demand) -> bool {
@@ -108,11 +99,11 @@ fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut 
     let best = view.clusters().filter(|cluster| usable(cluster)).min_by_key(|it| (!claimed(it), it.claims.len()));
     let place = if let Some(cluster) = best {
         edits.push(Edit::SetClaims { target: cluster.id, claims: [others(cluster), vec![mine]].concat() });
-        Place::Known(cluster.id)
+        BindTarget::Known(cluster.id)
     } else {
         let name = unused_name(filter, cycle, purpose);
         edits.push(make_cluster(purpose, name.clone(), vec![mine]));
-        Place::New(name)
+        BindTarget::New(name)
     };
     edits.push(Edit::Bind { place, replicas: Some(1), memo: BindingMemo::default() });
 }

@@ -65,7 +65,8 @@ impl DefaultScheduler {
         let (filter, candidates) = (&self.filter, &mut self.candidates);
         let rebalance = LastDivision::is_outdated(demand);
         candidates.clear();
-        candidates.extend(view.placement(demand).map(|binding| Candidate::held(filter, view, demand, binding, now)));
+        candidates
+            .extend(view.placement(demand).map(|binding| Candidate::of_binding(filter, view, demand, binding, now)));
         for candidate in candidates.iter_mut().filter(|_| rebalance && demand.policy.mode == Mode::Divide) {
             let most = demand.policy.max_assigned(candidate.target);
             (candidate.keep, candidate.limit) = (candidate.keep.min(most), candidate.limit.min(most));

@@ -27,7 +27,7 @@ pub fn add_unused(
     let (first, mut best) = (candidates.len(), Vec::<Candidate>::with_capacity(length + 1));
     let mut needed: Columns = Columns::default().map(|_| i64::MIN);
     for id in unused {
-        // Room that the demand itself holds there counts as free, which the columns do not know.
+        // `has_free` counts the demand's own replicas as used, so never skip a target where it has a binding.
         let is_beaten =
             !view.has_free(id, &needed) && view.bindings(demand.id).iter().all(|binding| binding.target != id);
         let Some(candidate) = (!is_beaten).then(|| candidate(id)).flatten() else { continue };

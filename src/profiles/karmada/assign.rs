@@ -93,10 +93,10 @@ impl Division {
             return Err(problems::NOT_ENOUGH_ROOM);
         }
         if self.aggregated {
-            let mut line: Vec<usize> = (0..selected.len()).collect();
-            line.sort_by_key(|at| order(&selected[*at], weights[*at]));
+            let mut order_of_use: Vec<usize> = (0..selected.len()).collect();
+            order_of_use.sort_by_key(|at| order(&selected[*at], weights[*at]));
             let mut covered: i64 = 0;
-            for at in line {
+            for at in order_of_use {
                 weights[at] = if covered >= amount { 0 } else { weights[at] };
                 covered += weights[at];
             }

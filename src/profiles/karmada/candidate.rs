@@ -6,7 +6,7 @@ use super::estimate;
 use super::options::{Affinity, Options, Strategy};
 use crate::fleet::{Replicas, Target};
 use crate::scheduler::Cycle;
-use crate::scheduler::parts::placement::held;
+use crate::scheduler::parts::placement::binding_on;
 
 #[derive(Clone, Copy)]
 pub struct Candidate<'a> {
@@ -25,7 +25,7 @@ impl<'a> Candidate<'a> {
     pub fn ranked(cycle: &mut Cycle<'_>, affinity: Option<&Affinity>, feasible: &[&'a Target]) -> Vec<Self> {
         let (view, demand) = (cycle.view, cycle.demand);
         let candidate = |&target: &&'a Target| {
-            let previous = held(view, demand, target.id).map(|binding| binding.share(demand));
+            let previous = binding_on(view, demand, target.id).map(|binding| binding.share(demand));
             let estimate = match demand.replicas {
                 0 => estimate::UNLIMITED,
                 _ => estimate::estimate(target, view.request(demand.id)),

@@ -6,15 +6,14 @@ use super::descheduler::Descheduler;
 use super::failover::{FAILOVER, Failover};
 use super::keys::KarmadaSettings;
 use super::options::{Options, Purge};
-use crate::controllers::eviction::{self, EvictionRules};
+use crate::controllers::delayed_deletion::DelayedDeletionController;
+use crate::controllers::eviction::EvictionRules;
 use crate::controllers::lifecycle::{LeaveRules, Progress, Step};
 use crate::controllers::migration::MigrationController;
-use crate::controllers::retirement::RetirementController;
 use crate::controllers::scheduling::SchedulingRules;
 use crate::controllers::sync::{self, SyncRules};
 use crate::fleet::{
-    Binding, BindingState, ControllerName, Demand, DemandKind, Duration, Effect, EvictionVerdict, Records, Replicas,
-    Taint, Target, TargetId, Time,
+    Binding, BindingState, ControllerName, Demand, DemandKind, Duration, Effect, Records, Replicas, Taint, Target, Time,
 };
 use crate::profile::{ControlPlane, Settings, Timing};
 use crate::runtime::{Backoff, Call, QueueConfig, Rate};
@@ -36,16 +35,17 @@ pub fn build(shared: &Settings, own: &KarmadaSettings, taint_after: Duration) ->
     plane.health.ready_after = THRESHOLD;
     plane.health.taints.push((Duration::ZERO, Taint::new(NOT_READY, "", Effect::NoSchedule)));
     plane.copy_reports = Some(Duration::seconds(1));
-    plane.retirement_timer = own.eviction_timeout;
+    plane.deletion_delay = own.eviction_timeout;
     plane.add_lifecycle(rules);
     plane.add(ControllerName::ROLLOUT, move || {
-        RetirementController(move |view: &Records, demand: &Demand| rules.purge_delay(view, demand))
+        DelayedDeletionController(move |view: &Records, demand: &Demand| rules.purge_delay(view, demand))
     });
     if own.failover {
         plane.health.taints.push((taint_after, Taint::new(NOT_READY, "", Effect::NoExecute)));
         plane.add(FAILOVER, Failover::default);
     }
     if own.descheduler {
+        plane.late_controllers = &[ControllerName::MIGRATION];
         plane.add(ControllerName::MIGRATION, || MigrationController::new(Descheduler));
     }
     plane
@@ -114,13 +114,8 @@ impl SyncRules for Rules {
 
 /// An eviction is a graceful eviction task. A drain makes none: failover or the scheduler reacts to it.
 impl EvictionRules for Rules {
-    fn judge<'a>(
-        &self,
-        view: &'a Records,
-        demand: &Demand,
-        target: TargetId,
-    ) -> (EvictionVerdict, Option<&'a Binding>) {
-        eviction::ignoring_budget(view, demand, target)
+    fn has_budgets(&self) -> bool {
+        false
     }
 
     fn evict(&self, _demand: &mut Demand, binding: Binding, now: Time) -> Option<Binding> {

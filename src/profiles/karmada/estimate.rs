@@ -1,13 +1,13 @@
 //! Karmada's general estimator: how many more replicas a cluster's last summary has room for.
 
 use super::options::{ClusterOptions, Grade};
-use crate::fleet::{Amount, Demand, Records, Replicas, Request, ResourceId, Target};
+use crate::fleet::{Amount, Demand, Records, Replicas, ResourceId, ResourceRequests, Target};
 
 /// Upstream's largest count, which also stands for no limit.
 pub const UNLIMITED: Replicas = i32::MAX as Replicas;
 const PODS_ON_A_NODE: Replicas = 110;
 
-fn has_requirements(request: &Request) -> bool {
+fn has_requirements(request: &ResourceRequests) -> bool {
     request.iter().any(|(resource, _)| resource != ResourceId::PODS)
 }
 
@@ -16,7 +16,7 @@ pub(super) fn is_workload(view: &Records, demand: &Demand) -> bool {
     demand.replicas > 0 || has_requirements(view.request(demand.id))
 }
 
-pub fn estimate(target: &Target, request: &Request) -> Replicas {
+pub fn estimate(target: &Target, request: &ResourceRequests) -> Replicas {
     let report = &target.report;
     let fit = |resource: ResourceId, each: Amount| match report.capacity.get(resource) {
         Amount::UNLIMITED => UNLIMITED,

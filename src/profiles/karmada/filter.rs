@@ -5,8 +5,8 @@ use super::keys::KarmadaSettings;
 use super::options::{Affinity, drain_taint};
 use crate::fleet::{Binding, Demand, Effect, Records, Rejection, Taint, Target};
 use crate::profile::{Safeguards, Terminating};
-use crate::scheduler::parts::filter::{ImpliedTaints, reject_if, unwanted};
-use crate::scheduler::parts::placement::held;
+use crate::scheduler::parts::filter::{ImpliedTaints, policy_rejection, reject_if};
+use crate::scheduler::parts::placement::binding_on;
 
 /// The labels that stand for the fields of a cluster that Karmada can spread over.
 const TOPOLOGY: [&str; 3] = ["region", "zone", "provider"];
@@ -45,7 +45,7 @@ impl Filter {
         target: &Target,
     ) -> Option<Rejection> {
         let policy = &demand.policy;
-        let newcomer = || held(view, demand, target.id).is_none();
+        let newcomer = || binding_on(view, demand, target.id).is_none();
         let is_untolerated =
             |taint: &Taint| taint.effect != Effect::PreferNoSchedule && !policy.tolerates(taint) && newcomer();
         let in_reach =
@@ -61,7 +61,7 @@ impl Filter {
             })
             .or_else(|| self.implied_taints.rejection(target, is_untolerated))
             .or_else(|| reject_if(self.exclude_draining && target.spec.draining, Rejection::Cordoned))
-            .or_else(|| unwanted(policy, target))
+            .or_else(|| policy_rejection(policy, target))
             .or_else(|| reject_if(!affinity.is_none_or(in_reach), Rejection::Selector))
             .or_else(|| {
                 reject_if(topology.any(|spread| !target.spec.labels.contains_key(&spread.by)), Rejection::NoDomain)

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::fleet::{Effect, Mode, Name, Policy, Request, Taint, Target, Term};
+use crate::fleet::{Effect, Mode, Name, Policy, ResourceRequests, Taint, Target, Term};
 
 /// What happens to the old copy when a binding is evicted from a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -79,7 +79,7 @@ pub fn drain_taint() -> Taint {
 #[derive(Clone, Debug)]
 pub struct Grade {
     /// What each of its nodes has free, at least.
-    pub floor: Request,
+    pub floor: ResourceRequests,
     pub nodes: i64,
 }
 

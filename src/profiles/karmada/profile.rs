@@ -9,7 +9,7 @@ use super::options::Options;
 use super::scheduler::KarmadaScheduler;
 use super::{control_plane, warnings};
 use crate::fleet::{ControllerName, DemandKind, Duration, Policy, PolicyEdit, ProfileData, Target};
-use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
+use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
@@ -17,9 +17,9 @@ use crate::scheduler::Scheduler;
 pub const REGISTRATION: Registration = Registration {
     timing: control_plane::timing,
     sub_tables: &[
-        SubTable::of::<KarmadaSettings>(Place::Scheduler),
-        SubTable::of::<WorkloadKeys>(Place::Workload),
-        SubTable::of::<ClusterKeys>(Place::Cluster),
+        SubTable::of::<KarmadaSettings>(Section::Scheduler),
+        SubTable::of::<WorkloadKeys>(Section::Workload),
+        SubTable::of::<ClusterKeys>(Section::Cluster),
     ],
     importer: Some(&IMPORTER),
     controllers: &[ControllerName::LIFECYCLE, ControllerName::ROLLOUT, FAILOVER, ControllerName::MIGRATION],
@@ -49,7 +49,7 @@ impl Profile for Karmada {
         control_plane::build(&self.shared, &self.own, self.taint_after)
     }
 
-    fn complete(&self, policy: &mut Policy) {
+    fn fill_shared_policy(&self, policy: &mut Policy) {
         let affinities = &Options::of(policy).affinities;
         policy.required_terms =
             (!affinities.is_empty()).then(|| affinities.iter().flat_map(|it| it.tiers.clone()).collect());

@@ -109,13 +109,13 @@ fn heaviest(regions: &[Region<'_>], enough: Enough, most: usize) -> Option<Vec<u
         let grow = |(weight, clusters, Reverse(positions)): &SetScore| {
             (weight + region.weight, clusters + region.clusters.len(), Reverse([positions, &[position][..]].concat()))
         };
-        for merit in unfinished.values().map(grow).collect::<Vec<SetScore>>() {
-            let (count, clusters) = (merit.2.0.len(), merit.1);
+        for score in unfinished.values().map(grow).collect::<Vec<SetScore>>() {
+            let (count, clusters) = (score.2.0.len(), score.1);
             if enough.is_met(count, clusters) {
-                best = best.max(Some(merit));
+                best = best.max(Some(score));
             } else {
                 let known = unfinished.entry((count, clusters.min(enough.clusters))).or_default();
-                *known = merit.max(std::mem::take(known));
+                *known = score.max(std::mem::take(known));
             }
         }
     }

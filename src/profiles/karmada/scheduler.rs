@@ -6,13 +6,13 @@ use super::candidate::Candidate;
 use super::filter::Filter;
 use super::keys::KarmadaSettings;
 use super::options::{Affinity, Options};
-use super::triggers::{self, Record, is_due};
+use super::triggers::{self, LastPass, is_due};
 use super::{assign, estimate, problems, select};
 use crate::fleet::{DemandId, Duration, Notes, Outcome, ProfileData, Records, Time};
 use crate::profile::Safeguards;
 use crate::scheduler::parts::filter::candidates;
 use crate::scheduler::parts::placement::{self, Placement};
-use crate::scheduler::{Again, Cycle, Decision, Edit, Scheduler, WakeEvent};
+use crate::scheduler::{Cycle, Decision, Edit, Recheck, Scheduler, WakeEvent};
 
 const PARKED: Duration = Duration::minutes(5);
 const PARKING_CHECK: Duration = Duration::seconds(30);
@@ -42,7 +42,7 @@ impl KarmadaScheduler {
     }
 
     /// Tries the affinities from the one in force onward. If all fail, the first one's failure counts.
-    fn pass(&self, cycle: &mut Cycle<'_>, record: &mut Record) -> Result<Placement, Outcome> {
+    fn pass(&self, cycle: &mut Cycle<'_>, record: &mut LastPass) -> Result<Placement, Outcome> {
         let (affinities, fresh) = (&Options::of(&cycle.demand.policy).affinities, record.is_fresh(cycle.demand));
         let start = affinities.iter().position(|it| !fresh && Some(&it.name) == record.affinity.as_ref()).unwrap_or(0);
         let failure = match self.attempt(cycle, affinities.get(start), fresh) {
@@ -72,8 +72,8 @@ impl Scheduler for KarmadaScheduler {
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
         let (view, demand) = (cycle.view, cycle.demand);
-        let saved = demand.memo.get::<Record>();
-        let mut record = saved.cloned().unwrap_or_else(|| Record::first(view, demand));
+        let saved = demand.memo.get::<LastPass>();
+        let mut record = saved.cloned().unwrap_or_else(|| LastPass::first(view, demand));
         let mut decision = Decision::default();
         if record.is_edited(demand)
             || is_due(view, demand, &record)
@@ -86,7 +86,7 @@ impl Scheduler for KarmadaScheduler {
                 }
                 Err(Outcome::Failed(problems::NOT_ENOUGH_ROOM)) => {
                     record.succeeded = false;
-                    let again = Again::At((cycle.now + PARKED).next_multiple(PARKING_CHECK));
+                    let again = Recheck::At((cycle.now + PARKED).next_multiple(PARKING_CHECK));
                     Decision { again, ..Decision::error(problems::NOT_ENOUGH_ROOM) }
                 }
                 Err(Outcome::Failed(problem)) => {

@@ -10,7 +10,7 @@ use crate::scheduler::parts::{placement, wake};
 
 /// The memo: what the binding's status and annotations say of its last pass.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Record {
+pub struct LastPass {
     /// The policy and number of clusters under which the last result was written.
     pub applied: Option<(Arc<Policy>, Option<u32>)>,
     /// The ordered affinity in force.
@@ -20,10 +20,10 @@ pub struct Record {
     pub succeeded: bool,
 }
 
-impl Record {
+impl LastPass {
     pub(super) fn first(view: &Records, demand: &Demand) -> Self {
         let mut record = Self::default();
-        if placement::is_whole(view, demand) {
+        if placement::is_fully_placed(view, demand) {
             let holds_all = |it: &&Affinity| {
                 view.placement(demand)
                     .filter_map(|held| view.target(held.target))
@@ -66,13 +66,13 @@ impl Record {
         };
         applied.revision != demand.policy.revision && {
             let (then, now) = (placement_fields(applied), placement_fields(&demand.policy));
-            !then.0.places_as(&now.0) || then.1 != now.1
+            !then.0.has_same_placement(&now.0) || then.1 != now.1
         }
     }
 }
 
 /// Whether a wake-up runs a pass even though the placement is unchanged.
-pub fn is_due(view: &Records, demand: &Demand, record: &Record) -> bool {
+pub fn is_due(view: &Records, demand: &Demand, record: &LastPass) -> bool {
     let is_leaving = |binding: &Binding| view.target(binding.target).is_some_and(|target| target.is_terminating());
     demand.policy.mode == Mode::Duplicate
         || view.placement(demand).map(|binding| binding.share(demand)).sum::<Replicas>() != demand.replicas
@@ -115,6 +115,6 @@ fn is_watched(demand: &Demand, target: &Target) -> bool {
     if Options::of(&demand.policy).affinities.is_empty() {
         return policy.applies_to(target) && listed;
     }
-    let in_force = demand.memo.get::<Record>().filter(|record| record.succeeded).and_then(|it| it.in_force(policy));
+    let in_force = demand.memo.get::<LastPass>().filter(|record| record.succeeded).and_then(|it| it.in_force(policy));
     policy.applies_to(target) && in_force.is_none_or(|affinity| listed && affinity.tier(target) == Some(0))
 }

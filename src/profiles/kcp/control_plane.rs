@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::controllers::eviction::{self, EvictionRules};
-use crate::controllers::retirement::RetirementController;
+use crate::controllers::delayed_deletion::DelayedDeletionController;
+use crate::controllers::eviction::EvictionRules;
 use crate::controllers::scheduling::SchedulingRules;
 use crate::controllers::sync::SyncRules;
-use crate::fleet::{
-    Binding, ControllerName, Demand, DemandKind, Duration, EvictionVerdict, Records, Target, TargetId, Time,
-};
+use crate::fleet::{Binding, ControllerName, Demand, DemandKind, Duration, Records, Target, Time};
 use crate::profile::{ControlPlane, Settings, Timing};
 use crate::runtime::QueueConfig;
 
@@ -25,9 +23,9 @@ pub fn build(shared: &Settings) -> ControlPlane {
     plane.rules[DemandKind::Workload] = Arc::new(Placements);
     plane.rules[DemandKind::Workspace] = Arc::new(Workspaces);
     plane.conventions.unschedules_first[DemandKind::Workload] = true;
-    plane.retirement_timer = REMOVAL_GRACE;
+    plane.deletion_delay = REMOVAL_GRACE;
     plane.add(ControllerName::ROLLOUT, || {
-        RetirementController(|_: &Records, _: &Demand| REMOVAL_GRACE + Duration::millis(1))
+        DelayedDeletionController(|_: &Records, _: &Demand| REMOVAL_GRACE + Duration::millis(1))
     });
     plane
 }
@@ -52,13 +50,8 @@ impl SyncRules for Placements {
 
 /// An eviction clears the placement's target. A drain is `evictAfter`, to which the scheduler reacts.
 impl EvictionRules for Placements {
-    fn judge<'a>(
-        &self,
-        view: &'a Records,
-        demand: &Demand,
-        target: TargetId,
-    ) -> (EvictionVerdict, Option<&'a Binding>) {
-        eviction::ignoring_budget(view, demand, target)
+    fn has_budgets(&self) -> bool {
+        false
     }
 
     fn evict(&self, _demand: &mut Demand, binding: Binding, now: Time) -> Option<Binding> {

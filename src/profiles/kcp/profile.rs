@@ -8,7 +8,7 @@ use super::options::{Location, Options};
 use super::scheduler::KcpScheduler;
 use super::{apis, control_plane};
 use crate::fleet::{Binding, ControllerName, DemandKind, Labels, Policy, PolicyEdit, ProfileData, Selector, Target};
-use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
+use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
@@ -17,9 +17,9 @@ pub const REGISTRATION: Registration = Registration {
     timing: control_plane::timing,
     features: Features { taints: false, rebalance: false, many_clusters: false, ..Features::DEFAULT },
     sub_tables: &[
-        SubTable::of::<KcpSettings>(Place::Scheduler),
-        SubTable::of::<WorkloadKeys>(Place::Workload),
-        SubTable::of::<ClusterKeys>(Place::Cluster),
+        SubTable::of::<KcpSettings>(Section::Scheduler),
+        SubTable::of::<WorkloadKeys>(Section::Workload),
+        SubTable::of::<ClusterKeys>(Section::Cluster),
     ],
     importer: Some(&IMPORTER),
     controllers: &[ControllerName::ROLLOUT],
@@ -56,7 +56,7 @@ impl Profile for Kcp {
         control_plane::build(&self.shared)
     }
 
-    fn complete(&self, policy: &mut Policy) {
+    fn fill_shared_policy(&self, policy: &mut Policy) {
         let Some(options) = policy.profile_data.get::<Options>() else { return };
         policy.apis.retain(|api| !policy.implied_apis.contains(api));
         let bound = options.api_bindings.iter().flat_map(|(_, apis)| apis);
@@ -66,7 +66,7 @@ impl Profile for Kcp {
     }
 
     /// A placement has no count: the whole workload goes to its sync target.
-    fn placed(&self, binding: Binding, policy: &Policy) -> Binding {
+    fn initial_binding(&self, binding: Binding, policy: &Policy) -> Binding {
         Binding { replicas: binding.replicas.filter(|_| policy.kind != DemandKind::Workload), ..binding }
     }
 

@@ -3,7 +3,7 @@
 use super::hashes;
 use crate::fleet::{Note, Outcome, Rejection};
 use crate::profile::{Safeguards, Terminating};
-use crate::scheduler::parts::filter::{candidates, reject_if, unwanted};
+use crate::scheduler::parts::filter::{candidates, policy_rejection, reject_if};
 use crate::scheduler::{Cycle, Decision, Edit};
 
 pub fn decide(safeguards: &Safeguards, cycle: &mut Cycle<'_>) -> Decision {
@@ -14,7 +14,7 @@ pub fn decide(safeguards: &Safeguards, cycle: &mut Cycle<'_>) -> Decision {
     let skip_terminating = safeguards.terminating.is_some_and(|it| it != Terminating::Ignore);
     // Health and load are not looked at, so a dead shard keeps getting its share.
     let shards = candidates(cycle, |shard| {
-        unwanted(&demand.policy, shard)
+        policy_rejection(&demand.policy, shard)
             .or_else(|| reject_if(safeguards.skip_cordoned && shard.spec.cordoned, Rejection::Cordoned))
             .or_else(|| reject_if(skip_terminating && shard.is_terminating(), Rejection::Terminating))
     });

@@ -5,8 +5,8 @@ use super::keys::ClusterKeys;
 use super::options::{Location, Options};
 use crate::fleet::{Name, Note, Outcome, Problem, ProfileData, Rejection, Target};
 use crate::profile::{Safeguards, Terminating};
-use crate::scheduler::parts::filter::{candidates, reject_if, unwanted};
-use crate::scheduler::parts::placement::held;
+use crate::scheduler::parts::filter::{candidates, policy_rejection, reject_if};
+use crate::scheduler::parts::placement::binding_on;
 use crate::scheduler::{Cycle, Decision, Edit};
 
 pub const NO_LOCATION: Problem = Problem { code: "no_location", text: "no location" };
@@ -42,7 +42,7 @@ pub fn decide(safeguards: &Safeguards, cycle: &mut Cycle<'_>) -> Decision {
     let (view, demand) = (cycle.view, cycle.demand);
     let (location, memo) = locate(cycle);
     let targets = location.map(|location| valid_targets(safeguards, cycle, location)).unwrap_or_default();
-    let kept = targets.iter().find(|target| held(view, demand, target.id).is_some());
+    let kept = targets.iter().find(|target| binding_on(view, demand, target.id).is_some());
     let chosen = kept.or_else(|| cycle.random.pick(&targets));
     let mut edits: Vec<Edit> = Vec::new();
     if let (Some(target), None) = (chosen, kept) {
@@ -65,7 +65,7 @@ pub fn decide(safeguards: &Safeguards, cycle: &mut Cycle<'_>) -> Decision {
 fn valid_targets<'a>(safeguards: &Safeguards, cycle: &mut Cycle<'a>, location: Option<&Location>) -> Vec<&'a Target> {
     let (view, demand, policy, now) = (cycle.view, cycle.demand, &cycle.demand.policy, cycle.now);
     let outside = |target: &Target| {
-        unwanted(policy, target)
+        policy_rejection(policy, target)
             .or_else(|| reject_if(location.is_some_and(|it| !it.targets.matches(target)), Rejection::Selector))
     };
     let targets = candidates(cycle, |target| {
@@ -79,7 +79,7 @@ fn valid_targets<'a>(safeguards: &Safeguards, cycle: &mut Cycle<'a>, location: O
         let filters_terminating = match safeguards.terminating {
             None | Some(Terminating::Ignore) => false,
             Some(Terminating::Filter) => true,
-            Some(Terminating::Cap) => held(view, demand, target.id).is_none(),
+            Some(Terminating::Cap) => binding_on(view, demand, target.id).is_none(),
         };
         outside(target)
             .or_else(|| {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::auto_migration::MigrationInfo;
 use super::planner::{ClusterInput, PlannerOptions, Split, at_most};
 use crate::fleet::{Demand, Records, Replicas, Target, TargetId};
-use crate::scheduler::parts::placement::held;
+use crate::scheduler::parts::placement::binding_on;
 
 /// Whether nothing should change, because pods are still being scheduled and no cluster in use has to give any up.
 pub fn waits(
@@ -15,7 +15,8 @@ pub fn waits(
     selected: &[&Target],
     inputs: &[ClusterInput],
 ) -> bool {
-    let current = |target: TargetId| held(view, demand, target).map_or(0, |it| it.replicas.unwrap_or(demand.replicas));
+    let current =
+        |target: TargetId| binding_on(view, demand, target).map_or(0, |it| it.replicas.unwrap_or(demand.replicas));
     let is_placing =
         stuck.admitted.iter().any(|(at, admitted)| admitted != stuck.capacity.get(at).unwrap_or_else(|| current(at)));
     let dropped = view.placement(demand).any(|binding| selected.iter().all(|target| target.id != binding.target));
@@ -32,11 +33,11 @@ pub fn pack(total: Replicas, inputs: &[ClusterInput], admitted: &[Replicas], pla
     if !planner_options.keep_unschedulable {
         let settled: Vec<Replicas> =
             inputs.iter().zip(admitted).map(|(it, count)| at_most(*count, it.limited)).collect();
-        let homeless = total - settled.iter().sum::<Replicas>();
-        if homeless == 0 {
+        let unplaced = total - settled.iter().sum::<Replicas>();
+        if unplaced == 0 {
             return Split { plan: settled, overflow: vec![0; inputs.len()], unplaced: 0 };
         }
-        ideal.overflow.iter_mut().for_each(|overflow| *overflow = (*overflow).min(homeless).max(0));
+        ideal.overflow.iter_mut().for_each(|overflow| *overflow = (*overflow).min(unplaced).max(0));
     }
     let base: Vec<Replicas> = inputs.iter().map(ClusterInput::base).collect();
     let held: Replicas = base.iter().sum();

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use super::auto_migration::AutoMigration;
 use super::keys::{ClusterKeys, KubeAdmiralSettings};
-use crate::controllers::eviction::{self, EvictionRules};
+use crate::controllers::eviction::EvictionRules;
 use crate::controllers::lifecycle::{LeaveRules, Progress, Step};
 use crate::controllers::migration::MigrationController;
 use crate::controllers::scheduling::SchedulingRules;
 use crate::controllers::sync::SyncRules;
 use crate::fleet::{
-    Binding, ControllerName, Demand, DemandKind, Duration, EvictionVerdict, Finalizer, Finalizers, Records, Target,
-    TargetId, Time,
+    Binding, ControllerName, Demand, DemandKind, Duration, Finalizer, Finalizers, Records, Target, Time,
 };
 use crate::profile::{ControlPlane, Settings, Timing};
 use crate::runtime::{Backoff, Call, QueueConfig};
@@ -32,6 +31,7 @@ pub fn build(shared: &Settings, own: &KubeAdmiralSettings) -> ControlPlane {
     plane.health.ready_after = THRESHOLD;
     plane.copy_reports = Some(Duration::seconds(5));
     plane.add_lifecycle(rules);
+    plane.late_controllers = &[ControllerName::MIGRATION];
     plane.add(ControllerName::MIGRATION, || MigrationController::new(AutoMigration));
     plane
 }
@@ -73,13 +73,8 @@ impl SyncRules for Rules {
 /// An eviction is a migration annotation that bars the cluster for a while, and a drain is a taint. The scheduler
 /// reacts to both.
 impl EvictionRules for Rules {
-    fn judge<'a>(
-        &self,
-        view: &'a Records,
-        demand: &Demand,
-        target: TargetId,
-    ) -> (EvictionVerdict, Option<&'a Binding>) {
-        eviction::ignoring_budget(view, demand, target)
+    fn has_budgets(&self) -> bool {
+        false
     }
 
     fn evict(&self, demand: &mut Demand, binding: Binding, now: Time) -> Option<Binding> {

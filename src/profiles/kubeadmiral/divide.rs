@@ -9,7 +9,7 @@ use super::{binpack, weights};
 use crate::fleet::{Effect, Problem, Replicas, Target};
 use crate::profile::Terminating;
 use crate::scheduler::Cycle;
-use crate::scheduler::parts::placement::{Placement, held};
+use crate::scheduler::parts::placement::{Placement, binding_on};
 
 /// For Binpack, `selected` is in rank order.
 pub fn divide(
@@ -32,7 +32,7 @@ pub fn divide(
     let key = view.demand_name(demand.id);
     let stuck = MigrationInfo::of(demand).filter(|_| options.migrate_after.is_some());
     let cluster = |(target, weight): (&&Target, i64)| {
-        let stored = held(view, demand, target.id).map(|binding| binding.replicas);
+        let stored = binding_on(view, demand, target.id).map(|binding| binding.replicas);
         let current = stored.map_or(0, |count| count.unwrap_or(demand.replicas));
         let tainted = filter.version == Version::Head
             && filter.implied_taints.untolerated(policy, target, Effect::NoSchedule) > 0;

@@ -5,7 +5,7 @@ use super::resources::{gpus, resource_totals};
 use crate::fleet::{Demand, Effect, Records, Rejection, ResourceId, Taint, Target, Term, Time};
 use crate::profile::{Safeguards, Terminating};
 use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
-use crate::scheduler::parts::placement::held;
+use crate::scheduler::parts::placement::binding_on;
 
 pub struct Filter {
     pub version: Version,
@@ -32,7 +32,7 @@ impl Filter {
 
     pub fn rejection(&self, view: &Records, demand: &Demand, target: &Target, now: Time) -> Option<Rejection> {
         let (policy, is_head) = (&demand.policy, self.version == Version::Head);
-        let incumbent = || held(view, demand, target.id).is_some();
+        let incumbent = || binding_on(view, demand, target.id).is_some();
         let is_untolerated = |taint: &Taint| {
             !policy.tolerates(taint)
                 && (taint.effect == Effect::NoExecute || (taint.effect == Effect::NoSchedule && !incumbent()))

@@ -191,6 +191,7 @@ pub const IMPORTER: Importer = Importer {
         free_form: &["clusterSelector"],
         ..FieldRules::NONE
     },
+    keeps_empty: &["reschedule_when"],
     ..Importer::new("KubeAdmiral", GROUP, read)
 };
 

@@ -22,7 +22,7 @@ pub enum Strategy {
     Binpack,
 }
 
-/// A difference that schedules only if the policy asks for it.
+/// A change that causes rescheduling only if `reschedule_when` lists it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Trigger {

@@ -7,8 +7,8 @@ use super::import::IMPORTER;
 use super::keys::{ClusterKeys, KubeAdmiralSettings, WorkloadKeys};
 use super::options::Options;
 use super::scheduler::KubeAdmiralScheduler;
-use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData, Target};
-use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
+use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData};
+use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
@@ -17,9 +17,9 @@ pub const REGISTRATION: Registration = Registration {
     timing: control_plane::timing,
     features: Features { rebalance: false, ..Features::DEFAULT },
     sub_tables: &[
-        SubTable::of::<KubeAdmiralSettings>(Place::Scheduler),
-        SubTable::of::<WorkloadKeys>(Place::Workload),
-        SubTable::of::<ClusterKeys>(Place::Cluster),
+        SubTable::of::<KubeAdmiralSettings>(Section::Scheduler),
+        SubTable::of::<WorkloadKeys>(Section::Workload),
+        SubTable::of::<ClusterKeys>(Section::Cluster),
     ],
     importer: Some(&IMPORTER),
     controllers: &[ControllerName::LIFECYCLE, ControllerName::MIGRATION],
@@ -47,7 +47,7 @@ impl Profile for KubeAdmiral {
     }
 
     /// A duplicated workload's placement has no counts.
-    fn placed(&self, binding: Binding, policy: &Policy) -> Binding {
+    fn initial_binding(&self, binding: Binding, policy: &Policy) -> Binding {
         Binding { replicas: binding.replicas.filter(|_| policy.mode == Mode::Divide), ..binding }
     }
 
@@ -60,11 +60,6 @@ impl Profile for KubeAdmiral {
         let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
         let options = Options::resolve(keys, self.own.version, resolver)?;
         edit.set(|policy| &mut policy.profile_data, Some(ProfileData::new(options)));
-        Ok(())
-    }
-
-    fn resolve_cluster(&self, keys: &Written<ProfileData>, _: &mut Resolver, record: &mut Target) -> Result<()> {
-        Arc::make_mut(&mut record.spec).profile_data = ProfileData::clone(keys);
         Ok(())
     }
 

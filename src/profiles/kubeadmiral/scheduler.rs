@@ -83,7 +83,7 @@ impl Scheduler for KubeAdmiralScheduler {
             Some(saved) if !saved.is_outdated_by(&present, options, &self.filter.implied_taints) => {
                 return Decision::default();
             }
-            None if placement::is_whole(view, demand) && !view.placement(demand).any(is_expelled) => {
+            None if placement::is_fully_placed(view, demand) && !view.placement(demand).any(is_expelled) => {
                 Ok(Decision::default())
             }
             _ => self.schedule(cycle, options),

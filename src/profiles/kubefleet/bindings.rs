@@ -3,7 +3,7 @@
 use super::binding_choice::{BindingChoice, Score};
 use crate::fleet::{Binding, BindingState, Demand, Records, TargetId};
 use crate::profile::Terminating;
-use crate::scheduler::{Edit, Place};
+use crate::scheduler::{BindTarget, Edit};
 
 /// Deleting bindings are invisible, so their clusters are free again. Each list is sorted by target.
 pub struct Bindings<'a> {
@@ -61,7 +61,7 @@ impl<'a> Bindings<'a> {
             let obsolete = position(&self.obsolete, target).map(|at| self.obsolete.remove(at));
             match obsolete.or_else(|| position(&self.unscheduled, target).map(|at| self.unscheduled[at])) {
                 Some(&binding) => self.renewed.push(Edit::Renew { binding, memo }),
-                None => self.created.push(Edit::Bind { place: Place::Known(target), replicas: None, memo }),
+                None => self.created.push(Edit::Bind { place: BindTarget::Known(target), replicas: None, memo }),
             }
         }
         self.dropped.append(&mut self.obsolete);

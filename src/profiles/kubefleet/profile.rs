@@ -7,8 +7,8 @@ use super::import::IMPORTER;
 use super::keys::{ClusterKeys, KubeFleetSettings, WorkloadKeys};
 use super::scheduler::KubeFleetScheduler;
 use super::{control_plane, warnings};
-use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData, RolloutLimits, Target};
-use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written, WrittenWorkload};
+use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData, RolloutLimits};
+use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
@@ -21,9 +21,9 @@ pub const REGISTRATION: Registration = Registration {
         ..Features::DEFAULT
     },
     sub_tables: &[
-        SubTable::of::<KubeFleetSettings>(Place::Scheduler),
-        SubTable::of::<WorkloadKeys>(Place::Workload),
-        SubTable::of::<ClusterKeys>(Place::Cluster),
+        SubTable::of::<KubeFleetSettings>(Section::Scheduler),
+        SubTable::of::<WorkloadKeys>(Section::Workload),
+        SubTable::of::<ClusterKeys>(Section::Cluster),
     ],
     importer: Some(&IMPORTER),
     controllers: &[ControllerName::LIFECYCLE, ControllerName::ROLLOUT],
@@ -49,14 +49,14 @@ impl Profile for KubeFleet {
         control_plane::build(&self.shared, &self.own)
     }
 
-    fn complete(&self, policy: &mut Policy) {
+    fn fill_shared_policy(&self, policy: &mut Policy) {
         if policy.kind == DemandKind::Workload {
             policy.mode = Mode::Duplicate;
         }
     }
 
     /// A binding has no count of its own, and has the one that the rollout last gave it.
-    fn placed(&self, binding: Binding, policy: &Policy) -> Binding {
+    fn initial_binding(&self, binding: Binding, policy: &Policy) -> Binding {
         if policy.kind != DemandKind::Workload {
             return binding;
         }
@@ -68,11 +68,6 @@ impl Profile for KubeFleet {
         let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
         let limits = RolloutLimits { max_unavailable: keys.max_unavailable, max_surge: keys.max_surge };
         edit.set(|policy| &mut policy.rollout, Some(limits));
-        Ok(())
-    }
-
-    fn resolve_cluster(&self, keys: &Written<ProfileData>, _: &mut Resolver, record: &mut Target) -> Result<()> {
-        Arc::make_mut(&mut record.spec).profile_data = ProfileData::clone(keys);
         Ok(())
     }
 

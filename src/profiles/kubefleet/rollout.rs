@@ -1,7 +1,7 @@
 //! KubeFleet's rollout controller: it deletes, updates and binds bindings within a rolling update's allowances.
 
 use super::pick::Pick;
-use crate::controllers::retirement::is_progress;
+use crate::controllers::delayed_deletion::is_progress;
 use crate::fleet::{Binding, BindingState, Change, Demand, DemandKind, Duration, RecordKind, Records, Subject, Time};
 use crate::runtime::{Controller, Job, Op, Read, ReconcileContext, Requeue};
 

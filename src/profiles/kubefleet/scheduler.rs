@@ -15,7 +15,7 @@ use super::triggers::{Fulfilled, Triggers};
 use crate::fleet::{DemandId, Outcome, ProfileData, Records, Rejection, Target, TargetId, Time};
 use crate::profile::Settings;
 use crate::scheduler::parts::filter::candidates;
-use crate::scheduler::{Again, Cycle, Decision, Scheduler, WakeEvent};
+use crate::scheduler::{Cycle, Decision, Recheck, Scheduler, WakeEvent};
 
 pub struct KubeFleetScheduler {
     filter: Filter,
@@ -113,7 +113,7 @@ impl Scheduler for KubeFleetScheduler {
                     .filter(|it| demand.memo.get() != Some(it))
                     .map(ProfileData::new);
             }
-            Progress::Unfinished => decision.again = Again::Now,
+            Progress::Unfinished => decision.again = Recheck::Now,
             Progress::Unreported => {}
         }
         decision

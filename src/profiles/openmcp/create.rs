@@ -7,7 +7,7 @@ use super::problems;
 use crate::fleet::{Claim, Demand, Name, Problem, ProfileData, Purpose, Records, Target, TargetSpec, Tenancy};
 use crate::profile::{ClusterName, Safeguards};
 use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix, random_suffix};
-use crate::scheduler::{Cycle, Edit, Place};
+use crate::scheduler::{BindTarget, Cycle, Edit};
 
 const DELETE_WITHOUT_REQUESTS: &str = "clusters.openmcp.cloud/delete-without-requests";
 const MAX_PREFIX_LENGTH: usize = 55;
@@ -84,7 +84,7 @@ pub fn create(
 pub fn at(address: Address, view: &Records, request: &Demand, purpose: &Purpose) -> Result<Grant, Problem> {
     let (name, spec) = (address.slot_name(view), spec(&address, purpose, Template::of(purpose)?));
     let edit = Edit::MakeCluster { name: name.clone(), spec, claims: vec![claim_of(request)] };
-    Ok(Grant { address, place: Place::New(name), edit: Some(edit) })
+    Ok(Grant { address, place: BindTarget::New(name), edit: Some(edit) })
 }
 
 fn spec(address: &Address, purpose: &Purpose, template: &Template) -> TargetSpec {

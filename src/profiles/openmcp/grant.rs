@@ -3,12 +3,12 @@
 use super::address::Address;
 use super::problems;
 use crate::fleet::{Claim, Demand, Problem, Target};
-use crate::scheduler::{Edit, Place};
+use crate::scheduler::{BindTarget, Edit};
 
 /// A cluster for a request, and the edit that gives it the request's claim if it lacks that.
 pub struct Grant {
     pub address: Address,
-    pub place: Place,
+    pub place: BindTarget,
     pub edit: Option<Edit>,
 }
 
@@ -24,6 +24,6 @@ impl Grant {
         if edit.is_some() && cluster.is_terminating() {
             return Err(problems::CLUSTER_DELETING);
         }
-        Ok(Self { address: Address::of(cluster), place: Place::Known(cluster.id), edit })
+        Ok(Self { address: Address::of(cluster), place: BindTarget::Known(cluster.id), edit })
     }
 }

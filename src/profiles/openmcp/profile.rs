@@ -8,16 +8,16 @@ use super::keys::{ClusterKeys, OpenMcpSettings, Template, namespace_of};
 use super::scheduler::OpenMcpScheduler;
 use super::{control_plane, create};
 use crate::fleet::{Claim, DemandId, DemandKind, Incarnation, ProfileData, Purpose, Target};
-use crate::keys::{Place, Resolver, Result, SubTable, Warnings, Written};
+use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written};
 use crate::profile::{ClusterName, ControlPlane, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
 pub const REGISTRATION: Registration = Registration {
     sub_tables: &[
-        SubTable::of::<OpenMcpSettings>(Place::Scheduler),
-        SubTable::of::<ClusterKeys>(Place::Cluster),
-        SubTable::of::<Template>(Place::Purpose),
+        SubTable::of::<OpenMcpSettings>(Section::Scheduler),
+        SubTable::of::<ClusterKeys>(Section::Cluster),
+        SubTable::of::<Template>(Section::Purpose),
     ],
     importer: Some(&IMPORTER),
     ..Registration::new("openmcp", &[DemandKind::Request], build)

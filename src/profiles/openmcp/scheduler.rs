@@ -13,7 +13,7 @@ use crate::fleet::{
 use crate::profile::Safeguards;
 use crate::scheduler::parts::filter::{candidates, reject_if};
 use crate::scheduler::parts::wake;
-use crate::scheduler::{Again, Cycle, Decision, Edit, Place, Scheduler, WakeEvent};
+use crate::scheduler::{BindTarget, Cycle, Decision, Edit, Recheck, Scheduler, WakeEvent};
 
 pub struct OpenMcpScheduler {
     settings: OpenMcpSettings,
@@ -92,7 +92,7 @@ impl Scheduler for OpenMcpScheduler {
                 edits if edits.is_empty() || !view.bindings(request.id).iter().any(Binding::is_evicted) => {
                     self.schedule(cycle, purpose)
                 }
-                edits => return Decision { again: Again::Now, ..Decision::new(Outcome::Skipped, edits) },
+                edits => return Decision { again: Recheck::Now, ..Decision::new(Outcome::Skipped, edits) },
             },
         };
         let Grant { address, place, edit } = match grant {
@@ -100,8 +100,8 @@ impl Scheduler for OpenMcpScheduler {
             Err(problem) => return Decision::error(problem),
         };
         let slot = match &place {
-            Place::Known(target) => Some(*target),
-            Place::New(name) => view.target_id(name),
+            BindTarget::Known(target) => Some(*target),
+            BindTarget::New(name) => view.target_id(name),
         };
         let mut edits: Vec<Edit> = edit.into_iter().collect();
         if binding.is_none_or(|binding| Some(binding.target) != slot) {

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use super::WakeOn;
 use crate::fleet::{
-    Binding, BindingId, BindingMemo, Claim, Demand, Duration, Name, Note, Origin, Outcome, ProfileData, Records,
-    Replicas, Target, TargetId, TargetSpec,
+    Binding, BindingId, BindingMemo, Claim, Demand, Duration, Name, Note, Outcome, ProfileData, Records, Replicas,
+    TargetId, TargetSpec,
 };
+use crate::scheduler::parts::claims;
 use crate::scheduler::parts::placement::{self, Placement};
 
-use crate::scheduler::{Again, Conventions, Cycle, Decision, Edit, Place};
+use crate::scheduler::{BindTarget, Conventions, Cycle, Decision, Edit, Recheck};
 
 const MAX_REPLICAS: Replicas = 1_000_000_000;
 const MAX_NAME_LENGTH: usize = 512;
@@ -30,16 +31,11 @@ pub struct Answer {
 
 /// Takes the request's claim off every cluster that it does not keep, and deletes those that this leaves unused.
 pub fn release_claims(view: &Records, demand: &Demand, keeps: impl Fn(TargetId) -> bool) -> Vec<Edit> {
-    let left = view.clusters().filter(|it| it.claims.iter().any(|claim| claim.demand == demand.id) && !keeps(it.id));
-    let edit =
-        |cluster: &Target| match cluster.claims.iter().copied().filter(|it| it.demand != demand.id).collect::<Vec<_>>()
-        {
-            claims if claims.is_empty() && cluster.origin == Origin::OnDemand => {
-                Edit::DeleteCluster { target: cluster.id }
-            }
-            claims => Edit::SetClaims { target: cluster.id, claims },
-        };
-    if demand.policy.purpose.is_some() { left.map(|cluster| edit(cluster)).collect() } else { Vec::new() }
+    if demand.policy.purpose.is_some() {
+        claims::release(view, |claim| claim.demand == demand.id, keeps)
+    } else {
+        Vec::new()
+    }
 }
 
 impl Answer {
@@ -54,10 +50,12 @@ impl Answer {
         let mut create: Option<Name> = None;
         for edit in &decision.edits {
             match edit {
-                Edit::Bind { place: Place::Known(target), replicas, .. } => {
+                Edit::Bind { place: BindTarget::Known(target), replicas, .. } => {
                     assign.insert(name(*target), count(*replicas))
                 }
-                Edit::Bind { place: Place::New(made), replicas, .. } => assign.insert(made.clone(), count(*replicas)),
+                Edit::Bind { place: BindTarget::New(made), replicas, .. } => {
+                    assign.insert(made.clone(), count(*replicas))
+                }
                 Edit::Resize { binding, replicas } => assign.insert(name(binding.target), count(*replicas)),
                 Edit::Renew { binding, .. } => assign.insert(name(binding.target), count(binding.replicas)),
                 Edit::Unbind { binding } | Edit::Unschedule { binding } => assign.remove(&name(binding.target)),
@@ -85,7 +83,8 @@ impl Answer {
             }
             (_, None) => Decision::new(Outcome::Placed, Vec::new()),
         };
-        decision.again = self.again.map_or(decision.again, |wait| Again::At(cycle.now + wait.max(Duration::millis(1))));
+        decision.again =
+            self.again.map_or(decision.again, |wait| Recheck::At(cycle.now + wait.max(Duration::millis(1))));
         decision.memo = self.memo.or(decision.memo);
         Ok(decision)
     }
@@ -114,7 +113,7 @@ fn edits(
         if view.target_id(&name).is_none() {
             let replicas = assign.remove(&name).filter(|count| *count > 0);
             edits.extend(replicas.map(|_| Edit::Bind {
-                place: Place::New(name),
+                place: BindTarget::New(name),
                 replicas,
                 memo: BindingMemo::default(),
             }));
@@ -147,7 +146,7 @@ fn edits(
     };
     edits.extend(placement::replace(view, demand, placement).into_iter().map(|edit| match edit {
         Edit::Unbind { binding } if unschedules => Edit::Unschedule { binding },
-        Edit::Bind { place: Place::Known(target), replicas, memo } => match unscheduled_on(target) {
+        Edit::Bind { place: BindTarget::Known(target), replicas, memo } => match unscheduled_on(target) {
             Some(old) => Edit::Renew { binding: Binding { replicas, ..*old }, memo },
             None => Edit::bind(target, replicas),
         },

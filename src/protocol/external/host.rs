@@ -37,8 +37,8 @@ enum DecidedBy {
     BuiltIn,
 }
 
-pub struct Host<G> {
-    external: G,
+pub struct ExternalScheduler<E> {
+    external: E,
     built_in: Box<dyn Scheduler>,
     conventions: Conventions,
     subscriptions: WakeSubscriptions,
@@ -47,14 +47,14 @@ pub struct Host<G> {
     error: FirstError,
 }
 
-impl<G: External> Host<G> {
-    pub fn new(external: G, built_in: Box<dyn Scheduler>, conventions: Conventions, error: FirstError) -> Self {
+impl<E: External> ExternalScheduler<E> {
+    pub fn new(external: E, built_in: Box<dyn Scheduler>, conventions: Conventions, error: FirstError) -> Self {
         let (subscriptions, decided_by, clusters_made) = Default::default();
         Self { external, built_in, conventions, subscriptions, decided_by, clusters_made, error }
     }
 }
 
-impl<G: External> Scheduler for Host<G> {
+impl<E: External> Scheduler for ExternalScheduler<E> {
     fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
         self.external.observe(event);
         self.built_in.wake(view, event, now, woken);

@@ -5,5 +5,5 @@ mod host;
 mod subscriptions;
 
 pub use answer::Answer;
-pub use host::{External, FirstError, Host};
+pub use host::{External, ExternalScheduler, FirstError};
 pub use subscriptions::WakeOn;

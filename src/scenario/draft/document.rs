@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::fleet::{Cause, Duration, Finding, FindingKind};
-use crate::keys::{Entry, Keys, Member, Node, Result, Value, write};
+use crate::keys::{Entry, Field, Keys, Node, Result, Value, write};
 use crate::profile::Registry;
 use crate::scenario::document::is_entry_list;
 use crate::scenario::plan::Plan;
@@ -31,7 +31,7 @@ impl Draft {
     /// Laid out as people write scenarios: plain keys, settings, entries, and last what is expected.
     pub fn to_toml(&self) -> String {
         let vocabulary = &self.registry.vocabulary;
-        let declared = Member::keys(ScenarioKeys::MEMBERS, vocabulary);
+        let declared = Field::keys(ScenarioKeys::FIELDS, vocabulary);
         let place = |entry: &&Entry| match declared.iter().position(|(key, _)| *key == entry.key) {
             Some(position) if is_entry_list(&entry.key, vocabulary) => 2 + position,
             _ if entry.key == "expect" => usize::MAX,

@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 use super::document::Draft;
 use super::names::{self, Namespace};
 use crate::fleet::{Duration, Name, Time};
-use crate::keys::{Entry, Keys, Member, Node, Value};
+use crate::keys::{Entry, Field, Keys, Node, Value};
 use crate::scenario::plan::{Action, Plan};
 use crate::scenario::typed::events::ChaosTiming;
 
@@ -72,13 +72,13 @@ fn event(draft: &Draft, plan: &Plan, generated: &ChaosEvent) -> Option<Node> {
     event.put_text("action", chaos.event.verb);
     generated.subject.iter().for_each(|(key, name)| event.put_text(key, name));
     let subject_keys: &[&str] = match chaos.event.action {
-        Action::OnTargets(..) if written.get("cluster_of").is_some() => &["cluster_of"],
-        Action::OnTargets(..) => &["cluster", "shard", "selector"],
+        Action::Targets(..) if written.get("cluster_of").is_some() => &["cluster_of"],
+        Action::Targets(..) => &["cluster", "shard", "selector"],
         _ => Namespace::Demands.lists(),
     };
     let is_kept = |key: &str| {
         key != "name"
-            && Member::find(ChaosTiming::MEMBERS, key, &draft.registry.vocabulary).is_none()
+            && Field::find(ChaosTiming::FIELDS, key, &draft.registry.vocabulary).is_none()
             && !subject_keys.contains(&key)
     };
     written.entries().ok()?.iter().filter(|entry| is_kept(&entry.key)).for_each(|entry| event.put(entry.clone()));

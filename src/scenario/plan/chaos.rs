@@ -47,21 +47,21 @@ pub enum RangeTarget {
 impl RangeTarget {
     pub fn set(&self, action: &mut Action, value: i64) {
         match (self, action) {
-            (Self::Replicas, Action::OnDemands(_, DemandAction::Edit { replicas, .. })) => *replicas = Some(value),
-            (Self::Clusters, Action::OnDemands(_, DemandAction::Edit { clusters: Some(clusters), .. })) => {
+            (Self::Replicas, Action::Demands(_, DemandAction::Edit { replicas, .. })) => *replicas = Some(value),
+            (Self::Clusters, Action::Demands(_, DemandAction::Edit { clusters: Some(clusters), .. })) => {
                 *clusters = u32::try_from(value).ok();
             }
-            (Self::Rate, Action::OnControlPlane(ControlPlaneFault::ApiErrors { per_million, .. })) => {
+            (Self::Rate, Action::ControlPlane(ControlPlaneFault::ApiErrors { per_million, .. })) => {
                 *per_million = value.unsigned_abs()
             }
             (
                 Self::Capacity { resource, unit, scale },
-                Action::OnTargets(_, TargetAction::Change(TargetChange::Resize(amounts))),
+                Action::Targets(_, TargetAction::Change(TargetChange::Resize(amounts))),
             ) => {
                 let amount = Amount::from_millis(unit.as_millis().saturating_mul(value));
                 amounts.set(*resource, scale.map_or(amount, |scale| amount.scaled(scale)));
             }
-            (Self::ByCluster(field, clusters), Action::OnDemands(_, DemandAction::Edit { policy: Some(edit), .. })) => {
+            (Self::ByCluster(field, clusters), Action::Demands(_, DemandAction::Edit { policy: Some(edit), .. })) => {
                 let (field, clusters) = (*field, clusters.clone());
                 edit.push(move |policy| {
                     let numbers = field(policy);

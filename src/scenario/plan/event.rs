@@ -6,7 +6,7 @@ use wildmatch::WildMatch;
 
 use crate::fleet::{
     Apis, ControllerName, Delay, DemandId, Duration, IntOrPercent, Labels, Name, PolicyEdit, RecordKind, Replicas,
-    Request, Selector, Taint, TargetId, Time, Toleration, Verb,
+    ResourceRequests, Selector, Taint, TargetId, Time, Toleration, Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -38,9 +38,9 @@ pub enum Batch {
 
 #[derive(Clone, Debug)]
 pub enum Action {
-    OnTargets(TargetSelection, TargetAction),
-    OnDemands(Arc<[DemandId]>, DemandAction),
-    OnControlPlane(ControlPlaneFault),
+    Targets(TargetSelection, TargetAction),
+    Demands(Arc<[DemandId]>, DemandAction),
+    ControlPlane(ControlPlaneFault),
 }
 
 /// Which targets an event hits. Only the declared ones are known before the run.
@@ -80,7 +80,7 @@ pub enum TargetChange {
         set: Labels,
         remove: Vec<Name>,
     },
-    Resize(Request),
+    Resize(ResourceRequests),
     SetApis(Apis),
 }
 

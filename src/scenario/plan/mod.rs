@@ -3,11 +3,11 @@
 mod chaos;
 mod event;
 mod expectations;
-mod ready;
+mod planned;
 
 pub use chaos::{Chaos, RangeTarget, RangedKey};
 pub use event::{
     Action, Batch, ControlPlaneFault, DemandAction, PlannedEvent, TargetAction, TargetChange, TargetSelection, Waves,
 };
 pub use expectations::{Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
-pub use ready::{Plan, PlannedDemand, PlannedTarget};
+pub use planned::{Plan, PlannedDemand, PlannedTarget};

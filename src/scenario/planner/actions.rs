@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::{demands, selection};
 use crate::fleet::{ControllerName, DemandId, DemandKind, Name, Verb};
-use crate::keys::{Diagnostic, PolicyKeys, Result, Span, Spelled, Written, WrittenWorkload};
+use crate::keys::{Diagnostic, PolicyKeys, Result, Span, WithSourceText, Written, WrittenWorkload};
 use crate::scenario::plan::{Action, ControlPlaneFault, DemandAction, TargetAction, TargetChange};
 use crate::scenario::typed::actions::{
     ActionKeys, AnyDemandKeys, ControllerKey, LabelKeys, Lasts, ScaleKeys, TargetKeys,
@@ -77,17 +77,16 @@ impl ActionPlanner<'_> {
             ActionKeys::Restore(it) => {
                 for_good(self.on_demands(&[(DemandKind::Request, &it.request)], DemandAction::Restore)?)
             }
-            ActionKeys::Restart(it) => (
-                Action::OnControlPlane(ControlPlaneFault::Restart { controller: self.controller(&it.which) }),
-                it.lasts,
-            ),
+            ActionKeys::Restart(it) => {
+                (Action::ControlPlane(ControlPlaneFault::Restart { controller: self.controller(&it.which) }), it.lasts)
+            }
             ActionKeys::Lag(it) => {
                 let (controller, kind, delay) = (self.controller(&it.which), it.kind, it.delay);
-                (Action::OnControlPlane(ControlPlaneFault::Lag { controller, kind, delay }), it.lasts)
+                (Action::ControlPlane(ControlPlaneFault::Lag { controller, kind, delay }), it.lasts)
             }
             ActionKeys::ApiErrors(it) => {
                 let (controller, per_million) = (self.controller(&it.which), it.rate.low.unsigned_abs());
-                (Action::OnControlPlane(ControlPlaneFault::ApiErrors { controller, per_million }), it.lasts)
+                (Action::ControlPlane(ControlPlaneFault::ApiErrors { controller, per_million }), it.lasts)
             }
         })
     }
@@ -102,7 +101,7 @@ impl ActionPlanner<'_> {
 
     fn on_targets(&self, keys: &TargetKeys, action: TargetAction) -> Result<Action> {
         let selection = selection::plan(keys, self.span, self.context)?;
-        Ok(Action::OnTargets(
+        Ok(Action::Targets(
             selection.ok_or_else(|| self.needs("`cluster`, `shard`, `cluster_of` or `selector`"))?,
             action,
         ))
@@ -116,7 +115,7 @@ impl ActionPlanner<'_> {
         if ids.is_empty() {
             return Err(self.needs(&named.iter().map(|(kind, _)| format!("`{kind}`")).collect::<Vec<_>>().join(" or ")));
         }
-        Ok(Action::OnDemands(ids.into(), action))
+        Ok(Action::Demands(ids.into(), action))
     }
 
     fn label(&self, LabelKeys { labels, remove, .. }: &LabelKeys) -> Result<TargetChange> {
@@ -127,7 +126,7 @@ impl ActionPlanner<'_> {
     }
 
     /// A `scale` has no `policy`.
-    fn edit(&mut self, keys: &ScaleKeys, policy: Option<&Spelled<PolicyKeys>>) -> Result<Action> {
+    fn edit(&mut self, keys: &ScaleKeys, policy: Option<&WithSourceText<PolicyKeys>>) -> Result<Action> {
         let changes_policy = policy.is_some_and(|policy| !policy.text.is_empty());
         let (replicas, clusters) = (keys.replicas.as_ref(), keys.clusters.as_ref());
         if replicas.is_none() && clusters.is_none() && !changes_policy {

@@ -7,12 +7,11 @@ use super::context::Context;
 use super::profiles::{self, Profiles};
 use super::timeline::{TIME_TO_SETTLE, Timeline};
 use super::{chaos, demands, events, expect, selection, targets};
-use crate::fleet::{Catalog, Deadlines, Name, Time, Tolerance};
+use crate::fleet::{Catalog, Name, Time, Tolerance};
 use crate::keys::{Directory, Resolver, Resources, Result, Warnings, Written};
 use crate::profile::{OnDemandNames, Registry, Settings, Timing, TimingKeys, WrittenSettings};
 use crate::scenario::plan::Plan;
 use crate::scenario::typed::ScenarioKeys;
-use crate::scenario::typed::settings::CheckKeys;
 
 const MAX_RESYNCS: i64 = 200_000_000;
 
@@ -67,7 +66,7 @@ pub fn plan(keys: &Written<ScenarioKeys>, stem: &str, variant: Option<Name>, reg
 
     let Context { profiles, control_plane, resolver, timeline, .. } = context;
     catalog.resources = resolver.resources.into_names();
-    let (deadlines, end) = (deadlines(&keys.checks), timeline.end());
+    let (deadlines, end) = (keys.checks, timeline.end());
     require_few_resyncs(&keys.timing, end, demands.len())?;
     Ok(Plan {
         name: keys.name.clone().unwrap_or_else(|| stem.into()),
@@ -91,16 +90,6 @@ pub fn plan(keys: &Written<ScenarioKeys>, stem: &str, variant: Option<Name>, reg
         asserts,
         warnings: resolver.warnings.all,
     })
-}
-
-fn deadlines(keys: &CheckKeys) -> Deadlines {
-    Deadlines {
-        scale_up: keys.scale_up_deadline,
-        recovery: keys.recovery_deadline,
-        drain: keys.drain_deadline,
-        orphan_grace: keys.orphan_grace,
-        view_tolerance: keys.view_tolerance,
-    }
 }
 
 fn require_timely_heartbeats(keys: &TimingKeys, Timing { unready, heartbeat, .. }: &Timing) -> Result<()> {

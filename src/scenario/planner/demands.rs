@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::context::{self, Context};
 use crate::fleet::{
     Amount, Catalog, Demand, DemandEntry, DemandId, DemandKind, Name, PerTarget, Policy, PolicyEdit, PolicyId, Purpose,
-    Replicas, Request, ResourceId, Time,
+    Replicas, ResourceId, ResourceRequests, Time,
 };
 use crate::keys::{Diagnostic, Group, Leaf, Result, Span, Written, WrittenWorkload};
 use crate::profile::Profile;
@@ -32,7 +32,7 @@ pub fn plan_purposes(keys: &ScenarioKeys, context: &mut Context) -> Result<()> {
 enum Entry<'a> {
     Workload(&'a WorkloadKeys),
     Workspace(&'a WorkspaceKeys),
-    Request(&'a RequestKeys),
+    ResourceRequests(&'a RequestKeys),
 }
 
 /// Workloads, then workspaces, then requests.
@@ -42,7 +42,7 @@ fn entries(keys: &ScenarioKeys) -> impl Iterator<Item = (DemandKind, &Span, &Dem
         keys.workspace.iter().map(|it| (DemandKind::Workspace, it.span(), &it.demand, Entry::Workspace(it)));
     workloads
         .chain(workspaces)
-        .chain(keys.request.iter().map(|it| (DemandKind::Request, it.span(), &it.demand, Entry::Request(it))))
+        .chain(keys.request.iter().map(|it| (DemandKind::Request, it.span(), &it.demand, Entry::ResourceRequests(it))))
 }
 
 pub fn groups(keys: &ScenarioKeys) -> Result<Vec<Group<DemandKind>>> {
@@ -57,7 +57,7 @@ struct Template<'a> {
     policy_text: &'a str,
     replicas: Replicas,
     clusters: Option<u32>,
-    request: Request,
+    request: ResourceRequests,
     placed: Option<Placed<'a>>,
 }
 
@@ -80,9 +80,9 @@ pub fn plan(
         let Template { mut policy, policy_text, replicas, clusters, request, placed } = match entry {
             Entry::Workload(keys) => workload(keys, context)?,
             Entry::Workspace(keys) => workspace(keys),
-            Entry::Request(keys) => request(keys, context)?,
+            Entry::ResourceRequests(keys) => request(keys, context)?,
         };
-        context.profiles.chosen.complete(&mut policy);
+        context.profiles.chosen.fill_shared_policy(&mut policy);
         let id = PolicyId::from(policies.len());
         let policy =
             policies.entry((kind, policy_text)).or_insert_with(|| Arc::new(Policy { id, revision: id, ..policy }));
@@ -151,7 +151,7 @@ fn workload<'a>(keys: &'a WorkloadKeys, context: &mut Context) -> Result<Templat
 fn workspace(keys: &WorkspaceKeys) -> Template<'_> {
     let policy = Policy { kind: DemandKind::Workspace, selector: keys.policy.selector.clone(), ..Policy::default() };
     let (request, placed) =
-        (Request::from_iter([(ResourceId::WORKSPACES, Amount::ONE)]), keys.placed.as_ref().map(Placed::One));
+        (ResourceRequests::from_iter([(ResourceId::WORKSPACES, Amount::ONE)]), keys.placed.as_ref().map(Placed::One));
     Template { policy, policy_text: &keys.policy.text, replicas: 1, clusters: None, request, placed }
 }
 
@@ -169,7 +169,7 @@ fn request<'a>(keys: &'a RequestKeys, context: &Context) -> Result<Template<'a>>
         policy_text: &keys.policy.text,
         replicas: 1,
         clusters: None,
-        request: Request::default(),
+        request: ResourceRequests::default(),
         placed,
     })
 }

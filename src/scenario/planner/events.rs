@@ -51,10 +51,10 @@ fn waves(WaveKeys { batch, batch_by, every, wait }: &WaveKeys, action: &Action) 
         (_, Some(size), _) if matches!(**size, IntOrPercent::Count(0) | IntOrPercent::Percent(0)) => {
             return Err(size.error("a wave needs at least one target"));
         }
-        (Action::OnDemands(..) | Action::OnControlPlane(_), _, Some(label)) => {
+        (Action::Demands(..) | Action::ControlPlane(_), _, Some(label)) => {
             return Err(label.error("only clusters and shards have labels").help("use `batch`"));
         }
-        (Action::OnControlPlane(_), ..) => return Err(error("this action has no targets to split into waves")),
+        (Action::ControlPlane(_), ..) => return Err(error("this action has no targets to split into waves")),
         (_, Some(_), Some(_)) => return Err(error("an event takes `batch` or `batch_by`, not both")),
         (_, Some(size), None) => Batch::Size(**size),
         (_, None, Some(label)) => Batch::ByLabel(Name::clone(label)),

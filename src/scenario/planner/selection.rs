@@ -55,7 +55,7 @@ fn add_clusters(pattern: &str, span: &Span, context: &Context, to: &mut TargetSe
 
 /// The labels that the event sets, and those that it removes.
 pub fn label_changes(event: &PlannedEvent) -> Option<(&Labels, &[Name])> {
-    let Action::OnTargets(_, TargetAction::Change(TargetChange::Label { set, remove })) = &event.action else {
+    let Action::Targets(_, TargetAction::Change(TargetChange::Label { set, remove })) = &event.action else {
         return None;
     };
     Some((set, remove))
@@ -75,7 +75,7 @@ pub fn require_matchable_selectors(events: &[(&ActionKeys, &PlannedEvent)], flee
         })
     };
     for (keys, event) in events {
-        let (Action::OnTargets(targets, _) | Action::OnDemands(_, DemandAction::Evict(Some(targets)))) = &event.action
+        let (Action::Targets(targets, _) | Action::Demands(_, DemandAction::Evict(Some(targets)))) = &event.action
         else {
             continue;
         };

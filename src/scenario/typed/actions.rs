@@ -4,9 +4,9 @@ use schemars::{Schema, SchemaGenerator};
 
 use crate::fleet::{Apis, ControllerName, Delay, Duration, Labels, RecordKind, Selector, Taint, Toleration, Verb};
 use crate::keys::{
-    ClusterCount, Clusters, Flatten, Forever, Format, Identifier, Keys, Limit, Map, Member, Node, Or, PolicyKeys,
-    Ranged, Reader, ReplicaCount, Requests, Result, Shards, Spelled, Table, Value, Workloads, Workspaces, Written,
-    keys, parse, range_ends, schema,
+    ClusterCount, Clusters, Field, Flatten, Forever, Format, Identifier, Keys, Limit, Map, Node, Or, PolicyKeys,
+    Ranged, Reader, ReplicaCount, Requests, Result, Shards, Table, Value, WithSourceText, Workloads, Workspaces,
+    Written, keys, parse, range_ends, schema,
 };
 
 macro_rules! actions {
@@ -18,11 +18,11 @@ macro_rules! actions {
 
         impl ActionKeys {
             /// The keys of every action together.
-            pub const ALL: &'static [Member] = &[$(Member::Group(<$keys>::MEMBERS),)*];
+            pub const ALL: &'static [Field] = &[$(Field::Group(<$keys>::FIELDS),)*];
 
-            pub fn members(verb: Verb) -> &'static [Member] {
+            pub fn members(verb: Verb) -> &'static [Field] {
                 match verb {
-                    $(Verb::$verb => <$keys>::MEMBERS,)*
+                    $(Verb::$verb => <$keys>::FIELDS,)*
                 }
             }
 
@@ -208,7 +208,7 @@ keys! {
 keys! {
     pub struct EditKeys {
         scale: Flatten<ScaleKeys>,
-        policy: Flatten<Spelled<PolicyKeys>>,
+        policy: Flatten<WithSourceText<PolicyKeys>>,
     }
 }
 

@@ -5,7 +5,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use crate::fleet::{Amount, Duration, Selector, Tenancy, Time};
 use crate::keys::{
     ByCluster, ClusterCount, Clusters, Defaulted, Flatten, Format, Identifier, Map, Node, PolicyKeys, PurposeTables,
-    Ranged, Reader, ReplicaCount, Result, Shards, Spelled, Text, Value, Whole, Written, keys, schema,
+    Ranged, Reader, ReplicaCount, Result, Shards, Text, Value, Whole, WithSourceText, Written, keys, schema,
 };
 
 pub const MAX_DEMANDS: i64 = 1_000_000;
@@ -34,7 +34,7 @@ keys! {
         resources: Map<Amount> = Vec::new(),
         /// How many clusters to choose, or "all"
         clusters: Defaulted<Ranged<ClusterCount>> = Ranged::fixed(None),
-        policy: Flatten<Spelled<PolicyKeys>>,
+        policy: Flatten<WithSourceText<PolicyKeys>>,
     }
 }
 
@@ -43,7 +43,7 @@ keys! {
         demand: Flatten<DemandKeys>,
         /// Where it runs at time 0
         placed: Option<Written<Shards>>,
-        policy: Flatten<Spelled<WorkspacePolicyKeys>>,
+        policy: Flatten<WithSourceText<WorkspacePolicyKeys>>,
     }
 }
 
@@ -59,7 +59,7 @@ keys! {
         demand: Flatten<DemandKeys>,
         /// Where it runs at time 0
         placed: Option<Written<Clusters>>,
-        policy: Flatten<Spelled<RequestPolicyKeys>>,
+        policy: Flatten<WithSourceText<RequestPolicyKeys>>,
     }
 }
 

@@ -5,14 +5,14 @@ use schemars::{Schema, SchemaGenerator};
 use super::actions::ActionKeys;
 use crate::fleet::{IntOrPercent, Time, Verb};
 use crate::keys::{
-    Diagnostic, Flatten, Format, Identifier, Keys, Member, Node, Period, Reader, Result, Shape, Table, Whole, Written,
+    Diagnostic, Field, Flatten, Format, Identifier, Keys, Node, Period, Reader, Result, Shape, Table, Whole, Written,
     choice, keys, nearest, schema, write,
 };
 
 /// What the chaos of one run may be expected to make.
 pub const MAX_CHAOS_EVENTS: i64 = 1_000_000;
 
-/// A generator without a name draws under the text of these keys. Seeds depend on it, so the list must not change.
+/// An unnamed generator's random stream is named from these keys' text. Seeds depend on it, so the list must not change.
 const STREAM_NAME_KEYS: [&str; 9] =
     ["action", "workload", "workspace", "request", "controller", "cluster", "shard", "cluster_of", "selector"];
 
@@ -83,17 +83,17 @@ impl<T: Keys> Format for Timed<T> {
     type Value = Self;
 
     const SHAPE: Shape =
-        Shape::Table(&[Member::Group(T::MEMBERS), Member::Group(CommonKeys::MEMBERS), Member::Group(ActionKeys::ALL)]);
+        Shape::Table(&[Field::Group(T::FIELDS), Field::Group(CommonKeys::FIELDS), Field::Group(ActionKeys::ALL)]);
 
     fn read(node: &Node, reader: Reader<'_>) -> Result<Self> {
         let verb = Verb::read(node.get("action").ok_or_else(|| missing_action(node))?, reader)?;
-        let can_last = Member::find(ActionKeys::members(verb), "for", reader.vocabulary).is_some();
+        let can_last = Field::find(ActionKeys::members(verb), "for", reader.vocabulary).is_some();
         if let Some(lasts) = node.get("for").filter(|_| !can_last) {
             return Err(lasts
                 .error(format!("`for` has no meaning for `{verb}`"))
                 .help("remove it, and undo this in another event"));
         }
-        let members = [T::MEMBERS, CommonKeys::MEMBERS, ActionKeys::members(verb)].map(Member::Group);
+        let members = [T::FIELDS, CommonKeys::FIELDS, ActionKeys::members(verb)].map(Field::Group);
         let table = Table::open(node, verb.into(), &members, reader)?;
         let (common, action) = (CommonKeys::read_keys(&table, reader)?, ActionKeys::read(verb, &table, reader)?);
         Ok(Self { common, action, can_last, timing: T::read_keys(&table, reader)? })
@@ -101,7 +101,7 @@ impl<T: Keys> Format for Timed<T> {
 
     /// It has the keys of every action together. Which ones an action takes or needs is left to `simulate check`.
     fn schema(generator: &mut SchemaGenerator) -> Schema {
-        let mut table = schema::table(&[T::MEMBERS, CommonKeys::MEMBERS].map(Member::Group), generator);
+        let mut table = schema::table(&[T::FIELDS, CommonKeys::FIELDS].map(Field::Group), generator);
         let mut actions = schema::table(ActionKeys::ALL, generator);
         actions.remove("required");
         schema::add_keys(&mut table, actions);

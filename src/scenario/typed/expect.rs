@@ -7,8 +7,8 @@ use strum::VariantArray;
 
 use crate::fleet::{Cause, FindingKind, IntOrPercent, Metric, Replicas, Stat, Time};
 use crate::keys::{
-    ByWord, Diagnostic, Entry, Flatten, Format, Identifier, Keys, Leaf, Map, Member, Node, Reader, ReplicaCount,
-    Result, Shape, Table, Written, keys, parse, schema,
+    ByWord, Diagnostic, Entry, Field, Flatten, Format, Identifier, Keys, Leaf, Map, Node, Reader, ReplicaCount, Result,
+    Shape, Table, Written, keys, parse, schema,
 };
 use crate::scenario::plan::{Bound, FindingBound};
 
@@ -83,7 +83,7 @@ impl Format for Bound {
 pub struct FindingBounds(pub BTreeMap<FindingKind, FindingBound>);
 
 impl Keys for FindingBounds {
-    const MEMBERS: &'static [Member] = &[Member::Computed {
+    const FIELDS: &'static [Field] = &[Field::Computed {
         keys: |_| FindingKind::VARIANTS.iter().map(|kind| (kind.into(), Shape::Plain)).collect(),
         schema: |_| schema::object(FindingKind::VARIANTS.iter().map(finding_schema)),
     }];

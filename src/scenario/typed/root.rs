@@ -5,7 +5,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use super::demands::{PurposeKeys, RequestKeys, WorkloadKeys, WorkspaceKeys};
 use super::events::{ChaosKeys, EventKeys};
 use super::expect::{AssertKeys, ExpectKeys, ExpectTable};
-use super::settings::{CapacityScale, CheckKeys, SchedulerKeys};
+use super::settings::{CapacityScale, Deadlines, SchedulerKeys};
 use super::targets::{ClusterKeys, ShardKeys};
 use crate::fleet::{Margin, Metric, Time};
 use crate::keys::{
@@ -38,7 +38,7 @@ keys! {
         /// How long things take
         timing: TimingKeys = TimingKeys::default(),
         /// The detectors' deadlines
-        checks: CheckKeys = CheckKeys::default(),
+        checks: Deadlines = Deadlines::default(),
         /// What has to hold for the run to pass
         expect: ExpectTable = ExpectKeys::default(),
         /// Read by `simulate sweep`

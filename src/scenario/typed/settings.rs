@@ -14,13 +14,15 @@ keys! {
 }
 
 keys! {
-    pub struct CheckKeys: Default in "[checks]" {
+    /// How long the detectors wait before they call something a finding.
+    #[derive(Copy)]
+    pub struct Deadlines: Default in "[checks]" {
         /// For new replicas to run
-        scale_up_deadline: Duration = Duration::minutes(5),
+        scale_up as "scale_up_deadline": Duration = Duration::minutes(5),
         /// For lost replicas to be replaced
-        recovery_deadline: Duration = Duration::minutes(10),
+        recovery as "recovery_deadline": Duration = Duration::minutes(10),
         /// For a drain to finish
-        drain_deadline: Duration = Duration::minutes(30),
+        drain as "drain_deadline": Duration = Duration::minutes(30),
         /// Before an orphan or a leak counts
         orphan_grace: Duration = Duration::minutes(5),
         /// How stale a controller's view may be

@@ -18,7 +18,7 @@ pub fn candidates<'a>(cycle: &mut Cycle<'a>, rejection: impl Fn(&Target) -> Opti
 }
 
 /// Rejects by `only`, `selector` and `affinity`.
-pub fn unwanted(policy: &Policy, target: &Target) -> Option<Rejection> {
+pub fn policy_rejection(policy: &Policy, target: &Target) -> Option<Rejection> {
     reject_if(!policy.lists(target.id), Rejection::NotListed)
         .or_else(|| reject_if(!policy.selects(target), Rejection::Selector))
 }

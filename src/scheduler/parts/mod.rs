@@ -1,6 +1,7 @@
 //! Pieces from which profiles are put together.
 
 pub mod apportion;
+pub mod claims;
 pub mod filter;
 pub mod names;
 

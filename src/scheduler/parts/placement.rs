@@ -7,7 +7,7 @@ use crate::scheduler::Edit;
 pub type Placement = Vec<(TargetId, Option<Replicas>)>;
 
 /// The demand's binding on the target.
-pub fn held<'a>(view: &'a Records, demand: &Demand, target: TargetId) -> Option<&'a Binding> {
+pub fn binding_on<'a>(view: &'a Records, demand: &Demand, target: TargetId) -> Option<&'a Binding> {
     view.bindings_on(demand.id, target).iter().find(|binding| binding.serves(demand))
 }
 
@@ -18,7 +18,7 @@ pub fn replace(view: &Records, demand: &Demand, mut placement: Placement) -> Vec
         placement.binary_search_by_key(&view.rank(binding.target), |(target, _)| view.rank(*target)).is_ok()
     };
     let dropped = view.placement(demand).filter(|binding| !is_kept(binding)).map(|&binding| Edit::Unbind { binding });
-    let set = placement.iter().filter_map(|&(target, replicas)| match held(view, demand, target) {
+    let set = placement.iter().filter_map(|&(target, replicas)| match binding_on(view, demand, target) {
         None => Some(Edit::bind(target, replicas)),
         Some(&binding) => (binding.replicas != replicas).then_some(Edit::Resize { binding, replicas }),
     });
@@ -30,8 +30,8 @@ pub fn outcome(demand: &Demand, placement: &Placement) -> Outcome {
     if placed >= demand.wanted() { Outcome::Placed } else { Outcome::Partial }
 }
 
-/// Whether the demand came with all its replicas placed, before any scheduler had seen it.
-pub fn is_whole(view: &Records, demand: &Demand) -> bool {
+/// Whether the demand's bindings add up to what it wants.
+pub fn is_fully_placed(view: &Records, demand: &Demand) -> bool {
     let placed: Replicas = view.placement(demand).map(|binding| binding.share(demand)).sum();
     placed > 0 && if demand.goes_everywhere() { placed >= demand.wanted() } else { placed == demand.wanted() }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::question::{Address, Chooser, Purpose, Question};
+use super::question::{Address, ChoiceKind, Chooser, Question};
 use crate::fleet::{Catalog, ControllerName, Delay, DemandId, Duration, IdMap, Subject, TargetId};
 use crate::random::{Source, SubjectKey};
 
@@ -38,21 +38,21 @@ impl Choices {
         self.keys.targets[target] = SubjectKey::of(name);
     }
 
-    pub fn about(&mut self, purpose: Purpose, subject: Subject, occurrence: u32) -> Draws<'_> {
-        self.at(purpose, self.keys.of(subject), occurrence)
+    pub fn about(&mut self, kind: ChoiceKind, subject: Subject, occurrence: u32) -> Draws<'_> {
+        self.at(kind, self.keys.of(subject), occurrence)
     }
 
-    pub fn about_copy(&mut self, purpose: Purpose, demand: DemandId, target: TargetId, occurrence: u32) -> Draws<'_> {
-        self.at(purpose, self.keys.demands[demand].with(self.keys.targets[target]), occurrence)
+    pub fn about_copy(&mut self, kind: ChoiceKind, demand: DemandId, target: TargetId, occurrence: u32) -> Draws<'_> {
+        self.at(kind, self.keys.demands[demand].with(self.keys.targets[target]), occurrence)
     }
 
-    /// For a purpose that says by itself whom it concerns.
-    pub fn nth(&mut self, purpose: Purpose, occurrence: u32) -> Draws<'_> {
-        self.at(purpose, SubjectKey::default(), occurrence)
+    /// For a kind of choice that has no subject.
+    pub fn nth(&mut self, kind: ChoiceKind, occurrence: u32) -> Draws<'_> {
+        self.at(kind, SubjectKey::default(), occurrence)
     }
 
-    fn at(&mut self, purpose: Purpose, subject: SubjectKey, occurrence: u32) -> Draws<'_> {
-        Draws { choices: self, address: Address { purpose, subject, controller: None, occurrence, draw: 0 } }
+    fn at(&mut self, kind: ChoiceKind, subject: SubjectKey, occurrence: u32) -> Draws<'_> {
+        Draws { choices: self, address: Address { kind, subject, controller: None, occurrence, draw: 0 } }
     }
 }
 
@@ -76,8 +76,9 @@ impl Draws<'_> {
 
     pub fn delay(&mut self, delay: Delay) -> Duration {
         let question = Question::Delay(delay);
-        // A fixed delay takes no draw, and seeds depend on that. A chooser may still lengthen it.
-        millis(if delay.is_fixed() { self.choices.chooser.choose(self.address, question) } else { self.ask(question) })
+        // A fixed delay takes no draw, and seeds depend on that. A chooser may still lengthen it, so it has an address.
+        let fixed = Address { draw: Address::FIXED_DELAY, ..self.address };
+        millis(if delay.is_fixed() { self.choices.chooser.choose(fixed, question) } else { self.ask(question) })
     }
 
     pub fn gap(&mut self, mean: Duration) -> Duration {

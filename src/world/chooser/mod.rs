@@ -7,5 +7,5 @@ mod streams;
 pub use choices::{Choices, Draws};
 #[cfg(feature = "internals")]
 pub use question::{Address, Question};
-pub use question::{Chooser, Purpose};
+pub use question::{ChoiceKind, Chooser};
 pub use streams::RandomStreams;

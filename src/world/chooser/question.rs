@@ -5,7 +5,7 @@ use crate::random::SubjectKey;
 
 /// What a choice decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Purpose {
+pub enum ChoiceKind {
     /// How long a watch event takes.
     Watch,
     /// How much longer it takes under `lag`.
@@ -37,7 +37,7 @@ pub enum Purpose {
 /// An address can come up again, as when a call is retried for the same generation of a binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
-    pub purpose: Purpose,
+    pub kind: ChoiceKind,
     pub subject: SubjectKey,
     /// The controller that it concerns, where each has choices of its own.
     pub controller: Option<ControllerName>,
@@ -45,6 +45,11 @@ pub struct Address {
     pub occurrence: u32,
     /// Counts the draws of an occurrence that needs several.
     pub draw: u32,
+}
+
+impl Address {
+    /// The `draw` of a delay that has only one value.
+    pub const FIXED_DELAY: u32 = u32::MAX;
 }
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 //!
 //! Users keep seeds, so an address must keep its answer from release to release.
 
-use super::question::{Address, Chooser, Purpose, Question};
+use super::question::{Address, ChoiceKind, Chooser, Question};
 use crate::random::{Random, Source, Stream, SubjectKey};
 
 const STREAMS: [&str; 10] =
@@ -28,19 +28,19 @@ impl RandomStreams {
 
     fn at(&mut self, address: Address) -> &mut Random {
         if self.next != Some(address) {
-            let stream = match address.purpose {
-                Purpose::Watch => 0,
-                Purpose::Lag => 1,
-                Purpose::Reconcile => 2,
-                Purpose::ApiError => 3,
-                Purpose::Apply => 4,
-                Purpose::Startup => 5,
-                Purpose::Provision => 6,
-                Purpose::Heartbeat => 7,
-                Purpose::Decision => 8,
-                Purpose::Eviction => 9,
-                Purpose::ChaosGap(generator) => STREAMS.len() + 2 * generator as usize,
-                Purpose::ChaosEvent(generator) => STREAMS.len() + 2 * generator as usize + 1,
+            let stream = match address.kind {
+                ChoiceKind::Watch => 0,
+                ChoiceKind::Lag => 1,
+                ChoiceKind::Reconcile => 2,
+                ChoiceKind::ApiError => 3,
+                ChoiceKind::Apply => 4,
+                ChoiceKind::Startup => 5,
+                ChoiceKind::Provision => 6,
+                ChoiceKind::Heartbeat => 7,
+                ChoiceKind::Decision => 8,
+                ChoiceKind::Eviction => 9,
+                ChoiceKind::ChaosGap(generator) => STREAMS.len() + 2 * generator as usize,
+                ChoiceKind::ChaosEvent(generator) => STREAMS.len() + 2 * generator as usize + 1,
             };
             let controller = address.controller.map_or(0, |name| u64::from(name.number()) << 56);
             self.random = self.streams[stream].open(address.subject, u64::from(address.occurrence) ^ controller);

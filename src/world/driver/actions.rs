@@ -13,11 +13,9 @@ use crate::world::state::State;
 /// Whom the action names now. Targets are in name order.
 pub fn subjects(action: &Action, state: &State<'_>) -> Vec<Subject> {
     match action {
-        Action::OnTargets(selection, _) => {
-            targets::resolve(selection, state).into_iter().map(Subject::Target).collect()
-        }
-        Action::OnDemands(demands, _) => demands.iter().copied().map(Subject::Demand).collect(),
-        Action::OnControlPlane(_) => Vec::new(),
+        Action::Targets(selection, _) => targets::resolve(selection, state).into_iter().map(Subject::Target).collect(),
+        Action::Demands(demands, _) => demands.iter().copied().map(Subject::Demand).collect(),
+        Action::ControlPlane(_) => Vec::new(),
     }
 }
 
@@ -40,20 +38,20 @@ pub fn play(
     let (verb, mut hit) = (event.verb, false);
     let ids = || subjects.iter().filter_map(|subject| subject.target());
     match &event.action {
-        Action::OnTargets(_, TargetAction::Upgrade) => {
+        Action::Targets(_, TargetAction::Upgrade) => {
             ids().for_each(|id| hit |= upgrades::begin(id, event.lasts, faults, state))
         }
-        Action::OnTargets(_, action) => {
+        Action::Targets(_, action) => {
             let fault = undo_later(event, ids().collect(), faults, &mut state.env);
             ids().for_each(|id| hit |= targets::act(verb, id, action, fault, state));
         }
-        Action::OnDemands(_, action) => {
+        Action::Demands(_, action) => {
             subjects
                 .iter()
                 .filter_map(|it| it.demand())
                 .for_each(|id| hit |= demands::act(verb, id, action, edit, state));
         }
-        Action::OnControlPlane(kind) => {
+        Action::ControlPlane(kind) => {
             hit = true;
             state.env.note_action(verb, None);
             state.control_plane_faults.begin(undo_later(event, Vec::new(), faults, &mut state.env), *kind);

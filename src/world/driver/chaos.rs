@@ -7,19 +7,19 @@ use super::{actions, targets};
 use crate::fleet::{Duration, Subject, Time};
 use crate::scenario::{Action, Chaos, Plan, RangeTarget, TargetSelection};
 use crate::trace::Fact;
-use crate::world::chooser::{Choices, Purpose};
+use crate::world::chooser::{ChoiceKind, Choices};
 use crate::world::manifests::EditId;
 use crate::world::state::State;
 
 /// When the generator at that position in the plan makes its events.
 pub fn times(chaos: &Chaos, index: u32, choices: &mut Choices) -> impl Iterator<Item = Time> {
-    let mut draws = choices.nth(Purpose::ChaosGap(index), 0);
+    let mut draws = choices.nth(ChoiceKind::ChaosGap(index), 0);
     let next = move |at: &Time| Some(*at + draws.gap(chaos.every).max(Duration::millis(1)));
     std::iter::successors(Some(chaos.event.at), next).skip(1).take_while(|at| *at < chaos.until)
 }
 
-/// For each generator with `max_at_once`, the faults of each event that may still be in force. An event that made
-/// none lasts for ever.
+/// For each generator with `max_at_once`, the fault ids of its events that may still be in force. An empty range is an
+/// event that is never undone.
 pub struct Generators(Vec<Vec<Range<usize>>>);
 
 impl Generators {
@@ -39,20 +39,20 @@ impl Generators {
 
         let candidates = candidates(&chaos.event.action, state);
         let (mut event, left) = (chaos.event.clone(), chaos.until - state.env.now());
-        let mut draws = state.env.choices.nth(Purpose::ChaosEvent(index), occurrence);
+        let mut draws = state.env.choices.nth(ChoiceKind::ChaosEvent(index), occurrence);
         event.lasts = chaos.lasts.map(|lasts| draws.delay(lasts).min(left));
         let numbers: Vec<i64> = chaos.ranges.iter().map(|it| draws.within(it.range.clone())).collect();
         chaos.ranges.iter().zip(&numbers).for_each(|(it, number)| it.target.set(&mut event.action, *number));
         let picked = match &event.action {
-            Action::OnControlPlane(_) => None,
-            Action::OnDemands(demands, _) => draws.pick_subject(demands, Subject::Demand).map(Subject::Demand),
-            Action::OnTargets(..) => match draws.pick_subject(&candidates, |subject| subject) {
+            Action::ControlPlane(_) => None,
+            Action::Demands(demands, _) => draws.pick_subject(demands, Subject::Demand).map(Subject::Demand),
+            Action::Targets(..) => match draws.pick_subject(&candidates, |subject| subject) {
                 None => return,
                 picked => picked,
             },
         };
         let subjects: Vec<Subject> = match (&event.action, picked) {
-            (Action::OnTargets(selection, _), Some(Subject::Demand(request))) => {
+            (Action::Targets(selection, _), Some(Subject::Demand(request))) => {
                 let narrowed = TargetSelection { clusters_of: vec![request], ..selection.clone() };
                 targets::resolve(&narrowed, state).into_iter().map(Subject::Target).collect()
             }
@@ -78,12 +78,12 @@ impl Generators {
 /// What an action on targets picks from: the requests of `cluster_of`, or else the selected targets that are there.
 fn candidates(action: &Action, state: &State<'_>) -> Vec<Subject> {
     match action {
-        Action::OnTargets(selection, _) if selection.clusters_of.is_empty() => {
+        Action::Targets(selection, _) if selection.clusters_of.is_empty() => {
             let present =
                 targets::resolve(selection, state).into_iter().filter(|id| state.hub.records().target(*id).is_some());
             present.map(Subject::Target).collect()
         }
-        Action::OnTargets(selection, _) => selection.clusters_of.iter().copied().map(Subject::Demand).collect(),
-        Action::OnDemands(..) | Action::OnControlPlane(_) => Vec::new(),
+        Action::Targets(selection, _) => selection.clusters_of.iter().copied().map(Subject::Demand).collect(),
+        Action::Demands(..) | Action::ControlPlane(_) => Vec::new(),
     }
 }

@@ -4,7 +4,7 @@ use super::targets;
 use crate::fleet::{Actor, Binding, BindingState, Claim, Demand, DemandId, Finalizer, Subject, Target, TargetId, Verb};
 use crate::random::Source;
 use crate::scenario::{DemandAction, PlannedDemand, TargetSelection};
-use crate::world::chooser::Purpose;
+use crate::world::chooser::ChoiceKind;
 use crate::world::manifests::EditId;
 use crate::world::state::State;
 
@@ -13,11 +13,11 @@ pub fn arrive(planned: &PlannedDemand, state: &mut State<'_>) {
     let (plan, demand, policy) = (state.plan, planned.record.id, &planned.record.policy);
     state.create_demand(demand);
     let owner = state.manifests.get_mut(demand).incarnation;
-    let finalizers = plan.control_plane.bindings.finalizers().with(Finalizer::Sync);
+    let finalizers = plan.control_plane.new_binding_finalizers().with(Finalizer::Sync);
     let template = Binding { demand, owner, state: BindingState::Bound, finalizers, ..Binding::default() };
     for (target, replicas) in planned.placed.iter() {
         let binding = Binding { target, replicas: Some(replicas), ..template };
-        let binding = state.hub.create_binding(plan.profile.placed(binding, policy));
+        let binding = state.hub.create_binding(plan.profile.initial_binding(binding, policy));
         if state.members.get(target).exists() {
             state.members.place(&binding, replicas, &mut state.env);
         }
@@ -91,6 +91,6 @@ fn eviction_targets(demand: &Demand, selection: Option<&TargetSelection>, state:
     let occurrence = &mut state.manifests.get_mut(demand.id).random_evictions;
     *occurrence += 1;
     let random: &mut dyn Source =
-        &mut state.env.choices.about(Purpose::Eviction, Subject::Demand(demand.id), *occurrence);
+        &mut state.env.choices.about(ChoiceKind::Eviction, Subject::Demand(demand.id), *occurrence);
     random.pick(&bound).into_iter().copied().collect()
 }

@@ -26,7 +26,7 @@ impl Invariants {
     /// Checks one event, given its facts and the state after it. Now and then it also audits the whole state.
     pub fn after_event(&mut self, facts: &[Fact], state: &State<'_>) -> Checked {
         for fact in facts {
-            self.replicas.observe(fact, state.hub.records())?;
+            self.replicas.observe(fact, state.env.now(), state.hub.records())?;
             if let Fact::Write { change, .. } = fact {
                 self.versions.observe(change, state.hub.records())?;
                 self.history.observe(change);

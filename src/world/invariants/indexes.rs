@@ -6,7 +6,10 @@ use crate::world::state::State;
 
 pub fn check(state: &State<'_>) -> Checked {
     of_members(state)?;
-    of_records(state.hub.records(), "the hub")?;
+    let hub = state.hub.records();
+    of_records(hub, "the hub")?;
+    let mut bindings = hub.catalog().demands.iter().flat_map(|(demand, _)| hub.bindings(demand));
+    require!(bindings.all(|it| !hub.target_name(it.target).is_empty()), "the hub has a binding on no known target");
     state.processes.iter().try_for_each(|process| {
         let cache = process.runtime.as_ref().and_then(|runtime| runtime.cache());
         cache.map_or(Ok(()), |cache| of_records(cache, process.name.as_str()))

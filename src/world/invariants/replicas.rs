@@ -1,9 +1,9 @@
-//! Replicas are conserved: every count on a member follows from the facts, and only sync or a fault changes a total.
+//! Replicas are conserved: every count on a member follows from the facts, and only sync raises a total.
 
 use rustc_hash::FxHashMap;
 
 use super::violation::{Checked, require};
-use crate::fleet::{DemandId, Records, TargetId};
+use crate::fleet::{DemandId, Records, TargetId, Time};
 use crate::trace::{ChangedBy, Counts, Fact};
 use crate::world::state::State;
 
@@ -12,15 +12,19 @@ use crate::world::state::State;
 pub struct ReplicaLedger(FxHashMap<(DemandId, TargetId), Counts>);
 
 impl ReplicaLedger {
-    pub fn observe(&mut self, fact: &Fact, names: &Records) -> Checked {
+    pub fn observe(&mut self, fact: &Fact, now: Time, names: &Records) -> Checked {
         let &Fact::Replicas { demand, target, before, after, changed_by } = fact else { return Ok(()) };
         let (name, on) = (names.demand_name(demand), names.target_name(target));
         let known = self.0.remove(&(demand, target)).unwrap_or_default();
         require!(known == before, "replicas of {name} on {on} changed with no fact, from {known:?} to {before:?}");
         require!(after.pending.min(after.starting).min(after.running) >= 0, "{name} on {on} has {after:?}");
-        // What is `placed` appears on an empty member without sync.
-        let may_change_total = changed_by != ChangedBy::Member || before.total() == 0;
-        require!(may_change_total || after.total() == before.total(), "{on} made or lost replicas of {name} by itself");
+        let is_allowed = match changed_by {
+            ChangedBy::Sync => true,
+            ChangedBy::Fault => after.total() <= before.total(),
+            // What is `placed` appears without sync.
+            ChangedBy::Member => after.total() == before.total() || (now == Time::ZERO && before.total() == 0),
+        };
+        require!(is_allowed, "{on} made or lost replicas of {name} by itself");
         self.0.extend((after.total() > 0).then_some(((demand, target), after)));
         Ok(())
     }

@@ -1,18 +1,21 @@
 //! Room is conserved: each running total of resources equals the sum of what takes them.
 
 use super::violation::{Checked, require};
-use crate::fleet::{Load, Records, Replicas};
+use crate::fleet::{DemandId, Load, Records, Replicas, Subject, TargetId};
 use crate::world::state::State;
 
 pub fn check(state: &State<'_>) -> Checked {
     of_members(state)?;
-    of_records(state.hub.records(), "the hub")?;
-    for process in &state.processes {
-        // A job that is under way may have reserved room.
-        let idle = process.runtime.as_ref().filter(|runtime| runtime.running_keys().next().is_none());
-        idle.and_then(|runtime| runtime.cache()).map_or(Ok(()), |cache| of_records(cache, process.name.as_str()))?;
-    }
-    Ok(())
+    of_records(state.hub.records(), &[], "the hub")?;
+    state.processes.iter().try_for_each(|process| {
+        let cached = process.runtime.as_ref().and_then(|runtime| Some((runtime.cache()?, runtime)));
+        let Some((cache, runtime)) = cached else { return Ok(()) };
+        let (mut reserved, name) = (runtime.assumed(), process.name.as_str());
+        let has_job = |demand: DemandId| runtime.running_keys().any(|key| key == Subject::Demand(demand));
+        require!(reserved.iter().all(|(demand, ..)| has_job(*demand)), "{name} holds room for a job that has ended");
+        reserved.sort_unstable_by_key(|(_, target, _)| *target);
+        of_records(cache, &reserved, name)
+    })
 }
 
 fn of_members(state: &State<'_>) -> Checked {
@@ -34,12 +37,15 @@ fn of_members(state: &State<'_>) -> Checked {
     Ok(())
 }
 
-fn of_records(records: &Records, holder: &str) -> Checked {
+/// `reserved` is sorted by target.
+fn of_records(records: &Records, reserved: &[(DemandId, TargetId, Replicas)], holder: &str) -> Checked {
     for &target in records.target_ids() {
         let (mut load, mut replicas): (Load, Replicas) = (records.catalog().targets[target].foreign.clone(), 0);
-        for binding in records.demands_on(target).flat_map(|demand| records.bindings_on(demand, target)) {
-            load.add(records.request(binding.demand), binding.room_held());
-            replicas += binding.room_held();
+        let bindings = records.demands_on(target).flat_map(|demand| records.bindings_on(demand, target));
+        let reserved = reserved[reserved.partition_point(|it| it.1 < target)..].iter().take_while(|it| it.1 == target);
+        for (demand, count) in bindings.map(|it| (it.demand, it.room_held())).chain(reserved.map(|it| (it.0, it.2))) {
+            load.add(records.request(demand), count);
+            replicas += count;
         }
         let name = records.target_name(target);
         require!(

@@ -21,7 +21,8 @@ pub fn diagnose(truth: Truth<'_>, demand: &Demand, cycle_ran: bool) -> Diagnosis
         !fits && truth.hub.targets().any(|target| fit::is_eligible(truth, demand, target) && usable(target.id))
     };
     let stuck = truth.hub.placement(demand).filter_map(|binding| {
-        let count = demand.useful(intended(binding, demand)) - fit::own(truth, demand, binding.target).running;
+        let count = demand.counted_replicas(intended(binding, demand))
+            - fit::replicas_on(truth, demand, binding.target).running;
         (count > 0).then(|| (binding, count, obstacle(truth, demand, binding)))
     });
     let is_transient = |cause: Cause| matches!(cause, Cause::StillStarting | Cause::NotDelivered);
@@ -51,7 +52,7 @@ fn intended(binding: &Binding, demand: &Demand) -> Replicas {
 }
 
 fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> Cause {
-    let (member, own) = (truth.members.get(binding.target), fit::own(truth, demand, binding.target));
+    let (member, own) = (truth.members.get(binding.target), fit::replicas_on(truth, demand, binding.target));
     match truth.hub.target(binding.target) {
         None => Cause::TargetGone,
         Some(target) if target.is_terminating() => Cause::TerminatingCluster,

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use crate::checks::fit::{self, Fit};
-use crate::fleet::{Change, Demand, DemandId, IdMap, Request, TargetId};
+use crate::fleet::{Change, Demand, DemandId, IdMap, ResourceRequests, TargetId};
 use crate::trace::Fact;
 use crate::world::Truth;
 
@@ -13,7 +13,7 @@ use crate::world::Truth;
 struct FittingDemands {
     demands: BTreeSet<DemandId>,
     /// The most that any of them asks of each resource. While this fits, they all do.
-    largest_request: Request,
+    largest_request: ResourceRequests,
 }
 
 #[derive(Default)]
@@ -88,7 +88,7 @@ impl FitCache {
             let fitting = &mut self.by_target[target];
             fitting.demands.remove(&id);
             if fitting.demands.is_empty() {
-                fitting.largest_request = Request::default();
+                fitting.largest_request = ResourceRequests::default();
             }
         }
     }

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::checks::replica_status::StatusChange;
-use crate::fleet::{Deadlines, Duration, FindingKind, Replicas, Time};
+use crate::fleet::{Duration, FindingKind, Replicas, Time};
+use crate::world::Deadlines;
 
 /// Replicas that went missing at one instant.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ use crate::fleet::{BindingState, Change, Demand, Duration, RecordKind, Records, 
 use crate::runtime::{Controller, Job, Op, Read, ReconcileContext, Requeue};
 
 /// Holds the function that says how long the demand's bindings stay after they are unscheduled.
-pub struct RetirementController<F>(pub F);
+pub struct DelayedDeletionController<F>(pub F);
 
 /// Whether the change could let a rollout go on.
 pub fn is_progress(change: &Change) -> bool {
@@ -17,7 +17,7 @@ pub fn is_progress(change: &Change) -> bool {
     }
 }
 
-impl<F: Fn(&Records, &Demand) -> Duration> Controller for RetirementController<F> {
+impl<F: Fn(&Records, &Demand) -> Duration> Controller for DelayedDeletionController<F> {
     fn reads(&self, _kind: RecordKind) -> Read {
         Read::Live
     }

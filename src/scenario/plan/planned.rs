@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::{Action, Assertion, Chaos, Expectations, PlannedEvent};
-use crate::fleet::{Catalog, Deadlines, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
+use crate::fleet::{Catalog, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
 use crate::keys::Diagnostic;
 use crate::profile::{ControlPlane, Profile, Timing};
+use crate::scenario::typed::settings::Deadlines;
 
 #[derive(Clone, Debug)]
 pub struct PlannedTarget {
@@ -59,9 +60,9 @@ impl Plan {
     /// Targets, demands, events and asserts, each weighed roughly by the memory that it takes.
     pub fn size(&self) -> u64 {
         let named = |event: &PlannedEvent| match &event.action {
-            Action::OnTargets(targets, _) => targets.declared.len(),
-            Action::OnDemands(demands, _) => demands.len(),
-            Action::OnControlPlane(_) => 0,
+            Action::Targets(targets, _) => targets.declared.len(),
+            Action::Demands(demands, _) => demands.len(),
+            Action::ControlPlane(_) => 0,
         };
         let events = self.script.iter().chain(self.chaos.iter().map(|chaos| &chaos.event));
         let events: usize = events.map(|event| 1 + named(event) / 64).sum();

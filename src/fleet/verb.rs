@@ -1,0 +1,35 @@
+//! What a scenario can do.
+
+use strum::{EnumString, IntoStaticStr, VariantNames};
+
+/// The name of a scenario's action.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Verb {
+    Cordon,
+    Uncordon,
+    Drain,
+    Partition,
+    Heal,
+    Crash,
+    Recover,
+    Taint,
+    Untaint,
+    Label,
+    Resize,
+    SetApis,
+    Upgrade,
+    Terminate,
+    Lose,
+    Scale,
+    Edit,
+    Evict,
+    Delete,
+    Create,
+    Touch,
+    Rebalance,
+    Restore,
+    Restart,
+    Lag,
+    ApiErrors,
+}

@@ -1,0 +1,48 @@
+//! What a controller can ask of a member, or of the cloud. The runtime only carries these.
+
+use std::sync::Arc;
+
+use crate::fleet::{Binding, BindingId, DemandId, Policy, Replicas, TargetId};
+
+/// A request to a member. A controller may have only one under way for each [`CallKey`].
+#[derive(Clone, Debug)]
+pub enum Call {
+    Apply {
+        binding: Binding,
+        replicas: Replicas,
+        policy: Arc<Policy>,
+    },
+    Remove {
+        demand: DemandId,
+        target: TargetId,
+        binding: BindingId,
+    },
+    /// Deletes every workload's copy on it.
+    RemoveAll(TargetId),
+    /// Tells it that it is leaving the fleet. What runs there goes on running.
+    Unjoin(TargetId),
+}
+
+/// The copy that a call is about, or with no demand the member as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CallKey {
+    pub demand: Option<DemandId>,
+    pub target: TargetId,
+}
+
+impl Call {
+    pub fn key(&self) -> CallKey {
+        match self {
+            Self::Apply { binding, .. } => CallKey { demand: Some(binding.demand), target: binding.target },
+            Self::Remove { demand, target, .. } => CallKey { demand: Some(*demand), target: *target },
+            Self::RemoveAll(target) | Self::Unjoin(target) => CallKey { demand: None, target: *target },
+        }
+    }
+}
+
+/// A request to the cloud that has the machines of clusters made on demand.
+#[derive(Clone, Copy, Debug)]
+pub enum MachineOrder {
+    Provision(TargetId),
+    Destroy(TargetId),
+}
