@@ -48,7 +48,21 @@ pub mod internals {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
     open!(
-        engine, experiment, fleet, keys, profile, profiles, random, report, results, runtime, scenario, scheduler,
-        trace, world
+        checks,
+        controllers,
+        engine,
+        experiment,
+        fleet,
+        keys,
+        profile,
+        profiles,
+        random,
+        report,
+        results,
+        runtime,
+        scenario,
+        scheduler,
+        trace,
+        world
     );
 }

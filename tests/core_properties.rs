@@ -121,7 +121,14 @@ impl Case {
             max: clusters().filter_map(|(index, it)| Some((id(index), it.max?))).collect(),
             spread: self
                 .spread
-                .then(|| Spread { by: "zone".into(), max_skew: 1, soft: false, min: None, max: None })
+                .then(|| Spread {
+                    by: "zone".into(),
+                    max_skew: 1,
+                    soft: false,
+                    is_skew_written: false,
+                    min: None,
+                    max: None,
+                })
                 .into_iter()
                 .collect(),
             ..Policy::default()

@@ -177,7 +177,7 @@ impl<'view> Target<'view> {
 
     /// How many of the demand's replicas are assigned to it now.
     pub fn assigned(self) -> i64 {
-        self.binding().map_or(0, |binding| binding.share(self.demand.record))
+        self.binding().map_or(0, |binding| binding.replicas.unwrap_or(binding.share(self.demand.record)).max(0))
     }
 
     /// How many of those its member last reported running.

@@ -36,5 +36,5 @@ pub trait Detector {
     /// Nothing changes up to and including `until`.
     fn advance(&mut self, _until: Time, _context: &DetectorContext<'_>) {}
 
-    fn finish(&mut self, end: Time) -> Vec<Finding>;
+    fn finish(&mut self, end: Time, context: &DetectorContext<'_>) -> Vec<Finding>;
 }

@@ -80,7 +80,7 @@ impl<S: LastingState> Detector for AfterGrace<S> {
         }
     }
 
-    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
         self.episodes.take()
     }
 }

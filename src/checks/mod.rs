@@ -7,13 +7,15 @@ mod detector;
 mod detectors;
 mod dips;
 mod episodes;
-mod fit;
+
 mod grace;
 mod metrics;
+pub mod reading;
 mod recent_views;
+mod recheck;
 mod replica_status;
 mod suite;
 
 pub use detectors::Timers;
 pub use dips::Dip;
-pub use suite::Checks;
+pub use suite::{CheckResults, Checks};

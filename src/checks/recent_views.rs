@@ -1,8 +1,13 @@
 //! What the hub's records said a moment ago, which is all that a controller can be expected to know.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use crate::fleet::{Binding, BindingId, Change, Demand, DemandId, Duration, IdMap, Records, Replicas, TargetId, Time};
+use super::reading::wants;
+use crate::fleet::{
+    Binding, BindingId, Change, Demand, DemandId, Duration, IdMap, Records, Replicas, Target, TargetId, Time,
+};
 use crate::trace::Fact;
 
 #[derive(Clone, Copy)]
@@ -19,6 +24,8 @@ pub struct RecentViews {
     /// Each with the time until which a controller may still believe it.
     old_values: IdMap<DemandId, SmallVec<[(Time, OldValue); 1]>>,
     believed_ready_until: IdMap<TargetId, Option<Time>>,
+    /// Each target's records before its spec or APIs changed, with the time until which a controller may believe each.
+    old_targets: IdMap<TargetId, Vec<(Time, Arc<Target>)>>,
 }
 
 impl RecentViews {
@@ -26,13 +33,19 @@ impl RecentViews {
         self.now = now;
         for fact in facts.iter().filter(|_| now > Time::ZERO) {
             let Fact::Write { change, .. } = fact else { continue };
+            if let Change::Target { old: Some(old), new, .. } = change
+                && (&old.spec, &old.report.apis) != (&new.spec, &new.report.apis)
+            {
+                self.old_targets[new.id].retain(|(until, _)| *until >= now);
+                self.old_targets[new.id].push((now + max_view_age, Arc::clone(old)));
+            }
             let (demand, value) = match change {
                 Change::Target { old: Some(old), new, gone } if old.is_ready() && (*gone || !new.is_ready()) => {
                     self.believed_ready_until[new.id] = Some(now + max_view_age);
                     continue;
                 }
                 Change::Demand { old: Some(old), new, .. } if old.generation != new.generation => {
-                    (new.id, OldValue::Wanted(old.wanted()))
+                    (new.id, OldValue::Wanted(wants::total(old)))
                 }
                 Change::Binding { old: Some(old), new, .. } if old.status.running != new.status.running => {
                     (new.demand, OldValue::Running(new.id, old.status.running))
@@ -52,6 +65,11 @@ impl RecentViews {
 
     fn recent(&self, demand: DemandId) -> impl Iterator<Item = OldValue> + '_ {
         self.old_values[demand].iter().filter(|(until, _)| *until >= self.now).map(|(_, value)| *value)
+    }
+
+    /// Each record of the target that a controller may still believe, the present one included.
+    pub fn target<'a>(&'a self, hub: &'a Records, id: TargetId) -> impl Iterator<Item = &'a Arc<Target>> {
+        self.old_targets[id].iter().filter(|(until, _)| *until >= self.now).map(|(_, old)| old).chain(hub.target(id))
     }
 
     /// Each count of running replicas that the binding has shown lately.

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::SmallVec;
 
-use super::fit;
-use crate::fleet::{Change, Demand, DemandId, FilterCache, IdMap, Incarnation, Mode, Replicas, TargetId};
-use crate::trace::Fact;
+use super::reading::{eligibility, fit, room, spread, wants};
+use crate::fleet::{Change, Demand, DemandId, FilterCache, IdMap, Incarnation, Mode, Name, Replicas, Target, TargetId};
+use crate::trace::{ChangedBy, Fact};
 use crate::world::Truth;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,12 +31,15 @@ pub struct StatusChange {
     pub demand: DemandId,
     pub before: ReplicaStatus,
     pub after: ReplicaStatus,
+    /// Whether its replicas changed, other than by a fault.
+    pub has_moved: bool,
 }
 
 #[derive(Default)]
 pub struct StatusTracker {
     statuses: IdMap<DemandId, ReplicaStatus>,
     touched: Vec<DemandId>,
+    has_moved: IdMap<DemandId, bool>,
     changes: Vec<StatusChange>,
     /// The demands that want a copy on every cluster. What they want changes with the fleet.
     everywhere: BTreeSet<DemandId>,
@@ -59,8 +62,9 @@ impl StatusTracker {
         let mut fleet_changed = false;
         for fact in facts {
             match fact {
-                Fact::Replicas { demand, target, before, after, .. } => {
+                Fact::Replicas { demand, target, before, after, changed_by } => {
                     self.touched.push(*demand);
+                    self.has_moved[*demand] |= *changed_by != ChangedBy::Fault;
                     if before.admitted() != after.admitted() {
                         self.recheck_vacancies(*target, truth);
                     }
@@ -80,7 +84,8 @@ impl StatusTracker {
 
     fn recheck_vacancies(&mut self, target: TargetId, truth: Truth<'_>) {
         self.vacancies[target].retain(|id, fitted| {
-            let fits = truth.hub.active_demand(*id).map(|demand| truth.members.room(*id, target) >= demand.replicas);
+            let fits =
+                truth.hub.active_demand(*id).map(|demand| room::on_member(truth, *id, target) >= demand.replicas);
             if fits != Some(*fitted) {
                 self.touched.push(*id);
             }
@@ -100,6 +105,7 @@ impl StatusTracker {
                 demand: id,
                 before: std::mem::replace(&mut self.statuses[id], after),
                 after,
+                has_moved: std::mem::take(&mut self.has_moved[id]),
             });
         }
         self.touched = touched;
@@ -107,13 +113,13 @@ impl StatusTracker {
 
     fn count(&mut self, demand: &Demand, truth: Truth<'_>) -> ReplicaStatus {
         let copies = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
-        let each = copies.map(|copy| demand.counted_replicas(copy.counts.running));
+        let each = copies.map(|copy| wants::counted(demand, copy.counts.running));
         let running: Replicas = each.clone().sum();
-        let status = ReplicaStatus { owner: demand.incarnation, wanted: demand.wanted(), met: running, running };
+        let status = ReplicaStatus { owner: demand.incarnation, wanted: wants::total(demand), met: running, running };
         if demand.policy.mode == Mode::Divide {
             return status;
         }
-        if demand.goes_everywhere() {
+        if wants::is_everywhere(demand) {
             let (wanted, met) = self.count_everywhere(demand, truth);
             if wanted > 0 {
                 return ReplicaStatus { wanted, met, ..status };
@@ -124,28 +130,62 @@ impl StatusTracker {
         ReplicaStatus { met: each.iter().rev().take(demand.clusters.unwrap_or(1) as usize).sum(), ..status }
     }
 
-    /// Counts each cluster that is not terminating, matches the demand, and holds a copy or could take one.
     fn count_everywhere(&mut self, demand: &Demand, truth: Truth<'_>) -> (Replicas, Replicas) {
         self.everywhere.insert(demand.id);
-        let policy = &demand.policy;
-        let (mut wanted, mut met): (Replicas, Replicas) = (0, 0);
-        for id in self.matches.passing(truth.hub, policy.id, |it| !it.is_terminating() && policy.mismatch(it).is_none())
-        {
-            let (condition, own) = (&truth.members.get(id).condition, fit::replicas_on(truth, demand, id));
-            let hosts_copy = if own.total() > 0 {
-                !condition.crashed && condition.apis.serve(&policy.apis)
-            } else if truth.hub.target(id).is_some_and(|target| fit::is_eligible(truth, demand, target)) {
-                let fits = truth.members.room(demand.id, id) >= demand.replicas;
-                self.vacancies[id].insert(demand.id, fits);
-                fits
-            } else {
-                false
-            };
-            if hosts_copy {
-                wanted += demand.replicas;
-                met += demand.counted_replicas(own.running);
-            }
-        }
-        (wanted, met)
+        let matching = self.matches.passing(truth.hub, demand.policy.id, |target| is_matching(demand, target));
+        let on_vacancy = |target: TargetId, fits: bool| _ = self.vacancies[target].insert(demand.id, fits);
+        let targets = among(truth, demand, matching, on_vacancy);
+        let running = |target: &TargetId| wants::counted(demand, wants::replicas_on(truth, demand, *target).running);
+        (demand.replicas * targets.len() as Replicas, targets.iter().map(running).sum())
     }
+}
+
+fn is_matching(demand: &Demand, target: &Target) -> bool {
+    !target.is_terminating() && eligibility::may_stay(&demand.policy, target)
+}
+
+/// The clusters on which a demand that goes everywhere wants a copy.
+pub fn wanted_on(truth: Truth<'_>, demand: &Demand) -> Vec<TargetId> {
+    among(truth, demand, truth.hub.targets().filter(|it| is_matching(demand, it)).map(|it| it.id), |_, _| {})
+}
+
+/// Those that hold a copy or could take one. `on_vacancy` is told whether a copy fits on each open one that has none.
+fn among(
+    truth: Truth<'_>,
+    demand: &Demand,
+    matching: impl Iterator<Item = TargetId>,
+    mut on_vacancy: impl FnMut(TargetId, bool),
+) -> Vec<TargetId> {
+    let (policy, record) = (&demand.policy, |id: &TargetId| truth.hub.target(*id));
+    let is_wanted = |id: &TargetId| {
+        let condition = &truth.members.get(*id).condition;
+        if wants::replicas_on(truth, demand, *id).total() > 0 {
+            return !condition.crashed && eligibility::missing_api(policy, &condition.apis).is_none();
+        }
+        let (is_open, fits) = (
+            record(id).is_some_and(|it| fit::is_open(truth, demand, it)),
+            room::on_member(truth, demand.id, *id) >= demand.replicas,
+        );
+        if is_open {
+            on_vacancy(*id, fits);
+        }
+        is_open && fits
+    };
+    let mut targets: Vec<TargetId> = matching.filter(is_wanted).collect();
+    if policy.rules.alternatives.is_some() {
+        let is_in = |alternative, id: &TargetId| record(id).is_some_and(|it| eligibility::is_in(alternative, it));
+        let first_usable = || eligibility::alternatives(policy).find(|it| targets.iter().any(|id| is_in(*it, id)));
+        let alternative = wants::alternative_in_use(truth, demand).or_else(first_usable).flatten();
+        targets.retain(|id| is_in(alternative, id));
+    }
+    // A spread that counts values leaves the choice of them to the scheduler.
+    for limit in spread::limits(truth, demand).iter().filter(|it| it.min_values.or(it.max_values).is_some()) {
+        let copies =
+            wants::copies(truth, demand).filter(|(target, counts)| counts.total() > 0 && targets.contains(&target.id));
+        let in_use: BTreeSet<&Name> = copies.filter_map(|(target, _)| target.spec.labels.get(&limit.by)).collect();
+        targets.retain(|id| {
+            record(id).and_then(|it| it.spec.labels.get(&limit.by)).is_some_and(|value| in_use.contains(value))
+        });
+    }
+    targets
 }

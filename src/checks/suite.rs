@@ -6,13 +6,14 @@ use super::dips::{Dip, Dips};
 use super::metrics::MetricsCollector;
 use super::recent_views::RecentViews;
 use super::replica_status::{StatusChange, StatusTracker};
-use crate::fleet::{DemandId, Finding, IdMap, Metrics, Time};
+use crate::fleet::{DemandId, Duration, Finding, IdMap, Metrics, Time};
 use crate::trace::Fact;
 use crate::world::{Deadlines, Truth};
 
 pub struct CheckResults {
     /// In order of time, then kind, subject and target.
     pub findings: Vec<Finding>,
+    pub notes: Vec<Finding>,
     pub metrics: Metrics,
     pub dips: IdMap<DemandId, Option<Dip>>,
     /// The demands that are short, but not yet for long enough to say.
@@ -29,6 +30,9 @@ pub struct Checks {
     others: Vec<Box<dyn Detector>>,
     has_new_facts: bool,
     next_alarm: Option<Time>,
+    /// The lag at the last fact, and the longest that has ended so lately that a decision may still rest on it.
+    lag: Duration,
+    ended_lag: (Duration, Time),
 }
 
 impl Checks {
@@ -43,12 +47,14 @@ impl Checks {
             others: detectors::standard(timers),
             has_new_facts: false,
             next_alarm: None,
+            lag: Duration::ZERO,
+            ended_lag: Default::default(),
         }
     }
 
-    /// Also holds each new binding to its demand's `only`, selector, affinity, tolerations and purpose.
-    pub fn judge_eligibility(&mut self) {
-        self.others.push(Box::<detectors::Eligibility>::default());
+    fn with_ended_lag<'a>(&self, truth: Truth<'a>) -> Truth<'a> {
+        let (lag, until) = self.ended_lag;
+        if truth.now <= until { Truth { injected_lag: truth.injected_lag.max(lag), ..truth } } else { truth }
     }
 
     fn with_detectors(&mut self, truth: Truth<'_>, mut act: impl FnMut(&mut dyn Detector, &DetectorContext<'_>)) {
@@ -68,6 +74,12 @@ impl Checks {
             return;
         }
         self.has_new_facts = true;
+        let earlier = std::mem::replace(&mut self.lag, truth.injected_lag);
+        if earlier > self.lag {
+            self.ended_lag =
+                (self.with_ended_lag(truth).injected_lag.max(earlier), truth.now + self.deadlines.view_tolerance);
+        }
+        let truth = self.with_ended_lag(truth);
         self.recent_views.observe(facts, truth.now, self.deadlines.view_tolerance + truth.injected_lag);
         self.statuses.observe(facts, truth);
         self.metrics.observe(facts, truth);
@@ -99,14 +111,16 @@ impl Checks {
         self.next_alarm = next_alarm;
     }
 
-    pub fn finish(mut self, end: Time) -> CheckResults {
-        let mut findings = self.shortfalls.finish(end);
-        self.others.iter_mut().for_each(|detector| findings.extend(detector.finish(end)));
+    pub fn finish(mut self, end: Time, truth: Truth<'_>) -> CheckResults {
+        let mut findings: Vec<Finding> = Vec::new();
+        self.with_detectors(truth, |detector, context| findings.extend(detector.finish(end, context)));
         findings
             .sort_by(|a, b| (a.since, a.kind, &a.subject, &a.target).cmp(&(b.since, b.kind, &b.subject, &b.target)));
+        let (notes, findings) = findings.into_iter().partition(|it| it.detail.excuse.is_some());
         let undecided = self.shortfalls.undecided(end);
         CheckResults {
             findings,
+            notes,
             metrics: self.metrics.finish(end, self.shortfalls.scale_up_times),
             dips: self.dips.lowest,
             undecided,

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::availability;
 use crate::fleet::{
     Binding, Change, Demand, DemandId, Duration, EvictionVerdict, PerKind, RecordKind, Records, Subject, Target,
-    TargetId, Time, availability,
+    TargetId, Time,
 };
 use crate::runtime::{Controller, EventContext, Job, Op, QueueConfig, Queues, Read, ReconcileContext, Requeue, Write};
 use crate::scheduler::parts::placement::binding_on;

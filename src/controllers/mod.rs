@@ -1,6 +1,7 @@
 //! Controllers that several profiles use. Where profiles differ, each has a small trait whose provided methods are
 //! the usual behaviour.
 
+pub mod availability;
 pub mod delayed_deletion;
 pub mod eviction;
 pub mod health;

@@ -285,11 +285,13 @@ impl Controller for SchedulingController {
         for (target, replicas) in self.reservations.remove(&id).unwrap_or_default() {
             cache.reserve(id, target, -replicas);
             if !stored {
-                self.ask_whom_to_wake(
-                    WakeEvent::RoomReturned(target),
-                    &mut EventContext { view: cache, now, facts: None, queued },
-                );
+                self.scheduler.wake(cache, WakeEvent::RoomReturned(target), now, &mut self.woken);
             }
         }
+        // The demand itself is retried anyway. Two that woke each other at once would never back off.
+        self.woken.sort_unstable();
+        self.woken.dedup();
+        let others = self.woken.drain(..).filter(|other| *other != id);
+        queued.extend(others.map(|other| (Subject::Demand(other), Requeue::AfterBackoff)));
     }
 }

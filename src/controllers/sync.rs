@@ -38,6 +38,11 @@ pub trait SyncRules {
         true
     }
 
+    /// Whether a new binding takes over a copy that has lost its own. If not, that copy is removed first.
+    fn adopts_unbound_copies(&self) -> bool {
+        true
+    }
+
     /// Whether a rollout controller binds new bindings and sets their `rolled_out`, so that sync waits for it.
     fn follows_rollout(&self) -> bool {
         false
@@ -126,8 +131,12 @@ impl SyncController {
         let rules = self.rules_of(view, binding.demand);
         let is_new = !binding.finalizers.has(Finalizer::Sync);
         let replaces_one = || view.bindings_on(binding.demand, binding.target).iter().any(is_outgoing);
+        let has_unbound =
+            |target: &Arc<Target>| target.report.unbound_copies.iter().any(|(id, _)| *id == binding.demand);
+        let finds_unbound = || !rules.adopts_unbound_copies() && view.target(binding.target).is_some_and(has_unbound);
         binding.is_live()
-            && ((is_new && !rules.inherits_copies() && replaces_one()) || rules.awaits_other_removal(view, binding))
+            && ((is_new && ((!rules.inherits_copies() && replaces_one()) || finds_unbound()))
+                || rules.awaits_other_removal(view, binding))
     }
 
     /// What keeps the member from being brought in line with the binding.
@@ -139,7 +148,10 @@ impl SyncController {
         };
         let follows_rollout = self.rules_of(view, binding.demand).follows_rollout() && binding.is_live();
         match view.target(binding.target) {
-            _ if is_done && follows_rollout && demand.is_some_and(|it| binding.rolled_out != Some(it.replicas)) => {
+            _ if is_done
+                && follows_rollout
+                && demand.is_some_and(|it| binding.rolled_out != Some(binding.assigned(it))) =>
+            {
                 Some(SyncBlocker::Rollout)
             }
             _ if is_done => None,
@@ -201,13 +213,15 @@ impl SyncController {
         let first = (id, TargetId::default(), BindingId::default());
         let unbound_copies: Vec<_> =
             self.unbound_copies.range(first..).take_while(|copy| copy.0 == id).copied().collect();
+        let adopts = self.rules_of(view, id).adopts_unbound_copies();
+        let takes_over = |it: &Binding| it.is_live() && (adopts || it.finalizers.has(Finalizer::Sync));
         for (demand, target, binding) in unbound_copies {
             if !view
                 .target(target)
                 .is_some_and(|it| is_usable(it) && it.report.unbound_copies.contains(&(demand, binding)))
             {
                 self.unbound_copies.remove(&(demand, target, binding));
-            } else if !view.bindings_on(demand, target).iter().any(Binding::is_live) {
+            } else if !view.bindings_on(demand, target).iter().any(takes_over) {
                 self.send(Call::Remove { demand, target, binding }, job);
             }
         }
@@ -222,6 +236,11 @@ impl SyncController {
         if gone || !old.is_some_and(same) {
             context.enqueue_all(view.demands_on(new.id).map(Subject::Demand));
         }
+        // A new binding may have been waiting for one of these to go.
+        let removed =
+            old.iter().flat_map(|old| &old.report.unbound_copies).filter(|it| !new.report.unbound_copies.contains(it));
+        let awaited = removed.filter(|(demand, _)| !self.rules_of(view, *demand).adopts_unbound_copies());
+        context.enqueue_all(awaited.map(|(demand, _)| Subject::Demand(*demand)));
         if gone {
             // A cluster that comes back under this name may be a new machine.
             for binding in view.live_bindings_on(new.id) {
@@ -297,10 +316,10 @@ impl Controller for SyncController {
         if result.is_ok() && !self.unbound_copies.remove(&(demand, target, binding)) {
             self.unreported.insert(binding, delivery);
         }
-        if has_successor || (result.is_ok() && delivery == Delivery::Removed) {
-            context.enqueue(Subject::Demand(demand), Requeue::Now);
-        } else if result.is_err() {
+        if result.is_err() {
             context.enqueue(Subject::Demand(demand), Requeue::AfterBackoff);
+        } else if has_successor || delivery == Delivery::Removed {
+            context.enqueue(Subject::Demand(demand), Requeue::Now);
         }
     }
 }

@@ -42,7 +42,8 @@ pub fn of_state(bounds: &StateBounds, truth: Truth<'_>, when: &str) -> Vec<Failu
 
 pub fn of_findings(expect: &Expectations, findings: Vec<Finding>) -> (Vec<ReportedFinding>, Vec<Failure>) {
     let receive = |finding: Finding| {
-        let ignored = expect.ignore_unavoidable && !finding.avoidable;
+        // A stalled event means that the rest of the story was never tested.
+        let ignored = expect.ignore_unavoidable && !finding.avoidable && finding.kind != FindingKind::StalledEvent;
         ReportedFinding { finding, status: if ignored { FindingStatus::Ignored } else { FindingStatus::Expected } }
     };
     let mut reported: Vec<ReportedFinding> = findings.into_iter().map(receive).collect();

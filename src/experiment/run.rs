@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use super::drill::{self, PlacementSnapshot};
 use super::limit::EventLimit;
 use super::{expectations, state};
-use crate::checks::{Checks, Timers};
-use crate::fleet::{Cause, DemandId, Duration, Finding, FindingKind, Records, Time};
+use crate::checks::{CheckResults, Checks, Timers};
+use crate::fleet::{Cause, Duration, Finding, FindingKind, Records, Time, Verb};
 use crate::results::{EndState, Failure, RunResult};
 use crate::scenario::{Assertion, Plan};
 use crate::scheduler::SchedulerFactory;
@@ -133,10 +133,8 @@ impl<'a> RunConfig<'a> {
         }
         let events = plan.script.iter().chain(plan.chaos.iter().map(|chaos| &chaos.event));
         let first_event = events.map(|event| event.at).min().filter(|_| !self.summary_only);
-        let mut checks = Checks::new(plan.deadlines, timers(plan));
-        if self.scheduler.is_some() {
-            checks.judge_eligibility();
-        }
+        let checks = Checks::new(plan.deadlines, timers(plan));
+        world.is_scheduler_outside = self.scheduler.is_some();
         let mut monitor = RunMonitor {
             checks,
             digest: Digest::default(),
@@ -150,17 +148,19 @@ impl<'a> RunConfig<'a> {
         };
         let cut_short = play(plan, &mut world, &mut monitor, self.on_progress);
         world.finish();
+        monitor.watch(&mut world);
         let (truth, stats) = (world.truth(), world.stats());
         let end = if cut_short { truth.now } else { world.end() };
         monitor.wait(end, truth);
 
-        let mut checked = monitor.checks.finish(end);
+        let mut checked = monitor.checks.finish(end, truth);
         if cut_short {
             let finding = Finding::new(FindingKind::NoConvergence, Cause::EventLimit, &plan.name, end);
             let avoidable =
                 truth.fault_free_since.is_some_and(|fault_free| fault_free + plan.deadlines.orphan_grace <= end);
             checked.findings.push(Finding { avoidable, ..finding });
         }
+        let warnings = warnings(plan, &world, monitor.misses, &checked);
         let (findings, mut failures) = expectations::of_findings(&plan.expect, checked.findings);
         failures.extend(monitor.failures);
         failures.extend(monitor.asserts.iter().map(|unreached| Failure {
@@ -180,7 +180,8 @@ impl<'a> RunConfig<'a> {
             ended_at: end,
             findings,
             failures,
-            warnings: warnings(plan, &world, monitor.misses, &checked.undecided),
+            warnings,
+            notes: checked.notes,
             metrics: checked.metrics,
             stats,
             end: if self.summary_only { EndState::default() } else { state::end_state(truth) },
@@ -232,17 +233,26 @@ fn timers(plan: &Plan) -> Timers {
     }
 }
 
-fn warnings(plan: &Plan, world: &World<'_>, mut misses: Vec<String>, undecided: &[DemandId]) -> Vec<String> {
+fn warnings(plan: &Plan, world: &World<'_>, mut misses: Vec<String>, checked: &CheckResults) -> Vec<String> {
     let mut warnings: Vec<String> = plan.warnings.iter().map(|warning| warning.message().to_owned()).collect();
     if misses.len() > LISTED_WARNINGS {
         let more = misses.split_off(LISTED_WARNINGS).len();
         misses.push(format!("{more} more events found nothing to act on"));
     }
     warnings.extend(misses);
-    warnings.extend(world.unfinished_waves().map(|(verb, started, all)| {
+    let stalls = || checked.findings.iter().filter(|it| it.kind == FindingKind::StalledEvent);
+    let is_reported =
+        |verb: Verb| stalls().any(|it| it.detail.want.is_some() && it.detail.about.as_deref() == Some(verb.into()));
+    let draining = world.unfinished_upgrades().filter(|name| stalls().all(|it| it.subject != **name));
+    warnings.extend(
+        draining
+            .take(LISTED_WARNINGS)
+            .map(|name| format!("the run ended at {} before {name} was drained for its upgrade", world.end())),
+    );
+    warnings.extend(world.unfinished_waves().filter(|(verb, ..)| !is_reported(*verb)).map(|(verb, started, all)| {
         format!("the run ended at {} with only {started} of the {all} waves of `{verb}` begun", world.end())
     }));
-    if let Some((first, others)) = undecided.split_first() {
+    if let Some((first, others)) = checked.undecided.split_first() {
         let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         let name = &plan.catalog.demands[*first].name;
         warnings.push(format!(

@@ -57,7 +57,7 @@ pub struct Binding {
     pub state: BindingState,
     /// Absent: all of the demand's replicas, however many those are.
     pub replicas: Option<Replicas>,
-    /// For a binding without a count: the demand's count as far as a rollout has let it through.
+    /// Where a rollout paces changes: the count that it has let through.
     pub rolled_out: Option<Replicas>,
     pub memo: BindingMemo,
     pub deletion: Option<Deletion>,
@@ -113,9 +113,14 @@ impl Binding {
         self.is_live() && self.owner == demand.incarnation
     }
 
+    /// What the scheduler assigned, whether or not a rollout has let that through.
+    pub fn assigned(&self, demand: &Demand) -> Replicas {
+        self.replicas.unwrap_or(demand.replicas)
+    }
+
     /// The replicas that the member should run.
     pub fn share(&self, demand: &Demand) -> Replicas {
-        self.replicas.or(self.rolled_out).unwrap_or(demand.replicas).max(0)
+        self.rolled_out.or(self.replicas).unwrap_or(demand.replicas).max(0)
     }
 
     /// The replicas for which it holds room: its own count, until sync has removed the copy.

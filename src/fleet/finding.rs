@@ -36,6 +36,8 @@ pub enum FindingKind {
     StuckDrain,
     Disruption,
     NoConvergence,
+    PolicyViolation,
+    StalledEvent,
 }
 
 #[derive(
@@ -72,12 +74,23 @@ pub enum Cause {
     ReplacementNotRunning,
     StillWriting,
     EventLimit,
+    Ineligible,
+    AboveMax,
+    TooManyClusters,
+    Surplus,
+    Spread,
+    Drain,
+    Replicas,
+    Recovery,
 }
 
 impl FindingKind {
     /// Whether it is a state that lasted too long, and not a single act.
     pub fn is_lasting_state(self) -> bool {
-        matches!(self, Self::FailedScaleUp | Self::LostReplicas | Self::OrphanedBinding | Self::Leak | Self::StuckDrain)
+        !matches!(
+            self,
+            Self::Misplacement | Self::Overcommit | Self::BudgetViolation | Self::Disruption | Self::NoConvergence
+        )
     }
 
     /// The causes that a finding of this kind can have.
@@ -104,11 +117,24 @@ impl FindingKind {
             Self::StuckDrain => &[Budget, Pinned, NoCapacity, GaveUp],
             Self::Disruption => &[NoReplacement, ReplacementNotRunning],
             Self::NoConvergence => &[StillWriting, EventLimit],
+            Self::PolicyViolation => &[Ineligible, AboveMax, TooManyClusters, Surplus, Spread],
+            Self::StalledEvent => &[Drain, Cause::Replicas, Recovery],
         }
     }
 }
 
-/// The figures behind a finding, as they were when it was raised. Each kind fills in those that it has.
+/// Why replicas that break their policy are no finding, and only a note.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Excuse {
+    ReplacementNotRunning,
+    /// Their replacement fits nowhere.
+    NoPlace,
+    /// The profile's policy language means to leave them alone.
+    IgnoredOncePlaced,
+}
+
+/// The figures behind a finding, at its worst moment. Each kind fills in those that it has.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Detail {
     /// Replicas, tenants or bindings that there were.
@@ -125,6 +151,11 @@ pub struct Detail {
     pub about: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finalizer: Option<Finalizer>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub held_by_rollout: bool,
+    /// Only a note has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excuse: Option<Excuse>,
 }
 
 /// One episode of one thing going wrong for one subject.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Api, Budget, DemandKind, Effect, IntOrPercent, Name, Origin, PolicyId, Preference, ProfileData, Rejection,
-    Replicas, Selector, Taint, Target, TargetId, Term, Toleration, UNBOUNDED,
+    Api, Budget, DemandKind, Effect, IntOrPercent, Name, Origin, PolicyId, PolicyRules, Preference, ProfileData,
+    Rejection, Replicas, Selector, Taint, Target, TargetId, Term, Toleration, UNBOUNDED,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -50,6 +50,8 @@ pub struct Spread {
     pub max_skew: u32,
     /// Whether a cluster that breaks `max_skew` is only ranked last, and not ruled out.
     pub soft: bool,
+    /// Whether the scenario writes `max_skew` or `soft`, and does not leave both to their defaults.
+    pub is_skew_written: bool,
     /// How many values to use.
     pub min: Option<u32>,
     pub max: Option<u32>,
@@ -107,13 +109,9 @@ pub struct Policy {
     pub selector: Selector,
     /// Alternatives. With none, every cluster matches.
     pub affinity: Vec<Term>,
-    /// The alternatives to which the profile's own keys confine it, so that detectors know of them too.
-    pub required_terms: Option<Vec<Term>>,
     pub prefer: Vec<Preference>,
     pub tolerations: Vec<Toleration>,
     pub apis: Vec<Api>,
-    /// Those of `apis` that only the profile's own keys ask for.
-    pub implied_apis: Vec<Api>,
     pub weights: PerTarget,
     pub min: PerTarget,
     pub max: PerTarget,
@@ -122,6 +120,7 @@ pub struct Policy {
     pub purpose: Option<Arc<Purpose>>,
     pub randomize_name: bool,
     pub rollout: RolloutLimits,
+    pub rules: PolicyRules,
     /// What only the chosen profile can read.
     pub profile_data: ProfileData,
 }
@@ -146,11 +145,11 @@ impl Policy {
         self.only.as_ref().is_none_or(|only| only.binary_search(&target).is_ok())
     }
 
-    /// Whether it passes `selector`, `affinity` and `required_terms`.
+    /// Whether it passes `selector`, `affinity` and the profile's alternatives.
     pub fn selects(&self, target: &Target) -> bool {
         self.selector.matches(&target.spec.labels)
             && self.has_affinity(|term| term.matches(target))
-            && self.required_terms.as_ref().is_none_or(|terms| terms.iter().any(|term| term.matches(target)))
+            && self.rules.alternatives.as_ref().is_none_or(|all| all.iter().flatten().any(|term| term.matches(target)))
     }
 
     pub fn has_affinity(&self, matches: impl Fn(&Term) -> bool) -> bool {

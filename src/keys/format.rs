@@ -4,6 +4,7 @@ use schemars::{Schema, SchemaGenerator};
 
 use super::diagnostic::{Diagnostic, Result};
 use super::node::{Entry, Node};
+use super::write;
 use crate::fleet::{ControllerName, ProfileData};
 
 /// How a value is written. A Rust type with one natural spelling is its own format; others have marker types.
@@ -188,7 +189,9 @@ impl SubTable {
         Self {
             place,
             shape: F::SHAPE,
-            read: |node, reader| F::read(node, reader).map(ProfileData::new),
+            read: |node, reader| {
+                F::read(node, reader).map(|keys| ProfileData::compared_by(write::sorted_leaves(node), keys))
+            },
             schema: F::schema,
         }
     }

@@ -124,7 +124,8 @@ impl SpreadKeys {
             return Err(max.error("the most clusters is a key of its own").help("write `clusters = N`"));
         }
         let (min, max) = (self.min.as_deref().copied(), self.max.as_deref().copied());
-        Ok(Spread { by: (*self.by).clone(), max_skew: *self.max_skew, soft: *self.soft, min, max })
+        let is_skew_written = self.max_skew.written().is_some() || self.soft.written().is_some();
+        Ok(Spread { is_skew_written, by: (*self.by).clone(), max_skew: *self.max_skew, soft: *self.soft, min, max })
     }
 }
 

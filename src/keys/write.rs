@@ -37,6 +37,14 @@ pub fn inline(node: &Node) -> String {
     value(node).to_string()
 }
 
+/// Equal for two tables that differ only in the order of their keys.
+pub fn sorted_leaves(table: &Node) -> Vec<String> {
+    let leaves = table.leaves().unwrap_or_default();
+    let mut lines: Vec<String> = leaves.iter().map(|(path, entry)| format!("{path}={}", inline(&entry.node))).collect();
+    lines.sort_unstable();
+    lines
+}
+
 /// A file of these top-level keys, in this order. Tables get headers, and so do the items of those that are `is_list`.
 pub fn file<'a>(entries: impl Iterator<Item = &'a Entry>, is_list: impl Fn(&str) -> bool) -> String {
     let section = |node: &Node| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::control_plane::ControlPlane;
 use super::on_demand::ClusterName;
 use super::settings::WrittenSettings;
-use crate::fleet::{Binding, Policy, PolicyEdit, ProfileData, Purpose, Target};
+use crate::fleet::{Binding, HardSpread, Policy, PolicyEdit, PolicyRules, ProfileData, Purpose, Target};
 use crate::keys::{Resolver, Result, Warnings, Written, WrittenWorkload};
 use crate::scheduler::Scheduler;
 
@@ -56,8 +56,24 @@ pub trait Profile: Debug + Send + Sync {
         ProfileData::default()
     }
 
-    /// Restates the profile's own keys in the policy's shared fields, which are all that the detectors read.
-    fn fill_shared_policy(&self, _policy: &mut Policy) {}
+    /// Restates what the policy means to this profile in its `rules`, which with its shared keys are all that the
+    /// detectors read. It is called again after each edit.
+    fn restate_policy(&self, policy: &mut Policy) {
+        // To `default` a spread is a preference. An outside scheduler is held to the limits that are written.
+        let limits = policy.spread.iter().map(|it| HardSpread {
+            by: it.by.clone(),
+            max_skew: (it.is_skew_written && !it.soft).then_some(it.max_skew),
+            min_values: it.min,
+            max_values: it.max,
+        });
+        let is_limit =
+            |it: &HardSpread| *it.by != *"cluster" && it.max_skew.or(it.min_values).or(it.max_values).is_some();
+        policy.rules = PolicyRules {
+            spread: limits.filter(is_limit).collect(),
+            spread_binds_outside_only: true,
+            ..PolicyRules::default()
+        };
+    }
 
     /// A binding for replicas that already run at time 0, as the profile would have stored it.
     fn initial_binding(&self, binding: Binding, _policy: &Policy) -> Binding {

@@ -135,7 +135,7 @@ fn binding(binding: &Binding, view: &Records, demand: &Demand) -> Value {
         () => "leaving",
     };
     json!({
-        "target": view.target_name(binding.target), "state": state, "replicas": binding.share(demand),
+        "target": view.target_name(binding.target), "state": state, "replicas": binding.replicas.unwrap_or(binding.share(demand)).max(0),
         "running": binding.status.running, "pending": binding.status.pending,
     })
 }

@@ -15,6 +15,11 @@ pub struct Rows<'a, W: Write> {
     out: csv::Writer<W>,
 }
 
+/// The kinds after the first ten have the last columns, so that no column changes its position.
+fn kinds() -> (&'static [FindingKind], &'static [FindingKind]) {
+    FindingKind::VARIANTS.split_at(10)
+}
+
 /// A spreadsheet would run text that starts like a formula.
 fn escape_formula(text: &str) -> String {
     let text = printable(text);
@@ -29,15 +34,17 @@ impl<'a, W: Write> Rows<'a, W> {
         {
             paths.extend((!paths.contains(&path)).then_some(path));
         }
+        let (early, late) = kinds();
         let words = |words: &[&str]| words.iter().map(ToString::to_string).collect::<Vec<_>>();
         let head = [
             words(&["scenario", "variant"]),
             paths.iter().map(|path| escape_formula(path)).collect(),
             words(&["seed", "passed", "digest"]),
-            FindingKind::VARIANTS.iter().map(ToString::to_string).collect(),
+            early.iter().map(ToString::to_string).collect(),
             words(&["avoidable"]),
             Metric::VARIANTS.iter().map(ToString::to_string).collect(),
             words(&["events", "decisions", "writes", "error"]),
+            late.iter().map(ToString::to_string).collect(),
         ];
         let mut out = csv::Writer::from_writer(out);
         out.write_record(head.concat())?;
@@ -50,6 +57,7 @@ impl<'a, W: Write> Rows<'a, W> {
             Some(Value::Number(number)) => number.to_string(),
             other => other.map(|value| escape_formula(&PointKey::show(value))).unwrap_or_default(),
         };
+        let (early, late) = kinds();
         let count = |kind: Option<&FindingKind>| {
             let counted = row.findings.iter().filter(|it| kind.map_or(it.avoidable, |kind| it.kind == *kind));
             counted.map(|it| it.count).fold(0, u64::saturating_add).to_string()
@@ -58,10 +66,11 @@ impl<'a, W: Write> Rows<'a, W> {
             .into_iter()
             .chain(self.paths.iter().map(value))
             .chain([seed.to_string(), row.passed.to_string(), escape_formula(&row.digest)])
-            .chain(FindingKind::VARIANTS.iter().map(Some).chain([None]).map(count))
+            .chain(early.iter().map(Some).chain([None]).map(count))
             .chain(Metric::VARIANTS.iter().map(|metric| row.metrics.get(*metric).to_string()))
             .chain([row.stats.events, row.stats.decisions, row.stats.writes].map(|count| count.to_string()))
-            .chain([escape_formula(row.broken.as_deref().unwrap_or_default())]);
+            .chain([escape_formula(row.broken.as_deref().unwrap_or_default())])
+            .chain(late.iter().map(Some).map(count));
         Ok(self.out.write_record(cells)?)
     }
 

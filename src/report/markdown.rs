@@ -52,7 +52,10 @@ fn details(label: &str, lines: impl Iterator<Item = (&'static str, String)>) -> 
 fn run_details(run: &RunResult) -> String {
     let unmet = phrases::failures(&run.failures).into_iter().take(3).map(|text| ("unmet", text));
     let surprises = phrases::findings(&run.findings).into_iter().filter(|it| it.status == FindingStatus::Surprise);
-    details(&run.label(), unmet.chain(surprises.map(|it| ("surprise", it.text))).chain(drill::lines(run, 1)))
+    details(
+        &run.label(),
+        unmet.chain(surprises.map(|it| ("surprise", it.text))).chain(phrases::notes(run)).chain(drill::lines(run, 1)),
+    )
 }
 
 fn mark(passed: bool) -> &'static str {

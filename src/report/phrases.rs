@@ -59,6 +59,16 @@ pub fn findings(findings: &[ReportedFinding]) -> Vec<FindingLine> {
     lines
 }
 
+/// Each with the word `note`.
+pub fn notes(run: &RunResult) -> impl Iterator<Item = (&'static str, String)> {
+    let more = run
+        .notes
+        .len()
+        .checked_sub(MAX_SHOWN + 1)
+        .map(|more| format!("... and {} more; the JSON report has all", more + 1));
+    run.notes.iter().take(MAX_SHOWN).map(sentence).chain(more).map(|text| ("note", text))
+}
+
 pub fn failures(failures: &[Failure]) -> Vec<String> {
     let line = |it: &Failure| {
         let (expected, actual) = (truncated(&it.expected, MAX_VALUE_LENGTH), truncated(&it.actual, MAX_VALUE_LENGTH));

@@ -1,7 +1,7 @@
 //! A finding in words.
 
 use super::counted;
-use crate::fleet::{Cause, Finding, FindingKind};
+use crate::fleet::{Cause, Excuse, Finding, FindingKind};
 
 pub fn sentence(finding: &Finding) -> String {
     let Finding { subject, cause, detail, .. } = finding;
@@ -51,12 +51,49 @@ pub fn sentence(finding: &Finding) -> String {
             let left = want - finding.missing;
             format!("down to {left} of {} {period}; they were removed from {target} {why}", counted(want, "replica"))
         }
+        (FindingKind::PolicyViolation, _) => format!("{} {period}{}", breach(finding), excuse(detail.excuse)),
+        (FindingKind::StalledEvent, _) => {
+            let what = match cause {
+                Cause::Drain => "its drain",
+                Cause::Replicas => "its replicas to be replaced",
+                _ => "it to come back",
+            };
+            let waves = detail.want.map_or(String::new(), |all| format!("; {have} of {all} waves have begun"));
+            format!("`{about}` has waited for {what} since {since}, and nothing is under way{waves}")
+        }
         (FindingKind::NoConvergence, Cause::EventLimit) => format!("the run hit its event limit at {since}"),
         (FindingKind::NoConvergence, _) => {
             format!("controllers keep changing its records {period}, with nothing to react to")
         }
     };
     format!("{subject}: {text}")
+}
+
+fn breach(Finding { cause, target, detail, .. }: &Finding) -> String {
+    let (have, want, about) = (detail.have.unwrap_or(0), detail.want.unwrap_or(0), detail.about.as_deref());
+    let running = format!("{} running", counted(have, "replica"));
+    match (cause, target) {
+        (Cause::Ineligible, Some(target)) => {
+            let why = about.map_or("its policy rules out".to_owned(), |api| format!("lacks {api}"));
+            format!("{running} on {target}, which {why},")
+        }
+        (Cause::AboveMax, Some(target)) => format!("{running} on {target}, above its `max` of {want},"),
+        (Cause::TooManyClusters, _) => format!("running on {have} clusters, with a limit of {want},"),
+        (Cause::Spread, _) => {
+            format!("breaking its spread by `{}`, which the healthy clusters could meet,", about.unwrap_or_default())
+        }
+        (_, Some(target)) => format!("{running} on {target}, where it wants {want},"),
+        (_, None) => format!("{running}, where it wants {want},"),
+    }
+}
+
+fn excuse(excuse: Option<Excuse>) -> &'static str {
+    match excuse {
+        None => "",
+        Some(Excuse::ReplacementNotRunning) => "; the replacement is assigned, and not running yet",
+        Some(Excuse::NoPlace) => "; a replacement fits nowhere",
+        Some(Excuse::IgnoredOncePlaced) => "; the profile's policy ignores that once it is placed",
+    }
 }
 
 fn flaw(cause: Cause, api: &str, is: &str, lacks: &str) -> String {
@@ -84,6 +121,9 @@ fn shortfall_reason(finding: &Finding) -> String {
     let count = if count == 1 { "1 is".to_owned() } else { format!("{count} are") };
     match finding.cause {
         Cause::StillStarting => format!("{count} still starting on {target}"),
+        Cause::NotDelivered if finding.detail.held_by_rollout => {
+            format!("a rollout holds the change back from {target}, which is healthy")
+        }
         Cause::NotDelivered => format!("{count} assigned to {target}, but not delivered"),
         cause => {
             let api = finding.detail.about.as_deref().unwrap_or_default();

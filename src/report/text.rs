@@ -47,7 +47,8 @@ fn run(run: &RunResult, width: usize, out: &mut dyn Write) -> io::Result<()> {
         let (style, word) = (if status == FindingStatus::Surprise { BAD } else { QUIET }, phrases::status_word(status));
         writeln!(out, "      {style}{word:8}{style:#}  {} {QUIET}[{tag}]{QUIET:#}", printable(&text))?;
     }
-    drill::lines(run, LISTED_IN_A_DRILL).iter().try_for_each(|(word, text)| detail(QUIET, word, text, out))?;
+    let mut plain = phrases::notes(run).chain(drill::lines(run, LISTED_IN_A_DRILL));
+    plain.try_for_each(|(word, text)| detail(QUIET, word, &text, out))?;
     phrases::failures(&run.failures).iter().try_for_each(|text| detail(BAD, "unmet", text, out))
 }
 

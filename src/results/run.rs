@@ -84,6 +84,8 @@ pub struct RunResult {
     pub findings: Vec<ReportedFinding>,
     pub failures: Vec<Failure>,
     pub warnings: Vec<String>,
+    /// Replicas that break their policy for a good reason. They never fail a run.
+    pub notes: Vec<Finding>,
     pub metrics: Metrics,
     pub stats: Stats,
     pub end: EndState,

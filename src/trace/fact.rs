@@ -2,7 +2,7 @@
 
 use crate::fleet::{
     Actor, Change, ControllerName, DemandId, Duration, EvictionVerdict, Notes, Outcome, Replicas, Subject, TargetId,
-    Verb,
+    Time, Verb,
 };
 
 /// The replicas of one copy, by state.
@@ -77,8 +77,30 @@ pub enum SyncBlocker {
     OlderCopy,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaited {
+    /// For the target to be empty.
+    Drain(TargetId),
+    /// For the demand to run as many as it did before the wave.
+    Replicas(DemandId),
+    /// For a target that is down for ever.
+    Return(TargetId),
+}
+
+/// A wave or an upgrade that cannot go on yet.
+#[derive(Clone, Copy, Debug)]
+pub struct EventWait {
+    pub verb: Verb,
+    pub awaited: Awaited,
+    pub since: Time,
+    /// How many of its event's waves have begun, and how many there are.
+    pub waves: Option<(usize, usize)>,
+}
+
 #[derive(Clone, Debug)]
 pub enum Fact {
+    /// Told only at the end of the run.
+    EventWaits(EventWait),
     /// The scenario did something, or its `for` ran out.
     Action {
         verb: Verb,

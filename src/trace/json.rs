@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::fact::Fact;
+use super::fact::{Awaited, EventWait, Fact};
 use crate::fleet::{Change, Finalizers, Health, Heartbeat, Name, Note, Notes, Outcome, Records, Time};
 
 fn name(variant: impl Into<&'static str>) -> &'static str {
@@ -21,6 +21,14 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "at_ms": at, "type": "chaos", "generator": generator + 1, "subject": subject.map(|subject| names.name(subject)),
             "for_ms": lasts, "numbers": draws,
         }),
+        Fact::EventWaits(EventWait { verb, awaited, since, .. }) => {
+            let (what, subject) = match *awaited {
+                Awaited::Drain(id) => ("drain", names.target_name(id)),
+                Awaited::Replicas(id) => ("replicas", names.demand_name(id)),
+                Awaited::Return(id) => ("recovery", names.target_name(id)),
+            };
+            json!({ "at_ms": at, "type": "waiting", "action": name(verb), "for": what, "subject": subject, "since_ms": since })
+        }
         Fact::ActionMissed { verb } => json!({ "at_ms": at, "type": "action_missed", "action": name(verb) }),
         Fact::Write { by, change } => json!({
             "at_ms": at, "type": "write", "by": by.name(), "subject": names.name(change.subject()),

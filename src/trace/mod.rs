@@ -5,5 +5,5 @@ mod fact;
 mod json;
 
 pub use digest::Digest;
-pub use fact::{ChangedBy, Counts, Fact, Failure, MemberEvent, MemberState, SyncBlocker};
+pub use fact::{Awaited, ChangedBy, Counts, EventWait, Fact, Failure, MemberEvent, MemberState, SyncBlocker};
 pub use json::to_json;

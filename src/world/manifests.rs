@@ -75,7 +75,7 @@ impl Manifests {
         let Some(policy) = &mut self.by_demand[id].policy else { return };
         *policy = Arc::clone(self.edited.entry((event, policy.id)).or_insert_with(|| {
             let mut edited = edit.applied_to(policy);
-            profile.fill_shared_policy(&mut edited);
+            profile.restate_policy(&mut edited);
             if edited == **policy {
                 return Arc::clone(policy);
             }

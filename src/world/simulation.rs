@@ -8,16 +8,18 @@ use super::invariants::{Checked, Invariants};
 use super::reports::Reports;
 use super::state::State;
 use super::truth::Truth;
-use crate::fleet::{Stats, Time, Verb};
+use crate::fleet::{Name, Stats, Time, Verb};
 use crate::scenario::Plan;
 use crate::scheduler::SchedulerFactory;
-use crate::trace::Fact;
+use crate::trace::{Awaited, Fact};
 
 pub struct World<'a> {
     state: State<'a>,
     driver: Driver,
     reports: Reports,
     invariants: Invariants,
+    /// Whether the scheduler is not the profile's own.
+    pub is_scheduler_outside: bool,
 }
 
 impl<'a> World<'a> {
@@ -34,7 +36,13 @@ impl<'a> World<'a> {
         let driver = Driver::start(&mut state);
         control_loop::start(&mut state);
         control_loop::schedule_resync(&mut state.env);
-        let mut world = Self { state, driver, reports: Reports::default(), invariants: Invariants::default() };
+        let mut world = Self {
+            state,
+            driver,
+            reports: Reports::default(),
+            invariants: Invariants::default(),
+            is_scheduler_outside: false,
+        };
         world.check_event(0);
         world
     }
@@ -67,8 +75,9 @@ impl<'a> World<'a> {
         self.check(|invariants, state| invariants.after_event(&state.env.facts[first_fact..], state));
     }
 
-    /// Call it once the last event has been played.
+    /// Call it once the last event has been played. It adds a fact for each event that still waits.
     pub fn finish(&mut self) {
+        self.state.env.facts.extend(self.driver.waits(&self.state).into_iter().map(Fact::EventWaits));
         self.check(Invariants::audit);
     }
 
@@ -93,6 +102,7 @@ impl<'a> World<'a> {
             members,
             fault_free_since: faults.fault_free_since(),
             injected_lag: faults.longest_lag(),
+            is_scheduler_outside: self.is_scheduler_outside,
         }
     }
 
@@ -114,6 +124,14 @@ impl<'a> World<'a> {
     /// Each event whose last wave has not begun: its action, how many waves have, and how many there are.
     pub fn unfinished_waves(&self) -> impl Iterator<Item = (Verb, usize, usize)> {
         self.driver.unfinished_waves(self.state.plan)
+    }
+
+    /// The targets that an upgrade is still draining.
+    pub fn unfinished_upgrades(&self) -> impl Iterator<Item = &Name> {
+        self.driver.upgrade_waits().filter_map(|wait| match wait.awaited {
+            Awaited::Drain(target) => Some(self.state.hub.records().target_name(target)),
+            _ => None,
+        })
     }
 
     /// From here on every member reports all its copies at every beat, which must change nothing but the time taken.

@@ -14,4 +14,6 @@ pub struct Truth<'a> {
     pub fault_free_since: Option<Time>,
     /// The most by which lag may have aged a controller's view.
     pub injected_lag: Duration,
+    /// Whether the scheduler is not the profile's own.
+    pub is_scheduler_outside: bool,
 }

@@ -71,7 +71,10 @@ fn a_shortfall_is_avoidable_only_after_a_whole_deadline_with_room() {
         cluster = [{ name = "late", at = "15m" }]
         workload = [{ name = "web" }]"#;
     let idle = |_: &mut Cycle| Decision::default();
-    assert_eq!(findings(&run_scripted(story, &[], idle)), ["failed_scale_up:no_eligible_target!"]);
+    assert_eq!(
+        findings(&run_scripted(story, &[], idle)),
+        ["failed_scale_up:no_eligible_target", "failed_scale_up:never_woken!"]
+    );
     assert_eq!(
         findings(&run_scripted(story, &["cluster.late.at=15m1ms"], idle)),
         ["failed_scale_up:no_eligible_target"]
@@ -281,7 +284,10 @@ fn writing_on_past_the_recovery_deadline_is_no_convergence() {
         workload = [{ name = "web", placed = { a = 1 } }]"#,
     );
     assert_eq!(findings(&run_scripted(&story, &[], |cycle| fidget(cycle, 600))), NONE);
-    assert_eq!(findings(&run_scripted(&story, &[], |cycle| fidget(cycle, 660))), ["no_convergence:still_writing!"]);
+    assert_eq!(
+        findings(&run_scripted(&story, &[], |cycle| fidget(cycle, 660))),
+        ["no_convergence:still_writing!", "policy_violation:surplus!"]
+    );
 }
 
 #[test]

@@ -15,6 +15,8 @@ mod kubeadmiral;
 mod kubefleet;
 mod openmcp;
 mod profile_keys;
+mod promises;
+mod random_story;
 mod requests;
 mod support;
 mod sweeps;

@@ -60,12 +60,12 @@ fn a_machine_that_is_lost_along_with_its_request_does_not_leak() {
 }
 
 #[test]
-fn a_random_name_is_not_found_again_after_a_restore() {
+fn a_restored_request_finds_its_cluster_even_if_the_name_is_random() {
     passes(
         r#"purpose = [{ name = "mcp" }]
         request = [{ name = "team/a", purpose = "mcp", randomize_name = true }]
         event = [{ at = "10m", action = "restore", request = "team/a" }]
-        expect = { leak = { unused_cluster = 1 }, running."team/a" = 1 }"#,
+        expect = { bindings = 1, running."team/a" = 1 }"#,
     );
 }
 

@@ -44,8 +44,9 @@ fn timed_waves_go_by_name_or_by_label() {
 #[test]
 fn a_stuck_drain_holds_up_the_later_waves() {
     let result = run(UPGRADE, &["workload.web.budget.min_available=4"]);
-    assert_eq!(findings(&result), ["stuck_drain:budget"]);
-    assert!(result.warnings[0].contains("only 1 of the 4 waves"));
+    assert_eq!(findings(&result), ["stuck_drain:budget", "stalled_event:drain"]);
+    let stalled = &result.findings[1].finding.detail;
+    assert_eq!((stalled.have, stalled.want, result.warnings.len()), (Some(1), Some(4), 0));
 }
 
 #[test]

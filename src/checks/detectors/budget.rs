@@ -2,8 +2,8 @@
 
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
-use crate::checks::fit;
-use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Time, availability};
+use crate::checks::reading::{budget, wants};
+use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Time};
 use crate::trace::Fact;
 use crate::world::Truth;
 
@@ -11,7 +11,7 @@ use crate::world::Truth;
 pub struct BudgetViolations(Episodes<DemandId>);
 
 fn is_available(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
-    fit::replicas_on(truth, demand, binding.target).running >= binding.share(demand).max(1)
+    wants::replicas_on(truth, demand, binding.target).running >= binding.share(demand).max(1)
 }
 
 /// The bindings that still keep a copy there, which includes those that are only waiting to be retired.
@@ -21,7 +21,7 @@ fn remaining<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &
 
 /// How many bindings are truly available, and how many the budget requires.
 fn available_and_required(truth: Truth<'_>, demand: &Demand) -> Option<(i64, i64)> {
-    let required = availability::required(demand.policy.budget?, truth.hub, demand);
+    let required = budget::required(truth.hub, demand)?;
     Some((remaining(truth, demand).filter(|binding| is_available(truth, demand, binding)).count() as i64, required))
 }
 
@@ -77,7 +77,7 @@ impl Detector for BudgetViolations {
         }
     }
 
-    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
         self.0.take()
     }
 }

@@ -1,21 +1,26 @@
 //! `no_convergence`: controllers go on changing records long after anything gave them cause to.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
+use crate::checks::reading::eligibility;
 use crate::fleet::{
-    Actor, Cause, Change, ControllerName, DemandId, Duration, Finding, FindingKind, Health, Origin, Subject, TargetId,
-    Time, Verb,
+    Actor, Binding, Cause, Change, ControllerName, DemandId, Duration, Finding, FindingKind, Health, IdMap, Origin,
+    Subject, TargetId, Time, Verb,
 };
 use crate::trace::Fact;
+
+/// A change elsewhere may make a demand move, and even move back. This many times over, it is going round in circles.
+const MAX_REPEATS: u32 = 2;
 
 /// The longest that the timers which an event starts can run.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Timers {
     /// After any event: delivery, start-up, the next report, and whatever is polled.
     pub always: Duration,
-    /// After a target is marked unready.
+    /// After a target is marked unready, or loses an API.
     pub failover: Duration,
     /// After a cluster is made on demand.
     pub provision: Duration,
@@ -27,47 +32,70 @@ pub struct Timers {
     pub late_controllers: &'static [ControllerName],
 }
 
+/// One demand since the last change that concerned it: one to itself, to a target that it is on, or to the control plane.
+#[derive(Default)]
+struct Churn {
+    writes_expected_until: Time,
+    lowered_on: SmallVec<[TargetId; 2]>,
+    /// How often it has gone back to a target that it had left, or had its own record written again.
+    repeats: u32,
+    /// Until when further writes are part of its last repeat.
+    repeat_ends: Option<Time>,
+    /// How many of the fleet's changes there had been at its last repeat.
+    fleet_changes_seen: usize,
+}
+
 pub struct Convergence {
     timers: Timers,
-    /// When the last event, fault or timer ended.
+    /// When the last event, fault or timer ended, whomever it concerned.
     writes_expected_until: Time,
-    // A write that a loop could repeat for ever extends that time only once after each event.
+    control_plane_changed: Time,
+    demands: IdMap<DemandId, Churn>,
+    /// The target of each change of the fleet.
+    fleet_changes: Vec<TargetId>,
+    // A write that a loop could repeat for ever extends the time only once after each event.
     already_counted: FxHashSet<(DemandId, Option<TargetId>)>,
     provisioned: bool,
     last_writes: FxHashMap<Subject, Time>,
     episodes: Episodes<Subject>,
-    quiet: Duration,
 }
 
 impl Convergence {
     pub fn new(timers: Timers) -> Self {
+        let (writes_expected_until, control_plane_changed, demands, fleet_changes) = Default::default();
+        let (already_counted, provisioned, last_writes, episodes) = Default::default();
         Self {
             timers,
-            writes_expected_until: Time::ZERO,
-            already_counted: FxHashSet::default(),
-            provisioned: false,
-            last_writes: FxHashMap::default(),
-            episodes: Episodes::default(),
-            quiet: Duration::ZERO,
+            writes_expected_until,
+            control_plane_changed,
+            demands,
+            fleet_changes,
+            already_counted,
+            provisioned,
+            last_writes,
+            episodes,
         }
     }
 
-    /// How long a timer the fact starts, if it is a reason for controllers to act.
+    /// If the fact is a change from outside the control plane: what it is about, and how long a timer it starts.
+    fn outside_change(&self, fact: &Fact) -> Option<(Option<Subject>, Duration)> {
+        match fact {
+            Fact::Action { verb: Verb::Terminate, subject, ended: false } => Some((*subject, self.timers.leave)),
+            Fact::Action { verb: Verb::SetApis | Verb::Edit, subject, .. } => Some((*subject, self.timers.failover)),
+            Fact::Action { subject, .. } => Some((*subject, Duration::ZERO)),
+            Fact::Write { by: Actor::Driver, change } => Some((Some(change.subject()), Duration::ZERO)),
+            Fact::Write { change: Change::Target { old: Some(old), new, .. }, .. } if old.health != new.health => {
+                let is_unready = matches!(new.health, Health::Unready { .. });
+                let timer = if is_unready { self.timers.failover } else { Duration::ZERO };
+                (old.health != Health::Unknown || is_unready).then_some((Some(Subject::Target(new.id)), timer))
+            }
+            _ => None,
+        }
+    }
+
+    /// If the fact is a controller's write that rightly leads to more: how long a timer it starts.
     fn timer_started(&mut self, fact: &Fact, context: &DetectorContext<'_>) -> Option<Duration> {
         match fact {
-            Fact::Action { .. } | Fact::Write { by: Actor::Driver, .. } => {
-                self.already_counted.clear();
-                self.provisioned = false;
-                let leaves = matches!(fact, Fact::Action { verb: Verb::Terminate, ended: false, .. });
-                Some(if leaves { self.timers.leave } else { Duration::ZERO })
-            }
-            Fact::Write { change: Change::Target { old: Some(old), new, .. }, .. } if old.health != new.health => {
-                let unready = matches!(new.health, Health::Unready { .. });
-                (old.health != Health::Unknown || unready).then(|| {
-                    self.provisioned = false;
-                    if unready { self.timers.failover } else { Duration::ZERO }
-                })
-            }
             Fact::Write { change: Change::Target { old: None, new, .. }, .. } if new.origin == Origin::OnDemand => {
                 (!std::mem::replace(&mut self.provisioned, true)).then_some(self.timers.provision)
             }
@@ -93,43 +121,99 @@ impl Convergence {
             _ => None,
         }
     }
+
+    fn expect_writes(&mut self, fact: &Fact, context: &DetectorContext<'_>) {
+        let (hub, soon) = (context.truth.hub, context.truth.now + self.timers.always);
+        let Some((subject, timer)) = self.outside_change(fact) else {
+            let until = self.timer_started(fact, context).map(|timer| soon + timer);
+            self.writes_expected_until = self.writes_expected_until.max(until.unwrap_or_default());
+            return;
+        };
+        self.already_counted.clear();
+        self.provisioned = false;
+        self.writes_expected_until = self.writes_expected_until.max(soon + timer);
+        let fleet_changes_seen = self.fleet_changes.len();
+        let mut concern = |id: DemandId| {
+            let writes_expected_until = self.demands[id].writes_expected_until.max(soon + timer);
+            self.demands[id] = Churn { writes_expected_until, fleet_changes_seen, ..Churn::default() };
+        };
+        match subject {
+            None => self.control_plane_changed = soon,
+            Some(Subject::Demand(id)) => concern(id),
+            Some(Subject::Target(id)) => {
+                hub.demands_on(id).for_each(concern);
+                self.fleet_changes.push(id);
+            }
+        }
+    }
+
+    /// Whether the write takes its demand round in a circle once too often.
+    fn is_circling(&mut self, change: &Change, context: &DetectorContext<'_>) -> bool {
+        let (hub, now) = (context.truth.hub, context.truth.now);
+        let Some(demand) = change.subject().demand().and_then(|id| hub.active_demand(id)) else { return false };
+        let churn = &mut self.demands[demand.id];
+        let is_move = if let Change::Binding { old, new, gone } = change {
+            let count = |it: &Binding| if it.is_live() { it.replicas.unwrap_or(1) } else { 0 };
+            let rise = if *gone { 0 } else { count(new) } - old.as_ref().map_or(0, count);
+            if rise < 0 && !churn.lowered_on.contains(&new.target) {
+                churn.lowered_on.push(new.target);
+            }
+            // A cluster that is made on demand is new each time.
+            let is_back = |it: &TargetId| *it == new.target || hub.origin(new.target) == Origin::OnDemand;
+            if rise <= 0 || !churn.lowered_on.iter().any(is_back) {
+                return false;
+            }
+            true
+        } else {
+            false
+        };
+        if churn.repeat_ends.is_some_and(|end| now < end) {
+            return false;
+        }
+        churn.repeat_ends = Some(now + self.timers.always);
+        // The first repeat after a change of the fleet is a reaction to that, if the change could matter to the demand.
+        let matters =
+            |id: &TargetId| !is_move || hub.target(*id).is_none_or(|it| eligibility::is_selected(&demand.policy, it));
+        let seen = std::mem::replace(&mut churn.fleet_changes_seen, self.fleet_changes.len());
+        if self.fleet_changes[seen..].iter().rev().any(matters) {
+            return false;
+        }
+        churn.repeats += 1;
+        let expected_until = churn.writes_expected_until.max(self.control_plane_changed);
+        churn.repeats > MAX_REPEATS && now > expected_until + context.deadlines.recovery
+    }
 }
 
 impl Detector for Convergence {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
-        let now = context.truth.now;
-        self.quiet = context.deadlines.recovery;
+        let (truth, now, quiet) = (context.truth, context.truth.now, context.deadlines.recovery);
         for fact in facts {
-            if let Some(timer) = self.timer_started(fact, context) {
-                self.writes_expected_until = self.writes_expected_until.max(now + timer + self.timers.always);
-            }
+            self.expect_writes(fact, context);
             let Fact::Write { by: Actor::Controller(_), change } = fact else { continue };
             let subject = change.subject();
-            let late = context.truth.fault_free_since.is_some() && now > self.writes_expected_until + self.quiet;
+            let is_late = self.is_circling(change, context) || now > self.writes_expected_until + quiet;
             if let Some(last) = self.last_writes.get_mut(&subject) {
-                if now - *last <= self.quiet {
+                if now - *last <= quiet {
                     *last = now;
                     continue;
                 }
                 self.episodes.end(subject, *last);
                 self.last_writes.remove(&subject);
             }
-            if late {
+            if let Some(since) = truth.fault_free_since.filter(|_| is_late) {
                 self.last_writes.insert(subject, now);
                 let finding =
-                    Finding::new(FindingKind::NoConvergence, Cause::StillWriting, context.truth.hub.name(subject), now);
-                let fault_free = context
-                    .truth
-                    .fault_free_since
-                    .is_some_and(|fault_free| fault_free + context.deadlines.orphan_grace <= now);
-                self.episodes.raise(subject, Finding { avoidable: fault_free, ..finding });
+                    Finding::new(FindingKind::NoConvergence, Cause::StillWriting, truth.hub.name(subject), now);
+                self.episodes
+                    .raise(subject, Finding { avoidable: since + context.deadlines.orphan_grace <= now, ..finding });
             }
         }
     }
 
-    fn finish(&mut self, end: Time) -> Vec<Finding> {
+    fn finish(&mut self, end: Time, context: &DetectorContext<'_>) -> Vec<Finding> {
         for subject in self.episodes.open() {
-            if let Some(last) = self.last_writes.get(&subject).filter(|last| end - **last > self.quiet) {
+            if let Some(last) = self.last_writes.get(&subject).filter(|last| end - **last > context.deadlines.recovery)
+            {
                 self.episodes.end(subject, *last);
             }
         }

@@ -4,10 +4,14 @@
 
 use rustc_hash::FxHashMap;
 
+use super::api_gaps::ApiGaps;
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
-use crate::checks::fit;
-use crate::fleet::{Binding, Cause, Change, Demand, DemandId, Finding, FindingKind, Replicas, TargetId, Time};
+use crate::checks::reading::{eligibility, wants};
+use crate::checks::replica_status::ReplicaStatus;
+use crate::fleet::{
+    Binding, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, Mode, Replicas, Target, TargetId, Time,
+};
 use crate::trace::{ChangedBy, Fact};
 
 /// How a binding was lowered. Of several lowerings that sync has not acted on yet, the greatest counts.
@@ -26,8 +30,8 @@ struct Removal {
     avoidable: bool,
 }
 
-#[derive(Default)]
 pub struct Disruptions {
+    api_gaps: ApiGaps,
     lowerings: FxHashMap<(DemandId, TargetId), Lowering>,
     removals: Vec<Removal>,
     episodes: Episodes<DemandId>,
@@ -43,20 +47,36 @@ fn lowering(lowered: &Binding, demand: &Demand, context: &DetectorContext<'_>) -
     if lowered.is_evicted() {
         return Lowering::Evicted;
     }
-    if recent_views.running(lowered).any(|running| demand.counted_replicas(running) <= kept(lowered, demand)) {
+    if recent_views.running(lowered).any(|running| wants::counted(demand, running) <= kept(lowered, demand)) {
         return Lowering::Harmless;
     }
     let left = hub
         .bindings(demand.id)
         .iter()
-        .map(|it| demand.counted_replicas(recent_views.most_running(hub, it).min(kept(it, demand))));
-    let mut wanted = demand.wanted();
-    if demand.goes_everywhere() {
-        let hosts_copy = |it: &&Binding| {
-            hub.target(it.target)
-                .is_some_and(|at| at.is_ready() && !at.is_terminating() && demand.policy.mismatch(at).is_none())
+        .map(|it| wants::counted(demand, recent_views.most_running(hub, it).min(kept(it, demand))));
+    if let (Mode::Duplicate, Some(clusters)) = (demand.policy.mode, demand.clusters) {
+        // Of a duplicate, only as many copies count as it asks for.
+        let lost = recent_views.running(lowered).min().map_or(0, |running| wants::counted(demand, running));
+        if left.clone().filter(|running| *running >= lost).count() >= clusters as usize {
+            return Lowering::Harmless;
+        }
+    }
+    let mut wanted = wants::total(demand);
+    if wants::is_everywhere(demand) {
+        let is_wanted_on = |target: &Target| !target.is_terminating() && eligibility::may_stay(&demand.policy, target);
+        let is_ruled_out = |target: &Target| {
+            !is_wanted_on(target) || eligibility::missing_api(&demand.policy, &target.report.apis).is_some()
         };
-        wanted = wanted.max(demand.replicas * hub.placement(demand).filter(hosts_copy).count() as Replicas);
+        if recent_views.target(hub, lowered.target).any(|it| is_ruled_out(it))
+            && left.clone().any(|running| running > 0)
+        {
+            return Lowering::Harmless;
+        }
+        let others = hub.placement(demand).filter(|it| it.id != lowered.id).filter_map(|it| hub.target(it.target));
+        // Nothing replaces such a copy, so it is wanted on its own cluster even while that is unready.
+        let own = hub.target(lowered.target).filter(|it| is_wanted_on(it));
+        let copies = others.filter(|it| it.is_ready() && is_wanted_on(it)).chain(own).count();
+        wanted = wanted.max(demand.replicas * copies as Replicas);
     }
     let wanted = recent_views.earlier_wanted(demand).map_or(wanted, |earlier| earlier.min(wanted));
     if left.sum::<Replicas>() + recent_views.just_evicted(demand.id) >= wanted {
@@ -66,7 +86,18 @@ fn lowering(lowered: &Binding, demand: &Demand, context: &DetectorContext<'_>) -
     }
 }
 
+/// Of a duplicate's copies, only as many count as it asks for.
+fn useful(demand: &Demand, status: ReplicaStatus) -> Replicas {
+    if wants::is_everywhere(demand) { status.running } else { status.met }
+}
+
 impl Disruptions {
+    /// `api_gap` is how long a copy that is meant for every cluster should outlast a missing API.
+    pub fn new(api_gap: Duration) -> Self {
+        let (lowerings, removals, episodes) = Default::default();
+        Self { api_gaps: ApiGaps::new(api_gap), lowerings, removals, episodes }
+    }
+
     fn note_write(&mut self, old: Option<&Binding>, new: &Binding, context: &DetectorContext<'_>) {
         let key = (new.demand, new.target);
         let Some(demand) = context.truth.hub.active_demand(new.demand) else { return };
@@ -93,7 +124,7 @@ impl Disruptions {
             || context.truth.hub.bindings_on(id, target).iter().any(|binding| kept(binding, demand) > after);
         let by_sync_alone = || still_wanted() && context.recent_views.earlier_wanted(demand).is_none();
         let avoidable = lowering.map_or_else(by_sync_alone, |lowering| lowering == Lowering::Harmful);
-        let stopped = demand.counted_replicas(before) - demand.counted_replicas(after);
+        let stopped = wants::counted(demand, before) - wants::counted(demand, after);
         self.removals.extend((stopped > 0).then_some(Removal { demand: id, target, stopped, avoidable }));
     }
 }
@@ -104,6 +135,11 @@ impl Detector for Disruptions {
             match fact {
                 Fact::Write { change: Change::Binding { old, new, .. }, .. } => {
                     self.note_write(old.as_ref(), new, context)
+                }
+                Fact::Member { target, .. } => {
+                    for (demand, finding) in self.api_gaps.closed_soon(*target, context) {
+                        self.episodes.raise(demand, finding);
+                    }
                 }
                 Fact::Replicas { demand, target, before, after, changed_by } => {
                     if *changed_by == ChangedBy::Sync && after.running < before.running {
@@ -134,7 +170,10 @@ impl Detector for Disruptions {
         let (hub, now) = (context.truth.hub, context.truth.now);
         for change in context.statuses.changes() {
             let restored = |finding: &Finding| {
-                finding.detail.want.is_some_and(|had| change.after.running >= had.min(change.after.wanted))
+                finding.detail.want.is_some_and(|had| {
+                    hub.active_demand(change.demand)
+                        .is_none_or(|it| useful(it, change.after) >= had.min(change.after.wanted))
+                })
             };
             if self.episodes.get(change.demand).is_some_and(|finding| restored(finding)) {
                 self.episodes.end(change.demand, now);
@@ -143,11 +182,23 @@ impl Detector for Disruptions {
         for Removal { demand: id, target, stopped, avoidable } in self.removals.drain(..) {
             let changes = context.statuses.changes();
             let Some(change) = changes.get(changes.partition_point(|change| change.demand < id)) else { continue };
+            let Some(demand) = hub.active_demand(id) else { continue };
+            let (before, after) = (useful(demand, change.before), useful(demand, change.after));
+            if let Some(record) = hub.target(target).filter(|_| wants::is_everywhere(demand) && after > 0) {
+                // Its copy is meant to go with its cluster, however the others fare.
+                if !eligibility::may_stay(&demand.policy, record)
+                    || self.api_gaps.removed(demand, target, stopped, before, context)
+                {
+                    continue;
+                }
+            }
             // The copy of an earlier demand of that name never counted as running.
-            let had = (change.after.running + stopped).min(change.before.running).min(change.after.wanted);
-            let Some(demand) = hub.active_demand(id).filter(|_| change.after.running < had) else { continue };
+            let had = (after + stopped).min(before).min(change.after.wanted);
+            if after >= had {
+                continue;
+            }
             let is_coming = |it: &Binding| {
-                it.target != target && it.share(demand) > fit::replicas_on(context.truth, demand, it.target).running
+                it.target != target && it.share(demand) > wants::replicas_on(context.truth, demand, it.target).running
             };
             let cause =
                 if hub.placement(demand).any(is_coming) { Cause::ReplacementNotRunning } else { Cause::NoReplacement };
@@ -158,13 +209,13 @@ impl Detector for Disruptions {
                 .map_or(had, |earlier| earlier.min(change.after.wanted).max(had));
             let mut finding =
                 Finding::new(FindingKind::Disruption, cause, hub.demand_name(id), now).on(hub.target_name(target));
-            (finding.avoidable, finding.missing) = (avoidable, had - change.after.running);
+            (finding.avoidable, finding.missing) = (avoidable, had - after);
             finding.detail.want = Some(had);
             self.episodes.raise(id, finding);
         }
     }
 
-    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
         self.episodes.take()
     }
 }

@@ -6,10 +6,10 @@ use super::budget;
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
-use crate::checks::fit;
+use crate::checks::reading::fit::{self, Fits};
+use crate::checks::reading::{self, eligibility, wants};
 use crate::fleet::{
-    Binding, Cause, Change, Demand, DemandKind, Duration, Finding, FindingKind, Mode, Records, Replicas, TargetId,
-    Time, availability,
+    Binding, Cause, Change, Demand, DemandKind, Duration, Finding, FindingKind, Mode, Records, Replicas, TargetId, Time,
 };
 use crate::trace::Fact;
 use crate::world::Truth;
@@ -36,11 +36,11 @@ fn remaining(hub: &Records, target: TargetId) -> impl Iterator<Item = &Binding> 
 }
 
 fn has_room_elsewhere(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
-    let others = truth.hub.targets().filter(|it| it.id != binding.target && fit::is_eligible(truth, demand, it));
-    let mut rooms =
-        others.map(|it| truth.members.room(demand.id, it.id).min(fit::allowed_more(truth, demand, it.id)).max(0));
+    let others = truth.hub.targets().filter(|it| it.id != binding.target && fit::is_open(truth, demand, it));
+    let mut rooms = others
+        .map(|it| (fit::capacity(truth, demand, it.id) - wants::replicas_on(truth, demand, it.id).admitted()).max(0));
     match demand.policy.mode {
-        _ if demand.kind() == DemandKind::Request || demand.goes_everywhere() => true,
+        _ if demand.kind() == DemandKind::Request || wants::is_everywhere(demand) => true,
         Mode::Divide => rooms.sum::<Replicas>() >= binding.share(demand),
         Mode::Duplicate => rooms.any(|room| room >= demand.replicas),
     }
@@ -55,14 +55,14 @@ fn obstacle(context: &DetectorContext<'_>, demand: &Demand, binding: &Binding) -
     };
 
     let matches_another =
-        hub.targets().any(|target| target.id != binding.target && demand.policy.mismatch(target).is_none());
+        hub.targets().any(|target| target.id != binding.target && eligibility::may_stay(&demand.policy, target));
     if demand.policy.only.as_ref().is_some_and(|only| !only.iter().any(is_alternative))
         || !(matches_another || demand.kind() == DemandKind::Request)
     {
         Cause::Pinned
-    } else if !(budget::can_spare(truth, demand, binding) && availability::can_spare(hub, demand, binding.id)) {
+    } else if !(budget::can_spare(truth, demand, binding) && reading::budget::seems_to_allow(hub, demand, binding)) {
         // If what was evicted earlier fits nowhere, the budget never recovers, so the cause is lack of room.
-        if context.statuses.status(demand.id).missing() > 0 && fit::find(truth, demand).is_none() {
+        if context.statuses.status(demand.id).missing() > 0 && Fits::new(truth, demand).anywhere().is_none() {
             Cause::NoCapacity
         } else {
             Cause::Budget
@@ -72,6 +72,13 @@ fn obstacle(context: &DetectorContext<'_>, demand: &Demand, binding: &Binding) -
     } else {
         Cause::GaveUp
     }
+}
+
+/// Whether nothing keeps one of the bindings that are left there.
+pub fn could_go_on(target: TargetId, context: &DetectorContext<'_>) -> bool {
+    let hub = context.truth.hub;
+    remaining(hub, target)
+        .any(|it| hub.active_demand(it.demand).is_none_or(|demand| obstacle(context, demand, it) == Cause::GaveUp))
 }
 
 impl StuckDrains {
@@ -156,7 +163,7 @@ impl Detector for StuckDrains {
         }
     }
 
-    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
         self.episodes.take()
     }
 }

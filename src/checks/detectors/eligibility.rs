@@ -4,6 +4,7 @@
 
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
+use crate::checks::reading::eligibility;
 use crate::fleet::{Actor, Binding, Cause, Change, DemandId, Finding, FindingKind, IdMap, TargetId, Time};
 use crate::trace::Fact;
 
@@ -18,11 +19,12 @@ impl Eligibility {
     fn judge(&mut self, binding: &Binding, context: &DetectorContext<'_>) {
         let (hub, now) = (context.truth.hub, context.truth.now);
         let Some((demand, target)) = hub.demand(binding.demand).zip(hub.target(binding.target)) else { return };
-        let is_unfit =
-            target.spec.cordoned || target.is_terminating() || !target.report.apis.serve(&demand.policy.apis);
+        let is_unfit = target.spec.cordoned
+            || target.is_terminating()
+            || eligibility::missing_api(&demand.policy, &target.report.apis).is_some();
         let shown_for = now - self.target_changed[target.id].max(self.policy_changed[demand.id]);
         // A target that is unfit for anything is already a misplacement.
-        if is_unfit || shown_for <= context.deadlines.view_tolerance || demand.policy.admits(target) {
+        if is_unfit || shown_for <= context.deadlines.view_tolerance || eligibility::may_come(&demand.policy, target) {
             return;
         }
         let mut finding = Finding::new(FindingKind::Misplacement, Cause::NotEligible, hub.demand_name(demand.id), now);
@@ -34,7 +36,7 @@ impl Eligibility {
 
 impl Detector for Eligibility {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
-        for fact in facts {
+        for fact in facts.iter().filter(|_| context.truth.is_scheduler_outside) {
             let Fact::Write { change, by } = fact else { continue };
             match change {
                 Change::Target { old, new, .. } if old.as_ref().is_none_or(|old| old.filters_differently(new)) => {
@@ -56,7 +58,7 @@ impl Detector for Eligibility {
         }
     }
 
-    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
         self.episodes.take()
     }
 }

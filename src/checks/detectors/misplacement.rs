@@ -2,8 +2,9 @@
 
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
+use crate::checks::reading::eligibility;
 use crate::fleet::{
-    Actor, Api, Apis, Binding, Cause, Change, DemandId, Finding, FindingKind, IdMap, Target, TargetId, Time,
+    Actor, Apis, Binding, Cause, Change, DemandId, Finding, FindingKind, IdMap, Policy, Target, TargetId, Time,
 };
 use crate::trace::Fact;
 
@@ -28,9 +29,14 @@ impl TargetHistory {
         }
     }
 
-    fn faults(&self, needed: &[Api]) -> impl Iterator<Item = (Cause, Time)> {
-        let lacking =
-            self.apis.iter().rev().take_while(|(_, apis)| !apis.serve(needed)).last().map(|(since, _)| *since);
+    fn faults(&self, policy: &Policy) -> impl Iterator<Item = (Cause, Time)> {
+        let lacking = self
+            .apis
+            .iter()
+            .rev()
+            .take_while(|(_, apis)| eligibility::missing_api(policy, apis).is_some())
+            .last()
+            .map(|(since, _)| *since);
         let faults = [
             (Cause::TargetGone, self.gone),
             (Cause::TerminatingCluster, self.terminating),
@@ -57,7 +63,7 @@ impl Misplacements {
         if old.is_some_and(|old| old.is_live() && !is_raised(old)) {
             return;
         }
-        let faults = || self.history[new.target].faults(&demand.policy.apis);
+        let faults = || self.history[new.target].faults(&demand.policy);
         let Some((cause, _)) = faults().find(|(_, since)| now - *since > context.deadlines.view_tolerance) else {
             return;
         };
@@ -65,7 +71,7 @@ impl Misplacements {
         finding.avoidable = faults().any(|(_, since)| now - since > context.max_view_age());
         finding.detail.on_target = Some(new.share(demand));
         let apis = hub.target(new.target).filter(|_| cause == Cause::MissingApi).map(|target| &target.report.apis);
-        finding.detail.about = apis.and_then(|apis| apis.first_missing(&demand.policy.apis)).cloned();
+        finding.detail.about = apis.and_then(|apis| eligibility::missing_api(&demand.policy, apis)).cloned();
         self.episodes.raise((new.target, new.demand), finding.on(hub.target_name(new.target)));
     }
 
@@ -74,7 +80,7 @@ impl Misplacements {
         let hub = context.truth.hub;
         if self.episodes.get((target, id)).is_some() {
             let unfit =
-                hub.demand(id).is_some_and(|demand| self.history[target].faults(&demand.policy.apis).next().is_some());
+                hub.demand(id).is_some_and(|demand| self.history[target].faults(&demand.policy).next().is_some());
             if !unfit || hub.bindings_on(id, target).is_empty() {
                 self.episodes.end((target, id), context.truth.now);
             }
@@ -103,7 +109,7 @@ impl Detector for Misplacements {
         }
     }
 
-    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
         self.episodes.take()
     }
 }

@@ -1,5 +1,6 @@
 //! One file for each detector.
 
+mod api_gaps;
 mod budget;
 mod convergence;
 mod disruption;
@@ -9,10 +10,12 @@ mod leak;
 mod misplacement;
 mod orphan;
 mod overcommit;
+mod policy;
 mod shortfall;
+mod stalled;
 
 pub use convergence::Timers;
-pub use eligibility::Eligibility;
+
 pub use shortfall::Shortfalls;
 
 use super::detector::Detector;
@@ -27,7 +30,10 @@ pub fn standard(timers: Timers) -> Vec<Box<dyn Detector>> {
         Box::<overcommit::Overcommits>::default(),
         Box::<budget::BudgetViolations>::default(),
         Box::<drain::StuckDrains>::default(),
-        Box::<disruption::Disruptions>::default(),
+        Box::new(disruption::Disruptions::new(timers.failover)),
+        Box::<eligibility::Eligibility>::default(),
+        Box::new(policy::PolicyViolations::new(timers.failover)),
+        Box::new(stalled::StalledEvents::new(timers.deletion)),
         Box::new(convergence::Convergence::new(timers)),
     ]
 }

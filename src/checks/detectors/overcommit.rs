@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
+use crate::checks::reading::{room, wants};
 use crate::fleet::{
     Actor, Binding, Capacity, Cause, Change, Demand, DemandId, DemandKind, Finding, FindingKind, IdMap, Load, Records,
     Replicas, TargetId, Time,
@@ -54,18 +55,15 @@ impl Overcommits {
         let name = hub.target_name(target);
         let finding = |cause: Cause| Finding::new(FindingKind::Overcommit, cause, name, now).on(name);
         let member = context.truth.members.get(target);
-        if let Some(resource) = member.condition.capacity.exceeded(assigned, request) {
+        if let Some(resource) = room::overdrawn(&member.condition.capacity, assigned, request) {
             let believed = load.earlier.iter().filter(|(until, _)| *until >= now).map(|(_, capacity)| capacity);
             let mut believed = believed.chain(hub.target(target).map(|record| &record.report.capacity));
             let mut finding = finding(Cause::Capacity);
-            finding.avoidable = believed.all(|capacity| capacity.exceeded(assigned, request).is_some());
+            finding.avoidable = believed.all(|capacity| room::overdrawn(capacity, assigned, request).is_some());
             finding.detail.about = Some(hub.catalog().resource_name(resource));
             self.episodes.raise((target, Cause::Capacity), finding);
         }
-        let max_tenants = hub
-            .demand(id)
-            .and_then(|demand| demand.policy.purpose.as_ref())
-            .map(|purpose| purpose.tenancy.max_tenants());
+        let max_tenants = hub.demand(id).and_then(|demand| wants::tenants(demand));
         if let Some(max_tenants) = max_tenants.filter(|max_tenants| load.tenants > *max_tenants) {
             let mut finding = Finding { avoidable: true, ..finding(Cause::Tenancy) };
             (finding.detail.have, finding.detail.want) = (Some(load.tenants as i64), Some(max_tenants as i64));
@@ -117,7 +115,7 @@ impl Detector for Overcommits {
         raised.into_iter().for_each(|(demand, target)| self.judge(demand, target, context));
     }
 
-    fn finish(&mut self, _end: Time) -> Vec<Finding> {
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
         self.episodes.take()
     }
 }

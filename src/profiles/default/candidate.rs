@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::filter::Filter;
 use crate::fleet::{
-    Amount, Binding, BindingId, Demand, Health, Mode, Records, Replicas, ResourceId, Target, TargetId, Time, UNBOUNDED,
+    Amount, Binding, BindingId, Demand, Health, Mode, Records, Rejection, Replicas, ResourceId, Target, TargetId, Time,
+    UNBOUNDED,
 };
 use crate::scheduler::{Edit, Recheck};
 
@@ -16,16 +17,16 @@ pub enum TargetState {
     Closed,
     /// As `Closed`, but the first to give replicas up.
     Terminating,
-    /// As `Terminating`, until that time.
-    Unready { failover: Time },
+    /// Unready, or without an API for the moment. As `Terminating`, until its replicas have to go.
+    Unhealthy,
     /// Keeps its replicas only until they are replaced.
     #[default]
     Leaving,
 }
 
 impl TargetState {
-    pub fn is_terminating_or_unready(self) -> bool {
-        matches!(self, Self::Terminating | Self::Unready { .. })
+    pub fn is_terminating_or_unhealthy(self) -> bool {
+        matches!(self, Self::Terminating | Self::Unhealthy)
     }
 }
 
@@ -36,6 +37,10 @@ pub struct Candidate {
     pub binding: Option<BindingId>,
     pub state: TargetState,
     pub ready: bool,
+    /// When its replicas have to go if nothing changes.
+    pub leaves_at: Option<Time>,
+    /// Whether it keeps going down, and has been down for long enough in all to be failed over.
+    pub is_flapping: bool,
     /// Assigned replicas that run or may be about to. The others are known not to, and can go at once.
     pub placed: Replicas,
     /// Beside `placed`, those on an unready target that may have started since its last report.
@@ -87,7 +92,7 @@ impl Candidate {
         let gone = Self { target: binding.target, binding: Some(binding.id), ..Self::default() };
         let Some(target) = view.target(binding.target) else { return gone };
         let unused = Self::unused(view, demand, target);
-        let state = state(filter, demand, target, now);
+        let (state, leaves_at) = state(filter, demand, target, now);
         let placed = demand.counted_replicas(placed_replicas(filter, view, demand, binding, target));
         let keep = match (state, demand.policy.mode) {
             (TargetState::Leaving, _) => 0,
@@ -98,6 +103,8 @@ impl Candidate {
         Self {
             binding: gone.binding,
             state,
+            leaves_at,
+            is_flapping: !demand.goes_everywhere() && filter.history.is_flapping(target, now),
             placed,
             unconfirmed: if matches!(target.health, Health::Unready { .. }) {
                 demand.counted_replicas(binding.share(demand)) - placed
@@ -110,6 +117,11 @@ impl Candidate {
             lacks_room: open && unused.lacks_room,
             ..unused
         }
+    }
+
+    /// It keeps its replicas only until they are replaced.
+    pub fn leave(&mut self) {
+        (self.state, self.keep, self.limit, self.lacks_room) = (TargetState::Leaving, 0, 0, false);
     }
 
     /// Smaller is better: most free capacity, then fewest replicas, then smallest name.
@@ -128,26 +140,38 @@ impl Candidate {
     }
 }
 
-/// The first time at which an unready target's replicas have to move.
+/// The first time at which some target's replicas have to go.
 pub fn next_failover(candidates: &[Candidate]) -> Recheck {
-    let failover = |candidate: &Candidate| match candidate.state {
-        TargetState::Unready { failover } if candidate.desired > 0 => Some(failover),
-        _ => None,
-    };
-    candidates.iter().filter_map(failover).min().map_or(Recheck::Never, Recheck::At)
+    candidates
+        .iter()
+        .filter(|it| it.desired > 0)
+        .filter_map(|it| it.leaves_at)
+        .min()
+        .map_or(Recheck::Never, Recheck::At)
 }
 
-fn state(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> TargetState {
-    match target.health {
+/// Also returns when that state ends by itself.
+fn state(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> (TargetState, Option<Time>) {
+    let until =
+        |state: TargetState, end: Time| if now < end { (state, Some(end)) } else { (TargetState::Leaving, None) };
+    // A copy on every cluster has nowhere to fail over to, so it waits for its cluster.
+    let flapping_at = filter.history.flapping_at(target).filter(|_| !demand.goes_everywhere());
+    let state = match (filter.eviction_reason(&demand.policy, target), target.health) {
+        (Some(Rejection::MissingApi), _) if demand.goes_everywhere() => {
+            let since = filter.history.lacks_apis_since(target.id, &demand.policy.apis);
+            return until(TargetState::Unhealthy, since.unwrap_or(now) + filter.failover);
+        }
+        (Some(_), _) => TargetState::Leaving,
         _ if filter.admits(&demand.policy, target) => TargetState::Open,
-        _ if filter.eviction_reason(&demand.policy, target).is_some() => TargetState::Leaving,
-        // A copy on every cluster has nowhere to fail over to, so it waits for its cluster.
-        Health::Unready { .. } if demand.goes_everywhere() => TargetState::Closed,
-        Health::Unready { since } if now >= since + filter.failover => TargetState::Leaving,
-        Health::Unready { since } => TargetState::Unready { failover: since + filter.failover },
+        (_, Health::Unready { .. }) if demand.goes_everywhere() => TargetState::Closed,
+        (_, Health::Unready { since }) => {
+            let failover = since + filter.failover;
+            return until(TargetState::Unhealthy, flapping_at.map_or(failover, |at| at.min(failover)));
+        }
         _ if filter.is_frozen(target) => TargetState::Terminating,
         _ => TargetState::Closed,
-    }
+    };
+    (state, flapping_at.filter(|at| now < *at))
 }
 
 fn placed_replicas(filter: &Filter, view: &Records, demand: &Demand, binding: &Binding, target: &Target) -> Replicas {

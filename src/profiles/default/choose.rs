@@ -26,10 +26,11 @@ pub fn current_targets(view: &Records, demand: &Demand, candidates: &mut [Candid
     let staying = |candidate: &Candidate| Reverse(candidate.running.min(candidate.keep));
     // Keep a terminating target if the other targets cannot hold the demand without it.
     let counted_on = demand.policy.mode == Mode::Divide
-        && !are_enough(demand, candidates, |candidate| !candidate.state.is_terminating_or_unready())
+        && !are_enough(demand, candidates, |candidate| !candidate.state.is_terminating_or_unhealthy())
         && are_enough(demand, candidates, |candidate| candidate.ready);
-    let last =
-        |candidate: &Candidate| if counted_on { !candidate.ready } else { candidate.state.is_terminating_or_unready() };
+    let last = |candidate: &Candidate| {
+        if counted_on { !candidate.ready } else { candidate.state.is_terminating_or_unhealthy() }
+    };
     fill(view, demand, candidates, |candidate| {
         (candidate.keep > 0).then(|| (last(candidate), partial(candidate), staying(candidate)))
     });
@@ -56,13 +57,13 @@ pub fn new_targets(view: &Records, demand: &Demand, candidates: &mut [Candidate]
         (usable(candidate) && !(partial(candidate) && demand.goes_everywhere())).then(|| partial(candidate))
     });
     if demand.goes_everywhere()
-        && chosen(candidates).all(|candidate| !candidate.ready || candidate.state.is_terminating_or_unready())
+        && chosen(candidates).all(|candidate| !candidate.ready || candidate.state.is_terminating_or_unhealthy())
     {
         // No cluster can take a whole copy, so the roomiest gets what fits.
         let roomiest =
             candidates.iter_mut().filter(|candidate| usable(candidate)).min_by_key(|candidate| candidate.preference());
         roomiest.into_iter().for_each(|candidate| candidate.chosen = true);
-    } else if total_limit(candidates) < demand.wanted() {
+    } else if !demand.goes_everywhere() && total_limit(candidates) < demand.wanted() {
         swap_for_larger(demand, candidates);
     }
 }
@@ -95,9 +96,17 @@ fn fill<T: Ord + Copy>(
     queue.iter().take(slots).for_each(|(_, _, index)| candidates[*index].chosen = true);
 }
 
-/// Swaps chosen targets for ones with more room. Replicas move only if the demand, or one copy of it, then fits in full.
+/// Swaps chosen targets for ones with more room. Replicas move only if the demand, or one copy of it, then fits in full,
+/// or if it has to leave one of the two anyway.
 fn swap_for_larger(demand: &Demand, candidates: &mut [Candidate]) {
-    let can_swap = |candidate: &Candidate| matches!(candidate.state, TargetState::Open | TargetState::Terminating);
+    // Replicas stay on a closed target, unless the demand's own `max` or `clusters` makes some of them move anyway.
+    let is_over_its_limits =
+        candidates.iter().any(|it| it.state != TargetState::Leaving && it.placed > if it.chosen { it.keep } else { 0 });
+    let can_swap = |candidate: &Candidate| match candidate.state {
+        TargetState::Open | TargetState::Terminating => true,
+        TargetState::Closed => is_over_its_limits,
+        TargetState::Unhealthy | TargetState::Leaving => false,
+    };
     let (mut smaller, mut larger): (Vec<usize>, Vec<usize>) = (0..candidates.len())
         .filter(|index| can_swap(&candidates[*index]))
         .partition(|index| candidates[*index].chosen);
@@ -117,7 +126,11 @@ fn swap_for_larger(demand: &Demand, candidates: &mut [Candidate]) {
         swaps.push((small, large));
     }
     for (small, large) in swaps {
-        if lacking <= 0 || candidates[small].keep == 0 || candidates[large].limit == demand.replicas {
+        if lacking <= 0
+            || candidates[small].keep == 0
+            || candidates[large].keep > 0
+            || candidates[large].limit == demand.replicas
+        {
             (candidates[small].chosen, candidates[large].chosen) = (false, true);
         }
     }

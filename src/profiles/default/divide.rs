@@ -30,7 +30,7 @@ pub fn set_desired(view: &Records, demand: &Demand, candidates: &mut [Candidate]
         close_gap(total, candidates, &ideal, |candidate, ideal| ideal - candidate.desired);
     } else {
         close_gap(total, candidates, &ideal, |candidate, _| {
-            if candidate.state.is_terminating_or_unready() { candidate.desired } else { 0 }
+            if candidate.state.is_terminating_or_unhealthy() { candidate.desired } else { 0 }
         });
         let ideal = self::ideal(view, demand, &capped_at_desired(candidates));
         close_gap(total, candidates, &ideal, |candidate, ideal| candidate.desired - ideal.max(candidate.running));

@@ -1,11 +1,13 @@
 //! Whether a target may be given more replicas.
 
+use super::history::TargetHistory;
 use crate::fleet::{Duration, Effect, Health, Origin, Policy, Rejection, Target};
 use crate::profile::{Safeguards, Terminating};
 
 pub struct Filter {
     pub safeguards: Safeguards,
     pub failover: Duration,
+    pub history: TargetHistory,
 }
 
 impl Filter {

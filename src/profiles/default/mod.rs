@@ -4,6 +4,7 @@ mod candidate;
 mod choose;
 mod divide;
 mod filter;
+mod history;
 mod notes;
 mod profile;
 mod requests;

@@ -18,6 +18,8 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
     let mut candidates: Vec<Candidate> =
         view.placement(demand).map(|it| Candidate::of_binding(filter, view, demand, it, cycle.now)).collect();
 
+    candidates.iter_mut().filter(|it| it.is_flapping).for_each(Candidate::leave);
+
     let is_lost = |candidate: &&Candidate| {
         view.target(candidate.target).is_none() && view.origin(candidate.target) == Origin::OnDemand
     };
@@ -34,7 +36,7 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
 
     let staying = candidates.iter_mut().filter(|candidate| candidate.keep > 0);
     match staying
-        .min_by_key(|candidate| (candidate.state.is_terminating_or_unready(), -candidate.running, candidate.rank))
+        .min_by_key(|candidate| (candidate.state.is_terminating_or_unhealthy(), -candidate.running, candidate.rank))
     {
         Some(candidate) => candidate.desired = 1,
         None => grant(filter, cycle, purpose, &mut decision.edits),
@@ -61,9 +63,9 @@ fn is_named_by_hash(filter: &Filter, demand: &Demand) -> bool {
     filter.safeguards.deterministic_names && !demand.policy.randomize_name
 }
 
-/// A restored request has a new identity, so only its name can lead it back to its cluster.
+/// A restored request has a new identity. Without the safeguard, nothing leads it back to its cluster.
 fn owns_claim(filter: &Filter, demand: &Demand, claim: &Claim) -> bool {
-    claim.demand == demand.id && (claim.owner == demand.incarnation || is_named_by_hash(filter, demand))
+    claim.demand == demand.id && (claim.owner == demand.incarnation || filter.safeguards.deterministic_names)
 }
 
 fn make_cluster(purpose: &Purpose, name: Name, claims: Vec<Claim>) -> Edit {
@@ -85,7 +87,7 @@ fn rebuild(view: &Records, purpose: &Purpose, lost: TargetId) -> Edit {
 }
 
 fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut Vec<Edit>) {
-    let (view, demand) = (cycle.view, cycle.demand);
+    let (view, demand, now) = (cycle.view, cycle.demand, cycle.now);
     let mine = Claim { demand: demand.id, owner: demand.incarnation, is_finalizer: false };
     let others = |cluster: &Target| -> Vec<Claim> {
         cluster.claims.iter().copied().filter(|claim| !owns_claim(filter, demand, claim)).collect()
@@ -94,6 +96,7 @@ fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut 
     let usable = |cluster: &Target| {
         (claimed(cluster) || cluster.claims.len() < purpose.tenancy.max_tenants())
             && filter.admits(&demand.policy, cluster)
+            && !filter.history.is_flapping(cluster, now)
             && !view.bindings_on(demand.id, cluster.id).iter().any(Binding::is_evicted)
     };
     let best = view.clusters().filter(|cluster| usable(cluster)).min_by_key(|it| (!claimed(it), it.claims.len()));

@@ -8,23 +8,21 @@ pub fn hold_until_replaced(demand: &Demand, candidates: &mut [Candidate]) -> boo
     if candidates.iter().all(|candidate| candidate.desired >= candidate.placed) {
         return false;
     }
+    if demand.goes_everywhere() {
+        return hold_last_copies(candidates);
+    }
+    if demand.policy.mode == Mode::Duplicate {
+        release_replaced_copies(demand, candidates);
+    }
     // Only replicas on a ready target count, and of a duplicate only a whole copy.
     let confirmed = |candidate: &Candidate| match demand.policy.mode {
         _ if !candidate.ready => 0,
-        Mode::Duplicate if candidate.running < demand.replicas => 0,
+        Mode::Duplicate if candidate.running.min(candidate.placed) < demand.replicas => 0,
         _ => candidate.running,
     };
-    let mut needed = demand.wanted();
-    if demand.goes_everywhere() {
-        let kept_on = candidates
-            .iter()
-            .filter(|candidate| candidate.chosen && candidate.ready && !candidate.state.is_terminating_or_unready())
-            .count();
-        needed = needed.max(demand.replicas * kept_on as Replicas);
-    }
-    let mut spare = candidates.iter().map(confirmed).sum::<Replicas>() - needed;
+    let mut spare = candidates.iter().map(confirmed).sum::<Replicas>() - demand.wanted();
     let mut held = false;
-    candidates.sort_unstable_by_key(|candidate| (!candidate.state.is_terminating_or_unready(), candidate.rank));
+    candidates.sort_unstable_by_key(|candidate| (!candidate.state.is_terminating_or_unhealthy(), candidate.rank));
     for candidate in candidates.iter_mut().filter(|candidate| candidate.desired < candidate.placed) {
         let least = if spare < 0 { candidate.placed } else { candidate.desired.max(confirmed(candidate) - spare) };
         spare -= (confirmed(candidate) - least).max(0);
@@ -32,6 +30,20 @@ pub fn hold_until_replaced(demand: &Demand, candidates: &mut [Candidate]) -> boo
         candidate.desired = least;
     }
     held
+}
+
+/// A copy that is meant for every cluster has no replacement to wait for. It stays only while no other runs.
+fn hold_last_copies(candidates: &mut [Candidate]) -> bool {
+    let is_last = !candidates.iter().any(|it| it.chosen && it.ready && it.running > 0);
+    candidates.iter_mut().filter(|_| is_last).for_each(|it| it.desired = it.desired.max(it.placed));
+    is_last
+}
+
+/// An old copy is not needed once every new one runs as much, even if they are all short of room.
+fn release_replaced_copies(demand: &Demand, candidates: &mut [Candidate]) {
+    let new = || candidates.iter().filter(|it| it.chosen && it.ready);
+    let least = new().map(|it| it.running).min().filter(|_| Some(new().count() as u32) >= demand.clusters);
+    candidates.iter_mut().filter(|it| !it.chosen && Some(it.placed) <= least).for_each(|it| it.placed = 0);
 }
 
 /// Replicas on an unready target may be running by now, so they leave only as far as they have somewhere to go.

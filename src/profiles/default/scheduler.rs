@@ -7,11 +7,12 @@ use smallvec::SmallVec;
 
 use super::candidate::Candidate;
 use super::filter::Filter;
+use super::history::TargetHistory;
 use super::waits::{Wait, Waits};
 use super::{candidate, choose, divide, notes, requests, retire, shortlist};
 use crate::fleet::{
-    Binding, Demand, DemandId, DemandKind, FilterCache, Mode, Outcome, PerTarget, ProfileData, Records, Replicas,
-    TargetId, Time,
+    Binding, Change, Demand, DemandId, DemandKind, FilterCache, Mode, Outcome, PerTarget, ProfileData, Records,
+    Replicas, TargetId, Time,
 };
 use crate::profile::Settings;
 use crate::scheduler::{Cycle, Decision, Edit, Scheduler, WakeEvent};
@@ -22,6 +23,8 @@ pub struct DefaultScheduler {
     waits: Waits,
     /// Kept between decisions to spare its allocation.
     candidates: Vec<Candidate>,
+    /// Whether the last division left out a target because it is flapping.
+    has_avoided_flapping: bool,
 }
 
 /// The memo: the inputs of the last finished division. A change to any of them starts a rebalance.
@@ -54,14 +57,35 @@ enum Evicted {
     UpTo(Replicas),
 }
 
+/// Whether targets that keep going down may have replicas.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flapping {
+    Avoid,
+    Allow,
+}
+
 impl DefaultScheduler {
     pub fn new(settings: &Settings) -> Self {
-        let filter = Filter { safeguards: settings.safeguards, failover: settings.timing.failover };
-        Self { filter, filter_cache: FilterCache::default(), waits: Waits::default(), candidates: Vec::new() }
+        let Settings { safeguards, timing } = *settings;
+        let filter = Filter { safeguards, failover: timing.failover, history: TargetHistory::new(&timing) };
+        Self {
+            filter,
+            filter_cache: FilterCache::default(),
+            waits: Waits::default(),
+            candidates: Vec::new(),
+            has_avoided_flapping: false,
+        }
     }
 
     /// Fills `self.candidates` with a desired count for each target. Returns whether some target lacked only the room.
-    fn set_desired(&mut self, view: &Records, demand: &Demand, now: Time, evicted: Evicted) -> bool {
+    fn set_desired(
+        &mut self,
+        view: &Records,
+        demand: &Demand,
+        now: Time,
+        evicted: Evicted,
+        flapping: Flapping,
+    ) -> bool {
         let (filter, candidates) = (&self.filter, &mut self.candidates);
         let rebalance = LastDivision::is_outdated(demand);
         candidates.clear();
@@ -71,6 +95,9 @@ impl DefaultScheduler {
             let most = demand.policy.max_assigned(candidate.target);
             (candidate.keep, candidate.limit) = (candidate.keep.min(most), candidate.limit.min(most));
         }
+        let avoids_flapping = flapping == Flapping::Avoid;
+        self.has_avoided_flapping = avoids_flapping && candidates.iter().any(|it| it.is_flapping);
+        candidates.iter_mut().filter(|it| avoids_flapping && it.is_flapping).for_each(Candidate::leave);
         choose::current_targets(view, demand, candidates);
         if rebalance || choose::needs_new_targets(demand, candidates) {
             let barred =
@@ -79,7 +106,12 @@ impl DefaultScheduler {
                 self.filter_cache.passing(view, demand.policy.id, |target| filter.admits(&demand.policy, target));
             let taken: SmallVec<[TargetId; 8]> =
                 view.bindings(demand.id).iter().filter(|it| barred(it)).map(|it| it.target).collect();
-            shortlist::add_unused(view, demand, admitted.filter(|id| taken.binary_search(id).is_err()), candidates);
+            let is_avoided = |id: TargetId| avoids_flapping && filter.history.is_flapping_by_id(view, id, now);
+            let unused = admitted.filter(|id| taken.binary_search(id).is_err()).filter(|id| {
+                self.has_avoided_flapping |= is_avoided(*id);
+                !is_avoided(*id)
+            });
+            shortlist::add_unused(view, demand, unused, candidates);
             if let Evicted::UpTo(most) = evicted {
                 let was_left = |candidate: &Candidate| {
                     view.bindings_on(demand.id, candidate.target).iter().any(Binding::is_evicted)
@@ -108,13 +140,18 @@ impl DefaultScheduler {
 
     fn place(&mut self, view: &Records, demand: &Demand, now: Time) -> Decision {
         let anywhere = Evicted::UpTo(demand.replicas);
-        let mut lacks_room =
-            self.set_desired(view, demand, now, if demand.goes_everywhere() { anywhere } else { Evicted::Avoid });
+        let (evicted, mut flapping) =
+            if demand.goes_everywhere() { (anywhere, Flapping::Allow) } else { (Evicted::Avoid, Flapping::Avoid) };
+        let mut lacks_room = self.set_desired(view, demand, now, evicted, flapping);
+        if self.has_avoided_flapping && self.planned() < demand.wanted() {
+            flapping = Flapping::Allow;
+            lacks_room = self.set_desired(view, demand, now, evicted, flapping);
+        }
         if view.bindings(demand.id).iter().any(Binding::is_evicted) {
             // Only what fits nowhere else goes back, unless a limit on clusters makes that too little.
             for evicted in [Evicted::UpTo(demand.wanted() - self.planned()), anywhere] {
                 if self.planned() < demand.wanted() {
-                    lacks_room = self.set_desired(view, demand, now, evicted);
+                    lacks_room = self.set_desired(view, demand, now, evicted, Flapping::Allow);
                 }
             }
         }
@@ -142,7 +179,12 @@ impl DefaultScheduler {
 }
 
 impl Scheduler for DefaultScheduler {
-    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
+        if let WakeEvent::Change(Change::Target { old, new, .. }) = event
+            && self.filter.history.observe(old.as_deref(), new, now)
+        {
+            woken.extend(view.demands_on(new.id));
+        }
         self.waits.wake(&self.filter, view, event, woken);
     }
 

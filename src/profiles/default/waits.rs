@@ -78,10 +78,17 @@ impl Waits {
                     woken.push(new.demand);
                 }
                 if old.room_held() > if *gone { 0 } else { new.room_held() } {
-                    woken.extend(self.helped_by_room(filter, view, new.target).filter(|id| *id != new.demand));
+                    // Only the watcher safeguard wakes a demand for the eviction of its own binding.
+                    let is_woken = |id: &DemandId| *id != new.demand || !new.is_evicted();
+                    woken.extend(self.helped_by_room(filter, view, new.target).filter(is_woken));
                 }
             }
-            WakeEvent::Change(Change::Binding { old: None, .. }) => {}
+            WakeEvent::Change(Change::Binding { old: None, new, .. }) => {
+                // A change of the target between the decision and its write found no binding there to wake it for.
+                let admits =
+                    |demand: &Arc<Demand>| view.target(new.target).is_some_and(|it| filter.admits(&demand.policy, it));
+                woken.extend(view.demand(new.demand).filter(|it| !admits(it)).map(|it| it.id));
+            }
         }
     }
 

@@ -95,6 +95,11 @@ impl SyncRules for Rules {
         self.purge == Purge::Gracefully
     }
 
+    /// The deletion of a copy cannot be called off, however long its cluster was away.
+    fn adopts_unbound_copies(&self) -> bool {
+        false
+    }
+
     fn awaits_other_removal(&self, view: &Records, binding: &Binding) -> bool {
         self.purge == Purge::Directly
             && view.bindings(binding.demand).iter().any(|old| old.is_unscheduled() && sync::is_outgoing(old))

@@ -9,7 +9,7 @@ use crate::scheduler::parts::filter::{ImpliedTaints, policy_rejection, reject_if
 use crate::scheduler::parts::placement::binding_on;
 
 /// The labels that stand for the fields of a cluster that Karmada can spread over.
-const TOPOLOGY: [&str; 3] = ["region", "zone", "provider"];
+pub const TOPOLOGY: [&str; 3] = ["region", "zone", "provider"];
 
 pub struct Filter {
     implied_taints: ImpliedTaints,

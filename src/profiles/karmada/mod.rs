@@ -13,6 +13,7 @@ pub mod options;
 pub mod problems;
 mod profile;
 mod regions;
+mod rules;
 mod scheduler;
 mod select;
 pub mod triggers;

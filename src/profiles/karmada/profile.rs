@@ -7,7 +7,7 @@ use super::import::IMPORTER;
 use super::keys::{ClusterKeys, KarmadaSettings, WorkloadKeys};
 use super::options::Options;
 use super::scheduler::KarmadaScheduler;
-use super::{control_plane, warnings};
+use super::{control_plane, rules, warnings};
 use crate::fleet::{ControllerName, DemandKind, Duration, Policy, PolicyEdit, ProfileData, Target};
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Profile, Registration, Settings, Setup, WrittenSettings};
@@ -49,10 +49,14 @@ impl Profile for Karmada {
         control_plane::build(&self.shared, &self.own, self.taint_after)
     }
 
-    fn fill_shared_policy(&self, policy: &mut Policy) {
-        let affinities = &Options::of(policy).affinities;
-        policy.required_terms =
-            (!affinities.is_empty()).then(|| affinities.iter().flat_map(|it| it.tiers.clone()).collect());
+    fn restate_policy(&self, policy: &mut Policy) {
+        if policy.kind == DemandKind::Workload {
+            policy.rules = rules::of(policy, &self.own);
+        }
+    }
+
+    fn workload_defaults(&self) -> ProfileData {
+        ProfileData::compared_by_value(Options::default())
     }
 
     fn resolve_workload(
@@ -62,7 +66,7 @@ impl Profile for Karmada {
         edit: &mut PolicyEdit,
     ) -> Result<()> {
         let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
-        edit.set(|policy| &mut policy.profile_data, Some(ProfileData::new(keys.resolve(resolver)?)));
+        edit.set(|policy| &mut policy.profile_data, Some(ProfileData::compared_by_value(keys.resolve(resolver)?)));
         Ok(())
     }
 

@@ -60,7 +60,7 @@ impl LastPass {
             let mut options = Options { priority: 0, ..Options::of(policy).clone() };
             let mut policy = Policy { profile_data: ProfileData::default(), apis: Vec::new(), ..policy.clone() };
             if let Some(in_force) = options.affinities.iter().find(|it| Some(&it.name) == self.affinity.as_ref()) {
-                (options.affinities, policy.required_terms) = (vec![in_force.clone()], None);
+                (options.affinities, policy.rules.alternatives) = (vec![in_force.clone()], None);
             }
             (policy, options)
         };

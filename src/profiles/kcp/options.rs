@@ -2,7 +2,7 @@
 
 use crate::fleet::{Name, Term};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Location {
     pub name: Name,
     pub workspace: Name,
@@ -10,7 +10,7 @@ pub struct Location {
 }
 
 /// The options of one workload.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     /// Those that its location selectors match, in name order. Absent: it has one location, with every cluster in it.
     pub locations: Option<Vec<Location>>,

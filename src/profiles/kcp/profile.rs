@@ -7,7 +7,10 @@ use super::keys::{self, ClusterKeys, KcpSettings, WorkloadKeys};
 use super::options::{Location, Options};
 use super::scheduler::KcpScheduler;
 use super::{apis, control_plane};
-use crate::fleet::{Binding, ControllerName, DemandKind, Labels, Policy, PolicyEdit, ProfileData, Selector, Target};
+use crate::fleet::{
+    Binding, ControllerName, DemandKind, IgnoredOncePlaced, Labels, Policy, PolicyEdit, PolicyRules, ProfileData,
+    Selector, Target,
+};
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
@@ -56,13 +59,22 @@ impl Profile for Kcp {
         control_plane::build(&self.shared)
     }
 
-    fn fill_shared_policy(&self, policy: &mut Policy) {
+    fn restate_policy(&self, policy: &mut Policy) {
+        if policy.kind == DemandKind::Workspace {
+            // A workspace's shard is chosen once.
+            policy.rules.ignored_once_placed = IgnoredOncePlaced::EVERYTHING;
+        }
         let Some(options) = policy.profile_data.get::<Options>() else { return };
-        policy.apis.retain(|api| !policy.implied_apis.contains(api));
+        policy.apis.retain(|api| !policy.rules.implied_apis.contains(api));
         let bound = options.api_bindings.iter().flat_map(|(_, apis)| apis);
-        policy.implied_apis = bound.filter(|api| !policy.apis.contains(api)).cloned().collect();
-        policy.apis.extend(policy.implied_apis.iter().cloned());
-        policy.required_terms = options.locations.as_ref().map(|all| all.iter().map(|it| it.targets.clone()).collect());
+        policy.rules = PolicyRules {
+            alternatives: options.locations.as_ref().map(|all| all.iter().map(|it| vec![it.targets.clone()]).collect()),
+            implied_apis: bound.filter(|api| !policy.apis.contains(api)).cloned().collect(),
+            ignores_max: true,
+            ignored_once_placed: IgnoredOncePlaced { taints: true, ..IgnoredOncePlaced::default() },
+            ..PolicyRules::default()
+        };
+        policy.apis.extend(policy.rules.implied_apis.iter().cloned());
     }
 
     /// A placement has no count: the whole workload goes to its sync target.
@@ -79,12 +91,12 @@ impl Profile for Kcp {
         }
         let api_bindings = keys.api_bindings.iter().map(|it| (it.name.clone(), it.value.clone())).collect();
         let options = Options { locations: self.locations(keys.locations.as_deref()), api_bindings };
-        edit.set(|policy| &mut policy.profile_data, Some(ProfileData::new(options)));
+        edit.set(|policy| &mut policy.profile_data, Some(ProfileData::compared_by_value(options)));
         Ok(())
     }
 
     fn workload_defaults(&self) -> ProfileData {
-        ProfileData::new(Options { locations: self.locations(None), api_bindings: Vec::new() })
+        ProfileData::compared_by_value(Options { locations: self.locations(None), api_bindings: Vec::new() })
     }
 
     fn resolve_cluster(&self, keys: &Written<ProfileData>, _: &mut Resolver, record: &mut Target) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::keys::{Strategy, Trigger, Version, WorkloadKeys};
-use crate::fleet::{Demand, Duration, PerTarget, Replicas};
+use crate::fleet::{Demand, Duration, IgnoredOncePlaced, PerTarget, Replicas};
 use crate::keys::{Leaf, Resolver, Result, Written};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct Options {
 
 impl Options {
     /// With only what every version has.
-    fn basic(keys: &WorkloadKeys) -> Self {
+    pub(super) fn basic(keys: &WorkloadKeys) -> Self {
         Self {
             binpack: false,
             priorities: PerTarget::default(),
@@ -48,6 +48,17 @@ impl Options {
         resolver.warnings.ignores_key_as(keys.priorities.as_ref(), in_this_version);
         resolver.warnings.ignores_key_as(keys.limits.as_ref(), in_this_version);
         Ok(Self::basic(keys))
+    }
+
+    pub fn ignored_once_placed(&self) -> IgnoredOncePlaced {
+        let ignores = |trigger: Trigger| !self.reschedule_when.contains(&trigger);
+        let (labels, apis, edits) =
+            (ignores(Trigger::LabelsChanged), ignores(Trigger::ApisChanged), ignores(Trigger::PolicyChanged));
+        if self.sticky {
+            IgnoredOncePlaced::EVERYTHING
+        } else {
+            IgnoredOncePlaced { labels, apis, edits, ..IgnoredOncePlaced::default() }
+        }
     }
 
     pub fn of(demand: &Demand) -> &Self {

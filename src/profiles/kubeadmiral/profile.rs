@@ -46,6 +46,15 @@ impl Profile for KubeAdmiral {
         control_plane::build(&self.shared, &self.own)
     }
 
+    fn restate_policy(&self, policy: &mut Policy) {
+        policy.rules.ignored_once_placed =
+            policy.profile_data.get().map(Options::ignored_once_placed).unwrap_or_default();
+    }
+
+    fn workload_defaults(&self) -> ProfileData {
+        ProfileData::compared_by_value(Options::basic(&WorkloadKeys::default()))
+    }
+
     /// A duplicated workload's placement has no counts.
     fn initial_binding(&self, binding: Binding, policy: &Policy) -> Binding {
         Binding { replicas: binding.replicas.filter(|_| policy.mode == Mode::Divide), ..binding }
@@ -59,7 +68,7 @@ impl Profile for KubeAdmiral {
     ) -> Result<()> {
         let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
         let options = Options::resolve(keys, self.own.version, resolver)?;
-        edit.set(|policy| &mut policy.profile_data, Some(ProfileData::new(options)));
+        edit.set(|policy| &mut policy.profile_data, Some(ProfileData::compared_by_value(options)));
         Ok(())
     }
 

@@ -7,7 +7,10 @@ use super::import::IMPORTER;
 use super::keys::{ClusterKeys, KubeFleetSettings, WorkloadKeys};
 use super::scheduler::KubeFleetScheduler;
 use super::{control_plane, warnings};
-use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData, RolloutLimits};
+use crate::fleet::{
+    Binding, ControllerName, DemandKind, HardSpread, IgnoredOncePlaced, Mode, Policy, PolicyEdit, PolicyRules,
+    ProfileData, RolloutLimits,
+};
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
@@ -49,9 +52,20 @@ impl Profile for KubeFleet {
         control_plane::build(&self.shared, &self.own)
     }
 
-    fn fill_shared_policy(&self, policy: &mut Policy) {
+    fn restate_policy(&self, policy: &mut Policy) {
         if policy.kind == DemandKind::Workload {
             policy.mode = Mode::Duplicate;
+            let hard = policy.spread.iter().filter(|it| !it.soft);
+            policy.rules = PolicyRules {
+                spread: hard
+                    .map(|it| HardSpread { by: it.by.clone(), max_skew: Some(it.max_skew), ..HardSpread::default() })
+                    .collect(),
+                skew_counts_every_cluster: true,
+                // Its affinities are "ignored during execution", and its taints are all `NoSchedule`.
+                ignored_once_placed: IgnoredOncePlaced::TARGET,
+                is_paced: true,
+                ..PolicyRules::default()
+            };
         }
     }
 

@@ -50,9 +50,9 @@ fn step(view: &Records, demand: &Demand, now: Time) -> (Vec<Binding>, Requeue) {
         - count(&|it| is_past_scheduled(it) && !it.is_reported_short(demand));
 
     let not_deleting = || all.iter().copied().filter(|binding| !binding.is_deleting());
-    let latest = |it: &Binding| Binding { state: BindingState::Bound, rolled_out: Some(demand.replicas), ..*it };
+    let latest = |it: &Binding| Binding { state: BindingState::Bound, rolled_out: Some(it.assigned(demand)), ..*it };
     let outdated =
-        not_deleting().filter(|it| it.state == BindingState::Bound && it.rolled_out != Some(demand.replicas));
+        not_deleting().filter(|it| it.state == BindingState::Bound && it.rolled_out != Some(it.assigned(demand)));
     let (failed, healthy): (Vec<&Binding>, Vec<&Binding>) = outdated.partition(|it| it.is_reported_short(demand));
     let deletions = not_deleting().filter(|it| it.is_unscheduled()).map(|it| it.deleted(now, false));
     let disruptive: Vec<Binding> = deletions.chain(healthy.into_iter().map(latest)).collect();

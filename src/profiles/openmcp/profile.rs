@@ -7,7 +7,7 @@ use super::import::IMPORTER;
 use super::keys::{ClusterKeys, OpenMcpSettings, Template, namespace_of};
 use super::scheduler::OpenMcpScheduler;
 use super::{control_plane, create};
-use crate::fleet::{Claim, DemandId, DemandKind, Incarnation, ProfileData, Purpose, Target};
+use crate::fleet::{Claim, DemandId, DemandKind, IgnoredOncePlaced, Incarnation, Policy, ProfileData, Purpose, Target};
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written};
 use crate::profile::{ClusterName, ControlPlane, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
@@ -41,6 +41,13 @@ impl Profile for OpenMcp {
 
     fn control_plane(&self) -> ControlPlane {
         control_plane::build(&self.shared)
+    }
+
+    fn restate_policy(&self, policy: &mut Policy) {
+        DefaultProfile(self.shared).restate_policy(policy);
+        // A request that has been granted a cluster is never moved.
+        policy.rules.ignored_once_placed =
+            if policy.kind == DemandKind::Request { IgnoredOncePlaced::TARGET } else { IgnoredOncePlaced::default() };
     }
 
     fn resolve_cluster(&self, keys: &Written<ProfileData>, _: &mut Resolver, record: &mut Target) -> Result<()> {

@@ -75,6 +75,7 @@ fn card(position: usize, run: &RunResult, details: Option<&RunDetails>) -> Marku
     });
     let plain = drill::lines(run, LISTED_IN_A_DRILL)
         .into_iter()
+        .chain(phrases::notes(run))
         .chain(run.warnings.iter().take(5).map(|it| ("warning", it.clone())));
     let plain = plain.map(|(word, line)| (badge(word, None), html! { (text(&line)) }));
     html! { .card id={ "run-" (position) } {

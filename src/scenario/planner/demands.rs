@@ -32,7 +32,7 @@ pub fn plan_purposes(keys: &ScenarioKeys, context: &mut Context) -> Result<()> {
 enum Entry<'a> {
     Workload(&'a WorkloadKeys),
     Workspace(&'a WorkspaceKeys),
-    ResourceRequests(&'a RequestKeys),
+    Request(&'a RequestKeys),
 }
 
 /// Workloads, then workspaces, then requests.
@@ -42,7 +42,7 @@ fn entries(keys: &ScenarioKeys) -> impl Iterator<Item = (DemandKind, &Span, &Dem
         keys.workspace.iter().map(|it| (DemandKind::Workspace, it.span(), &it.demand, Entry::Workspace(it)));
     workloads
         .chain(workspaces)
-        .chain(keys.request.iter().map(|it| (DemandKind::Request, it.span(), &it.demand, Entry::ResourceRequests(it))))
+        .chain(keys.request.iter().map(|it| (DemandKind::Request, it.span(), &it.demand, Entry::Request(it))))
 }
 
 pub fn groups(keys: &ScenarioKeys) -> Result<Vec<Group<DemandKind>>> {
@@ -80,9 +80,9 @@ pub fn plan(
         let Template { mut policy, policy_text, replicas, clusters, request, placed } = match entry {
             Entry::Workload(keys) => workload(keys, context)?,
             Entry::Workspace(keys) => workspace(keys),
-            Entry::ResourceRequests(keys) => request(keys, context)?,
+            Entry::Request(keys) => request(keys, context)?,
         };
-        context.profiles.chosen.fill_shared_policy(&mut policy);
+        context.profiles.chosen.restate_policy(&mut policy);
         let id = PolicyId::from(policies.len());
         let policy =
             policies.entry((kind, policy_text)).or_insert_with(|| Arc::new(Policy { id, revision: id, ..policy }));

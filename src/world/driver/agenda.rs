@@ -6,6 +6,7 @@ use super::waves::WaveEvents;
 use super::{actions, demands, targets, upgrades};
 use crate::fleet::{Duration, Time, Verb};
 use crate::scenario::{Plan, PlannedEvent};
+use crate::trace::EventWait;
 use crate::world::env::{AGENDA_RANK, DriverEvent, Event};
 use crate::world::reports;
 use crate::world::state::State;
@@ -79,6 +80,21 @@ impl Driver {
 
     pub fn unfinished_waves(&self, plan: &Plan) -> impl Iterator<Item = (Verb, usize, usize)> {
         self.waves.unfinished(plan)
+    }
+
+    pub fn upgrade_waits(&self) -> impl Iterator<Item = EventWait> {
+        self.faults.between(&(0..self.faults.count())).iter().filter_map(upgrades::wait)
+    }
+
+    /// Each wave and upgrade that cannot go on yet. A wave that waits for an upgrade stands for that too.
+    pub fn waits(&self, state: &State<'_>) -> Vec<EventWait> {
+        let mut waits = self.waves.waits(&self.faults, state);
+        for wait in self.upgrade_waits() {
+            if waits.iter().all(|other| other.awaited != wait.awaited) {
+                waits.push(wait);
+            }
+        }
+        waits
     }
 
     fn schedule_next(&self, state: &mut State<'_>) {

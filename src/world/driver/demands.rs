@@ -37,7 +37,9 @@ pub fn arrive(planned: &PlannedDemand, state: &mut State<'_>) {
 /// Returns whether the demand was there to act on.
 pub fn act(verb: Verb, id: DemandId, action: &DemandAction, event: EditId, state: &mut State<'_>) -> bool {
     let (subject, was_waiting) = (Subject::Demand(id), state.manifests.is_waiting(id));
+    let exists = was_waiting || state.hub.records().active_demand(id).is_some();
     match action {
+        DemandAction::Edit { .. } if !exists => return false,
         DemandAction::Edit { replicas, clusters, policy } => {
             let manifest = state.manifests.get_mut(id);
             manifest.replicas = replicas.unwrap_or(manifest.replicas);

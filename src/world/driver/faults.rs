@@ -15,6 +15,15 @@ pub struct Fault {
     pub targets: Vec<TargetId>,
     pub lasts: Duration,
     pub over: bool,
+    /// For an upgrade, until its target goes down.
+    pub drain: Option<DrainProgress>,
+}
+
+#[derive(Clone, Copy)]
+pub struct DrainProgress {
+    pub since: Time,
+    /// The fewest bindings that have been left.
+    pub left: usize,
 }
 
 #[derive(Default)]
@@ -31,12 +40,12 @@ pub fn schedule_undo(fault: FaultId, at: Time, env: &mut Env) {
 
 impl Faults {
     pub fn add(&mut self, verb: Verb, targets: Vec<TargetId>, lasts: Duration) -> FaultId {
-        self.all.push(Fault { verb, targets, lasts, over: false });
+        self.all.push(Fault { verb, targets, lasts, over: false, drain: None });
         FaultId(self.all.len() as u32 - 1)
     }
 
-    pub fn get(&self, fault: FaultId) -> Option<&Fault> {
-        self.all.get(fault.0 as usize)
+    pub fn get_mut(&mut self, fault: FaultId) -> Option<&mut Fault> {
+        self.all.get_mut(fault.0 as usize)
     }
 
     /// How many have begun. Two such counts make a range for [`Self::between`].

@@ -1,18 +1,25 @@
 //! `upgrade`: drain, wait for the drain, be down, and uncordon. One fault covers both the drain and the downtime.
 
-use super::faults::{self, Fault, Faults};
+use super::faults::{self, DrainProgress, Fault, Faults};
 use super::targets;
 use crate::fleet::{Duration, Finalizer, Records, Subject, TargetId, Verb};
 use crate::scenario::{TargetAction, TargetChange};
+use crate::trace::{Awaited, EventWait};
 use crate::world::env::{DriverEvent, Event, FaultId};
 use crate::world::state::State;
 
 pub const POLL: Duration = Duration::seconds(5);
 
-/// Whether the hub shows nothing left on the target, not even a copy that is still being removed.
-pub fn is_drained(records: &Records, target: TargetId) -> bool {
-    let mut bindings = records.demands_on(target).flat_map(|demand| records.bindings_on(demand, target));
-    bindings.all(|binding| binding.is_deleting() && !binding.finalizers.has(Finalizer::Sync))
+/// How many bindings the hub shows on the target, counting those whose copy is still being removed.
+pub fn left_on(records: &Records, target: TargetId) -> usize {
+    let bindings = records.demands_on(target).flat_map(|demand| records.bindings_on(demand, target));
+    bindings.filter(|binding| !binding.is_deleting() || binding.finalizers.has(Finalizer::Sync)).count()
+}
+
+/// The wait of an upgrade whose drain is not done.
+pub fn wait(fault: &Fault) -> Option<EventWait> {
+    let (drain, target) = (fault.drain.filter(|_| !fault.over)?, *fault.targets.first()?);
+    Some(EventWait { verb: Verb::Upgrade, awaited: Awaited::Drain(target), since: drain.since, waves: None })
 }
 
 /// Without a `downtime`, the target never comes back.
@@ -23,20 +30,29 @@ pub fn begin(target: TargetId, downtime: Option<Duration>, faults: &mut Faults, 
     let (fault, now) = (faults.add(Verb::Upgrade, vec![target], downtime.unwrap_or(Duration::MAX)), state.env.now());
     state.env.engine.schedule(now + POLL, Event::Driver(DriverEvent::Upgrade(fault)));
     faults.keep_running_past(now);
+    let left = left_on(state.hub.records(), target);
+    faults.get_mut(fault).into_iter().for_each(|it| it.drain = Some(DrainProgress { since: now, left }));
     targets::act(Verb::Upgrade, target, &TargetAction::Upgrade, Some(fault), state)
 }
 
 /// Takes the target down if its drain is done, and otherwise looks again later.
 pub fn check(fault: FaultId, faults: &mut Faults, state: &mut State<'_>) {
-    let Some(Fault { targets, lasts, .. }) = faults.get(fault) else { return };
+    let Some(Fault { targets, lasts, drain, .. }) = faults.get_mut(fault) else { return };
     let (Some(&target), downtime, now) = (targets.first(), *lasts, state.env.now()) else { return };
     if !state.hub.records().target(target).is_some_and(|record| record.spec.draining) {
         // It is gone, or somebody has uncordoned it, which calls the upgrade off.
         return faults.undo(fault, state);
     }
-    if !is_drained(state.hub.records(), target) {
+    let left = left_on(state.hub.records(), target);
+    if let Some(progress) = drain.as_mut().filter(|_| left > 0) {
+        // A slow drain is given the time that it takes.
+        if left < progress.left {
+            progress.left = left;
+            faults.keep_running_past(now);
+        }
         return state.env.engine.schedule(now + POLL, Event::Driver(DriverEvent::Upgrade(fault)));
     }
+    *drain = None;
     state.env.note_action(Verb::Crash, Some(Subject::Target(target)));
     state.target_faults.add(target, Some(fault), &TargetChange::Crash, state.env.since());
     targets::apply_faults(target, state);

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use super::actions;
 use super::faults::Faults;
-use super::upgrades::{POLL, is_drained};
-use crate::fleet::{DemandId, Name, Replicas, Subject, TargetId, Verb};
+use super::upgrades::{POLL, left_on};
+use crate::fleet::{DemandId, Duration, Name, Replicas, Subject, TargetId, Time, Verb};
 use crate::scenario::{Batch, Plan};
-use crate::trace::Fact;
+use crate::trace::{Awaited, EventWait, Fact};
 use crate::world::env::{DriverEvent, Event};
 use crate::world::state::State;
 
@@ -25,6 +25,9 @@ struct Progress {
     ran: BTreeMap<DemandId, Replicas>,
     /// The fleet has to look settled twice in a row, since a decision may still be on its way the first time.
     looked_settled: bool,
+    began: Time,
+    /// The fewest bindings that have been left on its targets.
+    left: usize,
 }
 
 /// The events in waves that have begun.
@@ -73,7 +76,28 @@ impl WaveEvents {
             return progress.start_wave(index, faults, state);
         }
         progress.looked_settled = settled;
+        // A slow drain is given the time that it takes.
+        let left = progress.left_on_targets(state);
+        if left < progress.left {
+            progress.left = left;
+            faults.keep_running_past(state.env.now());
+        }
         state.env.engine.schedule(state.env.now() + POLL, Event::Driver(DriverEvent::Wave(index)));
+    }
+
+    pub fn waits(&self, faults: &Faults, state: &State<'_>) -> Vec<EventWait> {
+        let wait = |progress: &Progress| {
+            let event = &state.plan.script[progress.event as usize];
+            event.waves.as_ref().filter(|waves| waves.settled && !progress.batches.is_empty())?;
+            let waves = Some((progress.started, progress.started + progress.batches.len()));
+            Some(EventWait {
+                verb: event.verb,
+                awaited: progress.awaited(faults, state)?,
+                since: progress.began,
+                waves,
+            })
+        };
+        self.0.iter().filter_map(wait).collect()
     }
 
     pub fn unfinished(&self, plan: &Plan) -> impl Iterator<Item = (Verb, usize, usize)> {
@@ -94,7 +118,7 @@ impl Progress {
         actions::play_written(self.event, &batch, faults, state);
         faults.keep_running_past(now + event.lasts.filter(|_| event.verb != Verb::Upgrade).unwrap_or_default());
         (self.faults, self.looked_settled) = (earlier_faults..faults.count(), false);
-        self.started += 1;
+        (self.started, self.began, self.left) = (self.started + 1, now, self.left_on_targets(state));
         if !self.batches.is_empty() {
             let next = now + if waves.settled { waves.every.max(POLL) } else { waves.every };
             state.env.engine.schedule(next, Event::Driver(DriverEvent::Wave(index)));
@@ -102,21 +126,47 @@ impl Progress {
         }
     }
 
-    fn is_settled(&self, faults: &Faults, state: &State<'_>) -> bool {
+    fn left_on_targets(&self, state: &State<'_>) -> usize {
+        self.targets.iter().map(|id| left_on(state.hub.records(), *id)).sum()
+    }
+
+    fn undrained(&self, state: &State<'_>) -> Option<TargetId> {
         let records = state.hub.records();
+        self.targets
+            .iter()
+            .copied()
+            .find(|id| records.target(*id).is_some_and(|it| it.spec.draining) && left_on(records, *id) > 0)
+    }
+
+    fn unreplaced(&self, state: &State<'_>) -> Option<DemandId> {
+        let is_waited_for = |id: DemandId, ran: Replicas| {
+            state.hub.records().active_demand(id).is_some_and(|demand| {
+                let starting = state.members.copies(id).iter().any(|copy| copy.counts.starting > 0);
+                starting || running(id, state) < demand.wanted().min(ran)
+            })
+        };
+        self.ran.iter().find(|(id, ran)| is_waited_for(**id, **ran)).map(|(id, _)| *id)
+    }
+
+    fn is_settled(&self, faults: &Faults, state: &State<'_>) -> bool {
         let upgrading = faults.between(&self.faults).iter().any(|fault| fault.verb == Verb::Upgrade && !fault.over);
-        let target_is_done = |id: &TargetId| {
-            records.target(*id).is_none_or(|target| {
-                let is_back = target.is_ready() || !state.members.get(*id).is_reachable();
-                is_back && (!target.spec.draining || is_drained(records, *id))
-            })
+        let is_back = |id: &TargetId| {
+            state.hub.records().target(*id).is_none_or(|it| it.is_ready() || !state.members.get(*id).is_reachable())
         };
-        let demand_is_done = |(id, ran): (&DemandId, &Replicas)| {
-            records.active_demand(*id).is_none_or(|demand| {
-                let starting = state.members.copies(*id).iter().any(|copy| copy.counts.starting > 0);
-                !starting && running(*id, state) >= demand.wanted().min(*ran)
-            })
-        };
-        !upgrading && self.targets.iter().all(target_is_done) && self.ran.iter().all(demand_is_done)
+        !upgrading
+            && self.targets.iter().all(is_back)
+            && self.undrained(state).is_none()
+            && self.unreplaced(state).is_none()
+    }
+
+    /// What the next wave waits for. Absent if that is only a matter of time, such as the end of this one's `for`.
+    fn awaited(&self, faults: &Faults, state: &State<'_>) -> Option<Awaited> {
+        let in_force = || faults.between(&self.faults).iter().filter(|fault| !fault.over);
+        let for_ever = in_force().find(|fault| fault.drain.is_none() && fault.lasts == Duration::MAX);
+        match for_ever.and_then(|fault| fault.targets.first()) {
+            Some(target) => Some(Awaited::Return(*target)),
+            None if in_force().any(|fault| fault.drain.is_none()) => None,
+            None => self.undrained(state).map(Awaited::Drain).or_else(|| self.unreplaced(state).map(Awaited::Replicas)),
+        }
     }
 }

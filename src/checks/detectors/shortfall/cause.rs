@@ -2,66 +2,100 @@
 
 use std::cmp::Reverse;
 
-use crate::checks::fit;
-use crate::fleet::{Binding, Cause, Demand, Name, Replicas, TargetId};
+use crate::checks::reading::fit::{self, Fits};
+use crate::checks::reading::{eligibility, wants};
+use crate::checks::replica_status::{self, ReplicaStatus};
+use crate::fleet::{Binding, BindingState, Cause, Demand, Name, Replicas, TargetId};
 use crate::world::Truth;
 
-pub struct Diagnosis {
+/// Why some of the missing replicas are missing.
+#[derive(Clone, Debug)]
+pub struct Reason {
     pub cause: Cause,
-    /// The target to which replicas are assigned but on which they do not run, and how many.
-    pub stuck: Option<(TargetId, Replicas)>,
+    /// The target to which they are assigned. Absent if they are not, or if lack of room elsewhere keeps them there.
+    pub target: Option<TargetId>,
+    pub count: Replicas,
     pub api: Option<Name>,
+    /// Whether a rollout has not let them through.
+    pub is_held: bool,
+    /// Whether at least one of them could be running.
+    pub could_run: bool,
 }
 
+/// The most telling first. There is always one.
+///
 /// `cycle_ran` is whether a scheduling cycle has run since there was both a shortfall and a place for it.
-pub fn diagnose(truth: Truth<'_>, demand: &Demand, cycle_ran: bool) -> Diagnosis {
-    let fits = fit::find(truth, demand).is_some();
-    let only_lacks_room = || {
-        let usable = |id: TargetId| fit::allowed_more(truth, demand, id) > 0 && fit::has_slot(truth, demand, id);
-        !fits && truth.hub.targets().any(|target| fit::is_eligible(truth, demand, target) && usable(target.id))
-    };
-    let stuck = truth.hub.placement(demand).filter_map(|binding| {
-        let count = demand.counted_replicas(intended(binding, demand))
-            - fit::replicas_on(truth, demand, binding.target).running;
-        (count > 0).then(|| (binding, count, obstacle(truth, demand, binding)))
-    });
-    let is_transient = |cause: Cause| matches!(cause, Cause::StillStarting | Cause::NotDelivered);
-    let worst = stuck
-        .min_by_key(|(binding, count, cause)| (is_transient(*cause), Reverse(*count), truth.hub.rank(binding.target)));
-    let assigned: Replicas = truth.hub.placement(demand).map(|binding| intended(binding, demand)).sum();
-    let unassigned = |cause: Cause| Diagnosis { cause, stuck: None, api: None };
-    match worst.filter(|(_, _, cause)| !is_transient(*cause) || assigned >= demand.wanted()) {
-        // Replicas stay on an unreachable cluster when all others are full. Then the cause is lack of room.
-        Some((_, _, Cause::Unreachable)) | None if only_lacks_room() => unassigned(Cause::NoCapacity),
-        Some((binding, count, cause)) => {
-            let api = truth.members.get(binding.target).condition.apis.first_missing(&demand.policy.apis);
-            Diagnosis {
-                cause,
-                stuck: Some((binding.target, count)),
-                api: api.filter(|_| cause == Cause::MissingApi).cloned(),
-            }
+pub fn reasons(truth: Truth<'_>, demand: &Demand, status: ReplicaStatus, cycle_ran: bool) -> Vec<Reason> {
+    let fits = Fits::new(truth, demand);
+    let fits_elsewhere = fits.beyond_assigned().is_some();
+    let may_grow = |id: TargetId| wants::max_raised_to(demand, id) > wants::replicas_on(truth, demand, id).admitted();
+    let is_full = |id: TargetId| fit::capacity(truth, demand, id) < wants::max_raised_to(demand, id);
+    let lacks_room =
+        !fits_elsewhere && truth.hub.targets().any(|it| may_grow(it.id) && is_full(it.id) && fits.may_grow_on(it));
+    // A copy for every cluster is wanted where it is, and no other place can make up for it.
+    let wanted_on =
+        wants::is_everywhere(demand).then(|| replica_status::wanted_on(truth, demand)).filter(|all| !all.is_empty());
+    let stuck = truth.hub.placement(demand).filter(|it| wanted_on.iter().all(|all| all.contains(&it.target)));
+    let mut reasons: Vec<Reason> = Vec::new();
+    for binding in stuck {
+        let running = wants::replicas_on(truth, demand, binding.target).running;
+        let count = wants::counted(demand, wants::assigned(binding, demand)) - running;
+        if count > 0 {
+            let could_run = (fits_elsewhere && wanted_on.is_none()) || fits.on(binding.target);
+            reasons.push(Reason { count, could_run, ..obstacle(truth, demand, binding) });
         }
-        None if !fits => unassigned(Cause::NoEligibleTarget),
-        None => unassigned(if cycle_ran { Cause::NotPlaced } else { Cause::NeverWoken }),
     }
+    let unassigned = status.missing() - reasons.iter().map(|reason| reason.count).sum::<Replicas>();
+    let cause = match (fits_elsewhere, lacks_room) {
+        (true, _) if cycle_ran => Cause::NotPlaced,
+        (true, _) => Cause::NeverWoken,
+        (false, true) => Cause::NoCapacity,
+        (false, false) => Cause::NoEligibleTarget,
+    };
+    let mut rest =
+        Reason { cause, target: None, count: unassigned.max(0), api: None, is_held: false, could_run: fits_elsewhere };
+    if lacks_room && wanted_on.is_none() {
+        // Replicas stay on an unreachable cluster when all others are full. Then the cause is lack of room.
+        rest.count += reasons.extract_if(.., |it| it.cause == Cause::Unreachable).map(|it| it.count).sum::<Replicas>();
+    }
+    reasons.extend((rest.count > 0 || reasons.is_empty()).then_some(rest));
+    let is_any_held = reasons.iter().any(|it| it.is_held);
+    reasons.sort_by_key(|it| {
+        let class: u8 = match it.cause {
+            // A dead cluster may be what uses up a rollout's allowance, but the healthy ones are what it holds back.
+            Cause::Unreachable if is_any_held => 2,
+            _ if it.is_held => 1,
+            Cause::StillStarting | Cause::NotDelivered => 4,
+            _ if it.target.is_none() => 3,
+            _ => 0,
+        };
+        (class, Reverse(it.count), it.target.map(|id| truth.hub.rank(id)))
+    });
+    reasons
 }
 
-/// How many replicas the scheduler assigned to it, whether or not a rollout has let that through.
-fn intended(binding: &Binding, demand: &Demand) -> Replicas {
-    binding.replicas.unwrap_or(demand.replicas).max(0)
-}
-
-fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> Cause {
-    let (member, own) = (truth.members.get(binding.target), fit::replicas_on(truth, demand, binding.target));
-    match truth.hub.target(binding.target) {
+fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> Reason {
+    let (member, own) = (truth.members.get(binding.target), wants::replicas_on(truth, demand, binding.target));
+    let (api, assigned) =
+        (eligibility::missing_api(&demand.policy, &member.condition.apis), wants::assigned(binding, demand));
+    let cause = match truth.hub.target(binding.target) {
         None => Cause::TargetGone,
         Some(target) if target.is_terminating() => Cause::TerminatingCluster,
         Some(_) if !member.exists() && truth.members.machines().contains(&binding.target) => Cause::StillStarting,
         Some(_) if !member.exists() => Cause::NotDelivered,
         Some(_) if !member.is_reachable() => Cause::Unreachable,
         Some(_) if own.pending > 0 => Cause::NoCapacity,
-        Some(_) if own.total() >= intended(binding, demand) => Cause::StillStarting,
-        Some(_) if !member.condition.apis.serve(&demand.policy.apis) => Cause::MissingApi,
+        Some(_) if own.total() >= assigned => Cause::StillStarting,
+        Some(_) if api.is_some() => Cause::MissingApi,
         Some(_) => Cause::NotDelivered,
+    };
+    let awaits_rollout = binding.share(demand) < assigned || binding.state == BindingState::Scheduled;
+    Reason {
+        cause,
+        target: Some(binding.target),
+        count: 0,
+        api: api.filter(|_| cause == Cause::MissingApi).cloned(),
+        is_held: cause == Cause::NotDelivered && demand.policy.rules.is_paced && awaits_rollout,
+        could_run: false,
     }
 }

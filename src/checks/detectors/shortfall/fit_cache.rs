@@ -4,7 +4,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::checks::fit::{self, Fit};
+use crate::checks::reading::fit::{self, Fit, Fits};
+use crate::checks::reading::{room, wants};
+use crate::checks::recheck::Recheck;
 use crate::fleet::{Change, Demand, DemandId, IdMap, ResourceRequests, TargetId};
 use crate::trace::Fact;
 use crate::world::Truth;
@@ -21,15 +23,18 @@ pub struct FitCache {
     fits: IdMap<DemandId, Option<Fit>>,
     by_target: IdMap<TargetId, FittingDemands>,
     unfit: BTreeSet<DemandId>,
+    /// Those whose answer a change anywhere could turn.
+    pub sampled: Recheck,
 }
 
 impl FitCache {
     /// Adds the demands whose answer the fact may have changed.
-    pub fn add_affected(&self, fact: &Fact, truth: Truth<'_>, dirty: &mut Vec<DemandId>) {
+    pub fn add_affected(&mut self, fact: &Fact, truth: Truth<'_>, dirty: &mut Vec<DemandId>) {
+        self.sampled.observe(fact, truth.now);
         let (target, worse, better) = match fact {
             Fact::Replicas { target, before, after, .. } => {
                 let (member, fitting) = (truth.members.get(*target), &self.by_target[*target]);
-                let tight = || member.condition.capacity.room(&member.used, &fitting.largest_request) <= 0;
+                let tight = || room::beside(&member.condition.capacity, &member.used, &fitting.largest_request) == 0;
                 (*target, after.admitted() > before.admitted() && tight(), after.admitted() < before.admitted())
             }
             Fact::Member { target, .. } => {
@@ -52,38 +57,41 @@ impl FitCache {
             dirty.extend(&self.by_target[target].demands);
         }
         if better {
-            let fits = |id: &&DemandId| {
-                truth.hub.active_demand(**id).is_some_and(|demand| fit::fits_on(truth, demand, target))
+            let fits = |demand: &Demand| {
+                fit::capacity(truth, demand, target) > wants::replicas_on(truth, demand, target).running
+                    && Fits::new(truth, demand).on(target)
             };
-            dirty.extend(self.unfit.iter().filter(fits));
+            dirty.extend(self.unfit.iter().filter(|id| truth.hub.active_demand(**id).is_some_and(|it| fits(it))));
         }
     }
 
-    /// Returns whether a missing replica fits somewhere.
-    pub fn check(&mut self, demand: &Demand, truth: Truth<'_>) -> bool {
-        if matches!(self.fits[demand.id], Some(Fit::On(target)) if fit::fits_on(truth, demand, target)) {
-            return true;
+    pub fn check(&mut self, demand: &Demand, truth: Truth<'_>) -> Option<Fit> {
+        let fits = Fits::new(truth, demand);
+        if matches!(self.fits[demand.id], Some(Fit::On(target)) if fits.on(target)) {
+            return self.fits[demand.id];
         }
         self.forget(demand.id);
-        self.fits[demand.id] = fit::find(truth, demand);
-        match self.fits[demand.id] {
+        let fit = fits.anywhere();
+        match fit {
             Some(Fit::On(target)) => {
                 let fitting = &mut self.by_target[target];
                 fitting.demands.insert(demand.id);
                 for (resource, amount) in truth.hub.request(demand.id).iter() {
-                    fitting
-                        .largest_request
-                        .set(resource, amount.max(fitting.largest_request.get(resource).unwrap_or_default()));
+                    let largest = fitting.largest_request.get(resource).unwrap_or_default();
+                    fitting.largest_request.set(resource, amount.max(largest));
                 }
             }
             Some(Fit::OnDemand) => {}
-            None => drop(self.unfit.insert(demand.id)),
+            Some(Fit::ByMoving) | None => drop(self.unfit.insert(demand.id)),
         }
-        self.fits[demand.id].is_some()
+        self.sampled.set(demand.id, fit::depends_on_the_fleet(truth, demand));
+        self.fits[demand.id] = fit;
+        fit
     }
 
     pub fn forget(&mut self, id: DemandId) {
         self.unfit.remove(&id);
+        self.sampled.set(id, false);
         if let Some(Fit::On(target)) = self.fits[id].take() {
             let fitting = &mut self.by_target[target];
             fitting.demands.remove(&id);

@@ -1,10 +1,16 @@
-//! Which of a demand's missing replicas never started and which were lost. Each counts under one kind of finding.
+//! Which of a demand's missing replicas never started and which were lost. Each counts under one finding.
+
+use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
 use crate::checks::replica_status::StatusChange;
-use crate::fleet::{Duration, FindingKind, Replicas, Time};
+use crate::fleet::{Duration, FindingKind, Replicas, TargetId, Time};
 use crate::world::Deadlines;
+
+/// The position of a finding among all shortfalls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FindingId(pub usize);
 
 /// Replicas that went missing at one instant.
 #[derive(Clone, Copy, Debug)]
@@ -13,11 +19,14 @@ pub struct Batch {
     pub since: Time,
     pub due: Time,
     pub count: Replicas,
+    /// Where they stopped, or are stuck.
+    pub target: Option<TargetId>,
+    /// Absent until it is overdue.
+    pub finding: Option<FindingId>,
 }
 
-/// Oldest first.
 #[derive(Default)]
-pub struct MissingReplicas(SmallVec<[Batch; 1]>);
+pub struct MissingReplicas(pub SmallVec<[Batch; 1]>);
 
 pub const KINDS: [FindingKind; 2] = [FindingKind::FailedScaleUp, FindingKind::LostReplicas];
 
@@ -26,47 +35,57 @@ pub fn deadline(kind: FindingKind, deadlines: &Deadlines) -> Duration {
 }
 
 impl MissingReplicas {
-    pub fn batches(&self) -> &[Batch] {
-        &self.0
+    pub fn under(&self, finding: FindingId) -> Replicas {
+        self.0.iter().filter(|batch| batch.finding == Some(finding)).map(|batch| batch.count).sum()
     }
 
-    pub fn overdue(&self, kind: FindingKind, now: Time) -> impl Iterator<Item = &Batch> {
-        self.0.iter().filter(move |batch| batch.kind == kind && batch.due <= now)
+    /// Puts that many of the batch at `position` under the finding.
+    pub fn assign(&mut self, position: usize, count: Replicas, finding: FindingId, target: Option<TargetId>) {
+        let batch = self.0[position];
+        let assigned =
+            Batch { count: count.min(batch.count), finding: Some(finding), target: batch.target.or(target), ..batch };
+        if assigned.count < batch.count {
+            self.0[position].count -= count;
+            self.0.push(assigned);
+        } else {
+            self.0[position] = assigned;
+        }
     }
 
-    /// Records one instant. `scale_up_times` gets the duration of each scale-up that it completes.
+    /// Records one instant. `on` is the target whose running replicas changed last in it. `scale_up_times` gets the
+    /// duration of each scale-up that it completes.
     pub fn record(
         &mut self,
-        change: &StatusChange,
+        StatusChange { before, after, .. }: &StatusChange,
+        on: Option<TargetId>,
         now: Time,
         deadlines: &Deadlines,
         scale_up_times: &mut Vec<Duration>,
     ) {
-        let StatusChange { before, after, .. } = change;
         let rise = after.missing() - before.missing();
         if rise > 0 {
             let stopped = if before.owner == after.owner { before.running - after.running } else { 0 };
             let lost = stopped.min(rise - (after.wanted - before.wanted).max(0)).clamp(0, rise);
-            let batches = KINDS.into_iter().zip([rise - lost, lost]).filter(|(_, count)| *count > 0);
-            self.0.extend(batches.map(|(kind, count)| Batch {
+            let batches = KINDS.into_iter().zip([(rise - lost, None), (lost, on)]).filter(|(_, (count, _))| *count > 0);
+            self.0.extend(batches.map(|(kind, (count, target))| Batch {
                 kind,
                 since: now,
                 due: now + deadline(kind, deadlines),
                 count,
+                target,
+                finding: None,
             }));
         } else if rise < 0 {
             let no_longer_wanted = (before.wanted - after.wanted).clamp(0, -rise);
             // A scale-down cancels the latest scale-ups first.
-            self.cancel(no_longer_wanted, |batch| (batch.kind, -batch.since.as_millis()), |_| {});
-            // A replica that starts counts for a batch that can still be on time. Otherwise one overdue batch would
-            // make every later scale-up overdue too.
-            self.cancel(
-                -rise - no_longer_wanted,
-                |batch| (batch.due < now, batch.due),
-                |started| {
-                    scale_up_times.extend((started.kind == FindingKind::FailedScaleUp).then(|| now - started.since));
-                },
-            );
+            self.cancel(no_longer_wanted, |batch| (batch.kind, Reverse(batch.since)), |_| {});
+            // A replica that starts counts for those that were missing on its target, and then for a batch that can
+            // still be on time. Otherwise one overdue batch would make every later scale-up overdue too.
+            let order =
+                |it: &Batch| (it.target.is_none() || it.target != on, it.due < now, Reverse(it.finding), it.due);
+            self.cancel(-rise - no_longer_wanted, order, |started| {
+                scale_up_times.extend((started.kind == FindingKind::FailedScaleUp).then(|| now - started.since));
+            });
         }
     }
 
@@ -78,7 +97,10 @@ impl MissingReplicas {
             self.0[index].count -= part;
             count -= part;
             if self.0[index].count == 0 {
-                cleared(self.0.remove(index));
+                let batch = self.0.remove(index);
+                if self.0.iter().all(|other| (other.kind, other.since) != (batch.kind, batch.since)) {
+                    cleared(batch);
+                }
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Whether a demand keeps to its disruption budget, by the hub's records.
 
-use super::{Binding, BindingId, Budget, Demand, Mode, Records, Replicas};
+use crate::fleet::{Binding, BindingId, Budget, Demand, Mode, Records, Replicas};
 
 /// How many of the demand's bindings have to stay available.
 pub fn required(budget: Budget, records: &Records, demand: &Demand) -> i64 {

@@ -1,0 +1,215 @@
+//! How what runs breaks a demand's policy at one moment, and whether there is a good reason.
+
+use std::cmp::Reverse;
+
+use smallvec::SmallVec;
+
+use crate::checks::reading::fit::{self, Fits};
+use crate::checks::reading::spread::{self, Domains};
+use crate::checks::reading::{eligibility, wants};
+use crate::fleet::{Cause, Demand, Detail, Effect, Excuse, Mode, Replicas, Target, TargetId};
+use crate::world::Truth;
+
+#[derive(Clone, Debug)]
+pub struct Breach {
+    pub cause: Cause,
+    pub target: Option<TargetId>,
+    pub detail: Detail,
+    /// Whether the target only lacks an API.
+    pub is_api_gap: bool,
+}
+
+/// What has happened to a demand, where that decides whether its policy's language leaves replicas alone.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// The targets that an edit ruled out while it ran there.
+    pub edited_out: SmallVec<[TargetId; 2]>,
+    pub was_edited: bool,
+    /// Whether it last came to break its spread through a change of the fleet, and not of its own placement.
+    pub fleet_broke_spread: bool,
+}
+
+/// A running copy that has a binding, on a member that is reachable and not terminating.
+struct Copy<'a> {
+    target: &'a Target,
+    running: Replicas,
+    /// How many of those the policy allows.
+    allowed: Replicas,
+    /// Whether the scheduler has dropped it, and it waits to be deleted.
+    is_outgoing: bool,
+}
+
+fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> SmallVec<[Copy<'a>; 4]> {
+    let counts = |target: &Target| truth.members.get(target.id).is_reachable() && !target.is_terminating();
+    let running = wants::copies(truth, demand).filter(|(target, own)| own.running > 0 && counts(target));
+    // A copy without a binding is a leak, and one whose binding is deleting an orphan.
+    let bound = running.filter_map(|(target, own)| {
+        let bindings = truth.hub.bindings_on(demand.id, target.id).iter();
+        let is_outgoing = bindings
+            .filter(|it| !it.is_deleting() && it.owner == demand.incarnation)
+            .map(|it| it.is_unscheduled())
+            .min()?;
+        Some(Copy { target, running: own.running, allowed: own.running, is_outgoing })
+    });
+    bound.collect()
+}
+
+fn breach(cause: Cause, target: Option<&Target>, have: Replicas, want: Option<Replicas>, is_ignored: bool) -> Breach {
+    let detail =
+        Detail { have: Some(have), want, excuse: is_ignored.then_some(Excuse::IgnoredOncePlaced), ..Detail::default() };
+    Breach { cause, target: target.map(|it| it.id), detail, is_api_gap: false }
+}
+
+/// Those with an excuse are notes. Also returns whether any verdict depends on where else the demand would fit.
+pub fn find(truth: Truth<'_>, demand: &Demand, history: &History) -> (Vec<Breach>, bool) {
+    let mut copies = copies(truth, demand);
+    let mut breaches: Vec<Breach> = Vec::new();
+    of_each_copy(truth, demand, history, &mut copies, &mut breaches);
+    of_all_copies(demand, history, &mut copies, &mut breaches);
+    let mut depends_on_fit = false;
+    if breaches.iter().any(|it| it.detail.excuse.is_none()) {
+        let excuse = replacement(truth, demand, &copies, &mut depends_on_fit);
+        // A copy that is larger than a duplicate asks for has nothing to be replaced by.
+        let is_replaceable = |it: &&mut Breach| it.cause != Cause::Surplus || demand.policy.mode == Mode::Divide;
+        breaches.iter_mut().filter(is_replaceable).for_each(|it| it.detail.excuse = it.detail.excuse.or(excuse));
+    }
+    if !spread::limits(truth, demand).is_empty() {
+        breaches.extend(of_spread(truth, demand, history, &copies, &mut depends_on_fit));
+    }
+    (breaches, depends_on_fit)
+}
+
+fn of_each_copy(
+    truth: Truth<'_>,
+    demand: &Demand,
+    history: &History,
+    copies: &mut [Copy<'_>],
+    breaches: &mut Vec<Breach>,
+) {
+    let (policy, ignored) = (&demand.policy, demand.policy.rules.ignored_once_placed);
+    let alternative = wants::alternative_in_use(truth, demand).flatten();
+    for copy in copies {
+        let target = copy.target;
+        let api = eligibility::missing_api(policy, &truth.members.get(target.id).condition.apis);
+        let by_edit = history.edited_out.contains(&target.id);
+        let faults = [
+            (!eligibility::is_selected(policy, target), if by_edit { ignored.edits } else { ignored.labels }),
+            (!eligibility::is_in(alternative, target), ignored.labels && !copy.is_outgoing && !by_edit),
+            (eligibility::is_tainted(policy, target, Effect::NoExecute), ignored.taints),
+            (api.is_some(), ignored.apis),
+        ];
+        let max = wants::max_on(demand, target.id);
+        if let Some(is_ignored) = faults.iter().filter(|(holds, _)| *holds).map(|(_, is_ignored)| *is_ignored).min() {
+            let mut breach = breach(Cause::Ineligible, Some(target), copy.running, None, is_ignored);
+            (breach.is_api_gap, breach.detail.about) = (faults[..3].iter().all(|(holds, _)| !holds), api.cloned());
+            breaches.push(breach);
+            if !is_ignored {
+                copy.allowed = 0;
+                continue;
+            }
+        }
+        if copy.running > max {
+            let (cause, is_ignored) = match policy.mode {
+                Mode::Divide => (Cause::AboveMax, ignored.edits && history.was_edited),
+                Mode::Duplicate => (Cause::Surplus, ignored.scaling),
+            };
+            breaches.push(breach(cause, Some(target), copy.running, Some(max), is_ignored));
+            copy.allowed = if is_ignored && cause == Cause::AboveMax { copy.running } else { max };
+        }
+    }
+}
+
+fn of_all_copies(demand: &Demand, history: &History, copies: &mut [Copy<'_>], breaches: &mut Vec<Breach>) {
+    let ignored = demand.policy.rules.ignored_once_placed;
+    let (used, most) = (copies.iter().filter(|copy| copy.allowed > 0).count(), wants::max_clusters(demand));
+    if used > most {
+        let is_ignored = ignored.edits && history.was_edited;
+        breaches.push(breach(Cause::TooManyClusters, None, used as i64, Some(most as i64), is_ignored));
+        copies.sort_by_key(|copy| (copy.allowed == 0, copy.is_outgoing, Reverse(copy.allowed)));
+        copies.iter_mut().skip(most).filter(|_| !is_ignored).for_each(|copy| copy.allowed = 0);
+    }
+    let allowed: Replicas = copies.iter().map(|copy| copy.allowed).sum();
+    if demand.policy.mode == Mode::Divide && allowed > wants::total(demand) {
+        breaches.push(breach(Cause::Surplus, None, allowed, Some(wants::total(demand)), ignored.scaling));
+    }
+}
+
+/// Why the replicas that the policy does not allow are still needed.
+fn replacement(truth: Truth<'_>, demand: &Demand, copies: &[Copy<'_>], depends_on_fit: &mut bool) -> Option<Excuse> {
+    let staying = |copy: &Copy<'_>| if copy.is_outgoing { 0 } else { copy.allowed };
+    let leaving = |copy: &Copy<'_>| wants::counted(demand, copy.running) - staying(copy);
+    let is_awaited = truth.hub.placement(demand).any(|binding| {
+        let copy = copies.iter().find(|copy| copy.target.id == binding.target);
+        let is_allowed = |target: &Target| {
+            copy.map_or_else(|| eligibility::may_stay(&demand.policy, target), |it| it.allowed == it.running)
+        };
+        truth.hub.target(binding.target).is_some_and(|it| is_allowed(it))
+            && wants::assigned(binding, demand).min(wants::max_on(demand, binding.target))
+                > copy.map_or(0, |it| it.running)
+    });
+    let (wanted, stay): (Replicas, Replicas) = (wants::total(demand), copies.iter().map(staying).sum());
+    let (leave, is_dropped): (Replicas, bool) =
+        (copies.iter().map(leaving).sum(), copies.iter().all(|copy| leaving(copy) == 0 || copy.is_outgoing));
+    let is_needed = match demand.policy.mode {
+        // It has no replacements, but is kept while nothing else runs, or while a rollout holds its deletion.
+        _ if wants::is_everywhere(demand) => stay == 0 || (is_dropped && is_awaited),
+        _ if is_awaited || is_dropped => stay < wanted && (leave <= wanted || demand.policy.mode == Mode::Duplicate),
+        Mode::Divide => stay + leave <= wanted,
+        Mode::Duplicate => copies.iter().filter(|copy| leaving(copy) > 0).all(|old| {
+            let replaces = |new: &&Copy<'_>| staying(new) >= leaving(old);
+            copies.iter().filter(replaces).count() < wants::max_clusters(demand)
+        }),
+    };
+    if !is_needed || is_awaited {
+        return is_needed.then_some(Excuse::ReplacementNotRunning);
+    }
+    *depends_on_fit = true;
+    let is_left = |target: &Target| copies.iter().any(|copy| copy.target.id == target.id && staying(copy) == 0);
+    let mut fits = Fits::keeping(truth, demand, |target| !is_left(target));
+    if copies.iter().any(|copy| staying(copy) < copy.running) {
+        fits.unpin();
+    }
+    fits.anywhere().is_none().then_some(Excuse::NoPlace)
+}
+
+/// Only a whole placement is held to its spread, and only if the healthy members could meet that.
+fn of_spread<'a>(
+    truth: Truth<'a>,
+    demand: &'a Demand,
+    history: &History,
+    copies: &[Copy<'a>],
+    depends_on_fit: &mut bool,
+) -> Option<Breach> {
+    let placed = || copies.iter().filter(|copy| copy.allowed > 0 && !copy.is_outgoing);
+    let is_coming = truth
+        .hub
+        .placement(demand)
+        .any(|it| placed().all(|copy| copy.target.id != it.target) && wants::assigned(it, demand) > 0);
+    if placed().map(|copy| copy.allowed).sum::<Replicas>() < wants::total(demand) {
+        return None;
+    }
+    *depends_on_fit = true;
+    let holds = |target: &Target| {
+        let own = placed().find(|copy| copy.target.id == target.id).map_or(0, |copy| copy.allowed);
+        if fit::is_open(truth, demand, target) { fit::capacity(truth, demand, target.id).max(own) } else { own }
+    };
+    let least = if demand.policy.mode == Mode::Duplicate { demand.replicas } else { 1 };
+    let options: Vec<(&Target, Replicas)> =
+        truth.hub.targets().map(|it| (&**it, holds(it))).filter(|(_, holds)| *holds >= least).collect();
+    let empty = Domains::new(truth, demand, options.iter().map(|(target, _)| *target));
+    let mut domains = empty.clone();
+    placed().for_each(|copy| domains.add(copy.target));
+    let limit = domains.broken()?;
+    let needed = if wants::is_everywhere(demand) { least * options.len() as i64 } else { wants::total(demand) };
+    let could_be_met = match wants::is_everywhere(demand) {
+        true => (1..=needed / least.max(1))
+            .any(|count| spread::can_choose(empty.clone(), options.clone(), count as usize, count * least)),
+        false => spread::can_choose(empty, options, wants::max_clusters(demand), needed),
+    };
+    let ignored = demand.policy.rules.ignored_once_placed;
+    let mut breach =
+        breach(Cause::Spread, None, placed().count() as i64, None, ignored.labels && history.fleet_broke_spread);
+    breach.detail.about = Some(limit.by.clone());
+    breach.detail.excuse = breach.detail.excuse.or(is_coming.then_some(Excuse::ReplacementNotRunning));
+    could_be_met.then_some(breach)
+}

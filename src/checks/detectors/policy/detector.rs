@@ -1,0 +1,186 @@
+//! Times each breach of a policy. One that lasts is a finding, or a note if it has an excuse.
+
+use rustc_hash::FxHashMap;
+
+use super::breaches::{self, Breach, History};
+use crate::checks::alarms::Alarms;
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::reading::{eligibility, wants};
+use crate::checks::recheck::Recheck;
+use crate::fleet::{
+    Cause, Change, Demand, DemandId, Duration, Excuse, Finding, FindingKind, IdMap, Replicas, TargetId, Time,
+};
+use crate::trace::Fact;
+use crate::world::Truth;
+
+/// A breach, for as long as it has had the same excuse or none.
+struct Episode {
+    key: (Cause, Option<TargetId>, Option<Excuse>),
+    since: Time,
+    /// Since when the grace has been running. A rollout that makes progress starts it again.
+    timed_from: Time,
+    finding: Option<usize>,
+}
+
+pub struct PolicyViolations {
+    /// How long a copy that is meant for every cluster may outlast a missing API.
+    api_gap: Duration,
+    dirty: Vec<DemandId>,
+    histories: IdMap<DemandId, History>,
+    /// Of the demands that have any, with how many replicas ran when they were last judged.
+    episodes: FxHashMap<DemandId, (Vec<Episode>, Replicas)>,
+    sampled: Recheck,
+    alarms: Alarms<DemandId>,
+    fault_free_since: Option<Time>,
+    findings: Vec<Finding>,
+}
+
+impl PolicyViolations {
+    pub fn new(api_gap: Duration) -> Self {
+        let (dirty, histories, episodes, sampled, alarms, findings) = Default::default();
+        Self { api_gap, dirty, histories, episodes, sampled, alarms, fault_free_since: None, findings }
+    }
+
+    fn note_edit(&mut self, old: &Demand, new: &Demand, truth: Truth<'_>) {
+        let history = &mut self.histories[new.id];
+        history.was_edited = true;
+        history.fleet_broke_spread = false;
+        if old.policy.revision != new.policy.revision {
+            let ruled_out =
+                wants::copies(truth, new).filter(|(target, _)| !eligibility::is_selected(&new.policy, target));
+            history.edited_out = ruled_out.map(|(target, _)| target.id).collect();
+        }
+    }
+
+    /// `has_moved` is whether its own replicas have just changed.
+    fn judge(&mut self, id: DemandId, has_moved: bool, now: Time, context: &DetectorContext<'_>) {
+        let (truth, demand) = (context.truth, context.truth.hub.active_demand(id));
+        let (mut earlier, ran) = self.episodes.remove(&id).unwrap_or_default();
+        if demand.is_some_and(|it| !it.policy.rules.spread.is_empty())
+            && earlier.iter().all(|it| it.key.0 != Cause::Spread)
+        {
+            self.histories[id].fleet_broke_spread = !has_moved;
+        }
+        let (breaches, depends_on_fit) =
+            demand.map(|it| breaches::find(truth, it, &self.histories[id])).unwrap_or_default();
+        self.sampled.set(id, depends_on_fit);
+        if let Some(demand) = demand.filter(|_| !breaches.is_empty()) {
+            let running: Replicas = wants::copies(truth, demand).map(|(_, counts)| counts.running).sum();
+            let mut episodes: Vec<Episode> = Vec::new();
+            for breach in breaches {
+                let key = (breach.cause, breach.target, breach.detail.excuse);
+                let known = earlier.iter().position(|it| it.key == key).map(|position| earlier.swap_remove(position));
+                let mut episode = known.unwrap_or(Episode { key, since: now, timed_from: now, finding: None });
+                if demand.policy.rules.is_paced && running < ran {
+                    episode.timed_from = now;
+                }
+                self.follow(&mut episode, breach, demand, now, context);
+                episodes.push(episode);
+            }
+            self.episodes.insert(id, (episodes, running));
+        }
+        earlier
+            .iter()
+            .filter_map(|episode| episode.finding)
+            .for_each(|position| self.findings[position].until = Some(now));
+    }
+
+    /// Raises its finding once it is due, and makes that avoidable once the control plane has had a fair chance.
+    fn follow(
+        &mut self,
+        episode: &mut Episode,
+        breach: Breach,
+        demand: &Demand,
+        now: Time,
+        context: &DetectorContext<'_>,
+    ) {
+        let (hub, is_excused) = (context.truth.hub, breach.detail.excuse.is_some());
+        let api_gap = Some(self.api_gap).filter(|_| breach.is_api_gap && wants::is_everywhere(demand));
+        let grace = context.deadlines.orphan_grace + api_gap.unwrap_or_default();
+        let due = episode.timed_from + grace;
+        if episode.finding.is_none() && due <= now {
+            episode.finding = Some(self.findings.len());
+            let finding =
+                Finding::new(FindingKind::PolicyViolation, breach.cause, hub.demand_name(demand.id), episode.since);
+            let target = breach.target.map(|id| hub.target_name(id).clone());
+            self.findings.push(Finding { target, detail: breach.detail, ..finding });
+        } else if let Some(position) = episode.finding.filter(|it| self.findings[*it].detail.have < breach.detail.have)
+        {
+            self.findings[position].detail = breach.detail;
+        }
+        let avoidable_at = context.truth.fault_free_since.filter(|_| !is_excused).map(|since| due.max(since + grace));
+        if let Some(position) = episode.finding {
+            self.findings[position].avoidable |= avoidable_at.is_some_and(|at| at <= now);
+        }
+        if let Some(at) = [Some(due), avoidable_at].into_iter().flatten().find(|at| *at > now) {
+            self.alarms.set(at, demand.id);
+        }
+    }
+}
+
+impl Detector for PolicyViolations {
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        let truth = context.truth;
+        for fact in facts {
+            self.sampled.observe(fact, truth.now);
+            match fact {
+                Fact::Member { target, .. } => self.dirty.extend(truth.members.get(*target).copies()),
+                Fact::Write { change: Change::Target { old, new, gone }, .. }
+                    if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
+                {
+                    self.dirty.extend(truth.members.get(new.id).copies());
+                }
+                Fact::Write { change: Change::Demand { old: Some(old), new, .. }, .. }
+                    if (old.policy.revision, old.clusters) != (new.policy.revision, new.clusters) =>
+                {
+                    self.note_edit(old, new, truth)
+                }
+                Fact::Write { change: Change::Binding { old, new, gone }, .. }
+                    if *gone || old.is_none_or(|old| old.generation != new.generation) =>
+                {
+                    // A new binding matters by itself only as an excuse, or if it adopts a copy.
+                    let runs = || truth.members.counts(new.demand, new.target).running > 0;
+                    self.dirty.extend((self.episodes.contains_key(&new.demand) || runs()).then_some(new.demand));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn end_instant(&mut self, context: &DetectorContext<'_>) {
+        let (mut dirty, changes) = (std::mem::take(&mut self.dirty), context.statuses.changes());
+        if std::mem::replace(&mut self.fault_free_since, context.truth.fault_free_since) != self.fault_free_since {
+            dirty.extend(self.episodes.keys());
+        }
+        dirty.extend(changes.iter().map(|change| change.demand));
+        dirty.sort_unstable();
+        dirty.dedup();
+        for id in dirty.drain(..) {
+            let change = changes.binary_search_by_key(&id, |change| change.demand).map(|position| &changes[position]);
+            self.judge(id, change.is_ok_and(|it| it.has_moved), context.truth.now, context);
+        }
+        self.dirty = dirty;
+    }
+
+    fn next_alarm(&self) -> Option<Time> {
+        self.alarms.next().into_iter().chain(self.sampled.due()).min()
+    }
+
+    fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
+        while let Some(now) = self.next_alarm().filter(|at| *at <= until) {
+            let mut due = self.sampled.take_at(now);
+            due.extend(
+                std::iter::from_fn(|| self.alarms.pop_due(now))
+                    .map(|(_, id)| id)
+                    .filter(|id| self.episodes.contains_key(id)),
+            );
+            due.sort_unstable();
+            due.dedup();
+            due.into_iter().for_each(|id| self.judge(id, false, now, context));
+        }
+    }
+
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
+        std::mem::take(&mut self.findings)
+    }
+}

@@ -1,0 +1,6 @@
+//! `policy_violation`: a demand runs where, or more than, its own policy allows.
+
+mod breaches;
+mod detector;
+
+pub use detector::PolicyViolations;

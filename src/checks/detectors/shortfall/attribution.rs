@@ -1,0 +1,176 @@
+//! Gives each overdue replica to a finding, so that there is one finding for each reason.
+
+use smallvec::SmallVec;
+
+use super::cause::Reason;
+use super::missing::{Batch, FindingId, MissingReplicas};
+use crate::checks::replica_status::ReplicaStatus;
+use crate::fleet::{Cause, Detail, Finding, FindingKind, Name, Records, Replicas, TargetId, Time};
+
+/// A finding that has not ended.
+#[derive(Clone, Copy)]
+struct Open {
+    id: FindingId,
+    raised_at: Time,
+    cause: Cause,
+    target: Option<TargetId>,
+}
+
+impl Open {
+    fn is_about(&self, reason: &Reason) -> bool {
+        let is_unplaced = |cause: Cause| matches!(cause, Cause::NeverWoken | Cause::NotPlaced);
+        (self.cause, self.target) == (reason.cause, reason.target)
+            || (is_unplaced(self.cause) && is_unplaced(reason.cause))
+            // One rollout holds them all, whichever cluster each is meant for.
+            || (self.cause == Cause::NotDelivered && reason.is_held)
+    }
+}
+
+/// One demand's missing replicas and open findings.
+#[derive(Default)]
+pub struct Shortfall {
+    pub missing: MissingReplicas,
+    open: SmallVec<[Open; 1]>,
+}
+
+/// The moment at which a demand's findings are brought up to date.
+pub struct Moment<'a> {
+    pub now: Time,
+    pub hub: &'a Records,
+    pub subject: &'a Name,
+    pub status: ReplicaStatus,
+    pub reasons: &'a [Reason],
+    pub findings: &'a mut Vec<Finding>,
+}
+
+impl Moment<'_> {
+    fn describe(&self, kind: FindingKind, since: Time, reason: &Reason, missing: Replicas) -> Finding {
+        let detail = Detail {
+            have: Some(self.status.met),
+            want: Some(self.status.wanted),
+            on_target: reason.target.map(|_| reason.count),
+            about: reason.api.clone(),
+            held_by_rollout: reason.is_held,
+            ..Detail::default()
+        };
+        let target = reason.target.map(|id| self.hub.target_name(id).clone());
+        Finding { target, missing, detail, ..Finding::new(kind, reason.cause, self.subject, since) }
+    }
+}
+
+impl Shortfall {
+    /// Ends those that have no missing replica left.
+    pub fn end_findings(&mut self, at: Time, findings: &mut [Finding]) {
+        self.open.retain(|open| {
+            let is_over = self.missing.under(open.id) == 0;
+            findings[open.id.0].until = is_over.then_some(at);
+            !is_over
+        });
+    }
+
+    pub fn newly_overdue(&self, now: Time) -> Option<usize> {
+        self.missing.0.iter().position(|batch| batch.finding.is_none() && batch.due <= now)
+    }
+
+    pub fn has_unavoidable(&self, kind: FindingKind, findings: &[Finding]) -> bool {
+        self.open.iter().map(|open| &findings[open.id.0]).any(|it| it.kind == kind && !it.avoidable)
+    }
+
+    /// How many replicas are missing for that reason, and are under no finding about it.
+    fn unreported(&self, reason: &Reason, all: &[Reason]) -> Replicas {
+        let about: SmallVec<[&Open; 2]> = self.open.iter().filter(|open| open.is_about(reason)).collect();
+        let Some(first) = about.first() else { return reason.count };
+        let missing: Replicas = all.iter().filter(|it| first.is_about(it)).map(|it| it.count).sum();
+        missing - about.iter().map(|open| self.missing.under(open.id)).sum::<Replicas>()
+    }
+
+    /// `could_have_run` is whether the control plane has had its time to run whatever fits.
+    pub fn report(&mut self, position: usize, could_have_run: bool, moment: &mut Moment<'_>) {
+        let batch = self.missing.0[position];
+        // Replicas that stop after a loss was reported are another outage, whatever keeps them from coming back.
+        let may_join = |open: &Open| {
+            moment.findings[open.id.0].kind == batch.kind
+                && (batch.kind == FindingKind::FailedScaleUp || batch.since <= open.raised_at)
+        };
+        let joined = |reason: &Reason| self.open.iter().rev().find(|open| may_join(open) && open.is_about(reason));
+        let unreported = || moment.reasons.iter().filter(|reason| self.unreported(reason, moment.reasons) > 0);
+        if let Some((reason, open)) = unreported().find_map(|reason| Some((reason, *joined(reason)?))) {
+            let count = self.unreported(reason, moment.reasons);
+            return self.deepen(open, position, count, reason, moment);
+        }
+        let rank = |it: &&Reason| (!(could_have_run && it.could_run), it.target.is_none() || it.target != batch.target);
+        let Some(reason) = unreported().min_by_key(rank).or(moment.reasons.first()) else { return };
+        match joined(reason) {
+            Some(open) => self.deepen(*open, position, batch.count, reason, moment),
+            None => {
+                let id = self.raise(batch.kind, batch.since, reason, batch.count, moment);
+                self.missing.assign(position, batch.count, id, reason.target);
+            }
+        }
+    }
+
+    fn raise(
+        &mut self,
+        kind: FindingKind,
+        since: Time,
+        reason: &Reason,
+        count: Replicas,
+        moment: &mut Moment<'_>,
+    ) -> FindingId {
+        let id = FindingId(moment.findings.len());
+        moment.findings.push(moment.describe(kind, since, reason, count));
+        self.open.push(Open { id, raised_at: moment.now, cause: reason.cause, target: reason.target });
+        id
+    }
+
+    /// A finding's figures are those of its worst moment.
+    fn deepen(&mut self, open: Open, position: usize, count: Replicas, reason: &Reason, moment: &mut Moment<'_>) {
+        self.missing.assign(position, count, open.id, reason.target);
+        let (missing, finding) = (self.missing.under(open.id), &moment.findings[open.id.0]);
+        if missing > finding.missing {
+            let Finding { kind, since, avoidable, cause, .. } = *finding;
+            moment.findings[open.id.0] = Finding { avoidable, cause, ..moment.describe(kind, since, reason, missing) };
+        }
+    }
+
+    /// Something has fitted from `since` until now. Marks the findings of that kind whose replicas could have run.
+    pub fn blame(&mut self, kind: FindingKind, since: Time, moment: &mut Moment<'_>) {
+        let could_run = |open: &Open| moment.reasons.iter().any(|it| it.could_run && open.is_about(it));
+        let of_kind: SmallVec<[Open; 2]> =
+            self.open.iter().filter(|it| moment.findings[it.id.0].kind == kind).copied().collect();
+        of_kind.iter().filter(|it| could_run(it)).for_each(|open| moment.findings[open.id.0].avoidable = true);
+        // What could run may be under a finding about a reason that has passed, or that explains only part of it.
+        let surplus = |open: &Open| {
+            let explained = moment.reasons.iter().filter(|it| open.is_about(it)).map(|it| it.count).sum::<Replicas>();
+            self.missing.under(open.id) - explained
+        };
+        let donors = of_kind.iter().filter(|open| !moment.findings[open.id.0].avoidable && surplus(open) > 0);
+        let donor = donors.max_by_key(|open| surplus(open)).map(|open| (*open, surplus(open)));
+        let reason = moment.reasons.iter().find(|it| it.could_run && self.unreported(it, moment.reasons) > 0);
+        if let (Some((donor, count)), Some(reason)) = (donor, reason) {
+            self.split(donor, count, since, reason, moment);
+        }
+    }
+
+    /// Moves that many replicas from the donor to an avoidable finding.
+    fn split(&mut self, donor: Open, mut count: Replicas, since: Time, reason: &Reason, moment: &mut Moment<'_>) {
+        let Finding { kind, since: first_missing, .. } = moment.findings[donor.id.0];
+        if since <= donor.raised_at && count == self.missing.under(donor.id) {
+            // It could have run all along, so only its cause was read too early.
+            moment.findings[donor.id.0] =
+                Finding { avoidable: true, ..moment.describe(kind, first_missing, reason, count) };
+            let reread = Open { cause: reason.cause, target: reason.target, ..donor };
+            return self.open.iter_mut().filter(|open| open.id == donor.id).for_each(|open| *open = reread);
+        }
+        let id = self.raise(kind, since.max(first_missing), reason, count, moment);
+        moment.findings[id.0].avoidable = true;
+        while count > 0
+            && let Some(position) = self.missing.0.iter().rposition(|batch| batch.finding == Some(donor.id))
+        {
+            let Batch { count: there, .. } = self.missing.0[position];
+            self.missing.assign(position, count, id, reason.target);
+            count -= there;
+        }
+        self.end_findings(since.max(donor.raised_at), moment.findings);
+    }
+}

@@ -1,0 +1,221 @@
+//! Follows each short demand's deadlines, and for how long it has had a place to go.
+
+use std::collections::BTreeSet;
+
+use super::attribution::{Moment, Shortfall};
+use super::cause;
+use super::fit_cache::FitCache;
+use super::missing::{self, KINDS};
+use crate::checks::alarms::Alarms;
+use crate::checks::detector::{Detector, DetectorContext};
+use crate::checks::reading::fit::Fit;
+use crate::checks::reading::{eligibility, room};
+use crate::fleet::{Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, Subject, TargetId, Time, Verb};
+use crate::trace::{Fact, MemberEvent};
+
+/// A period in which a missing replica fitted, the control plane had no fault, and no new fault hit the demand's targets.
+#[derive(Clone, Copy)]
+struct Opportunity {
+    since: Time,
+    /// Replicas are alike, so one that is missing after a loss may rightly be waiting for failover.
+    after_loss: bool,
+}
+
+#[derive(Default)]
+struct DemandState {
+    shortfall: Shortfall,
+    fits_since: Option<Time>,
+    opportunity: Option<Opportunity>,
+    last_cycle: Option<Time>,
+    /// The target on which its running replicas changed last.
+    changed_on: Option<TargetId>,
+    alarm: Option<Time>,
+}
+
+impl DemandState {
+    fn avoidable_at(&self, kind: FindingKind, context: &DetectorContext<'_>) -> Option<Time> {
+        let Opportunity { since, after_loss } = self.opportunity?;
+        let deadline = missing::deadline(kind, context.deadlines);
+        Some(since + if after_loss { deadline.max(context.deadlines.recovery) } else { deadline })
+    }
+}
+
+#[derive(Default)]
+pub struct Shortfalls {
+    demands: IdMap<DemandId, DemandState>,
+    short: BTreeSet<DemandId>,
+    dirty: Vec<DemandId>,
+    fit_cache: FitCache,
+    fault_free_since: Option<Time>,
+    alarms: Alarms<DemandId>,
+    findings: Vec<Finding>,
+    pub scale_up_times: Vec<Duration>,
+}
+
+/// Whether an action on one of the demand's targets is a fault for that demand.
+fn is_fault_for(verb: Verb, context: &DetectorContext<'_>, demand: &Demand, target: TargetId) -> bool {
+    let (truth, policy) = (context.truth, &demand.policy);
+    let record = truth.hub.target(target);
+    match verb {
+        Verb::Uncordon | Verb::Heal | Verb::Recover | Verb::Untaint => false,
+        Verb::Label => record.is_some_and(|record| !eligibility::is_selected(policy, record)),
+        Verb::Taint => record.is_some_and(|record| !eligibility::may_come(policy, record)),
+        Verb::SetApis => eligibility::missing_api(policy, &truth.members.get(target).condition.apis).is_some(),
+        Verb::Resize => room::on_member(truth, demand.id, target) == 0,
+        _ => true,
+    }
+}
+
+impl Shortfalls {
+    pub fn undecided(&self, end: Time) -> Vec<DemandId> {
+        let waits = |id: &DemandId| self.demands[*id].shortfall.missing.0.iter().any(|batch| batch.due > end);
+        self.short.iter().copied().filter(waits).collect()
+    }
+
+    fn reset_opportunity(&mut self, demands: impl Iterator<Item = DemandId>) {
+        for id in demands {
+            if self.demands[id].opportunity.take().is_some() {
+                self.dirty.push(id);
+            }
+        }
+    }
+
+    fn review(&mut self, id: DemandId, now: Time, context: &DetectorContext<'_>) {
+        let (truth, state) = (context.truth, &mut self.demands[id]);
+        state.shortfall.end_findings(now, &mut self.findings);
+        let Some(demand) = truth.hub.active_demand(id).filter(|_| !state.shortfall.missing.0.is_empty()) else {
+            if self.short.remove(&id) {
+                self.fit_cache.forget(id);
+                (state.fits_since, state.opportunity) = (None, None);
+            }
+            return;
+        };
+        self.short.insert(id);
+        let fit = self.fit_cache.check(demand, truth);
+        state.fits_since = fit.map(|_| state.fits_since.unwrap_or(now));
+        let awaits_failover = |target: TargetId| {
+            let condition = &truth.members.get(target).condition;
+            condition.crashed || (condition.partitioned && fit == Some(Fit::ByMoving))
+        };
+        let after_loss = state.shortfall.missing.0.iter().any(|batch| batch.kind == FindingKind::LostReplicas)
+            || truth.hub.placement(demand).any(|binding| awaits_failover(binding.target));
+        state.opportunity = fit.and(truth.fault_free_since).map(|_| match state.opportunity {
+            Some(opportunity) => Opportunity { after_loss: opportunity.after_loss || after_loss, ..opportunity },
+            None => Opportunity { since: now, after_loss },
+        });
+        self.judge(demand, now, context);
+    }
+
+    /// Raises or worsens the demand's findings, and sets its next alarm.
+    fn judge(&mut self, demand: &Demand, now: Time, context: &DetectorContext<'_>) {
+        let (id, truth) = (demand.id, context.truth);
+        let state = &mut self.demands[id];
+        let avoidable_at = KINDS.map(|kind| (kind, state.avoidable_at(kind, context)));
+        let is_avoidable =
+            |kind: FindingKind| avoidable_at.iter().any(|(it, at)| *it == kind && at.is_some_and(|at| at <= now));
+        let overdue = state.shortfall.newly_overdue(now);
+        if overdue.is_some()
+            || KINDS.iter().any(|it| is_avoidable(*it) && state.shortfall.has_unavoidable(*it, &self.findings))
+        {
+            let first_missing = state.shortfall.missing.0.iter().map(|batch| batch.since).min();
+            let status = context.statuses.status(id);
+            let reasons =
+                cause::reasons(truth, demand, status, state.last_cycle >= first_missing.max(state.fits_since));
+            let (hub, subject) = (truth.hub, truth.hub.demand_name(id));
+            let moment = &mut Moment { now, hub, subject, status, reasons: &reasons, findings: &mut self.findings };
+            while let Some(position) = state.shortfall.newly_overdue(now) {
+                state.shortfall.report(position, is_avoidable(state.shortfall.missing.0[position].kind), moment);
+            }
+            if let Some(Opportunity { since, .. }) = state.opportunity {
+                KINDS
+                    .into_iter()
+                    .filter(|it| is_avoidable(*it))
+                    .for_each(|kind| state.shortfall.blame(kind, since, moment));
+            }
+        }
+        let batches = state.shortfall.missing.0.iter();
+        let times = batches.flat_map(|batch| [Some(batch.due), state.avoidable_at(batch.kind, context)]);
+        let next = times.flatten().filter(|at| *at > now).min();
+        if let Some(next) = next.filter(|next| state.alarm.is_none_or(|alarm| *next < alarm)) {
+            state.alarm = Some(next);
+            self.alarms.set(next, id);
+        }
+    }
+}
+
+impl Detector for Shortfalls {
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        let hub = context.truth.hub;
+        for fact in facts {
+            if !self.short.is_empty() {
+                self.fit_cache.add_affected(fact, context.truth, &mut self.dirty);
+            }
+            match fact {
+                Fact::Replicas { demand, target, before, after, .. } if before.running != after.running => {
+                    self.demands[*demand].changed_on = Some(*target)
+                }
+                Fact::Decided { demand, .. } => self.demands[*demand].last_cycle = Some(context.truth.now),
+                Fact::Action { verb, subject: Some(Subject::Target(target)), ended: false } => {
+                    let is_affected = |id: &DemandId| {
+                        hub.active_demand(*id).is_some_and(|it| is_fault_for(*verb, context, it, *target))
+                    };
+                    self.reset_opportunity(hub.demands_on(*target).filter(is_affected));
+                }
+                Fact::Member { target, event: MemberEvent::Destroyed, .. } => {
+                    self.reset_opportunity(hub.demands_on(*target))
+                }
+                Fact::Action { verb: Verb::Restore, subject: Some(Subject::Demand(id)), .. } => {
+                    self.reset_opportunity([*id].into_iter())
+                }
+                Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. }
+                    if new.is_evicted() && !old.is_deleting() =>
+                {
+                    self.reset_opportunity([new.demand].into_iter());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn end_instant(&mut self, context: &DetectorContext<'_>) {
+        let (mut dirty, now) = (std::mem::take(&mut self.dirty), context.truth.now);
+        for change in context.statuses.changes() {
+            let state = &mut self.demands[change.demand];
+            state.shortfall.missing.record(
+                change,
+                state.changed_on.take(),
+                now,
+                context.deadlines,
+                &mut self.scale_up_times,
+            );
+            dirty.push(change.demand);
+        }
+        if std::mem::replace(&mut self.fault_free_since, context.truth.fault_free_since) != self.fault_free_since {
+            self.short.iter().for_each(|id| self.demands[*id].opportunity = None);
+            dirty.extend(&self.short);
+        }
+        dirty.sort_unstable();
+        dirty.dedup();
+        dirty.drain(..).for_each(|id| self.review(id, now, context));
+        self.dirty = dirty;
+    }
+
+    fn next_alarm(&self) -> Option<Time> {
+        self.alarms.next().into_iter().chain(self.fit_cache.sampled.due()).min()
+    }
+
+    fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
+        while let Some(now) = self.next_alarm().filter(|at| *at <= until) {
+            self.fit_cache.sampled.take_at(now).into_iter().for_each(|id| self.review(id, now, context));
+            if let Some((_, id)) = self.alarms.pop_due(now)
+                && self.demands[id].alarm.take_if(|alarm| *alarm == now).is_some()
+            {
+                self.review(id, now, context);
+            }
+        }
+    }
+
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
+        std::mem::take(&mut self.findings)
+    }
+}

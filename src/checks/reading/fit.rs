@@ -1,0 +1,251 @@
+//! Whether more of a demand could really run, within its policy and moving no other demand.
+
+use std::cmp::Reverse;
+
+use smallvec::SmallVec;
+
+use super::eligibility::{self, Alternative};
+use super::spread::{self, Domains};
+use super::{room, wants};
+use crate::fleet::{Demand, DemandKind, Effect, MinClusters, Replicas, Target, TargetId};
+use crate::trace::Counts;
+use crate::world::Truth;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    /// One more replica fits there, and nothing has to move.
+    On(TargetId),
+    /// All of it fits, if its own replicas move.
+    ByMoving,
+    /// A cluster can always be made for a request.
+    OnDemand,
+}
+
+/// Whether the target is healthy and open to new replicas of the demand, room aside.
+pub fn is_open(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
+    let (member, policy) = (truth.members.get(target.id), &demand.policy);
+    member.is_reachable()
+        && !target.is_terminating()
+        && !target.spec.cordoned
+        && eligibility::may_come(policy, target)
+        && eligibility::reports_enough(policy, target)
+        && eligibility::missing_api(policy, &member.condition.apis).is_none()
+}
+
+/// The most replicas that the demand could have on an open target. Its own do not count against it.
+pub fn capacity(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Replicas {
+    let own = wants::replicas_on(truth, demand, target).admitted();
+    let raised = wants::max_raised_to(demand, target).min(own + room::on_member(truth, demand.id, target));
+    raised.max(own.min(wants::max_on(demand, target)))
+}
+
+/// Whether its replicas there may stay, if only because the policy ignores what has changed.
+fn may_keep(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
+    let (policy, ignored) = (&demand.policy, demand.policy.rules.ignored_once_placed);
+    (ignored.labels || eligibility::is_selected(policy, target))
+        && (ignored.taints || !eligibility::is_tainted(policy, target, Effect::NoExecute))
+        && (ignored.apis || eligibility::missing_api(policy, &truth.members.get(target.id).condition.apis).is_none())
+}
+
+/// Whether the answer for one target can depend on other targets than it and those that the demand is on.
+pub fn depends_on_the_fleet(truth: Truth<'_>, demand: &Demand) -> bool {
+    let rules = &demand.policy.rules;
+    let is_limited = wants::max_clusters(demand) < usize::MAX && demand.kind() == DemandKind::Workload;
+    is_limited
+        || rules.alternatives.is_some()
+        || rules.min_clusters != MinClusters::None
+        || !spread::limits(truth, demand).is_empty()
+}
+
+/// One demand at one moment.
+pub struct Fits<'a> {
+    truth: Truth<'a>,
+    demand: &'a Demand,
+    /// The copies that may stay. Of more than it may have, the largest.
+    kept: SmallVec<[(&'a Target, Counts); 4]>,
+    is_over_its_limits: bool,
+    /// Those that have enough clusters to choose from.
+    alternatives: SmallVec<[Alternative<'a>; 1]>,
+    in_use: Option<Alternative<'a>>,
+    /// With `kept` chosen.
+    domains: Domains<'a>,
+}
+
+impl<'a> Fits<'a> {
+    pub fn new(truth: Truth<'a>, demand: &'a Demand) -> Self {
+        Self::keeping(truth, demand, |_| true)
+    }
+
+    /// Only the copies on targets that pass count as its placement.
+    pub fn keeping(truth: Truth<'a>, demand: &'a Demand, keeps: impl Fn(&Target) -> bool) -> Self {
+        let mut kept: SmallVec<[(&Target, Counts); 4]> = wants::copies(truth, demand)
+            .filter(|(target, counts)| counts.admitted() > 0 && keeps(target) && may_keep(truth, demand, target))
+            .collect();
+        let is_over_its_limits = kept.len() > wants::max_clusters(demand);
+        if is_over_its_limits {
+            kept.sort_by_key(|(target, counts)| Reverse(counts.admitted().min(wants::max_on(demand, target.id))));
+            kept.truncate(wants::max_clusters(demand));
+        }
+        let mut domains = empty_domains(truth, demand);
+        kept.iter().for_each(|(target, _)| domains.add(target));
+        let alternatives =
+            eligibility::alternatives(&demand.policy).filter(|it| has_enough(truth, demand, *it)).collect();
+        Self {
+            truth,
+            demand,
+            kept,
+            is_over_its_limits,
+            alternatives,
+            in_use: wants::alternative_in_use(truth, demand),
+            domains,
+        }
+    }
+
+    /// For a demand whose own limits make it leave a cluster. Then it may leave a cordoned one too.
+    pub fn unpin(&mut self) {
+        self.is_over_its_limits = true;
+    }
+
+    fn is_kept(&self, target: TargetId) -> bool {
+        self.kept.iter().any(|(kept, _)| kept.id == target)
+    }
+
+    /// Whether the policy lets it have more replicas there, beside those that it keeps. Room aside.
+    pub fn may_grow_on(&self, target: &'a Target) -> bool {
+        let is_allowed =
+            |it: &Alternative<'_>| self.in_use.is_none_or(|in_use| in_use == *it) && eligibility::is_in(*it, target);
+        let may_join = || {
+            let mut domains = self.domains.clone();
+            domains.add(target);
+            self.kept.len() < wants::max_clusters(self.demand) && domains.exceeded().is_none()
+        };
+        is_open(self.truth, self.demand, target)
+            && self.alternatives.iter().any(is_allowed)
+            && (self.is_kept(target.id) || may_join())
+    }
+
+    /// Whether it could have more than that many replicas there.
+    fn could_exceed(&self, id: TargetId, replicas: Replicas) -> bool {
+        let (truth, demand) = (self.truth, self.demand);
+        let capacity = capacity(truth, demand, id);
+        // Beside its first, a copy that is meant for every cluster is wanted only where it fits whole.
+        let is_wanted = || {
+            !wants::is_everywhere(demand)
+                || capacity >= demand.replicas
+                || self.kept.is_empty()
+                || wants::replicas_on(truth, demand, id).total() > 0
+        };
+        capacity > replicas && is_wanted() && truth.hub.target(id).is_some_and(|target| self.may_grow_on(target))
+    }
+
+    /// Whether one more replica could run there. One that is starting there evidently can.
+    pub fn on(&self, id: TargetId) -> bool {
+        self.could_exceed(id, wants::replicas_on(self.truth, self.demand, id).running)
+    }
+
+    pub fn anywhere(&self) -> Option<Fit> {
+        self.find(|id| self.on(id))
+    }
+
+    /// As [`Self::anywhere`], but not counting the room that replicas are assigned to already.
+    pub fn beyond_assigned(&self) -> Option<Fit> {
+        let (truth, demand) = (self.truth, self.demand);
+        self.find(|id| {
+            let live = truth.hub.bindings_on(demand.id, id).iter().filter(|binding| binding.serves(demand));
+            let assigned: Replicas = live.map(|binding| wants::assigned(binding, demand)).sum();
+            self.could_exceed(id, assigned.max(wants::replicas_on(truth, demand, id).running))
+        })
+    }
+
+    fn find(&self, fits: impl Fn(TargetId) -> bool) -> Option<Fit> {
+        let (truth, demand) = (self.truth, self.demand);
+        if demand.kind() == DemandKind::Request {
+            // While its machine is being made, nobody can know that it will come up unreachable.
+            let will_be_unreachable = |target: TargetId| {
+                let member = truth.members.get(target);
+                !member.exists() && (member.condition.crashed || member.condition.partitioned)
+            };
+            return (!truth.hub.placement(demand).any(|it| will_be_unreachable(it.target))).then_some(Fit::OnDemand);
+        }
+        // If all began at the first target, they would all have to search again each time that it filled.
+        let all = truth.hub.target_ids();
+        let (before, from) = all.split_at(usize::from(demand.id) % all.len().max(1));
+        let mut ids = self.kept.iter().map(|(target, _)| target.id).chain(from.iter().chain(before).copied());
+        ids.find(|id| fits(*id)).map(Fit::On).or_else(|| self.whole_by_moving().then_some(Fit::ByMoving))
+    }
+
+    /// Whether some other set of targets would hold all of it.
+    pub fn whole_by_moving(&self) -> bool {
+        let (truth, demand) = (self.truth, self.demand);
+        if !depends_on_the_fleet(truth, demand) || wants::is_everywhere(demand) {
+            return false;
+        }
+        let running = |target: &Target| {
+            wants::replicas_on(truth, demand, target.id).running.min(wants::max_on(demand, target.id))
+        };
+        let can_stay =
+            |target: &Target| truth.members.get(target.id).is_reachable() && is_bound(truth, demand, target.id);
+        // A cordon asks that what runs there be left alone, unless the demand's own limits no longer allow it.
+        let is_pinned = |(target, counts): &&(&Target, Counts)| {
+            can_stay(target)
+                && !(self.is_over_its_limits || target.is_terminating() || is_open(truth, demand, target))
+                && wants::counted(demand, counts.admitted()) <= wants::max_on(demand, target.id)
+        };
+        let pinned: Vec<&Target> = self.kept.iter().filter(is_pinned).map(|(target, _)| *target).collect();
+        let mut domains = empty_domains(truth, demand);
+        pinned.iter().for_each(|target| domains.add(target));
+        let needed = wants::total(demand) - pinned.iter().map(|target| running(target)).sum::<Replicas>();
+        let holds = |target: &Target| match is_open(truth, demand, target) {
+            true => capacity(truth, demand, target.id),
+            false if self.is_kept(target.id) && can_stay(target) => running(target),
+            false => 0,
+        };
+        self.alternatives.iter().filter(|it| pinned.iter().all(|target| eligibility::is_in(**it, target))).any(
+            |alternative| {
+                let free = truth
+                    .hub
+                    .targets()
+                    .filter(|it| eligibility::is_in(*alternative, it) && pinned.iter().all(|pin| pin.id != it.id));
+                let options = free.map(|target| (&**target, holds(target))).filter(|(_, holds)| *holds > 0).collect();
+                spread::can_choose(domains.clone(), options, wants::max_clusters(demand) - pinned.len(), needed)
+            },
+        )
+    }
+}
+
+fn is_bound(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
+    truth.hub.bindings_on(demand.id, target).iter().any(|binding| binding.serves(demand))
+}
+
+fn empty_domains<'a>(truth: Truth<'a>, demand: &'a Demand) -> Domains<'a> {
+    let policy = &demand.policy;
+    let counts = |target: &&Target| match policy.rules.skew_counts_every_cluster {
+        true => eligibility::is_right_kind(policy, target),
+        false => is_open(truth, demand, target),
+    };
+    let targets = truth.hub.target_ids().iter().filter_map(|id| Some(&**truth.hub.target(*id)?));
+    Domains::new(truth, demand, targets.filter(counts))
+}
+
+/// Whether the alternative has as many clusters, and values of each label, to choose from as the policy demands.
+fn has_enough(truth: Truth<'_>, demand: &Demand, alternative: Alternative<'_>) -> bool {
+    let least = match demand.policy.rules.min_clusters {
+        MinClusters::None => 0,
+        MinClusters::Count(count) => count,
+        MinClusters::AsManyAsAsked => demand.clusters.unwrap_or(0),
+    };
+    if least <= 1 && spread::limits(truth, demand).iter().all(|limit| limit.min_values <= Some(1)) {
+        return true;
+    }
+
+    let (mut domains, mut count) = (Domains::new(truth, demand, std::iter::empty()), 0);
+    for target in truth.hub.targets().filter(|target| eligibility::is_in(alternative, target)) {
+        let stays =
+            || is_bound(truth, demand, target.id) && !target.is_terminating() && may_keep(truth, demand, target);
+        if is_open(truth, demand, target) || stays() {
+            domains.add(target);
+            count += 1;
+        }
+    }
+    count >= least && domains.has_enough_values()
+}

@@ -1,0 +1,121 @@
+//! Hard spreads, and the search for a set of clusters that meets them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::wants;
+use crate::fleet::{Demand, HardSpread, Mode, Name, Replicas, Target};
+use crate::world::Truth;
+
+/// Beside two steps for each cluster. That is exhaustive for a dozen clusters. Beyond it a set that exists can be missed.
+const MAX_SEARCH_STEPS: usize = 10_000;
+
+/// Those that bind the scheduler of this run.
+pub fn limits<'a>(truth: Truth<'_>, demand: &'a Demand) -> &'a [HardSpread] {
+    let rules = &demand.policy.rules;
+    if rules.spread_binds_outside_only && !truth.is_scheduler_outside { &[] } else { &rules.spread }
+}
+
+/// How many chosen clusters each value of each spread's label has.
+#[derive(Clone)]
+pub struct Domains<'a> {
+    counts: Vec<(&'a HardSpread, BTreeMap<&'a Name, u32>)>,
+    /// A demand that goes on every cluster has no choice, so it has no skew to answer for.
+    judges_skew: bool,
+    /// A profile's own division may leave a chosen cluster empty, and so use fewer values than it chose.
+    judges_min: bool,
+}
+
+impl<'a> Domains<'a> {
+    /// With nothing chosen. The values of `known` count towards a skew even if they stay unused.
+    pub fn new(truth: Truth<'_>, demand: &'a Demand, known: impl Iterator<Item = &'a Target> + Clone) -> Self {
+        let values = |limit: &'a HardSpread| {
+            (limit, known.clone().filter_map(|target| Some((target.spec.labels.get(&limit.by)?, 0))).collect())
+        };
+        Self {
+            counts: limits(truth, demand).iter().map(values).collect(),
+            judges_skew: !wants::is_everywhere(demand),
+            judges_min: demand.policy.mode == Mode::Duplicate || demand.policy.rules.spread_binds_outside_only,
+        }
+    }
+
+    pub fn add(&mut self, target: &'a Target) {
+        self.change(target, 1);
+    }
+
+    fn change(&mut self, target: &'a Target, by: i32) {
+        for (limit, counts) in &mut self.counts {
+            if let Some(value) = target.spec.labels.get(&limit.by) {
+                let count = counts.entry(value).or_default();
+                *count = count.saturating_add_signed(by);
+            }
+        }
+    }
+
+    fn first(&self, breaks: impl Fn(&HardSpread, &BTreeMap<&Name, u32>) -> bool) -> Option<&'a HardSpread> {
+        self.counts.iter().find(|(limit, counts)| breaks(limit, counts)).map(|(limit, _)| *limit)
+    }
+
+    fn has_too_many_values(&self) -> Option<&'a HardSpread> {
+        self.first(|limit, counts| limit.max_values.is_some_and(|most| values_in_use(counts) > most))
+    }
+
+    /// A limit that more clusters would have to make up for, or could not.
+    pub fn exceeded(&self) -> Option<&'a HardSpread> {
+        let skew = |counts: &BTreeMap<&Name, u32>| Some(counts.values().max()? - counts.values().min()?);
+        let skewed = self
+            .first(|limit, counts| self.judges_skew && limit.max_skew.is_some_and(|most| skew(counts) > Some(most)));
+        skewed.or_else(|| self.has_too_many_values())
+    }
+
+    /// A limit that a whole placement on the chosen clusters would break.
+    pub fn broken(&self) -> Option<&'a HardSpread> {
+        let too_few = || self.first(|limit, counts| self.judges_min && limit.min_values > Some(values_in_use(counts)));
+        self.exceeded().or_else(too_few)
+    }
+
+    /// Whether there are as many values to choose from as each limit needs.
+    pub fn has_enough_values(&self) -> bool {
+        self.first(|limit, counts| limit.min_values > Some(values_in_use(counts))).is_none()
+    }
+}
+
+fn values_in_use(counts: &BTreeMap<&Name, u32>) -> u32 {
+    counts.values().filter(|count| **count > 0).count() as u32
+}
+
+/// Whether at most `slots` of the options together hold `needed`, beside what `domains` has, within its limits.
+pub fn can_choose<'a>(
+    mut domains: Domains<'a>,
+    mut options: Vec<(&'a Target, Replicas)>,
+    slots: usize,
+    needed: Replicas,
+) -> bool {
+    options.sort_by_key(|(_, holds)| Reverse(*holds));
+    let most = options.iter().take(slots).fold(0, |sum: Replicas, (_, holds)| sum.saturating_add(*holds));
+    let Some((limit, counts)) = domains.counts.first().filter(|_| most >= needed) else { return most >= needed };
+    // In this order the first path of the search is the greedy one, which nearly always succeeds.
+    let mut seen = counts.clone();
+    options.sort_by_cached_key(|(target, _)| {
+        let position = target.spec.labels.get(&limit.by).map(|value| seen.entry(value).or_default());
+        position.map(|position| std::mem::replace(position, *position + 1))
+    });
+    let (mut chosen, mut next, mut held): (Vec<usize>, usize, Replicas) = (Vec::new(), 0, 0);
+    for _ in 0..MAX_SEARCH_STEPS + 2 * options.len() {
+        // Each chosen cluster has to run at least one replica.
+        if held >= needed && chosen.len() as Replicas <= needed && domains.broken().is_none() {
+            return true;
+        }
+        let can_grow = chosen.len() < slots && domains.has_too_many_values().is_none();
+        if let Some((target, holds)) = options.get(next).filter(|_| can_grow) {
+            domains.add(target);
+            chosen.push(next);
+            (held, next) = (held + holds, next + 1);
+        } else {
+            let Some(last) = chosen.pop() else { return false };
+            domains.change(options[last].0, -1);
+            (held, next) = (held - options[last].1, last + 1);
+        }
+    }
+    false
+}

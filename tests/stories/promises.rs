@@ -1,0 +1,54 @@
+//! What `default` promises, over random stories.
+//!
+//! `FLEETSIM_STORIES=100000` widens the search, and `FLEETSIM_FIRST_STORY` moves it. Each failing story is saved in
+//! `target/tmp`, ready for `simulate shrink`.
+
+use std::ops::Range;
+use std::path::Path;
+
+use fleetsim::internals::experiment::{RunConfig, run_catching_panics};
+use fleetsim::internals::fleet::{Actor, Duration, FindingKind, Records, Time};
+use fleetsim::internals::trace::Fact;
+use fleetsim::internals::world::Focus;
+use rayon::prelude::*;
+
+use crate::random_story::{DURATION_MINUTES, LAST_FAULT_MINUTE, RandomStory};
+use crate::support::plan;
+
+pub fn seeds(quick: u64) -> Range<u64> {
+    let number = |name: &str| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
+    let first = number("FLEETSIM_FIRST_STORY").unwrap_or(0);
+    first..first + number("FLEETSIM_STORIES").unwrap_or(quick)
+}
+
+fn broken_promise(text: &str) -> Option<String> {
+    let (plan, mut last_act) = (plan(text, &[]), Time::ZERO);
+    let mut observer = |at: Time, fact: &Fact, _: &Records| {
+        if matches!(fact, Fact::Decided { .. } | Fact::Write { by: Actor::Controller(_), .. }) {
+            last_act = at;
+        }
+    };
+    let config = RunConfig { observer: Some(&mut observer), focus: Focus::On(Vec::new()), ..RunConfig::new(&plan) };
+    let result = match run_catching_panics(config) {
+        Ok(result) => result,
+        Err(panic) => return Some(panic.to_string()),
+    };
+    let mut findings = result.findings.iter().map(|it| &it.finding);
+    let finding = findings.find(|it| it.avoidable || it.kind == FindingKind::PolicyViolation);
+    let quiet_from = Time::ZERO + Duration::minutes((LAST_FAULT_MINUTE + DURATION_MINUTES) / 2);
+    finding
+        .map(|it| format!("{}: {}", it.kind, it.cause))
+        .or((last_act > quiet_from).then(|| "it is not quiet".to_owned()))
+}
+
+#[test]
+fn default_gives_no_avoidable_finding_keeps_to_its_policy_and_goes_quiet() {
+    let check = |seed: u64| {
+        let text = RandomStory::text(seed);
+        let promise = broken_promise(&text)?;
+        std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("story-{seed}.toml")), text).unwrap();
+        Some(format!("story-{seed}.toml {promise}"))
+    };
+    let broken: Vec<String> = seeds(3000).into_par_iter().filter_map(check).collect();
+    assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
