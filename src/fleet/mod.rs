@@ -53,7 +53,7 @@ pub use quantity::{Amount, Quantity};
 pub use reason::{Note, Notes, Outcome, Problem, Rejection};
 pub use records::{PlacementVersion, Records};
 pub use resources::{Capacity, Columns, Load, Replicas, ResourceId, ResourceRequests, UNBOUNDED};
-pub use selector::{Labels, Operator, Selector};
+pub use selector::{Labels, Operator, Requirement, Selector};
 pub use taint::{Effect, Taint, Toleration};
 pub use target::{Claim, Health, Heartbeat, Origin, Report, Target, TargetSpec};
 pub use term::{Preference, SortOrder, Term};

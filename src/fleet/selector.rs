@@ -54,6 +54,17 @@ impl Selector {
     }
 }
 
+impl Requirement {
+    /// Its key, and the values that it lists.
+    pub fn words(&self) -> impl Iterator<Item = &Name> {
+        let values: &[Name] = match &self.operator {
+            Operator::In(values) | Operator::NotIn(values) => values,
+            _ => &[],
+        };
+        std::iter::once(&self.key).chain(values)
+    }
+}
+
 impl From<Labels> for Selector {
     fn from(labels: Labels) -> Self {
         Self(labels.into_iter().map(|(key, value)| Requirement { key, operator: Operator::In(vec![value]) }).collect())
@@ -96,7 +107,8 @@ fn word(text: &str) -> Option<Name> {
 
 fn list(text: &str) -> Option<Vec<Name>> {
     let inside = text.trim().strip_prefix('(')?.strip_suffix(')')?;
-    if inside.trim().is_empty() { None } else { inside.split(',').map(word).collect() }
+    // As in Kubernetes, `()` lists the empty value.
+    inside.split(',').map(word).collect()
 }
 
 fn requirement(text: &str) -> Option<Requirement> {
@@ -132,7 +144,8 @@ mod tests {
 
     #[test]
     fn selectors_match_as_in_kubernetes() {
-        let labels: Labels = [("region", "eu"), ("a.io/size", "12")].map(|(k, v)| (k.into(), v.into())).into();
+        let labels: Labels =
+            [("region", "eu"), ("a.io/size", "12"), ("blank", "")].map(|(k, v)| (k.into(), v.into())).into();
         let cases = [
             ("", true),
             ("region=eu", true),
@@ -145,6 +158,9 @@ mod tests {
             ("a.io/size>11", true),
             ("a.io/size<12", false),
             ("region>1", false),
+            ("region in ()", false),
+            ("region notin ( )", true),
+            ("blank in ()", true),
         ];
         for (text, expected) in cases {
             assert_eq!(text.parse::<Selector>().unwrap().matches(&labels), expected, "{text}");
@@ -153,7 +169,7 @@ mod tests {
 
     #[test]
     fn malformed_selectors_are_refused() {
-        for text in ["a in ()", "a in (b", "a in b", "=b", "a=b c", "a,,b", "!", "a>x", "a=(b)", "a: b", "!a=b"] {
+        for text in ["a in (b", "a in b", "=b", "a=b c", "a,,b", "!", "a>x", "a=(b)", "a: b", "!a=b"] {
             assert!(text.parse::<Selector>().is_err(), "{text}");
         }
     }

@@ -98,6 +98,21 @@ impl Add for Duration {
     }
 }
 
+/// Go also takes `+5s`, `.5s` and `5.s`.
+fn with_plain_numbers(text: &str) -> String {
+    let text = text.strip_prefix('+').unwrap_or(text);
+    let is_digit = |c: char| c.is_ascii_digit();
+    let number = |(at, c): (usize, char)| match c {
+        '.' => match (text[..at].ends_with(is_digit), text[at + 1..].starts_with(is_digit)) {
+            (false, true) => "0.",
+            (true, false) => ".0",
+            _ => ".",
+        },
+        _ => &text[at..at + c.len_utf8()],
+    };
+    text.char_indices().map(number).collect()
+}
+
 impl FromStr for Duration {
     type Err = ParseError;
 
@@ -106,7 +121,7 @@ impl FromStr for Duration {
         if text.contains('M') {
             return Err(ParseError::new("`M` could mean minutes or months; write `m` for minutes or `d` for days"));
         }
-        let parsed = humantime::parse_duration(text)
+        let parsed = humantime::parse_duration(&with_plain_numbers(text))
             .map_err(|_| ParseError::new(r#"not a duration; write a number and a unit, like "250ms" or "1h30m""#))?;
         if parsed.subsec_nanos() % 1_000_000 != 0 {
             return Err(ParseError::new("the clock counts whole milliseconds"));
@@ -193,8 +208,30 @@ mod tests {
     }
 
     #[test]
+    fn numbers_may_be_written_as_go_takes_them() {
+        for (text, ms) in [(".5s", 500), ("5.s", 5000), ("+5s", 5000), ("1m.25s", 60_250), ("0", 0), ("2000µs", 2)] {
+            assert_eq!(text.parse(), Ok(Duration::millis(ms)), "{text}");
+        }
+        assert_eq!(".5s...75s".parse(), Ok(Delay::between(Duration::millis(500), Duration::millis(750))));
+    }
+
+    #[test]
     fn doubtful_durations_are_refused() {
-        for text in ["5", "5M", "", "-1s", "1us", "11y", "99999999999999999999h", "5s..1s", "1s..", "1s..2s..3s"] {
+        for text in [
+            "5",
+            ".s",
+            "++5s",
+            "1.2.3s",
+            "5M",
+            "",
+            "-1s",
+            "1us",
+            "11y",
+            "99999999999999999999h",
+            "5s..1s",
+            "1s..",
+            "1s..2s..3s",
+        ] {
             assert!(text.parse::<Delay>().is_err(), "{text}");
         }
     }

@@ -21,6 +21,8 @@ fn expression(expression: &Value) -> String {
     let (key, values) = (expression["key"].text(), expression["values"].texts());
     let (count, values) = (values.len(), values.join(","));
     match (&*expression["operator"].text(), count) {
+        // Unlike the text `in ()`, an empty `values` is invalid.
+        (operator @ ("In" | "NotIn"), 0) => format!("{key} {operator} with no values"),
         ("In", 1) => format!("{key}={values}"),
         ("NotIn", 1) => format!("{key}!={values}"),
         ("In", _) => format!("{key} in ({values})"),

@@ -11,7 +11,8 @@ use super::schema;
 use super::span::Span;
 use super::values::{Choice, Text, parse};
 use super::written::Written;
-use crate::fleet::{Labels, Name, Selector};
+
+use crate::fleet::{Labels, Name, Requirement, Selector};
 
 impl<F: Format> Format for Option<F> {
     type Value = Option<F::Value>;
@@ -156,7 +157,12 @@ impl Format for Selector {
     type Value = Self;
 
     fn read(node: &Node, reader: Reader<'_>) -> Result<Self> {
-        if node.is_table() { Labels::read(node, reader).map(Self::from) } else { parse(node) }
+        let selector: Self = if node.is_table() { Labels::read(node, reader)?.into() } else { parse(node)? };
+        if let Some(word) = selector.0.iter().flat_map(Requirement::words).find(|word| word.contains(['*', '?'])) {
+            let doubt = node.error(format!("selectors have no wildcards, so `{word}` stands only for that very text"));
+            reader.warn(doubt.help("list the values, as in `key in (a,b)` or `key notin (a,b)`"));
+        }
+        Ok(selector)
     }
 
     fn schema(generator: &mut SchemaGenerator) -> Schema {

@@ -2,6 +2,8 @@
 
 use schemars::{Schema, SchemaGenerator};
 
+use std::cell::RefCell;
+
 use super::diagnostic::{Diagnostic, Result};
 use super::node::{Entry, Node};
 use super::write;
@@ -144,11 +146,19 @@ pub struct Reader<'a> {
     pub vocabulary: &'a Vocabulary,
     /// Inside `[[chaos]]`, a number may be a range.
     pub takes_ranges: bool,
+    /// Where doubts about a valid value go, if anybody listens.
+    pub warnings: Option<&'a RefCell<Vec<Diagnostic>>>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(vocabulary: &'a Vocabulary) -> Self {
-        Self { vocabulary, takes_ranges: false }
+        Self { vocabulary, takes_ranges: false, warnings: None }
+    }
+
+    pub fn warn(self, doubt: Diagnostic) {
+        if let Some(warnings) = self.warnings {
+            warnings.borrow_mut().push(doubt.into_warning());
+        }
     }
 }
 

@@ -11,8 +11,8 @@ pub struct Warnings {
 }
 
 impl Warnings {
-    pub fn new(profile: &'static str) -> Self {
-        Self { profile, all: Vec::new() }
+    pub fn new(profile: &'static str, earlier: Vec<Diagnostic>) -> Self {
+        Self { profile, all: earlier }
     }
 
     pub fn add(&mut self, at: &Span, message: String) {

@@ -65,8 +65,8 @@ impl Scenario {
 
     /// `settings` are applied in order, after the variant's own.
     pub fn plan(&self, variant: Option<&str>, settings: &[Setting]) -> Result<Plan> {
-        let typed = typed::read(&*self.document(variant, settings)?, &self.registry.vocabulary)?;
-        planner::plan(&typed, &self.stem, variant.map(Into::into), self.registry)
+        let (typed, warnings) = typed::read(&*self.document(variant, settings)?, &self.registry.vocabulary)?;
+        planner::plan(&typed, warnings, &self.stem, variant.map(Into::into), self.registry)
     }
 
     /// The same as one document that stands alone.

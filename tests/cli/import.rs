@@ -83,6 +83,11 @@ fn bad_input_is_refused_with_its_cause() {
             KARMADA.replace("placement: {", "placement: {replicaScheduling: {replicaSchedulingType: divided}, "),
             "Divided",
         ),
+        (
+            KARMADA
+                .replace("matchLabels: {release: 1.10}", "matchExpressions: [{key: a, operator: NotIn, values: []}]"),
+            "with no values",
+        ),
         (KARMADA.replace("{token: hunter2}", "{hunter2: a, hunter2: b}"), "repeats a key"),
     ] {
         let ran = import(&dump);

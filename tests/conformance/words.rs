@@ -51,8 +51,8 @@ fn expression(expression: &Value) -> String {
     match (operator, items(&expression["values"]).len()) {
         ("In", 1) => format!("{key}={values}"),
         ("NotIn", 1) => format!("{key}!={values}"),
-        ("In", _) => format!("{key} in ({values})"),
-        ("NotIn", _) => format!("{key} notin ({values})"),
+        ("In", 2..) => format!("{key} in ({values})"),
+        ("NotIn", 2..) => format!("{key} notin ({values})"),
         ("Exists", 0) => key.to_owned(),
         ("DoesNotExist", 0) => format!("!{key}"),
         ("Gt", _) => format!("{key}>{values}"),

@@ -25,7 +25,8 @@ pub fn time_of(entry: &Node, key: &str) -> Option<Duration> {
 
 impl Draft {
     pub fn plan(&self) -> Result<Plan> {
-        planner::plan(&typed::read(&self.root, &self.registry.vocabulary)?, "draft", None, self.registry)
+        let (typed, warnings) = typed::read(&self.root, &self.registry.vocabulary)?;
+        planner::plan(&typed, warnings, "draft", None, self.registry)
     }
 
     /// Laid out as people write scenarios: plain keys, settings, entries, and last what is expected.

@@ -8,14 +8,21 @@ use super::profiles::{self, Profiles};
 use super::timeline::{TIME_TO_SETTLE, Timeline};
 use super::{chaos, demands, events, expect, selection, targets};
 use crate::fleet::{Catalog, Name, Time, Tolerance};
-use crate::keys::{Directory, Resolver, Resources, Result, Warnings, Written};
+use crate::keys::{Diagnostic, Directory, Resolver, Resources, Result, Warnings, Written};
 use crate::profile::{OnDemandNames, Registry, Settings, Timing, TimingKeys, WrittenSettings};
 use crate::scenario::plan::Plan;
 use crate::scenario::typed::ScenarioKeys;
 
 const MAX_RESYNCS: i64 = 200_000_000;
 
-pub fn plan(keys: &Written<ScenarioKeys>, stem: &str, variant: Option<Name>, registry: &Registry) -> Result<Plan> {
+/// `warnings` are those that reading the keys gave.
+pub fn plan(
+    keys: &Written<ScenarioKeys>,
+    warnings: Vec<Diagnostic>,
+    stem: &str,
+    variant: Option<Name>,
+    registry: &Registry,
+) -> Result<Plan> {
     let registration = profiles::chosen(keys, registry)?;
     let timing = keys.timing.over((registration.timing)());
     require_timely_heartbeats(&keys.timing, &timing)?;
@@ -28,7 +35,7 @@ pub fn plan(keys: &Written<ScenarioKeys>, stem: &str, variant: Option<Name>, reg
     let mut resolver = Resolver {
         targets: Directory::new(&target_groups)?,
         resources: Resources::new(keys.capacity_scale),
-        warnings: Warnings::new(registration.name),
+        warnings: Warnings::new(registration.name, warnings),
         property_prefixes: registry.profiles.iter().filter_map(|it| it.features.reported_properties).collect(),
         tests_reported_properties: registration.features.reported_properties.is_some(),
     };

@@ -1,5 +1,7 @@
 //! The top level of a scenario.
 
+use std::cell::RefCell;
+
 use schemars::{Schema, SchemaGenerator, json_schema};
 
 use super::demands::{PurposeKeys, RequestKeys, WorkloadKeys, WorkspaceKeys};
@@ -9,8 +11,8 @@ use super::settings::{CapacityScale, Deadlines, SchedulerKeys};
 use super::targets::{ClusterKeys, ShardKeys};
 use crate::fleet::{Margin, Metric, Time};
 use crate::keys::{
-    self, ByWord, Entries, Format, Identifier, Node, ReadElsewhere, Reader, Result, Shape, Text, Unread, Vocabulary,
-    Whole, Written, keys,
+    self, ByWord, Diagnostic, Entries, Format, Identifier, Node, ReadElsewhere, Reader, Result, Shape, Text, Unread,
+    Vocabulary, Whole, Written, keys,
 };
 use crate::profile::{SafeguardKeys, TimingKeys};
 
@@ -107,8 +109,12 @@ impl Format for ByPath {
 
 pub const SHAPE: Shape = ScenarioKeys::SHAPE;
 
-pub fn read(document: &Node, vocabulary: &Vocabulary) -> Result<Written<ScenarioKeys>> {
-    Written::<ScenarioKeys>::read(document, Reader::new(vocabulary))
+/// Also returns the warnings about its values.
+pub fn read(document: &Node, vocabulary: &Vocabulary) -> Result<(Written<ScenarioKeys>, Vec<Diagnostic>)> {
+    let warnings = RefCell::default();
+    let keys =
+        Written::<ScenarioKeys>::read(document, Reader { warnings: Some(&warnings), ..Reader::new(vocabulary) })?;
+    Ok((keys, warnings.into_inner()))
 }
 
 pub fn schema(vocabulary: &Vocabulary) -> serde_json::Value {
