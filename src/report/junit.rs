@@ -1,5 +1,6 @@
 //! JUnit XML: a suite for each scenario, and a case for each run or point.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -17,6 +18,25 @@ fn case(name: &str, problem: Option<NonSuccessKind>, lines: &[String]) -> TestCa
         case.set_system_out(lines.join("\n"));
     }
     case
+}
+
+/// CI systems key a case by its suite and name, so a pass could hide a failure of the same name.
+fn number_repeated_names(cases: &mut [(&str, TestCase)]) {
+    let key = |(suite, case): &(&str, TestCase)| (printable(suite), case.name.to_string());
+    let mut seen: BTreeMap<(String, String), usize> = cases.iter().map(|case| (key(case), 0)).collect();
+    for case in cases {
+        let (suite, name) = key(case);
+        let mut count = seen.insert((suite.clone(), name.clone()), 1).unwrap_or(0);
+        while count > 0 {
+            count += 1;
+            if let Entry::Vacant(free) = seen.entry((suite.clone(), format!("{name} ({count})"))) {
+                case.1.name = free.key().1.clone().into();
+                free.insert(1);
+                seen.insert((suite, name), count);
+                break;
+            }
+        }
+    }
 }
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
@@ -50,6 +70,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
             .collect();
         cases.push(("baseline", case("no regression", failure(results.regressions() > 0), &lines)));
     }
+    number_repeated_names(&mut cases);
     let mut report = Report::new("fleetsim");
     for group in cases.chunk_by_mut(|one, other| one.0 == other.0) {
         let mut suite = TestSuite::new(printable(group[0].0));

@@ -1,6 +1,6 @@
 //! What `--out` writes, with names that try to be markup.
 
-use crate::support::{folder, read, run};
+use crate::support::{GOOD, folder, read, run};
 
 const HOSTILE: &str = r#"
     name = "=cmd|../../<script>alert(1)</script>"
@@ -60,4 +60,17 @@ fn the_summary_and_the_page_stay_small_however_many_runs_fail() {
     let (summary, page) = (read(&folder, "out/summary.md"), read(&folder, "out/index.html"));
     assert!(summary.len() < 65_536 && summary.contains("more, which `report.json` has"));
     assert!(page.len() < 5_000_000 && page.contains("left out"));
+}
+
+#[test]
+fn no_two_junit_cases_have_one_name() {
+    let named = |name: &str| format!("name = '{name}'\n{GOOD}");
+    let folder =
+        folder(&[("a.toml", &named("x")), ("b.toml", &named("y")), ("c.toml", &named("x")), ("d.toml", &named("x"))]);
+    for command in [". --format junit", "sweep . --seeds 1 --format junit"] {
+        let report = run(&folder, command).out;
+        let report = roxmltree::Document::parse(&report).unwrap();
+        let names = report.descendants().filter(|it| it.has_tag_name("testcase")).filter_map(|it| it.attribute("name"));
+        assert_eq!(Vec::from_iter(names), ["x", "y", "x (2)", "x (3)"]);
+    }
 }
