@@ -21,7 +21,7 @@ pub fn child(arguments: &[String]) {
     let scenario = Scenario::load(&path(&arguments[0]), registry()).unwrap();
     let settings: Vec<Setting> = arguments[1..].iter().map(|text| Setting::parse("--set", text).unwrap()).collect();
     let plan = scenario.plan(scenario.variants()[0], &settings).unwrap();
-    let time = seconds(|| drop(RunConfig::new(&plan).run()));
+    let time = seconds(|| drop(RunConfig::new(&plan).run().unwrap()));
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let peak =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok());

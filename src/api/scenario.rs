@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::scheduler::Adapter;
 use super::{Run, Scheduler};
-use crate::experiment::RunConfig;
+use crate::experiment::{DEFAULT_MAX_BINDINGS, RunConfig};
 use crate::keys::Diagnostic;
 use crate::profiles::registry;
 use crate::protocol::external::{ExternalScheduler, FirstError};
@@ -35,6 +35,7 @@ pub struct Scenario {
     variant: Option<String>,
     settings: Vec<String>,
     seed: Option<u64>,
+    max_bindings: usize,
 }
 
 impl Scenario {
@@ -49,7 +50,7 @@ impl Scenario {
     }
 
     fn new(file: scenario::Scenario) -> Self {
-        Self { file, variant: None, settings: Vec::new(), seed: None }
+        Self { file, variant: None, settings: Vec::new(), seed: None, max_bindings: DEFAULT_MAX_BINDINGS }
     }
 
     /// Chooses a variant. A scenario that has several needs one chosen.
@@ -69,6 +70,17 @@ impl Scenario {
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
+    }
+
+    /// Changes how many bindings a run may have at once, as `--max-bindings` does.
+    #[must_use]
+    pub fn max_bindings(self, max_bindings: usize) -> Self {
+        Self { max_bindings, ..self }
+    }
+
+    fn play(&self, config: RunConfig<'_>) -> Result<Run, Error> {
+        let result = RunConfig { max_bindings: self.max_bindings, ..config }.run();
+        result.map(Run::new).map_err(|why| Error(format!("{why}; `Scenario::max_bindings` raises the limit")))
     }
 
     pub(super) fn plan(&self) -> Result<Plan, Error> {
@@ -91,7 +103,7 @@ impl Scenario {
 
     /// Runs it under its own profile.
     pub fn run(&self) -> Result<Run, Error> {
-        Ok(Run::new(RunConfig::new(&self.plan()?).run()))
+        self.play(RunConfig::new(&self.plan()?))
     }
 
     /// Runs it with your scheduler. `make` is called at the start, and again whenever the scheduler restarts.
@@ -105,7 +117,7 @@ impl Scenario {
                 Rc::clone(&error),
             )) as Box<dyn crate::scheduler::Scheduler>
         };
-        let result = RunConfig::new(&plan).with_scheduler(&host).run();
-        error.take().map_or_else(|| Ok(Run::new(result)), |why| Err(Error(format!("the scheduler failed: {why}"))))
+        let result = self.play(RunConfig::new(&plan).with_scheduler(&host));
+        error.take().map_or(result, |why| Err(Error(format!("the scheduler failed: {why}"))))
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use super::destination::Destination;
+use crate::experiment::DEFAULT_MAX_BINDINGS;
 use crate::fleet::{Duration, FindingKind};
 use crate::import::alternatives;
 use crate::profiles::registry;
@@ -83,6 +84,9 @@ pub struct Selection {
     /// How long that program may take over one answer
     #[arg(long, value_name = "TIME", default_value = "10s", requires = "scheduler_command")]
     pub scheduler_timeout: Duration,
+    /// Refuse a run that has more bindings than this at once
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_BINDINGS)]
+    pub max_bindings: usize,
     /// How many threads to use [default: one per core]
     #[arg(long, short, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,

@@ -19,7 +19,10 @@ pub enum OnInterrupt {
     Finish,
 }
 
-pub struct Executor(Option<Program>);
+pub struct Executor {
+    program: Option<Program>,
+    max_bindings: usize,
+}
 
 impl Executor {
     pub fn new(selection: &Selection, on_interrupt: OnInterrupt) -> Result<Self, CommandError> {
@@ -33,19 +36,22 @@ impl Executor {
             let is_second = INTERRUPTED.swap(true, Ordering::Relaxed);
             protocol::kill_all();
             if is_second || on_interrupt == OnInterrupt::Exit {
-                super::files::remove_temp_files();
+                super::temp_files::remove_own();
                 std::process::exit(Status::Broken as i32);
             }
         };
         ctrlc::set_handler(handler).map_err(|error| CommandError::broken("cannot listen for Ctrl-C", error))?;
         let timeout = Duration::from_millis(selection.scheduler_timeout.as_millis().unsigned_abs());
-        Ok(Self(selection.scheduler_command.as_ref().map(|command| Program::new(command, timeout))))
+        let program = selection.scheduler_command.as_ref().map(|command| Program::new(command, timeout));
+        Ok(Self { program, max_bindings: selection.max_bindings })
     }
 
     /// A run with a scheduler program is made twice, to check that it repeats. Sweeps, which ask only for summaries,
     /// repeat a sample of their runs themselves.
     pub fn run(&self, config: RunConfig<'_>) -> Result<RunResult, RunError> {
-        let Some(program) = &self.0 else { return run_catching_panics(config) };
+        let max_bindings = self.max_bindings;
+        let config = RunConfig { max_bindings, ..config };
+        let Some(program) = &self.program else { return run_catching_panics(config) };
         let (plan, seed, summary_only) = (config.plan, config.seed, config.summary_only);
         let scheduler_error = |why: String| {
             RunError::Scheduler(format!("{}, seed {seed}: {why}", label(&plan.name, plan.variant.as_ref())))
@@ -59,7 +65,8 @@ impl Executor {
         };
         let result = play(config)?;
         if !summary_only
-            && play(RunConfig { seed, summary_only: true, ..RunConfig::new(plan) })?.digest != result.digest
+            && play(RunConfig { seed, summary_only: true, max_bindings, ..RunConfig::new(plan) })?.digest
+                != result.digest
         {
             let advice =
                 "it may use only what the requests tell it, their `seed` included, and has to forget all on `reset`";

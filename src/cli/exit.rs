@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::experiment::RunError;
+use crate::experiment::{RunError, TooManyBindings};
 use crate::keys::Diagnostic;
 
 /// Of several, the greatest counts.
@@ -26,9 +26,16 @@ impl CommandError {
     }
 }
 
+pub fn too_large(run: &str, why: TooManyBindings) -> Diagnostic {
+    Diagnostic::new(format!("{run}: {why}")).help("--max-bindings raises the limit; 500000 bindings take about 1 GiB")
+}
+
 impl From<RunError> for CommandError {
     fn from(why: RunError) -> Self {
-        Self { status: Status::Broken, why: Diagnostic::new(why.to_string()) }
+        match why {
+            RunError::TooLarge { run, why } => too_large(&run, why).into(),
+            other => Self { status: Status::Broken, why: Diagnostic::new(other.to_string()) },
+        }
     }
 }
 

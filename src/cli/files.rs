@@ -3,25 +3,13 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempPath;
 
 use super::exit::CommandError;
+use super::temp_files;
 
 use crate::keys::Diagnostic;
-
-static TEMP_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-/// Has [`remove_temp_files`] remove it.
-pub fn track_temp_file(path: &Path) {
-    TEMP_FILES.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
-}
-
-/// For when this process is about to exit without dropping anything.
-pub fn remove_temp_files() {
-    TEMP_FILES.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(|path| drop(fs::remove_file(path)));
-}
 
 /// Is written to a temporary file, which [`Self::keep`] renames.
 pub struct OutputFile {
@@ -35,6 +23,10 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> CommandError {
     CommandError::broken(format_args!("cannot write {}", path.display()), error)
 }
 
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 impl OutputFile {
     pub fn create(path: &Path) -> Result<Self, CommandError> {
         let open = || -> io::Result<Self> {
@@ -42,17 +34,16 @@ impl OutputFile {
                 return Ok(Self { path: path.to_owned(), out: BufWriter::new(File::create(path)?), temp: None });
             }
             let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            fs::create_dir_all(folder)?;
-            let (file, temp) = tempfile::Builder::new().make_in(folder, |temp| File::create_new(temp))?.into_parts();
-            track_temp_file(&temp);
+            fs::create_dir_all(folder_of(&path))?;
+            let (file, temp) = temp_files::create_in(folder_of(&path))?;
             Ok(Self { path, out: BufWriter::new(file), temp: Some(temp) })
         };
         open().map_err(|error| cannot_write(path, &error))
     }
 
-    /// Finds a bad path before any work is wasted on it.
+    /// Finds a bad path before any work is wasted on it, and clears what a killed run left beside it.
     pub fn probe(path: &Path) -> Result<(), CommandError> {
+        temp_files::remove_leftovers(folder_of(&resolved(path).unwrap_or_default()));
         if path.is_dir() || path.is_file() || !path.exists() { Self::create(path).map(drop) } else { Ok(()) }
     }
 

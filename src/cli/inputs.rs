@@ -8,17 +8,20 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use super::args::{Cli, Selection};
-use super::exit::{CommandError, Status};
+use super::exit::{CommandError, Status, too_large};
 use super::output;
+use crate::experiment::require_few_bindings;
 use crate::experiment::sweep::{Grid, SweepOptions};
 use crate::keys::{Diagnostic, nearest};
 use crate::profiles::registry;
-use crate::results::InputError;
+use crate::results::{InputError, label};
 use crate::scenario::{Plan, Scenario, Setting};
 
+#[derive(Default)]
 pub struct Inputs {
     pub files: Vec<PathBuf>,
     pub plans: Vec<Plan>,
+    pub file_of_plan: Vec<PathBuf>,
     pub errors: Vec<InputError>,
 }
 
@@ -33,6 +36,11 @@ pub fn settings(selection: &Selection) -> Result<Vec<Setting>, Diagnostic> {
     selection.set.iter().map(|text| Setting::parse("--set", text)).collect()
 }
 
+pub fn require_size(plan: &Plan, selection: &Selection) -> Result<(), Diagnostic> {
+    require_few_bindings(plan, selection.max_bindings)
+        .map_err(|why| too_large(&label(&plan.name, plan.variant.as_ref()), why))
+}
+
 fn plan_variants(scenario: &Scenario, selection: &Selection, settings: &[Setting]) -> Vec<Result<Plan, Diagnostic>> {
     let (mut plans, mut entries): (Vec<Result<Plan, Diagnostic>>, u64) = (Vec::new(), 0);
     for name in scenario.chosen_variants(&selection.variant) {
@@ -42,7 +50,7 @@ fn plan_variants(scenario: &Scenario, selection: &Selection, settings: &[Setting
             let message = format!("its variants together are above the limit of {} entries", Plan::MAX_ENTRIES);
             return vec![Err(Diagnostic::new(message).help("choose fewer with --variant"))];
         }
-        plans.push(plan);
+        plans.push(plan.and_then(|plan| require_size(&plan, selection).map(|()| plan)));
     }
     plans
 }
@@ -51,7 +59,7 @@ impl Inputs {
     /// Prints each distinct error and warning once.
     pub fn load(selection: &Selection, sweeps: Sweeps) -> Result<Self, CommandError> {
         let (settings, scenarios) = (settings(selection)?, load_scenarios(selection)?);
-        let mut inputs = Self { files: Vec::new(), plans: Vec::new(), errors: Vec::new() };
+        let mut inputs = Self::default();
         let plan_all = |(_, scenario): &Loaded| -> Vec<Result<Plan, Diagnostic>> {
             let scenario = match scenario {
                 Ok(scenario) => scenario,
@@ -73,6 +81,7 @@ impl Inputs {
                     Ok(plan) => {
                         printed.warn(&plan);
                         inputs.plans.push(plan);
+                        inputs.file_of_plan.push(path.clone());
                     }
                     Err(error) if printed.is_new(&error) => inputs.errors.push(report_error(&error, &path)),
                     Err(_) => {}

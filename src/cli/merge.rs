@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Lines};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use super::args::MergeArgs;
+use super::checksums::Checksums;
 use super::exit::{CommandError, Status};
 use super::files;
 use super::partition::{Collector, FILE, FORMAT, Head};
@@ -19,7 +20,12 @@ fn damaged(folder: &Path, why: impl Display) -> Diagnostic {
     Diagnostic::new(format!("the partition in {} is damaged: {why}", folder.display())).help("run it again")
 }
 
-fn open(folder: &Path) -> Result<(Head, Lines<BufReader<File>>), Diagnostic> {
+fn changed(folder: &Path, line: usize) -> Diagnostic {
+    damaged(folder, format_args!("line {line} of {FILE} does not match its checksum"))
+}
+
+/// A partition's head, and its rows, each checked as it is read.
+fn open(folder: &Path) -> Result<(Head, impl Iterator<Item = Result<Row, Diagnostic>>), Diagnostic> {
     let file = File::open(folder.join(FILE)).map_err(|error| {
         Diagnostic::new(format!("{} holds no partition: cannot read {FILE}: {error}", folder.display()))
             .help("name the --out folders of `sweep --partition`")
@@ -32,12 +38,21 @@ fn open(folder: &Path) -> Result<(Head, Lines<BufReader<File>>), Diagnostic> {
             format!("the partition in {} has format {format}, and this version reads up to {FORMAT}", folder.display());
         return Err(Diagnostic::new(message).help("upgrade fleetsim"));
     }
-    match serde_json::from_value::<Head>(head).map_err(|error| damaged(folder, error))? {
-        head if (1..=head.partition.count).contains(&head.partition.index) && head.layout.runs() > 0 => {
-            Ok((head, lines))
-        }
-        _ => Err(damaged(folder, "it describes no runs")),
+    let mut checksums = ["build", "checksum"].iter().any(|key| head.get(key).is_some()).then(Checksums::default);
+    let mut is_intact = move |line: &str| checksums.as_mut().is_none_or(|checksums| checksums.accepts(line));
+    let head: Head = serde_json::from_value(head).map_err(|error| damaged(folder, error))?;
+    if !is_intact(&first) {
+        return Err(changed(folder, 1));
     }
+    if !(1..=head.partition.count).contains(&head.partition.index) || head.layout.runs() == 0 {
+        return Err(damaged(folder, "it describes no runs"));
+    }
+    let row = move |(line, number): (io::Result<String>, usize)| {
+        let line = line.map_err(|error| damaged(folder, error))?;
+        let row: Row = serde_json::from_str(&line).map_err(|error| damaged(folder, error))?;
+        if is_intact(&line) { Ok(row) } else { Err(changed(folder, number)) }
+    };
+    Ok((head, lines.zip(2..).map(row)))
 }
 
 type Slices<'a> = Vec<(Partition, &'a PathBuf)>;
@@ -58,6 +73,15 @@ fn read_heads(folders: &[PathBuf]) -> Result<(Layout, Slices<'_>), Diagnostic> {
                 other.display()
             );
             return Err(Diagnostic::new(message).help("all need the same scenarios, flags, N and version of fleetsim"));
+        }
+        if let Some((known, other)) = first.as_ref().filter(|(known, _)| known.build != head.build) {
+            let [this, that] = [&head, known].map(|it| it.build.as_deref().unwrap_or("an earlier release"));
+            let message = format!(
+                "partition {partition} in {shown} is foreign: its build of fleetsim is {this}, and that of {} in {} is {that}",
+                known.partition,
+                other.display()
+            );
+            return Err(Diagnostic::new(message).help("run all partitions with builds of the same sources"));
         }
         if let Some((_, other)) = found.iter().find(|(known, _)| *known == partition) {
             return Err(Diagnostic::new(format!(
@@ -109,9 +133,8 @@ pub fn merge(args: &MergeArgs) -> Result<Status, CommandError> {
         let incomplete = || {
             Diagnostic::new(format!("partition {partition} in {} is incomplete", folder.display())).help("run it again")
         };
-        for line in open(folder)?.1 {
-            let row: Row = serde_json::from_str(&line.map_err(|error| damaged(folder, error))?)
-                .map_err(|error| damaged(folder, error))?;
+        for row in open(folder)?.1 {
+            let row = row?;
             if due.next() != Some(row.run) {
                 return Err(incomplete().into());
             }

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod checksums;
 mod destination;
 mod executor;
 mod exit;
@@ -17,6 +18,7 @@ mod run;
 mod setup;
 mod shrink;
 mod sweep;
+mod temp_files;
 mod trace_file;
 
 use std::process::ExitCode;

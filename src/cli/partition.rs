@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::checksums::Checksums;
 use super::exit::CommandError;
 use super::files::{OutputFile, cannot_write};
 use super::output;
@@ -15,12 +16,15 @@ use crate::results::{Layout, Partition, Results, Row};
 pub const CSV: &str = "runs.csv";
 pub const FILE: &str = "partition.jsonl";
 pub const FORMAT: u32 = 1;
+const BUILD: &str = env!("FLEETSIM_BUILD");
 
 /// The file's first line. A line for each [`Row`] follows.
 #[derive(Serialize, Deserialize)]
 pub struct Head {
     pub format: u32,
     pub partition: Partition,
+    /// Absent in the files of the first release, which have no checksums either.
+    pub build: Option<String>,
     pub layout: Layout,
 }
 
@@ -30,11 +34,11 @@ pub struct Collector<'a> {
     folder: PathBuf,
     csv: Option<csv::Rows<'a, OutputFile>>,
     rows: Option<OutputFile>,
+    checksums: Checksums,
 }
 
-fn write_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    writeln!(out)
+fn write_line(value: &impl Serialize, checksums: &mut Checksums, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", checksums.line(value)?)
 }
 
 impl<'a> Collector<'a> {
@@ -42,9 +46,14 @@ impl<'a> Collector<'a> {
         let start_csv = |folder: &Path| {
             csv::Rows::new(layout, OutputFile::create(&folder.join(CSV))?).map_err(|error| cannot_write(folder, &error))
         };
+        let mut checksums = Checksums::default();
         let start_rows = |(folder, partition): (&Path, Partition)| {
             OutputFile::filled(&folder.join(FILE), |out| {
-                write_line(&Head { format: FORMAT, partition, layout: layout.clone() }, out)
+                write_line(
+                    &Head { format: FORMAT, partition, build: Some(BUILD.to_owned()), layout: layout.clone() },
+                    &mut checksums,
+                    out,
+                )
             })
         };
         let (csv, rows) = (out.map(start_csv).transpose()?, out.zip(partition).map(start_rows).transpose()?);
@@ -54,6 +63,7 @@ impl<'a> Collector<'a> {
             folder: out.map(Path::to_owned).unwrap_or_default(),
             csv,
             rows,
+            checksums,
         })
     }
 
@@ -61,7 +71,7 @@ impl<'a> Collector<'a> {
         self.aggregator.add(row);
         let written = self.csv.iter_mut().try_for_each(|csv| csv.add(row));
         written
-            .and_then(|()| self.rows.iter_mut().try_for_each(|out| write_line(row, out)))
+            .and_then(|()| self.rows.iter_mut().try_for_each(|out| write_line(row, &mut self.checksums, out)))
             .map_err(|error| cannot_write(&self.folder, &error))
     }
 

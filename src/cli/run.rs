@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::args::RunArgs;
 use super::executor::{Executor, OnInterrupt};
-use super::exit::{CommandError, Status};
+use super::exit::{CommandError, Status, too_large};
 use super::files::{self, OutputFile};
-use super::inputs::{Inputs, Sweeps, with_threads};
+use super::inputs::{Inputs, Sweeps, report_error, with_threads};
 use super::publish::{Publisher, require_own_file};
 use super::{output, trace_file};
 use crate::experiment::{RunConfig, RunError, details};
@@ -33,8 +33,8 @@ pub fn run(args: &RunArgs) -> Result<Status, CommandError> {
 
         let mut results = Results { errors: inputs.errors, ..Results::default() };
         let (mut plans, mut parts): (Vec<&Plan>, Vec<trace_file::Part>) = Default::default();
-        for (plan, (outcome, part)) in inputs.plans.iter().zip(run_all(&inputs.plans, &executor, args.trace.is_some())?)
-        {
+        let played = run_all(&inputs.plans, &executor, args.trace.is_some())?;
+        for ((plan, file), (outcome, part)) in inputs.plans.iter().zip(&inputs.file_of_plan).zip(played) {
             parts.extend(part);
             match outcome {
                 Ok(mut run) => {
@@ -49,6 +49,7 @@ pub fn run(args: &RunArgs) -> Result<Status, CommandError> {
                     results.runs.push(run);
                     plans.push(plan);
                 }
+                Err(RunError::TooLarge { run, why }) => results.errors.push(report_error(&too_large(&run, why), file)),
                 Err(panic) => {
                     let run = label(&plan.name, plan.variant.as_ref());
                     results.broken.push(BrokenRun { run, seed: plan.seed, message: panic.to_string() });
@@ -70,6 +71,7 @@ type Played = (Result<RunResult, RunError>, Option<trace_file::Part>);
 
 fn run_all(plans: &[Plan], executor: &Executor, traced: bool) -> Result<Vec<Played>, CommandError> {
     let bar = output::progress(STEPS * plans.len() as u64, "{percent}%");
+    let tracer = trace_file::Tracer::default();
     let play = |plan: &Plan| {
         let done = AtomicU64::new(0);
         let reach = |steps: u64| bar.inc(steps - done.swap(steps, Ordering::Relaxed).min(steps));
@@ -79,8 +81,7 @@ fn run_all(plans: &[Plan], executor: &Executor, traced: bool) -> Result<Vec<Play
         };
         let config = RunConfig { on_progress: Some(&on_progress), ..RunConfig::new(plan) };
         let played = match traced {
-            true => trace_file::run_traced(config, executor)
-                .map_err(|why| CommandError::broken("cannot write the trace", why))?,
+            true => tracer.run(config, executor).map_err(|why| CommandError::broken("cannot write the trace", why))?,
             false => (executor.run(config), None),
         };
         reach(STEPS);

@@ -7,6 +7,7 @@ use super::inputs::{self, with_threads};
 use super::output;
 use super::partition::Collector;
 use super::publish::Publisher;
+use crate::experiment::DEFAULT_MAX_BINDINGS;
 use crate::experiment::sweep::{Grid, SweepOptions, Sweeper};
 use crate::results::{InputError, Partition, Results};
 use crate::scenario::Axis;
@@ -25,6 +26,9 @@ fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), CommandError> {
         .chain(selection.scheduler_command.iter().map(|it| ("--scheduler-command", it)));
     let mut arguments: Vec<String> = flags.flat_map(|(flag, value)| [flag.to_owned(), value.clone()]).collect();
     arguments.extend(args.strict.then(|| "--strict".to_owned()));
+    if selection.max_bindings != DEFAULT_MAX_BINDINGS {
+        arguments.extend(["--max-bindings".to_owned(), selection.max_bindings.to_string()]);
+    }
     let request = SweepOptions {
         variants: &selection.variant,
         axes: &axes,
@@ -37,7 +41,10 @@ fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), CommandError> {
         Grid::new(&format!("{} {} {:?}", env!("CARGO_PKG_VERSION"), args.strict, selection.scheduler_command));
     let mut errors: Vec<InputError> = Vec::new();
     for (path, scenario) in inputs::load_scenarios(selection)? {
-        if let Err(error) = scenario.and_then(|scenario| grid.add(&path.to_string_lossy(), &scenario, request)) {
+        let earlier = grid.plans.len();
+        let added = scenario.and_then(|scenario| grid.add(&path.to_string_lossy(), &scenario, request));
+        let fits = |plan| inputs::require_size(plan, selection);
+        if let Err(error) = added.and_then(|()| grid.plans[earlier..].iter().try_for_each(fits)) {
             errors.push(inputs::report_error(&error, &path));
         }
     }

@@ -1,5 +1,6 @@
 //! Running plans: one run, a sweep of many, shrinking a failure, and watching a run to explain it.
 
+mod binding_limit;
 mod drill;
 mod expectations;
 mod limit;
@@ -10,6 +11,7 @@ mod shrink;
 mod state;
 pub mod sweep;
 
+pub use binding_limit::{DEFAULT_MAX_BINDINGS, TooManyBindings, require_few_bindings};
 pub use observe::{details, explain};
 pub use run::RunConfig;
 pub use runner::{RunError, Runner, run_catching_panics};

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use super::binding_limit::{DEFAULT_MAX_BINDINGS, TooManyBindings, require_few_bindings};
 use super::drill::{self, PlacementSnapshot};
 use super::limit::EventLimit;
 use super::{expectations, state};
@@ -33,6 +34,7 @@ pub struct RunConfig<'a> {
     pub summary_only: bool,
     /// Plays even the heartbeats that change nothing, to show that skipping them is sound.
     pub skip_nothing: bool,
+    pub max_bindings: usize,
     /// Is told now and then how far the run has come. If it breaks, the run stops there and its result means nothing.
     pub on_progress: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
 }
@@ -94,6 +96,7 @@ impl<'a> RunConfig<'a> {
             focus: Focus::All,
             summary_only: false,
             skip_nothing: false,
+            max_bindings: DEFAULT_MAX_BINDINGS,
             on_progress: None,
         }
     }
@@ -102,7 +105,9 @@ impl<'a> RunConfig<'a> {
     where
         'a: 'b,
     {
-        let Self { plan, seed, chooser, observer, focus, summary_only, skip_nothing, on_progress, .. } = self;
+        let Self {
+            plan, seed, chooser, observer, focus, summary_only, skip_nothing, max_bindings, on_progress, ..
+        } = self;
         let observer = observer.map(|observer| observer as Observer<'b>);
         RunConfig {
             plan,
@@ -113,12 +118,14 @@ impl<'a> RunConfig<'a> {
             focus,
             summary_only,
             skip_nothing,
+            max_bindings,
             on_progress,
         }
     }
 
-    pub fn run(self) -> RunResult {
+    pub fn run(self) -> Result<RunResult, TooManyBindings> {
         let plan = self.plan;
+        require_few_bindings(plan, self.max_bindings)?;
         let own_scheduler = || plan.profile.scheduler();
         let streams =
             || Box::new(RandomStreams::new(self.seed, plan.chaos.iter().map(|chaos| &*chaos.stream_name))) as _;
@@ -146,7 +153,7 @@ impl<'a> RunConfig<'a> {
             snapshot_due: first_event.filter(|at| *at > Time::ZERO),
             snapshot: (first_event == Some(Time::ZERO)).then(|| PlacementSnapshot::as_placed(plan)),
         };
-        let cut_short = play(plan, &mut world, &mut monitor, self.on_progress);
+        let cut_short = play(plan, &mut world, &mut monitor, self.max_bindings, self.on_progress)?;
         world.finish();
         monitor.watch(&mut world);
         let (truth, stats) = (world.truth(), world.stats());
@@ -171,7 +178,7 @@ impl<'a> RunConfig<'a> {
         failures.extend(expectations::of_state(&plan.expect.end, truth, ""));
         failures.extend(expectations::of_floors(&plan.expect.floors, &checked.dips, &plan.catalog));
         failures.extend(expectations::of_measures(&plan.expect, &checked.metrics, &stats));
-        RunResult {
+        Ok(RunResult {
             scenario: plan.name.clone(),
             variant: plan.variant.clone(),
             seed: self.seed,
@@ -189,7 +196,7 @@ impl<'a> RunConfig<'a> {
             moves: monitor.snapshot.map(|snapshot| snapshot.moves_since(truth)).unwrap_or_default(),
             is_drill: !self.summary_only && drill::is_drill(plan),
             tolerance: plan.tolerance.clone(),
-        }
+        })
     }
 }
 
@@ -198,12 +205,16 @@ fn play(
     plan: &Plan,
     world: &mut World<'_>,
     monitor: &mut RunMonitor<'_>,
+    max_bindings: usize,
     on_progress: Option<&dyn Fn(Time) -> ControlFlow<()>>,
-) -> bool {
+) -> Result<bool, TooManyBindings> {
     let mut limit = EventLimit::new(plan);
     monitor.watch(world);
     while let Some(next) = world.next_time().filter(|next| *next <= world.end()) {
         let truth = world.truth();
+        if truth.hub.binding_count() > max_bindings {
+            return Err(TooManyBindings::Later { at: truth.now, limit: max_bindings });
+        }
         if next > truth.now {
             monitor.wait(next - Duration::millis(1), truth);
         }
@@ -212,12 +223,12 @@ fn play(
                 && on_progress.is_some_and(|on_progress| on_progress(next).is_break())
         };
         if limit.is_reached(next, world.stats()) || stopped() {
-            return true;
+            return Ok(true);
         }
         world.step();
         monitor.watch(world);
     }
-    false
+    Ok(false)
 }
 
 fn timers(plan: &Plan) -> Timers {

@@ -2,8 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::RunConfig;
-use crate::results::RunResult;
+use super::{RunConfig, TooManyBindings};
+use crate::results::{RunResult, label};
 
 /// Carries out a run, with whichever scheduler the user chose.
 pub type Runner<'a> = &'a (dyn Fn(RunConfig<'_>) -> Result<RunResult, RunError> + Sync);
@@ -17,11 +17,15 @@ pub enum RunError {
     /// The scheduler's program failed, and no other run is likely to do better.
     #[error("{0}")]
     Scheduler(String),
+    #[error("{run}: {why}")]
+    TooLarge { run: String, why: TooManyBindings },
 }
 
 pub fn run_catching_panics(config: RunConfig<'_>) -> Result<RunResult, RunError> {
-    catch_unwind(AssertUnwindSafe(|| config.run())).map_err(|payload| {
+    let plan = config.plan;
+    let too_large = |why: TooManyBindings| RunError::TooLarge { run: label(&plan.name, plan.variant.as_ref()), why };
+    catch_unwind(AssertUnwindSafe(|| config.run().map_err(too_large))).map_err(|payload| {
         let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         RunError::Panic(text.unwrap_or("no message").to_owned())
-    })
+    })?
 }

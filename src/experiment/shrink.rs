@@ -40,7 +40,7 @@ fn is_same_failure(finding: &Finding, goal: &Finding) -> bool {
 fn attempt(draft: Draft, goal: &Finding, runner: Runner<'_>) -> Result<Option<Shrunk>, RunError> {
     let Ok(plan) = draft.plan() else { return Ok(None) };
     let result = match runner(RunConfig { summary_only: true, ..RunConfig::new(&plan) }) {
-        Err(RunError::Panic(_)) => return Ok(None),
+        Err(RunError::Panic(_) | RunError::TooLarge { .. }) => return Ok(None),
         other => other?,
     };
     let finding = result

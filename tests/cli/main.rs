@@ -7,6 +7,7 @@ mod external;
 mod formats;
 mod import;
 mod limits;
+mod merge;
 mod run;
 mod setup;
 mod shrink;

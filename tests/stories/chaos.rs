@@ -26,7 +26,7 @@ fn chaos_events(generator: u64, settings: &[&str]) -> Vec<Value> {
     let mut observer = |at: Time, fact: &Fact, names: &Records| {
         lines.extend(matches!(fact, Fact::ChaosEvent { .. }).then(|| to_json(at, fact, names)))
     };
-    RunConfig { observer: Some(&mut observer), ..RunConfig::new(&plan) }.run();
+    RunConfig { observer: Some(&mut observer), ..RunConfig::new(&plan) }.run().unwrap();
     lines.into_iter().filter(|line| line["generator"] == generator).collect()
 }
 
@@ -96,7 +96,7 @@ fn the_shipped_chaos_uses_every_action_and_ends_with_every_demand_running_exactl
                 everywhere.insert(names.demand_name(*demand).clone(), *replicas);
             }
         };
-        let result = RunConfig { seed, observer: Some(&mut observer), ..RunConfig::new(&plan) }.run();
+        let result = RunConfig { seed, observer: Some(&mut observer), ..RunConfig::new(&plan) }.run().unwrap();
         assert!(result.passed, "seed {seed}");
         assert!(records.values().flatten().count() >= 120, "seed {seed}");
         for (name, record) in records {

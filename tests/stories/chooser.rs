@@ -28,7 +28,7 @@ fn chaos(profile: &str) -> Plan {
 }
 
 fn run_with(plan: &Plan, seed: u64, choose: impl FnMut(Address, Question) -> u64 + 'static) -> RunResult {
-    RunConfig { seed, chooser: Some(Box::new(Answering(choose))), ..RunConfig::new(plan) }.run()
+    RunConfig { seed, chooser: Some(Box::new(Answering(choose))), ..RunConfig::new(plan) }.run().unwrap()
 }
 
 fn streams(plan: &Plan, seed: u64) -> RandomStreams {
@@ -61,7 +61,7 @@ fn the_answers_alone_make_the_run_whatever_the_seed() {
         });
         assert_eq!(
             RunResult { seed: 3, ..replayed },
-            RunConfig { seed: 3, ..RunConfig::new(&plan) }.run(),
+            RunConfig { seed: 3, ..RunConfig::new(&plan) }.run().unwrap(),
             "{profile}"
         );
     }

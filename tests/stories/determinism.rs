@@ -13,7 +13,7 @@ use crate::support::{plan, run};
 fn digest(file: &str, variant: &str, seed: u64) -> String {
     let scenario =
         Scenario::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios").join(file), registry()).unwrap();
-    RunConfig { seed, ..RunConfig::new(&scenario.plan(Some(variant), &[]).unwrap()) }.run().digest
+    RunConfig { seed, ..RunConfig::new(&scenario.plan(Some(variant), &[]).unwrap()) }.run().unwrap().digest
 }
 
 /// `.ci/run` runs this in both debug and release. A change here is a change in what is simulated.
@@ -55,7 +55,7 @@ fn an_unrelated_cluster_and_its_faults_shift_no_other_draw() {
             let line = to_json(at, fact, names);
             lines.extend((line["subject"] == "web" && line["type"] != "decision").then_some(line));
         };
-        RunConfig { observer: Some(&mut observer), ..RunConfig::new(&plan) }.run();
+        RunConfig { observer: Some(&mut observer), ..RunConfig::new(&plan) }.run().unwrap();
         lines
     };
     assert!(about_web(&[]).len() > 5);
@@ -70,7 +70,7 @@ fn skipping_idle_heartbeats_changes_nothing_under_any_profile() {
         let setting = Setting::parse("--set", &format!("scheduler.profile={profile}")).unwrap();
         let plan = Scenario::load(&path, registry()).unwrap().plan(None, &[setting]).unwrap();
         let [quick, slow] =
-            [false, true].map(|skip_nothing| RunConfig { seed, skip_nothing, ..RunConfig::new(&plan) }.run());
+            [false, true].map(|skip_nothing| RunConfig { seed, skip_nothing, ..RunConfig::new(&plan) }.run().unwrap());
         assert_eq!((quick.digest, quick.findings), (slow.digest, slow.findings), "{profile}");
         assert!(slow.stats.events > quick.stats.events + 2000, "{profile}");
     }

@@ -21,7 +21,7 @@ fn upstream_shows_each_failure_and_default_never_does() {
         assert!(scenario.variants().len() > 1 && scenario.variants().contains(&Some("default")));
         for variant in scenario.variants() {
             let plan = scenario.plan(variant, &[]).unwrap();
-            let passes = |seed: &u64| RunConfig { seed: *seed, ..RunConfig::new(&plan) }.run().passed;
+            let passes = |seed: &u64| RunConfig { seed: *seed, ..RunConfig::new(&plan) }.run().unwrap().passed;
             let passed = (0..SEEDS).into_par_iter().filter(passes).count() as u64;
             let race = RACES.iter().find(|(number, _)| plan.name.starts_with(number) && variant != Some("default"));
             assert_eq!(passed, race.map_or(SEEDS, |(_, seeds)| *seeds), "{} / {variant:?}", plan.name);

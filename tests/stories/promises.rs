@@ -1,9 +1,7 @@
 //! What `default` promises, over random stories.
 //!
-//! `FLEETSIM_STORIES=100000` widens the search, and `FLEETSIM_FIRST_STORY` moves it. Each failing story is saved in
-//! `target/tmp`, ready for `simulate shrink`.
+//! Each failing story is saved in `target/tmp`, ready for `simulate shrink`.
 
-use std::ops::Range;
 use std::path::Path;
 
 use fleetsim::internals::experiment::{RunConfig, run_catching_panics};
@@ -12,14 +10,8 @@ use fleetsim::internals::trace::Fact;
 use fleetsim::internals::world::Focus;
 use rayon::prelude::*;
 
-use crate::random_story::{DURATION_MINUTES, LAST_FAULT_MINUTE, RandomStory};
+use crate::random_story::{DURATION_MINUTES, LAST_FAULT_MINUTE, RandomStory, seeds};
 use crate::support::plan;
-
-pub fn seeds(quick: u64) -> Range<u64> {
-    let number = |name: &str| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
-    let first = number("FLEETSIM_FIRST_STORY").unwrap_or(0);
-    first..first + number("FLEETSIM_STORIES").unwrap_or(quick)
-}
 
 fn broken_promise(text: &str) -> Option<String> {
     let (plan, mut last_act) = (plan(text, &[]), Time::ZERO);

@@ -1,11 +1,20 @@
 //! Draws small stories: fleets, policies, timings, and events that often fall on one instant.
 
+use std::ops::Range;
+
 use fleetsim::internals::random::{Random, Source, Stream, SubjectKey};
 
 /// The last event is at this minute, and every fault that ends has ended by `LAST_FAULT_MINUTE`.
 const LAST_EVENT_MINUTE: u64 = 24;
 pub const LAST_FAULT_MINUTE: i64 = 45;
 pub const DURATION_MINUTES: i64 = 120;
+
+/// `FLEETSIM_STORIES=100000` widens a search, and `FLEETSIM_FIRST_STORY` moves it.
+pub fn seeds(quick: u64) -> Range<u64> {
+    let number = |name: &str| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
+    let first = number("FLEETSIM_FIRST_STORY").unwrap_or(0);
+    first..first + number("FLEETSIM_STORIES").unwrap_or(quick)
+}
 
 pub struct Dice(Random);
 

@@ -19,7 +19,7 @@ pub fn plan(text: &str, settings: &[&str]) -> Plan {
 }
 
 pub fn run(text: &str, settings: &[&str]) -> RunResult {
-    RunConfig::new(&plan(text, settings)).run()
+    RunConfig::new(&plan(text, settings)).run().unwrap()
 }
 
 /// The story's own expectations hold, and it gives no warning, under several seeds.
@@ -27,7 +27,7 @@ pub fn run(text: &str, settings: &[&str]) -> RunResult {
 pub fn passes_with(text: &str, settings: &[&str]) {
     let plan = plan(text, settings);
     for seed in 0..8 {
-        let result = RunConfig { seed, ..RunConfig::new(&plan) }.run();
+        let result = RunConfig { seed, ..RunConfig::new(&plan) }.run().unwrap();
         let RunResult { failures, findings, warnings, .. } = &result;
         assert!(result.passed && warnings.is_empty(), "seed {seed}: {failures:#?} {findings:#?} {warnings:?}");
     }
@@ -65,7 +65,7 @@ pub fn run_scripted(
     decide: impl Fn(&mut Cycle) -> Decision + Copy + 'static,
 ) -> RunResult {
     let plan = plan(text, settings);
-    RunConfig { scheduler: Some(&|| Box::new(Scripted(decide))), ..RunConfig::new(&plan) }.run()
+    RunConfig { scheduler: Some(&|| Box::new(Scripted(decide))), ..RunConfig::new(&plan) }.run().unwrap()
 }
 
 pub fn seconds(time: Time) -> i64 {
