@@ -42,6 +42,8 @@ struct Module {
     /// The types that it has an `impl` block for, other than of a trait.
     extends: Vec<String>,
     macros: BTreeSet<String>,
+    /// The names of the methods that it calls.
+    methods: BTreeSet<String>,
 }
 
 impl Module {
@@ -105,6 +107,11 @@ impl Visit<'_> for Module {
             self.extends.push(it.path.segments[0].ident.to_string());
         }
         visit::visit_item_impl(self, item);
+    }
+
+    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
+        self.methods.insert(call.method.to_string());
+        visit::visit_expr_method_call(self, call);
     }
 
     fn visit_visibility(&mut self, _: &syn::Visibility) {}
@@ -260,6 +267,25 @@ fn an_upstream_is_named_only_in_its_folder_and_in_two_lines_of_the_list() {
 fn detectors_see_nothing_of_the_world_but_the_truth() {
     assert_none(breaking(Crate::read().under("checks"), |_, item| {
         item[0] != "world" || ["Truth", "Deadlines"].contains(&&*item[1])
+    }));
+}
+
+/// The schedulers' predicates are methods of `fleet`'s types, which the table of modules has to allow.
+#[test]
+fn detectors_call_no_predicate_of_a_scheduler() {
+    let banned = "accepts admits applies_to counted_replicas exceeded free goes_everywhere has_affinity has_free \
+    has_untolerated_taint left matches max_assigned max_kept max_tenants mismatch of room selects serve \
+    tolerates wanted";
+    let source = Crate::read();
+    for name in banned.split(' ') {
+        let is_defined = |module: &Module| module.text.contains(&format!("pub fn {name}("));
+        assert!(source.under("fleet").any(is_defined), "`fleet` no longer has `{name}`");
+    }
+    assert_none(source.under("checks").flat_map(|module| {
+        let of_types = module.mentions.iter().filter(|path| path.len() > 1 && path[0].starts_with(char::is_uppercase));
+        let called = module.methods.iter().chain(of_types.filter_map(|path| path.last()));
+        let shared = called.filter(|name| banned.split(' ').any(|banned| banned == *name));
+        shared.map(|name| format!("{} calls {name}", module.path.join("::")))
     }));
 }
 

@@ -1,5 +1,6 @@
 //! Small stories, each run through the whole simulator. Most carry their own `[expect]`.
 
+mod avoidable;
 mod chaos;
 mod chooser;
 mod default_profile;
@@ -14,10 +15,15 @@ mod kcp;
 mod kubeadmiral;
 mod kubefleet;
 mod openmcp;
+mod planted;
+mod planted_bugs;
+mod policy_violations;
 mod profile_keys;
 mod promises;
 mod random_story;
+mod readings;
 mod requests;
 mod support;
 mod sweeps;
+mod verdicts;
 mod waves;

@@ -32,7 +32,9 @@ fn unbind_before_the_replacement_runs(cycle: &Cycle, decision: &mut Decision) {
     let (view, demand) = (cycle.view, cycle.demand);
     let is_unfit = |target| view.target(target).is_some_and(|it| demand.policy.mismatch(it).is_some());
     if !decision.edits.is_empty() && decision.edits.iter().all(|edit| matches!(edit, Edit::Bind { .. })) {
-        decision.edits.extend(view.placement(demand).filter(|it| is_unfit(it.target)).map(|it| Edit::Unbind { binding: *it }));
+        decision
+            .edits
+            .extend(view.placement(demand).filter(|it| is_unfit(it.target)).map(|it| Edit::Unbind { binding: *it }));
     }
 }
 
@@ -61,13 +63,41 @@ fn ignore_tenancy(policy: &mut Policy) {
 
 pub const BUGS: &[(&str, Bug, &[&str])] = &[
     ("sleeps through changes of health", SleepsThrough(|it| target_changed(it, |a, b| a.health != b.health)), SHORT),
-    ("sleeps through an uncordon", SleepsThrough(|it| target_changed(it, |a, b| a.spec.cordoned && !b.spec.cordoned)), SHORT),
-    ("sleeps through a resize", SleepsThrough(|it| target_changed(it, |a, b| a.report.capacity != b.report.capacity)), SHORT),
-    ("sleeps through new labels", SleepsThrough(|it| target_changed(it, |a, b| a.spec.labels != b.spec.labels)), &["policy_violation:ineligible"]),
-    ("sleeps through a target's removal", SleepsThrough(|it| matches!(it, Change::Target { gone: true, .. })), &["orphaned_binding:target_gone"]),
-    ("sleeps through evictions", SleepsThrough(|it| matches!(it, Change::Binding { new, .. } if new.is_evicted())), SHORT),
-    ("sleeps through scaling", SleepsThrough(|it| matches!(it, Change::Demand { old: Some(old), new, .. } if old.replicas != new.replicas)), &["failed_scale_up:never_woken"]),
-    ("sleeps through a replacement's start", SleepsThrough(|it| matches!(it, Change::Binding { old: Some(old), new, .. } if old.status != new.status)), &["policy_violation"]),
+    (
+        "sleeps through an uncordon",
+        SleepsThrough(|it| target_changed(it, |a, b| a.spec.cordoned && !b.spec.cordoned)),
+        SHORT,
+    ),
+    (
+        "sleeps through a resize",
+        SleepsThrough(|it| target_changed(it, |a, b| a.report.capacity != b.report.capacity)),
+        SHORT,
+    ),
+    (
+        "sleeps through new labels",
+        SleepsThrough(|it| target_changed(it, |a, b| a.spec.labels != b.spec.labels)),
+        &["policy_violation:ineligible"],
+    ),
+    (
+        "sleeps through a target's removal",
+        SleepsThrough(|it| matches!(it, Change::Target { gone: true, .. })),
+        &["orphaned_binding:target_gone"],
+    ),
+    (
+        "sleeps through evictions",
+        SleepsThrough(|it| matches!(it, Change::Binding { new, .. } if new.is_evicted())),
+        SHORT,
+    ),
+    (
+        "sleeps through scaling",
+        SleepsThrough(|it| matches!(it, Change::Demand { old: Some(old), new, .. } if old.replicas != new.replicas)),
+        &["failed_scale_up:never_woken"],
+    ),
+    (
+        "sleeps through a replacement's start",
+        SleepsThrough(|it| matches!(it, Change::Binding { old: Some(old), new, .. } if old.status != new.status)),
+        &["policy_violation"],
+    ),
     ("sets no failover timer", Decides(|_, decision| decision.again = Recheck::Never), &["lost_replicas:unreachable"]),
     ("ignores cordons", MisreadsTarget(|it| Arc::make_mut(&mut it.spec).cordoned = false), &["misplacement:cordoned"]),
     ("ignores termination", MisreadsTarget(|it| it.deleted_at = None), &["misplacement:terminating_cluster"]),
@@ -83,11 +113,29 @@ pub const BUGS: &[(&str, Bug, &[&str])] = &[
     ("ignores tenancy", MisreadsPolicy(ignore_tenancy), &["overcommit:tenancy"]),
     ("duplicates what it should divide", MisreadsPolicy(|it| it.mode = Mode::Duplicate), &["policy_violation:surplus"]),
     ("divides what it should duplicate", MisreadsPolicy(|it| it.mode = Mode::Divide), &["failed_scale_up"]),
-    ("uses one cluster too many", MisreadsDemand(|it| it.clusters = it.clusters.map(|count| count + 1)), &["policy_violation:too_many_clusters"]),
+    (
+        "uses one cluster too many",
+        MisreadsDemand(|it| it.clusters = it.clusters.map(|count| count + 1)),
+        &["policy_violation:too_many_clusters"],
+    ),
     ("runs one replica too many", MisreadsDemand(|it| it.replicas += 1), &["policy_violation:surplus"]),
-    ("runs one replica too few", MisreadsDemand(|it| it.replicas -= i64::from(it.replicas > 1)), &["failed_scale_up:not_placed"]),
-    ("never shrinks a binding", Decides(|_, it| it.edits.retain(|edit| !matches!(edit, Edit::Resize { binding, replicas } if *replicas < binding.replicas))), &["policy_violation:surplus"]),
-    ("never unbinds", Decides(|_, it| it.edits.retain(|edit| !matches!(edit, Edit::Unbind { .. }))), &["policy_violation"]),
+    (
+        "runs one replica too few",
+        MisreadsDemand(|it| it.replicas -= i64::from(it.replicas > 1)),
+        &["failed_scale_up:not_placed"],
+    ),
+    (
+        "never shrinks a binding",
+        Decides(|_, it| {
+            it.edits.retain(|edit| !matches!(edit, Edit::Resize { binding, replicas } if *replicas < binding.replicas))
+        }),
+        &["policy_violation:surplus"],
+    ),
+    (
+        "never unbinds",
+        Decides(|_, it| it.edits.retain(|edit| !matches!(edit, Edit::Unbind { .. }))),
+        &["policy_violation"],
+    ),
     ("unbinds before the replacement runs", Decides(unbind_before_the_replacement_runs), &["disruption"]),
     ("rebinds for ever", Decides(rebind_every_minute), &["no_convergence"]),
     ("binds a target twice", Decides(bind_twice), &["overcommit", "policy_violation"]),

@@ -36,6 +36,8 @@ pub struct Timers {
 #[derive(Default)]
 struct Churn {
     writes_expected_until: Time,
+    /// Where its own writes have started a timer. A loop would start one each time round, so only the first counts.
+    timers_on: SmallVec<[Option<TargetId>; 2]>,
     lowered_on: SmallVec<[TargetId; 2]>,
     /// How often it has gone back to a target that it had left, or had its own record written again.
     repeats: u32,
@@ -43,6 +45,15 @@ struct Churn {
     repeat_ends: Option<Time>,
     /// How many of the fleet's changes there had been at its last repeat.
     fleet_changes_seen: usize,
+}
+
+impl Churn {
+    fn start_timer(&mut self, target: Option<TargetId>, until: Time) {
+        if !self.timers_on.contains(&target) {
+            self.timers_on.push(target);
+            self.writes_expected_until = self.writes_expected_until.max(until);
+        }
+    }
 }
 
 pub struct Convergence {
@@ -126,7 +137,14 @@ impl Convergence {
         let (hub, soon) = (context.truth.hub, context.truth.now + self.timers.always);
         let Some((subject, timer)) = self.outside_change(fact) else {
             let until = self.timer_started(fact, context).map(|timer| soon + timer);
-            self.writes_expected_until = self.writes_expected_until.max(until.unwrap_or_default());
+            if let (Some(until), Fact::Write { change, .. }) = (until, fact) {
+                self.writes_expected_until = self.writes_expected_until.max(until);
+                change
+                    .subject()
+                    .demand()
+                    .into_iter()
+                    .for_each(|id| self.demands[id].start_timer(change.target(), until));
+            }
             return;
         };
         self.already_counted.clear();

@@ -10,7 +10,8 @@ use crate::trace::Fact;
 
 #[derive(Default)]
 pub struct Eligibility {
-    target_changed: IdMap<TargetId, Time>,
+    /// Absent until its first record, than which no view of it is older.
+    target_changed: IdMap<TargetId, Option<Time>>,
     policy_changed: IdMap<DemandId, Time>,
     episodes: Episodes<(TargetId, DemandId)>,
 }
@@ -22,7 +23,8 @@ impl Eligibility {
         let is_unfit = target.spec.cordoned
             || target.is_terminating()
             || eligibility::missing_api(&demand.policy, &target.report.apis).is_some();
-        let shown_for = now - self.target_changed[target.id].max(self.policy_changed[demand.id]);
+        let shown_for =
+            now - self.target_changed[target.id].unwrap_or(Time::LONG_AGO).max(self.policy_changed[demand.id]);
         // A target that is unfit for anything is already a misplacement.
         if is_unfit || shown_for <= context.deadlines.view_tolerance || eligibility::may_come(&demand.policy, target) {
             return;
@@ -39,8 +41,9 @@ impl Detector for Eligibility {
         for fact in facts.iter().filter(|_| context.truth.is_scheduler_outside) {
             let Fact::Write { change, by } = fact else { continue };
             match change {
-                Change::Target { old, new, .. } if old.as_ref().is_none_or(|old| old.filters_differently(new)) => {
-                    self.target_changed[new.id] = context.truth.now.as_start_of_state();
+                Change::Target { old, new, .. } if old.as_ref().is_none_or(|old| old.spec != new.spec) => {
+                    let (changed, now) = (&mut self.target_changed[new.id], context.truth.now.as_start_of_state());
+                    *changed = Some(changed.map_or(Time::LONG_AGO, |_| now));
                 }
                 // No view of a demand is older than its creation.
                 Change::Demand { old: None, new, .. } => self.policy_changed[new.id] = Time::LONG_AGO,

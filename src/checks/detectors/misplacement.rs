@@ -95,7 +95,10 @@ impl Detector for Misplacements {
                 Fact::Write { change: Change::Target { old, new, gone }, .. }
                     if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
                 {
-                    self.history[new.id].update(new, *gone, context.truth.now.as_start_of_state());
+                    // No view of a target is older than its first record.
+                    let is_first = self.history[new.id].apis.is_empty();
+                    let since = if is_first { Time::LONG_AGO } else { context.truth.now.as_start_of_state() };
+                    self.history[new.id].update(new, *gone, since);
                     context.truth.hub.demands_on(new.id).for_each(|id| self.end_if_resolved(new.id, id, context));
                 }
                 Fact::Write { change: Change::Binding { new, gone: true, .. }, .. } => {

@@ -117,7 +117,7 @@ impl<'a> Fits<'a> {
         let may_join = || {
             let mut domains = self.domains.clone();
             domains.add(target);
-            self.kept.len() < wants::max_clusters(self.demand) && domains.exceeded().is_none()
+            self.kept.len() < wants::max_clusters(self.demand) && domains.overstepped().is_none()
         };
         is_open(self.truth, self.demand, target)
             && self.alternatives.iter().any(is_allowed)

@@ -61,7 +61,7 @@ impl<'a> Domains<'a> {
     }
 
     /// A limit that more clusters would have to make up for, or could not.
-    pub fn exceeded(&self) -> Option<&'a HardSpread> {
+    pub fn overstepped(&self) -> Option<&'a HardSpread> {
         let skew = |counts: &BTreeMap<&Name, u32>| Some(counts.values().max()? - counts.values().min()?);
         let skewed = self
             .first(|limit, counts| self.judges_skew && limit.max_skew.is_some_and(|most| skew(counts) > Some(most)));
@@ -71,7 +71,7 @@ impl<'a> Domains<'a> {
     /// A limit that a whole placement on the chosen clusters would break.
     pub fn broken(&self) -> Option<&'a HardSpread> {
         let too_few = || self.first(|limit, counts| self.judges_min && limit.min_values > Some(values_in_use(counts)));
-        self.exceeded().or_else(too_few)
+        self.overstepped().or_else(too_few)
     }
 
     /// Whether there are as many values to choose from as each limit needs.
