@@ -2,8 +2,11 @@
 
 pub mod external;
 mod messages;
+mod peer;
 mod process;
 mod program;
 
+#[cfg(feature = "internals")]
+pub use peer::Peer;
 pub use process::kill_all;
 pub use program::Program;

@@ -8,6 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::peer::Peer;
+
 const MAX_LINE_LENGTH: u64 = 16 << 20;
 const KEPT_ERROR_BYTES: usize = 2000;
 const SHOWN_CHARS: usize = 4000;
@@ -129,8 +131,10 @@ impl Process {
         }
         Ok(process)
     }
+}
 
-    pub fn ask(&mut self, request: String) -> Result<String, String> {
+impl Peer for Process {
+    fn ask(&mut self, request: String) -> Result<String, String> {
         self.last_request = Arc::new(request + "\n");
         let sent = self.requests.as_ref().is_some_and(|requests| requests.send(Arc::clone(&self.last_request)).is_ok());
         let began = Instant::now();
@@ -148,7 +152,7 @@ impl Process {
     }
 
     /// Stops the program, and says what went wrong, at which request, and what it last wrote to standard error.
-    pub fn failure_report(&mut self, why: &str) -> String {
+    fn failure_report(&mut self, why: &str) -> String {
         let _ = self.errors_ended.recv_timeout(EXIT_GRACE);
         thread::sleep(EXIT_GRACE / 10);
         let status = self.child.try_wait().ok().flatten().map_or(String::new(), |status| format!(" ({status})"));

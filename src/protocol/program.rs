@@ -1,4 +1,4 @@
-//! A scheduler that lives in a child process, and speaks JSON Lines. `docs/external-scheduler.md` has the protocol.
+//! A scheduler that lives in a child peer, and speaks JSON Lines. `docs/external-scheduler.md` has the protocol.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -7,33 +7,38 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::messages::{self, Greeting, Reply};
+use super::peer::Peer;
 use super::process::Process;
 use crate::fleet::{Change, DemandKind, TargetId};
 use crate::protocol::external::{Answer, External, ExternalScheduler, FirstError};
 use crate::scheduler::{Conventions, Cycle, Scheduler, SchedulerFactory, WakeEvent};
 
 struct Session {
-    process: Process,
+    peer: Box<dyn Peer>,
     greeting: Greeting,
 }
 
 /// Keeps a process for each worker that has needed one.
 pub struct Program {
-    command: String,
-    timeout: Duration,
+    connect: Box<dyn Fn() -> Result<Box<dyn Peer>, String> + Sync>,
     idle: Mutex<Vec<Session>>,
 }
 
 impl Program {
     pub fn new(command: &str, timeout: Duration) -> Self {
-        Self { command: command.to_owned(), timeout, idle: Mutex::default() }
+        let command = command.to_owned();
+        Self::over(move || Ok(Box::new(Process::start(&command, timeout)?)))
+    }
+
+    pub fn over(connect: impl Fn() -> Result<Box<dyn Peer>, String> + Sync + 'static) -> Self {
+        Self { connect: Box::new(connect), idle: Mutex::default() }
     }
 
     fn start(&self) -> Result<Session, String> {
-        let mut process = Process::start(&self.command, self.timeout)?;
-        match process.ask(messages::hello()).and_then(|line| Greeting::parse(&line)) {
-            Ok(greeting) => Ok(Session { process, greeting }),
-            Err(why) => Err(process.failure_report(&why)),
+        let mut peer = (self.connect)()?;
+        match peer.ask(messages::hello()).and_then(|line| Greeting::parse(&line)) {
+            Ok(greeting) => Ok(Session { peer, greeting }),
+            Err(why) => Err(peer.failure_report(&why)),
         }
     }
 
@@ -102,14 +107,14 @@ impl External for Remote {
         self.asked += 1;
         let request =
             messages::decide(self.asked, cycle, &std::mem::take(&mut self.changed), &std::mem::take(&mut self.loaded));
-        let Session { process, greeting } = &mut *self.session.borrow_mut();
-        let answer = Reply::parse(&process.ask(request)?, self.asked)?.into_answer(greeting, cycle.demand);
+        let Session { peer, greeting } = &mut *self.session.borrow_mut();
+        let answer = Reply::parse(&peer.ask(request)?, self.asked)?.into_answer(greeting, cycle.demand);
         // Room is held for the answer at once, before any change tells of it.
         self.loaded.extend(answer.assign.iter().flatten().filter_map(|(name, _)| cycle.view.target_id(name)));
         Ok(answer)
     }
 
     fn describe_error(&mut self, why: String) -> String {
-        self.session.borrow_mut().process.failure_report(&why)
+        self.session.borrow_mut().peer.failure_report(&why)
     }
 }
