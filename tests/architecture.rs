@@ -273,7 +273,7 @@ fn detectors_see_nothing_of_the_world_but_the_truth() {
 /// The schedulers' predicates are methods of `fleet`'s types, which the table of modules has to allow.
 #[test]
 fn detectors_call_no_predicate_of_a_scheduler() {
-    let banned = "accepts admits applies_to counted_replicas exceeded free goes_everywhere has_affinity has_free \
+    let banned = "accepts admits applies_to counted_replicas exceeded filters_differently free goes_everywhere has_affinity has_free \
     has_untolerated_taint left matches max_assigned max_kept max_tenants mismatch of room selects serve \
     tolerates wanted";
     let source = Crate::read();

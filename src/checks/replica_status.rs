@@ -71,7 +71,7 @@ impl StatusTracker {
                 }
                 Fact::Write { change: Change::Demand { new, .. }, .. } => self.touched.push(new.id),
                 Fact::Write { change: Change::Target { old, new, gone }, .. } => {
-                    fleet_changed |= *gone || old.as_ref().is_none_or(|old| old.filters_differently(new));
+                    fleet_changed |= eligibility::may_have_changed(old.as_deref(), new, *gone);
                 }
                 Fact::Member { .. } => fleet_changed = true,
                 _ => {}

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::fleet::{Mode, PolicyId, Time};
 use crate::scenario::{Plan, PlannedDemand};
 
-/// About 800 MiB.
+/// They take about 1 GiB.
 pub const DEFAULT_MAX_BINDINGS: usize = 500_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -124,7 +124,7 @@ impl FindingKind {
 }
 
 /// Why replicas that break their policy are no finding, and only a note.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Excuse {
     ReplacementNotRunning,

@@ -62,6 +62,8 @@ pub enum Heartbeat {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
     pub apis: Apis,
+    /// When `apis` last changed. Absent if they never have.
+    pub apis_since: Option<Time>,
     pub capacity: Capacity,
     /// What its running and starting replicas take.
     pub used: Load,

@@ -92,10 +92,13 @@ pub trait Profile: Debug + Send + Sync {
     fn warn_of_workload(&self, WrittenWorkload { policy, .. }: &WrittenWorkload<'_>, warnings: &mut Warnings) {
         warnings.ignores_key(policy.prefer.as_ref());
         warnings.ignores_in_each(policy.tolerations.as_ref(), |it| it.lasts.as_ref());
-        warnings.ignores_in_each(policy.spread.as_ref(), |it| it.max_skew.written());
-        warnings.ignores_in_each(policy.spread.as_ref(), |it| it.soft.written());
-        warnings.ignores_in_each(policy.spread.as_ref(), |it| it.min.as_ref());
-        warnings.ignores_in_each(policy.spread.as_ref(), |it| it.max.as_ref());
+        let outside_only = |name: &str| format!("`spread.{name}`, which binds only an outside scheduler");
+        for spread in policy.spread.iter().flat_map(|list| list.iter()) {
+            warnings.ignores_key_as(spread.max_skew.written(), outside_only);
+            warnings.ignores_key_as(spread.soft.written(), |name| format!("`spread.{name}`"));
+            warnings.ignores_key_as(spread.min.as_ref(), outside_only);
+            warnings.ignores_key_as(spread.max.as_ref(), outside_only);
+        }
         policy.warn_if_duplicated(&[&policy.weights, &policy.min, &policy.max], warnings);
     }
 }

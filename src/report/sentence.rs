@@ -51,6 +51,9 @@ pub fn sentence(finding: &Finding) -> String {
             let left = want - finding.missing;
             format!("down to {left} of {} {period}; they were removed from {target} {why}", counted(want, "replica"))
         }
+        (FindingKind::PolicyViolation, _) if detail.held_by_rollout => {
+            format!("{} {period}; a rollout holds the change back", breach(finding))
+        }
         (FindingKind::PolicyViolation, _) => format!("{} {period}{}", breach(finding), excuse(detail.excuse)),
         (FindingKind::StalledEvent, _) => {
             let what = match cause {

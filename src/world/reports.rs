@@ -97,6 +97,11 @@ fn report(id: TargetId, state: &mut State<'_>, set_heartbeat: impl FnOnce(&mut T
     set_heartbeat(&mut record, reachable);
     if reachable {
         record.report = Report {
+            apis_since: if record.report.apis == member.condition.apis {
+                record.report.apis_since
+            } else {
+                Some(state.env.since())
+            },
             apis: member.condition.apis.clone(),
             capacity: member.condition.capacity.clone(),
             used: member.used.clone(),

@@ -1,8 +1,8 @@
 //! `policy_violation`, and the notes that stand in for it.
 
-use fleetsim::internals::fleet::Excuse;
+use fleetsim::internals::fleet::{Cause, Excuse};
 use fleetsim::internals::results::RunResult;
-use fleetsim::internals::scheduler::Decision;
+use fleetsim::internals::scheduler::{Cycle, Decision, Edit};
 
 use crate::support::{findings, run, run_scripted, seconds};
 
@@ -99,4 +99,43 @@ fn a_copy_with_a_good_reason_is_a_note_and_no_warning() {
         assert!(result.passed && result.findings.is_empty() && result.warnings.is_empty(), "{result:#?}");
         assert_eq!(excuses(&result), [excuse]);
     }
+}
+
+#[test]
+fn a_copy_that_has_nowhere_to_go_excuses_no_surplus_and_no_other_copy() {
+    let stranded = |placed: &str| {
+        let workload = format!("mode = 'duplicate', clusters = 1, selector = 'tier=tin', placed = {{ {placed} }}");
+        findings(&left_alone(&story(&workload, ""), &[]))
+    };
+    assert!(stranded("a = 1").is_empty());
+    assert_eq!(stranded("a = 200"), ["policy_violation:surplus!"]);
+    assert_eq!(stranded("a = 1, b = 1"), ["policy_violation:ineligible!"; 2]);
+}
+
+#[test]
+fn a_spread_that_an_edit_adds_is_not_ignored_once_placed() {
+    let edit = "{ at = '1m', action = 'edit', workload = 'web', spread = 'zone' }";
+    let result = left_alone(&story("clusters = 2, placed = { a = 1, b = 1 }", edit), &["scheduler.profile=kubefleet"]);
+    assert_eq!(findings(&result), ["policy_violation:spread!"]);
+}
+
+#[test]
+fn two_ordered_affinities_are_not_used_at_once() {
+    let workload =
+        "replicas = 3, karmada.affinities = [{ name = 'x', selector = 'zone=x' }, { name = 'y', only = 'c' }]";
+    let everywhere = |cycle: &mut Cycle| Decision {
+        edits: cycle.view.targets().map(|it| Edit::bind(it.id, Some(1))).collect(),
+        ..Decision::default()
+    };
+    let result = run_scripted(&story(workload, ""), &["scheduler.profile=karmada"], everywhere);
+    assert_eq!(findings(&result), ["policy_violation:ineligible!"]);
+}
+
+#[test]
+fn a_scale_down_that_a_rollout_holds_is_named_as_such() {
+    let events = "{ at = '1m', action = 'crash', cluster = 'c' }, { at = '20m', action = 'scale', workload = 'web', replicas = 1 }";
+    let result = run(&story("replicas = 2, at = '65s'", events), &["scheduler.profile=kubefleet"]);
+    let surplus: Vec<_> =
+        result.findings.iter().map(|it| &it.finding).filter(|it| it.cause == Cause::Surplus).collect();
+    assert!(surplus.len() == 2 && surplus.iter().all(|it| it.detail.held_by_rollout), "{surplus:?}");
 }

@@ -50,6 +50,10 @@ impl RandomStory {
         let mut story = Self { dice, clusters, workloads };
         let mut text = format!("seed = {seed}\nduration = '{DURATION_MINUTES}m'\nexpect.ignore_unavoidable = true\n");
         text += &story.timing();
+        if text.contains("failover = '10m'") {
+            // A failover that is set later than the deadline rightly misses it.
+            text += "checks.recovery_deadline = '15m'\n";
+        }
         text += &list("cluster", (1..=clusters).map(|number| story.cluster(number)).collect());
         text += &list("workload", (1..=workloads).map(|number| story.workload(number)).collect());
         let has_others = story.dice.one_in(3);
@@ -78,7 +82,7 @@ impl RandomStory {
             ("startup", &["0s", "1s", "1m"]),
             ("provision", &["0s", "10s"]),
             ("heartbeat", &["1s", "20s"]),
-            ("failover", &["0s", "30s", "3m"]),
+            ("failover", &["0s", "30s", "3m", "10m"]),
         ];
         let mut line = |(key, values): (&str, &[&str])| {
             self.dice.one_in(2).then(|| format!("timing.{key} = '{}'\n", self.dice.pick(values)))

@@ -72,6 +72,11 @@ fn changes_to_other_demands_do_not_excuse_churn() {
     };
     assert!(is_found(&[]));
     assert!(!is_found(&["chaos.poke.workspace=space-1"]));
+    let relabelled =
+        story.replace("'touch', workspace = 'space-2'", "'label', shard = 's', labels.n = 'x', for = '5s'");
+    assert!(
+        findings(&run_scripted(&relabelled, &[], to_and_fro)).contains(&"no_convergence:still_writing!".to_owned())
+    );
 }
 
 #[test]
@@ -93,6 +98,9 @@ fn a_stalled_event_is_never_ignored() {
     let result = run(story, &[]);
     assert!(!result.passed && findings(&result).contains(&"stalled_event:drain".to_owned()), "{result:#?}");
     passes_with(story, &["workload.web.budget.min_available=1", "cluster.c.capacity.pods=4"]);
+    let waves =
+        story.replace("'upgrade', cluster = 'c-1'", "'drain', cluster = 'c', batch = 1, wait = 'settled', for = '3h'");
+    assert!(findings(&run(&waves, &[])).contains(&"stalled_event:drain".to_owned()));
 }
 
 #[test]
@@ -159,6 +167,8 @@ fn default_keeps_a_copy_through_a_short_api_gap_but_not_a_long_one() {
         event = [{ name = 'gap', at = '5m', action = 'set_apis', cluster = 'c-1', apis = [], for = '4m' }]";
     passes_with(story, &["expect.metrics.replicas_stopped=0"]);
     passes_with(story, &["event.gap.for=20m", "expect.metrics.replicas_stopped=1"]);
+    let restarted = story.replace("for = '4m' }", "for = '1h' }, { at = '14m', action = 'restart', for = '1s' }");
+    passes_with(&restarted, &["timing.failover=10m"]);
 }
 
 #[test]

@@ -93,7 +93,7 @@ impl Detector for Misplacements {
         for fact in facts {
             match fact {
                 Fact::Write { change: Change::Target { old, new, gone }, .. }
-                    if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
+                    if eligibility::may_have_changed(old.as_deref(), new, *gone) =>
                 {
                     // No view of a target is older than its first record.
                     let is_first = self.history[new.id].apis.is_empty();

@@ -1,5 +1,7 @@
 //! Which targets a policy allows.
 
+use std::sync::Arc;
+
 use crate::fleet::{
     Api, Apis, Comparison, DemandKind, Effect, Labels, Operator, Origin, Policy, PropertyTest, Quantity,
     ReportedResource, Selector, Taint, Target, TargetKind, Term, Toleration,
@@ -112,4 +114,13 @@ pub fn reports_enough(policy: &Policy, target: &Target) -> bool {
 pub fn missing_api<'a>(policy: &'a Policy, served: &Apis) -> Option<&'a Api> {
     let Apis::Only(served) = served else { return None };
     policy.apis.iter().find(|api| served.get(*api).is_none())
+}
+
+/// Whether a write to a target could change what it is eligible for, room aside.
+pub fn may_have_changed(old: Option<&Target>, new: &Target, gone: bool) -> bool {
+    let differs = |old: &Target| {
+        (old.health, old.deleted_at, &old.report.apis) != (new.health, new.deleted_at, &new.report.apis)
+            || !(Arc::ptr_eq(&old.spec, &new.spec) || old.spec == new.spec)
+    };
+    gone || old.is_none_or(differs)
 }

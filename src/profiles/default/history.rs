@@ -1,4 +1,4 @@
-//! What the scheduler has seen happen to each target. A restart forgets it, and so starts these timers again.
+//! What the scheduler has seen happen to each target. A restart forgets it.
 
 use crate::fleet::{Api, Apis, Duration, Heartbeat, IdMap, Records, Target, TargetId, Time};
 use crate::profile::Timing;
@@ -27,9 +27,9 @@ impl TargetHistory {
     }
 
     /// Returns whether the target has just fallen silent again, which brings its failover nearer.
-    pub fn observe(&mut self, old: Option<&Target>, new: &Target, now: Time) -> bool {
+    pub fn observe(&mut self, old: Option<&Target>, new: &Target) -> bool {
         if self.apis[new.id].last().is_none_or(|(_, apis)| *apis != new.report.apis) {
-            self.apis[new.id].push((now.as_start_of_state(), new.report.apis.clone()));
+            self.apis[new.id].push((new.report.apis_since.unwrap_or(Time::LONG_AGO), new.report.apis.clone()));
         }
         let outages = &mut self.outages[new.id];
         match (old.map(|old| old.heartbeat), new.heartbeat) {

@@ -179,9 +179,9 @@ impl DefaultScheduler {
 }
 
 impl Scheduler for DefaultScheduler {
-    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
         if let WakeEvent::Change(Change::Target { old, new, .. }) = event
-            && self.filter.history.observe(old.as_deref(), new, now)
+            && self.filter.history.observe(old.as_deref(), new)
         {
             woken.extend(view.demands_on(new.id));
         }

@@ -165,7 +165,7 @@ impl Progress {
         let for_ever = in_force().find(|fault| fault.drain.is_none() && fault.lasts == Duration::MAX);
         match for_ever.and_then(|fault| fault.targets.first()) {
             Some(target) => Some(Awaited::Return(*target)),
-            None if in_force().any(|fault| fault.drain.is_none()) => None,
+            None if in_force().any(|fault| fault.drain.is_none() && fault.verb != Verb::Drain) => None,
             None => self.undrained(state).map(Awaited::Drain).or_else(|| self.unreplaced(state).map(Awaited::Replicas)),
         }
     }

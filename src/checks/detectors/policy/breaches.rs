@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::checks::reading::fit::{self, Fits};
 use crate::checks::reading::spread::{self, Domains};
 use crate::checks::reading::{eligibility, wants};
-use crate::fleet::{Cause, Demand, Detail, Effect, Excuse, Mode, Replicas, Target, TargetId};
+use crate::fleet::{Cause, Demand, Detail, Effect, Excuse, Mode, Replicas, Target, TargetId, Time};
 use crate::world::Truth;
 
 #[derive(Clone, Debug)]
@@ -24,7 +24,11 @@ pub struct Breach {
 pub struct History {
     /// The targets that an edit ruled out while it ran there.
     pub edited_out: SmallVec<[TargetId; 2]>,
-    pub was_edited: bool,
+    pub edited_at: Option<Time>,
+    /// Whether it ran before the story began, so that anything may have happened since it was placed.
+    pub was_placed: bool,
+    /// Whether a target's labels changed while it ran there.
+    pub was_relabelled: bool,
     /// Whether it last came to break its spread through a change of the fleet, and not of its own placement.
     pub fleet_broke_spread: bool,
 }
@@ -52,6 +56,11 @@ fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> SmallVec<[Copy<'a>; 4]> {
         Some(Copy { target, running: own.running, allowed: own.running, is_outgoing })
     });
     bound.collect()
+}
+
+/// `copies` are in the order of their targets' ids.
+fn copy_on<'a, 'b>(copies: &'b [Copy<'a>], target: TargetId) -> Option<&'b Copy<'a>> {
+    copies.binary_search_by_key(&target, |copy| copy.target.id).ok().map(|position| &copies[position])
 }
 
 fn breach(cause: Cause, target: Option<&Target>, have: Replicas, want: Option<Replicas>, is_ignored: bool) -> Breach {
@@ -88,13 +97,17 @@ fn of_each_copy(
 ) {
     let (policy, ignored) = (&demand.policy, demand.policy.rules.ignored_once_placed);
     let alternative = wants::alternative_in_use(truth, demand).flatten();
+    let may_be_by_labels = history.was_placed || history.was_relabelled;
     for copy in copies {
         let target = copy.target;
         let api = eligibility::missing_api(policy, &truth.members.get(target.id).condition.apis);
         let by_edit = history.edited_out.contains(&target.id);
         let faults = [
             (!eligibility::is_selected(policy, target), if by_edit { ignored.edits } else { ignored.labels }),
-            (!eligibility::is_in(alternative, target), ignored.labels && !copy.is_outgoing && !by_edit),
+            (
+                !eligibility::is_in(alternative, target),
+                ignored.labels && may_be_by_labels && !copy.is_outgoing && !by_edit,
+            ),
             (eligibility::is_tainted(policy, target, Effect::NoExecute), ignored.taints),
             (api.is_some(), ignored.apis),
         ];
@@ -105,16 +118,19 @@ fn of_each_copy(
             breaches.push(breach);
             if !is_ignored {
                 copy.allowed = 0;
-                continue;
             }
         }
-        if copy.running > max {
+        // The division that replaces an ineligible share may well need all of it until then.
+        if copy.running > max && (copy.allowed > 0 || policy.mode == Mode::Duplicate) {
             let (cause, is_ignored) = match policy.mode {
-                Mode::Divide => (Cause::AboveMax, ignored.edits && history.was_edited),
+                Mode::Divide => (Cause::AboveMax, ignored.edits && history.edited_at.is_some()),
                 Mode::Duplicate => (Cause::Surplus, ignored.scaling),
             };
-            breaches.push(breach(cause, Some(target), copy.running, Some(max), is_ignored));
-            copy.allowed = if is_ignored && cause == Cause::AboveMax { copy.running } else { max };
+            let mut breach = breach(cause, Some(target), copy.running, Some(max), is_ignored);
+            let mut bindings = truth.hub.bindings_on(demand.id, target.id).iter();
+            breach.detail.held_by_rollout = bindings.any(|it| it.rolled_out > Some(wants::assigned(it, demand)));
+            breaches.push(breach);
+            copy.allowed = copy.allowed.min(if is_ignored && cause == Cause::AboveMax { copy.running } else { max });
         }
     }
 }
@@ -123,10 +139,11 @@ fn of_all_copies(demand: &Demand, history: &History, copies: &mut [Copy<'_>], br
     let ignored = demand.policy.rules.ignored_once_placed;
     let (used, most) = (copies.iter().filter(|copy| copy.allowed > 0).count(), wants::max_clusters(demand));
     if used > most {
-        let is_ignored = ignored.edits && history.was_edited;
+        let is_ignored = ignored.edits && history.edited_at.is_some();
         breaches.push(breach(Cause::TooManyClusters, None, used as i64, Some(most as i64), is_ignored));
         copies.sort_by_key(|copy| (copy.allowed == 0, copy.is_outgoing, Reverse(copy.allowed)));
         copies.iter_mut().skip(most).filter(|_| !is_ignored).for_each(|copy| copy.allowed = 0);
+        copies.sort_by_key(|copy| copy.target.id);
     }
     let allowed: Replicas = copies.iter().map(|copy| copy.allowed).sum();
     if demand.policy.mode == Mode::Divide && allowed > wants::total(demand) {
@@ -139,7 +156,7 @@ fn replacement(truth: Truth<'_>, demand: &Demand, copies: &[Copy<'_>], depends_o
     let staying = |copy: &Copy<'_>| if copy.is_outgoing { 0 } else { copy.allowed };
     let leaving = |copy: &Copy<'_>| wants::counted(demand, copy.running) - staying(copy);
     let is_awaited = truth.hub.placement(demand).any(|binding| {
-        let copy = copies.iter().find(|copy| copy.target.id == binding.target);
+        let copy = copy_on(copies, binding.target);
         let is_allowed = |target: &Target| {
             copy.map_or_else(|| eligibility::may_stay(&demand.policy, target), |it| it.allowed == it.running)
         };
@@ -153,18 +170,22 @@ fn replacement(truth: Truth<'_>, demand: &Demand, copies: &[Copy<'_>], depends_o
     let is_needed = match demand.policy.mode {
         // It has no replacements, but is kept while nothing else runs, or while a rollout holds its deletion.
         _ if wants::is_everywhere(demand) => stay == 0 || (is_dropped && is_awaited),
+        Mode::Duplicate
+            if copies.iter().filter(|it| it.running >= demand.replicas).count() > wants::max_clusters(demand) =>
+        {
+            false
+        }
         _ if is_awaited || is_dropped => stay < wanted && (leave <= wanted || demand.policy.mode == Mode::Duplicate),
         Mode::Divide => stay + leave <= wanted,
-        Mode::Duplicate => copies.iter().filter(|copy| leaving(copy) > 0).all(|old| {
-            let replaces = |new: &&Copy<'_>| staying(new) >= leaving(old);
-            copies.iter().filter(replaces).count() < wants::max_clusters(demand)
+        Mode::Duplicate => copies.iter().map(leaving).filter(|count| *count > 0).min().is_none_or(|smallest| {
+            copies.iter().filter(|new| staying(new) >= smallest).count() < wants::max_clusters(demand)
         }),
     };
     if !is_needed || is_awaited {
         return is_needed.then_some(Excuse::ReplacementNotRunning);
     }
     *depends_on_fit = true;
-    let is_left = |target: &Target| copies.iter().any(|copy| copy.target.id == target.id && staying(copy) == 0);
+    let is_left = |target: &Target| copy_on(copies, target.id).is_some_and(|copy| staying(copy) == 0);
     let mut fits = Fits::keeping(truth, demand, |target| !is_left(target));
     if copies.iter().any(|copy| staying(copy) < copy.running) {
         fits.unpin();
@@ -180,17 +201,15 @@ fn of_spread<'a>(
     copies: &[Copy<'a>],
     depends_on_fit: &mut bool,
 ) -> Option<Breach> {
-    let placed = || copies.iter().filter(|copy| copy.allowed > 0 && !copy.is_outgoing);
-    let is_coming = truth
-        .hub
-        .placement(demand)
-        .any(|it| placed().all(|copy| copy.target.id != it.target) && wants::assigned(it, demand) > 0);
+    let is_placed = |copy: &&Copy<'_>| copy.allowed > 0 && !copy.is_outgoing;
+    let (placed, placed_on) =
+        (|| copies.iter().filter(is_placed), |id: TargetId| copy_on(copies, id).filter(is_placed));
     if placed().map(|copy| copy.allowed).sum::<Replicas>() < wants::total(demand) {
         return None;
     }
     *depends_on_fit = true;
     let holds = |target: &Target| {
-        let own = placed().find(|copy| copy.target.id == target.id).map_or(0, |copy| copy.allowed);
+        let own = placed_on(target.id).map_or(0, |copy| copy.allowed);
         if fit::is_open(truth, demand, target) { fit::capacity(truth, demand, target.id).max(own) } else { own }
     };
     let least = if demand.policy.mode == Mode::Duplicate { demand.replicas } else { 1 };
@@ -210,6 +229,8 @@ fn of_spread<'a>(
     let mut breach =
         breach(Cause::Spread, None, placed().count() as i64, None, ignored.labels && history.fleet_broke_spread);
     breach.detail.about = Some(limit.by.clone());
+    let is_coming =
+        truth.hub.placement(demand).any(|it| placed_on(it.target).is_none() && wants::assigned(it, demand) > 0);
     breach.detail.excuse = breach.detail.excuse.or(is_coming.then_some(Excuse::ReplacementNotRunning));
     could_be_met.then_some(breach)
 }

@@ -1,5 +1,7 @@
 //! Times each breach of a policy. One that lasts is a finding, or a note if it has an excuse.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::breaches::{self, Breach, History};
@@ -8,14 +10,15 @@ use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::reading::{eligibility, wants};
 use crate::checks::recheck::Recheck;
 use crate::fleet::{
-    Cause, Change, Demand, DemandId, Duration, Excuse, Finding, FindingKind, IdMap, Replicas, TargetId, Time,
+    Actor, Cause, Change, Demand, DemandId, Duration, Excuse, Finding, FindingKind, IdMap, Replicas, TargetId, Time,
 };
 use crate::trace::Fact;
 use crate::world::Truth;
 
+type Episodes = BTreeMap<(Cause, Option<TargetId>, Option<Excuse>), Episode>;
+
 /// A breach, for as long as it has had the same excuse or none.
 struct Episode {
-    key: (Cause, Option<TargetId>, Option<Excuse>),
     since: Time,
     /// Since when the grace has been running. A rollout that makes progress starts it again.
     timed_from: Time,
@@ -28,7 +31,7 @@ pub struct PolicyViolations {
     dirty: Vec<DemandId>,
     histories: IdMap<DemandId, History>,
     /// Of the demands that have any, with how many replicas ran when they were last judged.
-    episodes: FxHashMap<DemandId, (Vec<Episode>, Replicas)>,
+    episodes: FxHashMap<DemandId, (Episodes, Replicas)>,
     sampled: Recheck,
     alarms: Alarms<DemandId>,
     fault_free_since: Option<Time>,
@@ -43,7 +46,7 @@ impl PolicyViolations {
 
     fn note_edit(&mut self, old: &Demand, new: &Demand, truth: Truth<'_>) {
         let history = &mut self.histories[new.id];
-        history.was_edited = true;
+        history.edited_at = Some(truth.now);
         history.fleet_broke_spread = false;
         if old.policy.revision != new.policy.revision {
             let ruled_out =
@@ -57,30 +60,32 @@ impl PolicyViolations {
         let (truth, demand) = (context.truth, context.truth.hub.active_demand(id));
         let (mut earlier, ran) = self.episodes.remove(&id).unwrap_or_default();
         if demand.is_some_and(|it| !it.policy.rules.spread.is_empty())
-            && earlier.iter().all(|it| it.key.0 != Cause::Spread)
+            && earlier.keys().all(|(cause, ..)| *cause != Cause::Spread)
         {
-            self.histories[id].fleet_broke_spread = !has_moved;
+            let history = &mut self.histories[id];
+            history.fleet_broke_spread = !has_moved && history.edited_at != Some(now);
         }
         let (breaches, depends_on_fit) =
             demand.map(|it| breaches::find(truth, it, &self.histories[id])).unwrap_or_default();
         self.sampled.set(id, depends_on_fit);
         if let Some(demand) = demand.filter(|_| !breaches.is_empty()) {
             let running: Replicas = wants::copies(truth, demand).map(|(_, counts)| counts.running).sum();
-            let mut episodes: Vec<Episode> = Vec::new();
+            let mut episodes = Episodes::new();
             for breach in breaches {
                 let key = (breach.cause, breach.target, breach.detail.excuse);
-                let known = earlier.iter().position(|it| it.key == key).map(|position| earlier.swap_remove(position));
-                let mut episode = known.unwrap_or(Episode { key, since: now, timed_from: now, finding: None });
+
+                let mut episode =
+                    earlier.remove(&key).unwrap_or(Episode { since: now, timed_from: now, finding: None });
                 if demand.policy.rules.is_paced && running < ran {
                     episode.timed_from = now;
                 }
                 self.follow(&mut episode, breach, demand, now, context);
-                episodes.push(episode);
+                episodes.insert(key, episode);
             }
             self.episodes.insert(id, (episodes, running));
         }
         earlier
-            .iter()
+            .values()
             .filter_map(|episode| episode.finding)
             .for_each(|position| self.findings[position].until = Some(now));
     }
@@ -126,9 +131,19 @@ impl Detector for PolicyViolations {
             match fact {
                 Fact::Member { target, .. } => self.dirty.extend(truth.members.get(*target).copies()),
                 Fact::Write { change: Change::Target { old, new, gone }, .. }
-                    if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
+                    if eligibility::may_have_changed(old.as_deref(), new, *gone) =>
                 {
                     self.dirty.extend(truth.members.get(new.id).copies());
+                    if old.as_ref().is_some_and(|old| old.spec.labels != new.spec.labels) {
+                        truth.members.get(new.id).copies().for_each(|id| self.histories[id].was_relabelled = true);
+                    }
+                }
+                Fact::Write { change: Change::Demand { old: None, new, .. }, .. } => {
+                    self.histories[new.id] = History::default()
+                }
+                Fact::Write { change: Change::Binding { old: None, new, .. }, by: Actor::Driver } => {
+                    self.histories[new.demand].was_placed = true;
+                    self.dirty.push(new.demand);
                 }
                 Fact::Write { change: Change::Demand { old: Some(old), new, .. }, .. }
                     if (old.policy.revision, old.clusters) != (new.policy.revision, new.clusters) =>

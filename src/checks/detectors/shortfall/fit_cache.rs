@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use crate::checks::reading::fit::{self, Fit, Fits};
-use crate::checks::reading::{room, wants};
+use crate::checks::reading::{eligibility, room, wants};
 use crate::checks::recheck::Recheck;
 use crate::fleet::{Change, Demand, DemandId, IdMap, ResourceRequests, TargetId};
 use crate::trace::Fact;
@@ -42,7 +42,7 @@ impl FitCache {
                 (*target, true, true)
             }
             Fact::Write { change: Change::Target { old, new, gone }, .. }
-                if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
+                if eligibility::may_have_changed(old.as_deref(), new, *gone) =>
             {
                 (new.id, true, true)
             }

@@ -1,11 +1,12 @@
-//! `no_convergence`: controllers go on changing records long after anything gave them cause to.
+//! Follows until when writes are to be expected: of the whole fleet, and of each demand.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::fleet_change::FleetChange;
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
-use crate::checks::reading::eligibility;
+
 use crate::fleet::{
     Actor, Binding, Cause, Change, ControllerName, DemandId, Duration, Finding, FindingKind, Health, IdMap, Origin,
     Subject, TargetId, Time, Verb,
@@ -62,8 +63,7 @@ pub struct Convergence {
     writes_expected_until: Time,
     control_plane_changed: Time,
     demands: IdMap<DemandId, Churn>,
-    /// The target of each change of the fleet.
-    fleet_changes: Vec<TargetId>,
+    fleet_changes: Vec<FleetChange>,
     // A write that a loop could repeat for ever extends the time only once after each event.
     already_counted: FxHashSet<(DemandId, Option<TargetId>)>,
     provisioned: bool,
@@ -159,8 +159,10 @@ impl Convergence {
             None => self.control_plane_changed = soon,
             Some(Subject::Demand(id)) => concern(id),
             Some(Subject::Target(id)) => {
-                hub.demands_on(id).for_each(concern);
-                self.fleet_changes.push(id);
+                let Some(change) = FleetChange::told_by(fact, id) else { return };
+                let is_concerned = |id: &DemandId| hub.demand(*id).is_none_or(|it| change.concerns_tenant(&it.policy));
+                hub.demands_on(id).filter(is_concerned).for_each(concern);
+                self.fleet_changes.push(change);
             }
         }
     }
@@ -190,8 +192,7 @@ impl Convergence {
         }
         churn.repeat_ends = Some(now + self.timers.always);
         // The first repeat after a change of the fleet is a reaction to that, if the change could matter to the demand.
-        let matters =
-            |id: &TargetId| !is_move || hub.target(*id).is_none_or(|it| eligibility::is_selected(&demand.policy, it));
+        let matters = |change: &FleetChange| !is_move || change.concerns(&demand.policy, hub);
         let seen = std::mem::replace(&mut churn.fleet_changes_seen, self.fleet_changes.len());
         if self.fleet_changes[seen..].iter().rev().any(matters) {
             return false;
