@@ -2,6 +2,7 @@
 
 use super::recent_views::RecentViews;
 use super::replica_status::StatusTracker;
+use crate::fleet::DemandId;
 use crate::fleet::{Duration, Finding, Time};
 use crate::trace::Fact;
 use crate::world::{Deadlines, Truth};
@@ -35,6 +36,11 @@ pub trait Detector {
 
     /// Nothing changes up to and including `until`.
     fn advance(&mut self, _until: Time, _context: &DetectorContext<'_>) {}
+
+    /// The demands that would get a finding if they stayed as they are for longer.
+    fn undecided(&self) -> Vec<DemandId> {
+        Vec::new()
+    }
 
     fn finish(&mut self, end: Time, context: &DetectorContext<'_>) -> Vec<Finding>;
 }

@@ -18,6 +18,8 @@ pub struct CheckResults {
     pub dips: IdMap<DemandId, Option<Dip>>,
     /// The demands that are short, but not yet for long enough to say.
     pub undecided: Vec<DemandId>,
+    /// The same for those that break their policy.
+    pub undecided_breaches: Vec<DemandId>,
 }
 
 pub struct Checks {
@@ -117,13 +119,15 @@ impl Checks {
         findings
             .sort_by(|a, b| (a.since, a.kind, &a.subject, &a.target).cmp(&(b.since, b.kind, &b.subject, &b.target)));
         let (notes, findings) = findings.into_iter().partition(|it| it.detail.excuse.is_some());
-        let undecided = self.shortfalls.undecided(end);
+        let undecided = self.shortfalls.not_due(end);
+        let undecided_breaches = self.others.iter().flat_map(|it| it.undecided()).collect();
         CheckResults {
             findings,
             notes,
             metrics: self.metrics.finish(end, self.shortfalls.scale_up_times),
             dips: self.dips.lowest,
             undecided,
+            undecided_breaches,
         }
     }
 }

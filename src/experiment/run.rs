@@ -60,8 +60,16 @@ impl RunMonitor<'_> {
         for fact in &self.facts {
             self.digest.add(truth.now, fact, truth.hub);
             self.observer.iter_mut().for_each(|observer| observer(truth.now, fact, truth.hub));
-            if let Fact::ActionMissed { verb } = fact {
-                self.misses.push(format!("`{verb}` at {} found nothing to act on", truth.now));
+            match fact {
+                Fact::ActionMissed { verb } => {
+                    self.misses.push(format!("`{verb}` at {} found nothing to act on", truth.now))
+                }
+                Fact::UpgradeCalledOff(id) => self.misses.push(format!(
+                    "the upgrade of {} was called off at {}, before its drain was done",
+                    truth.hub.target_name(*id),
+                    truth.now
+                )),
+                _ => {}
             }
         }
         self.checks.observe(&self.facts, truth);
@@ -263,11 +271,15 @@ fn warnings(plan: &Plan, world: &World<'_>, mut misses: Vec<String>, checked: &C
     warnings.extend(world.unfinished_waves().filter(|(verb, ..)| !is_reported(*verb)).map(|(verb, started, all)| {
         format!("the run ended at {} with only {started} of the {all} waves of `{verb}` begun", world.end())
     }));
-    if let Some((first, others)) = checked.undecided.split_first() {
+    let undecided =
+        [(&checked.undecided, "replicas are missing"), (&checked.undecided_breaches, "replicas break its policy")];
+    for (demands, what) in undecided {
+        let Some((first, others)) = demands.split_first() else { continue };
         let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         let name = &plan.catalog.demands[*first].name;
         warnings.push(format!(
-            "the run is too short to judge {name}{others}: replicas are missing at {}, but their deadline is later; raise `duration`", world.end()
+            "the run is too short to judge {name}{others}: {what} at {}, but their deadline is later; raise `duration`",
+            world.end()
         ));
     }
     warnings

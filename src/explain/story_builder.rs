@@ -115,6 +115,11 @@ impl StoryBuilder {
                     (!text.is_empty()).then(|| entry("scenario", Role::Trigger, format!("{name} {text}")).about(name));
                 return entry.into_iter().for_each(|entry| self.add_about_target(*id, entry));
             }
+            Fact::UpgradeCalledOff(id) => {
+                let name = records.target_name(*id);
+                let entry = entry("scenario", Role::Trigger, format!("the upgrade of {name} was called off"));
+                return self.add_about_target(*id, entry.about(name));
+            }
             Fact::Write { by, change } => return self.write(at, *by, change, records),
             Fact::WatchEvent { change, woke } => return self.watch_event(at, change, woke, records),
             Fact::Decided { demand, outcome, edits, notes } => {

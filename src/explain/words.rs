@@ -21,7 +21,7 @@ pub fn action(verb: Verb, ended: bool) -> &'static str {
         (Verb::Heal, _) | (Verb::Partition, true) => "was healed",
         (Verb::Recover, _) | (Verb::Crash, true) => "recovered",
         (Verb::Upgrade, false) => "began its upgrade",
-        (Verb::Upgrade, true) => "finished its upgrade",
+        (Verb::Upgrade, true) => "came to the end of its upgrade",
         (Verb::Resize, false) => "was resized",
         (Verb::Resize, true) => "got its capacity back",
         (Verb::SetApis, false) => "changed its APIs",

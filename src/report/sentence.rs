@@ -57,7 +57,7 @@ pub fn sentence(finding: &Finding) -> String {
         (FindingKind::PolicyViolation, _) => format!("{} {period}{}", breach(finding), excuse(detail.excuse)),
         (FindingKind::StalledEvent, _) => {
             let what = match cause {
-                Cause::Drain => "its drain",
+                Cause::Drain => "it to be empty",
                 Cause::Replicas => "its replicas to be replaced",
                 _ => "it to come back",
             };

@@ -69,6 +69,9 @@ pub fn write(run: &RunResult, story: &Story, all: bool, out: &mut dyn Write) -> 
         )?;
         explanation.because.iter().try_for_each(|step| writeln!(out, "  - {}", printable(step)))?;
     }
+    for note in run.notes.iter().filter(|it| it.subject == story.subject).take(shown) {
+        writeln!(out, "\n{QUIET}note{QUIET:#}  {}", printable(&sentence(note)))?;
+    }
     match story.endings.len() {
         0 => writeln!(out, "\nNo finding is about {}.", printable(&story.subject)),
         count if count > shown => {

@@ -114,6 +114,8 @@ pub enum Fact {
         lasts: Option<Duration>,
         draws: Vec<i64>,
     },
+    /// Its target was uncordoned or removed before the drain was done.
+    UpgradeCalledOff(TargetId),
     /// The scenario tried to do something, but nothing that it named was there.
     ActionMissed {
         verb: Verb,

@@ -29,6 +29,9 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             };
             json!({ "at_ms": at, "type": "waiting", "action": name(verb), "for": what, "subject": subject, "since_ms": since })
         }
+        Fact::UpgradeCalledOff(target) => {
+            json!({ "at_ms": at, "type": "upgrade_called_off", "target": names.target_name(*target) })
+        }
         Fact::ActionMissed { verb } => json!({ "at_ms": at, "type": "action_missed", "action": name(verb) }),
         Fact::Write { by, change } => json!({
             "at_ms": at, "type": "write", "by": by.name(), "subject": names.name(change.subject()),

@@ -139,3 +139,27 @@ fn a_scale_down_that_a_rollout_holds_is_named_as_such() {
         result.findings.iter().map(|it| &it.finding).filter(|it| it.cause == Cause::Surplus).collect();
     assert!(surplus.len() == 2 && surplus.iter().all(|it| it.detail.held_by_rollout), "{surplus:?}");
 }
+
+#[test]
+fn short_outages_only_pause_the_grace() {
+    let blips: String =
+        (1..8).map(|n| format!("{{ at = '{}m', action = 'partition', cluster = 'a', for = '1s' }},", 4 * n)).collect();
+    let result = left_alone(&story("replicas = 2, placed = { a = 200 }", &blips), &["duration=30m"]);
+    assert_eq!(findings(&result)[0], "policy_violation:surplus!");
+    assert_eq!(seconds(result.findings[0].finding.since), 0);
+}
+
+#[test]
+fn a_breach_that_is_not_due_at_the_end_gives_a_warning() {
+    let result = left_alone(&story("replicas = 2, placed = { a = 200 }", ""), &["duration=4m"]);
+    assert!(result.findings.is_empty() && result.warnings[0].contains("replicas break its policy at 4m"), "{result:?}");
+}
+
+#[test]
+fn no_change_of_labels_excuses_a_cluster_that_only_leaves_out() {
+    for profile in ["karmada", "kubeadmiral", "kubefleet"] {
+        let text = story("replicas = 4, only = 'b', placed = { a = 4 }", "");
+        let result = left_alone(&text, &[&format!("scheduler.profile={profile}")]);
+        assert!(findings(&result).contains(&"policy_violation:ineligible!".to_owned()), "{profile}: {result:?}");
+    }
+}

@@ -76,3 +76,11 @@ fn waves_that_say_too_little_or_too_much_are_refused() {
         try_plan(&UPGRADE.replace("batch = 1", "batch_by = 'zoen'"), &[]).unwrap_err().to_string().contains("`zone`")
     );
 }
+
+#[test]
+fn an_upgrade_that_is_called_off_gives_a_warning() {
+    let story = "cluster = [{ name = 'c', count = 2 }]
+        workload = [{ name = 'web', mode = 'duplicate', budget.min_available = 2 }]
+        event = [{ at = '5m', action = 'upgrade', cluster = 'c-1' }, { at = '8m1s', action = 'uncordon', cluster = 'c-1' }]";
+    assert_eq!(run(story, &[]).warnings, ["the upgrade of c-1 was called off at 8m5s, before its drain was done"]);
+}

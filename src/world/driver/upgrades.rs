@@ -4,6 +4,7 @@ use super::faults::{self, DrainProgress, Fault, Faults};
 use super::targets;
 use crate::fleet::{Duration, Finalizer, Records, Subject, TargetId, Verb};
 use crate::scenario::{TargetAction, TargetChange};
+use crate::trace::Fact;
 use crate::trace::{Awaited, EventWait};
 use crate::world::env::{DriverEvent, Event, FaultId};
 use crate::world::state::State;
@@ -40,7 +41,7 @@ pub fn check(fault: FaultId, faults: &mut Faults, state: &mut State<'_>) {
     let Some(Fault { targets, lasts, drain, .. }) = faults.get_mut(fault) else { return };
     let (Some(&target), downtime, now) = (targets.first(), *lasts, state.env.now()) else { return };
     if !state.hub.records().target(target).is_some_and(|record| record.spec.draining) {
-        // It is gone, or somebody has uncordoned it, which calls the upgrade off.
+        state.env.facts.push(Fact::UpgradeCalledOff(target));
         return faults.undo(fault, state);
     }
     let left = left_on(state.hub.records(), target);

@@ -101,7 +101,9 @@ fn of_each_copy(
     for copy in copies {
         let target = copy.target;
         let api = eligibility::missing_api(policy, &truth.members.get(target.id).condition.apis);
-        let by_edit = history.edited_out.contains(&target.id);
+        // No change of labels explains a cluster that the policy does not name.
+        let by_edit = history.edited_out.contains(&target.id)
+            || policy.only.as_ref().is_some_and(|only| !only.contains(&target.id));
         let faults = [
             (!eligibility::is_selected(policy, target), if by_edit { ignored.edits } else { ignored.labels }),
             (

@@ -15,6 +15,9 @@ use crate::fleet::{
 use crate::trace::Fact;
 use crate::world::Truth;
 
+/// An outage is short if the breach has been seen for this many times as long.
+const SHORT_OUTAGE_RATIO: i64 = 4;
+
 type Episodes = BTreeMap<(Cause, Option<TargetId>, Option<Excuse>), Episode>;
 
 /// A breach, for as long as it has had the same excuse or none.
@@ -23,6 +26,25 @@ struct Episode {
     /// Since when the grace has been running. A rollout that makes progress starts it again.
     timed_from: Time,
     finding: Option<usize>,
+    /// Since when it cannot be seen, because a member is away.
+    hidden_since: Option<Time>,
+}
+
+impl Episode {
+    fn new(now: Time) -> Self {
+        Self { since: now, timed_from: now, finding: None, hidden_since: None }
+    }
+
+    /// A short outage only pauses the grace. Otherwise one every few minutes would hide a breach for ever.
+    fn resumed(self, now: Time) -> Option<Self> {
+        let Some(hidden_since) = self.hidden_since else { return Some(self) };
+        let gap = now - hidden_since;
+        (gap.times(SHORT_OUTAGE_RATIO) <= hidden_since - self.timed_from).then_some(Self {
+            timed_from: self.timed_from + gap,
+            hidden_since: None,
+            ..self
+        })
+    }
 }
 
 pub struct PolicyViolations {
@@ -68,21 +90,31 @@ impl PolicyViolations {
         let (breaches, depends_on_fit) =
             demand.map(|it| breaches::find(truth, it, &self.histories[id])).unwrap_or_default();
         self.sampled.set(id, depends_on_fit);
-        if let Some(demand) = demand.filter(|_| !breaches.is_empty()) {
+        if let Some(demand) = demand.filter(|_| !breaches.is_empty() || !earlier.is_empty()) {
             let running: Replicas = wants::copies(truth, demand).map(|(_, counts)| counts.running).sum();
             let mut episodes = Episodes::new();
             for breach in breaches {
                 let key = (breach.cause, breach.target, breach.detail.excuse);
 
-                let mut episode =
-                    earlier.remove(&key).unwrap_or(Episode { since: now, timed_from: now, finding: None });
+                let mut episode = earlier.remove(&key).and_then(|it| it.resumed(now)).unwrap_or(Episode::new(now));
                 if demand.policy.rules.is_paced && running < ran {
                     episode.timed_from = now;
                 }
                 self.follow(&mut episode, breach, demand, now, context);
                 episodes.insert(key, episode);
             }
-            self.episodes.insert(id, (episodes, running));
+            if wants::copies(truth, demand).any(|(target, _)| !truth.members.get(target.id).is_reachable()) {
+                let hidden: Episodes;
+                (hidden, earlier) = earlier.into_iter().partition(|(_, it)| it.finding.is_none());
+                episodes.extend(
+                    hidden
+                        .into_iter()
+                        .map(|(key, it)| (key, Episode { hidden_since: it.hidden_since.or(Some(now)), ..it })),
+                );
+            }
+            if !episodes.is_empty() {
+                self.episodes.insert(id, (episodes, running));
+            }
         }
         earlier
             .values()
@@ -193,6 +225,18 @@ impl Detector for PolicyViolations {
             due.dedup();
             due.into_iter().for_each(|id| self.judge(id, false, now, context));
         }
+    }
+
+    fn undecided(&self) -> Vec<DemandId> {
+        let is_open = |episodes: &Episodes| {
+            episodes
+                .iter()
+                .any(|((.., excuse), it)| excuse.is_none() && it.finding.is_none() && it.hidden_since.is_none())
+        };
+        let mut demands: Vec<DemandId> =
+            self.episodes.iter().filter(|(_, (all, _))| is_open(all)).map(|(id, _)| *id).collect();
+        demands.sort_unstable();
+        demands
     }
 
     fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {

@@ -48,7 +48,7 @@ impl Moment<'_> {
         let detail = Detail {
             have: Some(self.status.met),
             want: Some(self.status.wanted),
-            on_target: reason.target.map(|_| reason.count),
+            on_target: reason.target.map(|_| reason.count.min(missing)),
             about: reason.api.clone(),
             held_by_rollout: reason.is_held,
             ..Detail::default()

@@ -67,7 +67,7 @@ fn is_fault_for(verb: Verb, context: &DetectorContext<'_>, demand: &Demand, targ
 }
 
 impl Shortfalls {
-    pub fn undecided(&self, end: Time) -> Vec<DemandId> {
+    pub fn not_due(&self, end: Time) -> Vec<DemandId> {
         let waits = |id: &DemandId| self.demands[*id].shortfall.missing.0.iter().any(|batch| batch.due > end);
         self.short.iter().copied().filter(waits).collect()
     }
