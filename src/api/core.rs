@@ -36,7 +36,7 @@ impl Core {
                     status,
                     ..Binding::default()
                 };
-                new.memo = plan.profile.initial_binding(new, policy).memo;
+                new.memo = plan.profile.initial_binding(new, policy, planned.placed_under).memo;
                 view.apply(&Change::Binding { old: None, new, gone: false });
             }
         }

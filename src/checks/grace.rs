@@ -17,6 +17,11 @@ pub trait LastingState: Ord + Copy {
 
     fn holds(self, truth: Truth<'_>) -> bool;
 
+    /// Whether the control plane can reach it at all.
+    fn can_be_avoided(self, _truth: Truth<'_>) -> bool {
+        true
+    }
+
     fn finding(self, since: Time, truth: Truth<'_>) -> Option<Finding>;
 }
 
@@ -74,7 +79,8 @@ impl<S: LastingState> Detector for AfterGrace<S> {
         while let Some((now, state)) = self.alarms.pop_due(until) {
             let since = self.since.get(&state).copied().filter(|since| *since + grace <= now);
             if let Some(finding) = since.and_then(|since| state.finding(since, context.truth)) {
-                let avoidable = self.fault_free_since.is_some_and(|fault_free| fault_free + grace <= now);
+                let avoidable = self.fault_free_since.is_some_and(|fault_free| fault_free + grace <= now)
+                    && state.can_be_avoided(context.truth);
                 self.episodes.raise(state, Finding { avoidable, ..finding });
             }
         }

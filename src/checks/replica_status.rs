@@ -113,7 +113,7 @@ impl StatusTracker {
 
     fn count(&mut self, demand: &Demand, truth: Truth<'_>) -> ReplicaStatus {
         let copies = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
-        let each = copies.map(|copy| wants::counted(demand, copy.counts.running));
+        let each = copies.map(|copy| wants::counted(demand, copy.as_assigned().running));
         let running: Replicas = each.clone().sum();
         let status = ReplicaStatus { owner: demand.incarnation, wanted: wants::total(demand), met: running, running };
         if demand.policy.mode == Mode::Divide {

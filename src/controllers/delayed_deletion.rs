@@ -1,7 +1,7 @@
 //! Deletes unscheduled bindings once they have waited for as long as the profile wants. Scenarios call it `rollout`.
 
-use crate::fleet::{BindingState, Change, Demand, Duration, RecordKind, Records, Subject};
-use crate::runtime::{Controller, Job, Op, Read, ReconcileContext, Requeue};
+use crate::fleet::{BindingState, Change, Demand, Duration, Records, Subject};
+use crate::runtime::{Controller, Job, Op, ReconcileContext, Requeue};
 
 /// Holds the function that says how long the demand's bindings stay after they are unscheduled.
 pub struct DelayedDeletionController<F>(pub F);
@@ -18,10 +18,6 @@ pub fn is_progress(change: &Change) -> bool {
 }
 
 impl<F: Fn(&Records, &Demand) -> Duration> Controller for DelayedDeletionController<F> {
-    fn reads(&self, _kind: RecordKind) -> Read {
-        Read::Live
-    }
-
     fn watches(&self, view: &Records, change: &Change) -> bool {
         let Subject::Demand(id) = change.subject() else { return false };
         is_progress(change)

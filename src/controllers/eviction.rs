@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use super::availability;
 use crate::fleet::{
-    Binding, Change, Demand, DemandId, Duration, EvictionVerdict, PerKind, RecordKind, Records, Subject, Target,
-    TargetId, Time,
+    Binding, Change, Demand, DemandId, Duration, EvictionVerdict, PerKind, Records, Subject, Target, TargetId, Time,
 };
-use crate::runtime::{Controller, EventContext, Job, Op, QueueConfig, Queues, Read, ReconcileContext, Requeue, Write};
+use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue, Write};
 use crate::scheduler::parts::placement::binding_on;
 use crate::trace::Fact;
 
@@ -38,8 +37,18 @@ pub trait EvictionRules {
         Some(binding.deleted(now, true))
     }
 
-    /// Whether a drain evicts in this round, counted from 1.
-    fn drains(&self, _round: u32, _target: &Target, _now: Time) -> bool {
+    /// The bindings of other demands that go with it.
+    fn evicted_with(&self, _view: &Records, _binding: &Binding) -> Vec<Binding> {
+        Vec::new()
+    }
+
+    /// Whether an eviction fails if any of the demand's bindings has changed since it was judged, or only if its own has.
+    fn guards_whole_placement(&self) -> bool {
+        true
+    }
+
+    /// Whether a drain evicts the demand in this round, counted from 1.
+    fn drains(&self, _view: &Records, _demand: &Demand, _round: u32, _target: &Target, _now: Time) -> bool {
         true
     }
 
@@ -87,10 +96,13 @@ impl EvictionController {
                 record.bindings_before_evictions = availability::expected_bindings(view, &record) as u32;
             }
             ops.extend(rules.evict(&mut record, binding, context.now).map(Op::PutBinding));
+            ops.extend(
+                rules.evicted_with(view, &binding).iter().map(|it| Op::PutBinding(it.deleted(context.now, true))),
+            );
         }
         context.facts.push(Fact::EvictionChecked { demand: record.id, target, verdict });
         // Without this, a concurrent move by the scheduler could use the same allowed disruption.
-        let precondition = Some((record.id, view.placement_version(record.id)));
+        let precondition = rules.guards_whole_placement().then(|| (record.id, view.placement_version(record.id)));
         ops.push(Op::PutDemand(Box::new(record)));
         (Write { ops, precondition }, verdict)
     }
@@ -116,7 +128,7 @@ impl EvictionController {
                 continue;
             };
             let rules = &self.rules[demand.kind()];
-            if rules.drains(round, target, context.now) {
+            if rules.drains(view, demand, round, target, context.now) {
                 let (write, verdict) = self.try_evict(context, Demand::clone(demand), id);
                 job.writes.extend(verdict.evicts().then_some(write));
                 next_round = next_round.into_iter().chain(rules.next_round(round, verdict)).min();
@@ -127,15 +139,6 @@ impl EvictionController {
 }
 
 impl Controller for EvictionController {
-    fn reads(&self, _kind: RecordKind) -> Read {
-        Read::Live
-    }
-
-    /// Two evictions checked at once could both use the same allowed disruption.
-    fn queues(&self) -> Queues {
-        Queues::One(QueueConfig::serial())
-    }
-
     fn watches(&self, view: &Records, change: &Change) -> bool {
         match change {
             Change::Target { old, new, .. } => {

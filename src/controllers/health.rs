@@ -1,12 +1,14 @@
 //! Marks targets ready or unready by their heartbeats, and taints unready clusters if the profile does.
 
-use crate::fleet::{Change, Duration, Health, Heartbeat, RecordKind, Records, Subject, Taint, Target, Time};
-use crate::runtime::{Controller, Job, Op, Read, ReconcileContext, Requeue};
+use crate::fleet::{Change, Duration, Health, Heartbeat, Records, Subject, Taint, Target, Time};
+use crate::runtime::{Controller, Job, Op, ReconcileContext, Requeue};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct HealthConfig {
     /// How long a target is silent before it is marked unready.
     pub unready_after: Duration,
+    /// The part of that which passes before its first beat is missed.
+    pub period: Duration,
     /// How long an unready member cluster has to be heard again before it is ready.
     pub ready_after: Duration,
     /// Each is put on a member cluster once it has been unready for that long.
@@ -28,7 +30,10 @@ impl HealthController {
         let ready_after = if target.is_member_cluster() { self.0.ready_after } else { Duration::ZERO };
         match (target.heartbeat, target.health) {
             (Heartbeat::Never, _) | (Heartbeat::Beating { .. }, Health::Ready) => None,
-            (Heartbeat::Silent { .. }, Health::Unready { .. }) => None,
+            (Heartbeat::Silent { .. } | Heartbeat::Hanging { .. }, Health::Unready { .. }) => None,
+            // Only the end of a probe can change the condition.
+            (Heartbeat::Hanging { first, latest }, _) => (latest - first + self.0.period >= self.0.unready_after)
+                .then_some((Health::Unready { since: now }, now)),
             (Heartbeat::Beating { .. }, Health::Unknown) => Some((Health::Ready, now)),
             (Heartbeat::Beating { since }, Health::Unready { .. }) => Some((Health::Ready, since + ready_after)),
             (Heartbeat::Silent { last }, _) => Some((Health::Unready { since: now }, last + self.0.unready_after)),
@@ -37,10 +42,6 @@ impl HealthController {
 }
 
 impl Controller for HealthController {
-    fn reads(&self, _kind: RecordKind) -> Read {
-        Read::Live
-    }
-
     fn watches(&self, _view: &Records, change: &Change) -> bool {
         matches!(change, Change::Target { old, new, .. } if old.as_ref().is_none_or(|old| old.heartbeat != new.heartbeat))
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::fleet::{Change, Duration, Finalizer, Heartbeat, RecordKind, Records, Subject, Target, TargetId};
-use crate::runtime::{Call, Controller, EventContext, Job, Op, Read, ReconcileContext, Requeue};
+use crate::fleet::{Change, Duration, Finalizer, Heartbeat, Records, Subject, Target, TargetId};
+use crate::runtime::{Call, Controller, EventContext, Job, Op, ReconcileContext, Requeue};
 use crate::trace::Failure;
 
 const RETRY: Duration = Duration::seconds(10);
@@ -47,10 +47,6 @@ impl<R> LifecycleController<R> {
 }
 
 impl<R: LeaveRules> Controller for LifecycleController<R> {
-    fn reads(&self, _kind: RecordKind) -> Read {
-        Read::Live
-    }
-
     fn watches(&self, view: &Records, change: &Change) -> bool {
         match change {
             Change::Target { new, .. } => is_leaving(new),

@@ -2,10 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::fleet::{
-    Binding, BindingId, Change, Demand, Duration, Policy, RecordKind, Records, Replicas, Subject, Time,
-};
-use crate::runtime::{Controller, EventContext, Job, Read, ReconcileContext, Requeue};
+use crate::fleet::{Binding, BindingId, Change, Demand, Duration, Policy, Records, Replicas, Subject, Time};
+use crate::runtime::{Controller, EventContext, Job, ReconcileContext, Requeue};
 
 pub trait MigrationRules {
     /// How long the policy's replicas may stay pending before they count as stuck. Absent: they never do.
@@ -67,10 +65,6 @@ impl<R> MigrationController<R> {
 }
 
 impl<R: MigrationRules> Controller for MigrationController<R> {
-    fn reads(&self, _kind: RecordKind) -> Read {
-        Read::Live
-    }
-
     fn watches(&self, view: &Records, change: &Change) -> bool {
         let stuck_after = |demand: &Demand| self.rules.stuck_after(&demand.policy);
         match change {

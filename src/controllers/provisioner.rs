@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::fleet::{Change, Duration, Origin, RecordKind, Records, Subject, TargetId, Time};
-use crate::runtime::{Controller, EventContext, Job, MachineOrder, Read, ReconcileContext, Requeue};
+use crate::fleet::{Change, Duration, Origin, Records, Subject, TargetId, Time};
+use crate::runtime::{Controller, EventContext, Job, MachineOrder, ReconcileContext, Requeue};
 
 pub struct Provisioner {
     keep_unrecorded: Option<Duration>,
@@ -18,10 +18,6 @@ impl Provisioner {
 }
 
 impl Controller for Provisioner {
-    fn reads(&self, _kind: RecordKind) -> Read {
-        Read::Live
-    }
-
     fn watches(&self, view: &Records, change: &Change) -> bool {
         match change {
             Change::Target { old, new, gone } => new.origin == Origin::OnDemand && (old.is_none() || *gone),

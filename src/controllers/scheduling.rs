@@ -5,18 +5,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::fleet::{
-    Binding, Change, Demand, DemandId, Finalizer, Finalizers, Notes, Origin, PerKind, RecordKind, Records, Replicas,
-    Subject, Target, TargetId, Time,
+    Binding, Change, Demand, DemandId, Finalizer, Finalizers, Notes, Origin, PerKind, Records, Replicas, Subject,
+    Target, TargetId, Time,
 };
-use crate::runtime::{Controller, EventContext, Job, Op, QueueConfig, Queues, Read, ReconcileContext, Requeue, Write};
+use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue, Write};
 use crate::scheduler::{BindTarget, Cycle, Edit, Recheck, Scheduler, WakeEvent};
 use crate::trace::Fact;
 
 pub trait SchedulingRules {
-    fn queue(&self) -> QueueConfig {
-        QueueConfig::default()
-    }
-
     /// The demand's priority, in a queue that has priorities.
     fn priority(&self, _demand: &Demand) -> Option<i32> {
         None
@@ -65,7 +61,6 @@ pub struct SchedulingController {
     scheduler: Box<dyn Scheduler>,
     rules: PerKind<Arc<dyn SchedulingRules>>,
     bindings: BindingSafeguards,
-    reads_live: &'static [RecordKind],
     /// Room that other workers must leave alone until the demand's decision is stored.
     reservations: FxHashMap<DemandId, Vec<(TargetId, Replicas)>>,
     /// Kept between events to spare its allocation.
@@ -100,9 +95,8 @@ impl SchedulingController {
         scheduler: Box<dyn Scheduler>,
         rules: PerKind<Arc<dyn SchedulingRules>>,
         bindings: BindingSafeguards,
-        reads_live: &'static [RecordKind],
     ) -> Self {
-        Self { scheduler, rules, bindings, reads_live, reservations: FxHashMap::default(), woken: Vec::new() }
+        Self { scheduler, rules, bindings, reservations: FxHashMap::default(), woken: Vec::new() }
     }
 
     fn ask_whom_to_wake(&mut self, event: WakeEvent<'_>, context: &mut EventContext<'_>) {
@@ -216,14 +210,6 @@ impl SchedulingController {
 }
 
 impl Controller for SchedulingController {
-    fn reads(&self, kind: RecordKind) -> Read {
-        if self.reads_live.contains(&kind) { Read::Live } else { Read::Cached }
-    }
-
-    fn queues(&self) -> Queues {
-        Queues::PerKind(PerKind::from_fn(|kind| self.rules[kind].queue()))
-    }
-
     fn priority(&self, change: &Change) -> Option<i32> {
         let Change::Demand { new, .. } = change else { return None };
         self.rules[new.kind()].priority(new)

@@ -248,6 +248,7 @@ fn timers(plan: &Plan) -> Timers {
         provision: timing.provision.max,
         leave: plan.control_plane.leave_delay,
         deletion: plan.control_plane.deletion_delay,
+        retry: plan.control_plane.retry_delay,
         late_controllers: plan.control_plane.late_controllers,
     }
 }

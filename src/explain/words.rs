@@ -1,6 +1,6 @@
 //! Facts as phrases.
 
-use crate::fleet::{Binding, Demand, EvictionVerdict, Health, Heartbeat, Outcome, Records, Rejection, Target, Verb};
+use crate::fleet::{Binding, Demand, EvictionVerdict, Health, Outcome, Records, Rejection, Target, Verb};
 use crate::trace::{Counts, Failure, SyncBlocker};
 
 const LISTED: usize = 6;
@@ -50,10 +50,12 @@ pub fn target_change(old: Option<&Target>, new: &Target, gone: bool) -> Option<S
         let removed = old.spec.labels.keys().filter(|key| !new.spec.labels.contains_key(*key));
         listed(set.map(|(key, value)| format!("{key}={value}")).chain(removed.map(|key| format!("no {key}"))).collect())
     };
-    let is_silent = |target: &Target| matches!(target.heartbeat, Heartbeat::Silent { .. });
+
     Some(match new.health {
+        _ if gone && new.spec.leaving => "left the fleet, and lives on".to_owned(),
         _ if gone && new.is_terminating() => "was removed".to_owned(),
         _ if gone => "lost its record".to_owned(),
+        _ if new.spec.leaving && !old.spec.leaving => "began leaving".to_owned(),
         _ if old.deleted_at != new.deleted_at => "began terminating".to_owned(),
         _ if new.spec.draining && !old.spec.draining => "began draining".to_owned(),
         _ if old.spec.cordoned != new.spec.cordoned => {
@@ -67,7 +69,7 @@ pub fn target_change(old: Option<&Target>, new: &Target, gone: bool) -> Option<S
         _ if old.spec.labels != new.spec.labels => format!("was labelled {}", labels()),
         _ if old.report.apis != new.report.apis => "reported other APIs".to_owned(),
         _ if old.report.capacity != new.report.capacity => "reported another capacity".to_owned(),
-        _ if is_silent(new) && !is_silent(old) => "missed a heartbeat".to_owned(),
+        _ if new.heartbeat.is_missed() && !old.heartbeat.is_missed() => "missed a heartbeat".to_owned(),
         _ => return None,
     })
 }
@@ -174,6 +176,7 @@ pub fn obstacle(why: SyncBlocker) -> &'static str {
         SyncBlocker::Terminating => "it is terminating",
         SyncBlocker::Unready => "it is not ready",
         SyncBlocker::Rollout => "the rollout has not let the change through",
+        SyncBlocker::Backoff => "its next try is not due yet",
         SyncBlocker::OlderCopy => "an older copy has to go first",
     }
 }

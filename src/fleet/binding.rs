@@ -98,16 +98,6 @@ impl Binding {
         self.status.observed == self.generation
     }
 
-    /// Whether a fresh report shows all its replicas running. The member may have fallen silent since.
-    pub fn is_reported_whole(&self, demand: &Demand) -> bool {
-        self.has_fresh_status() && self.status.running >= self.share(demand)
-    }
-
-    /// Whether a fresh report shows replicas that do not run, if only because they are still starting.
-    pub fn is_reported_short(&self, demand: &Demand) -> bool {
-        self.has_fresh_status() && self.status.running < self.share(demand)
-    }
-
     /// Whether it is part of this demand's present placement, and not of an earlier demand of that name.
     pub fn serves(&self, demand: &Demand) -> bool {
         self.is_live() && self.owner == demand.incarnation

@@ -1,12 +1,22 @@
 //! What never changes about the names in a run.
 
+use std::sync::Arc;
+
+use super::policy::PerTarget;
 use super::{DemandId, DemandKind, IdMap, Load, Name, Origin, ResourceId, ResourceRequests, TargetId};
 
 #[derive(Clone, Debug, Default)]
 pub struct DemandEntry {
     pub name: Name,
     pub kind: DemandKind,
+    /// What a member reserves for one replica.
     pub request: ResourceRequests,
+    /// What an upstream's scheduler takes that to be, if it differs.
+    pub scheduler_request: Option<Box<ResourceRequests>>,
+    /// What a copy runs on these targets, whatever it is assigned.
+    pub overrides: PerTarget,
+    /// The demands that are placed as one, this among them, in name order.
+    pub group: Option<Arc<[DemandId]>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -15,6 +25,10 @@ pub struct TargetEntry {
     pub origin: Origin,
     /// Load that belongs to no demand in the run.
     pub foreign: Load,
+    /// The same for pods that wait for room.
+    pub foreign_pending: Load,
+    /// `foreign`, and what is `placed` and fits.
+    pub initial_load: Load,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -153,6 +153,9 @@ pub struct Detail {
     pub finalizer: Option<Finalizer>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub held_by_rollout: bool,
+    /// Whether the target has left the fleet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_left: bool,
     /// Only a note has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excuse: Option<Excuse>,

@@ -23,6 +23,8 @@ pub struct PolicyRules {
     pub ignored_once_placed: IgnoredOncePlaced,
     /// Whether a change reaches its copies a few at a time.
     pub is_paced: bool,
+    /// Demands that have the same name here are placed as one.
+    pub group: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

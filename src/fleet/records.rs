@@ -130,6 +130,11 @@ impl Records {
         &self.catalog.demands[id].request
     }
 
+    /// As an upstream's scheduler works it out.
+    pub fn scheduler_request(&self, id: DemandId) -> &ResourceRequests {
+        self.catalog.demands[id].scheduler_request.as_deref().unwrap_or(self.request(id))
+    }
+
     pub fn target(&self, id: TargetId) -> Option<&Arc<Target>> {
         self.targets[id].record.as_ref()
     }
@@ -174,7 +179,7 @@ impl Records {
     }
 
     /// The bindings that serve the demand now.
-    pub fn placement<'a>(&'a self, demand: &'a Demand) -> impl Iterator<Item = &'a Binding> {
+    pub fn placement<'a>(&'a self, demand: &'a Demand) -> impl Iterator<Item = &'a Binding> + Clone {
         self.bindings(demand.id).iter().filter(|binding| binding.serves(demand))
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::time::Duration;
 use super::{
     Apis, BindingId, Capacity, DemandId, Finalizers, Incarnation, Labels, Load, Name, ProfileData, Quantity, Taint,
     TargetId, TargetKind, Time, Version,
@@ -29,6 +30,10 @@ pub struct TargetSpec {
     pub draining: bool,
     /// When a drain was last asked for.
     pub drain_began: Time,
+    /// Whether its deletion only takes it out of the fleet, and what runs there runs on.
+    pub leaving: bool,
+    /// Absent: `timing.heartbeat`.
+    pub heartbeat_period: Option<Duration>,
     /// What only the chosen profile can read.
     pub profile_data: ProfileData,
 }
@@ -56,6 +61,17 @@ pub enum Heartbeat {
     Silent {
         last: Time,
     },
+    /// Probes of it time out. These are the ends of the first and the latest.
+    Hanging {
+        first: Time,
+        latest: Time,
+    },
+}
+
+impl Heartbeat {
+    pub fn is_missed(self) -> bool {
+        matches!(self, Self::Silent { .. } | Self::Hanging { .. })
+    }
 }
 
 /// What the member last said about itself.

@@ -20,6 +20,7 @@ pub enum Verb {
     SetApis,
     Upgrade,
     Terminate,
+    Leave,
     Lose,
     Scale,
     Edit,

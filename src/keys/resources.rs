@@ -35,6 +35,16 @@ impl Resources {
         })
     }
 
+    /// About what a limit was before `capacity_scale`.
+    pub fn unscaled(&self, limit: Amount) -> Amount {
+        match self.capacity_scale.map(Quantity::to_f64) {
+            Some(scale) if scale > 0.0 => {
+                Amount::from_millis((limit.as_millis() as f64 / scale).round() as i64).min(Amount::MAX)
+            }
+            _ => limit,
+        }
+    }
+
     fn resolve<T>(&mut self, leaves: &[Leaf<T>], amount: impl Fn(&T) -> Amount) -> Result<ResourceRequests> {
         leaves.iter().map(|leaf| Ok((self.column(&leaf.name, &leaf.key_span)?, amount(&leaf.value)))).collect()
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::member_link::MemberLink;
 use super::settings::Settings;
 use crate::controllers::eviction::{EvictionController, EvictionRules};
 use crate::controllers::health::{HealthConfig, HealthController};
@@ -10,8 +11,8 @@ use crate::controllers::lifecycle::{LeaveRules, LifecycleController};
 use crate::controllers::provisioner::Provisioner;
 use crate::controllers::scheduling::{BindingSafeguards, SchedulingController, SchedulingRules};
 use crate::controllers::sync::{SyncController, SyncRules};
-use crate::fleet::{ControllerName, DemandKind, Duration, Finalizer, Finalizers, PerKind, RecordKind, Taint, Time};
-use crate::runtime::{Controller, QueueConfig};
+use crate::fleet::{ControllerName, DemandKind, Duration, Finalizer, Finalizers, PerKind, Taint, Time};
+use crate::runtime::{Controller, ControllerConfig, OwnWrites, QueueConfig, Queues, Read};
 use crate::scheduler::{Conventions, SchedulerFactory};
 
 /// Those that run under every profile.
@@ -28,16 +29,15 @@ pub trait DemandRules: SchedulingRules + SyncRules + EvictionRules + Send + Sync
 
 impl<T: SchedulingRules + SyncRules + EvictionRules + Send + Sync> DemandRules for T {}
 
-struct StandardRules(DemandKind);
+struct StandardRules;
 
-impl SchedulingRules for StandardRules {
-    fn queue(&self) -> QueueConfig {
-        // Two requests decided at once would each make a cluster that they could have shared.
-        if self.0 == DemandKind::Request { QueueConfig::serial() } else { QueueConfig::default() }
+impl SchedulingRules for StandardRules {}
+
+impl SyncRules for StandardRules {
+    fn empties_leaving_members(&self) -> bool {
+        true
     }
 }
-
-impl SyncRules for StandardRules {}
 
 impl EvictionRules for StandardRules {}
 
@@ -46,24 +46,26 @@ type MakeController = dyn Fn(&ControlPlane, SchedulerFactory<'_>) -> Box<dyn Con
 /// A profile starts from [`ControlPlane::standard`], changes the fields in which it differs, and adds controllers.
 pub struct ControlPlane {
     /// In the order of their names' numbers.
-    controllers: Vec<(ControllerName, Box<MakeController>)>,
+    controllers: Vec<(ControllerName, ControllerConfig, Box<MakeController>)>,
     pub rules: PerKind<Arc<dyn DemandRules>>,
     pub bindings: BindingSafeguards,
-    /// The kinds of record that the scheduler reads from the hub, and not from its cache.
-    pub scheduler_reads_live: &'static [RecordKind],
+
     pub conventions: Conventions,
     pub health: HealthConfig,
-    /// How often members report on their copies, where that is more often than their heartbeats.
-    pub copy_reports: Option<Duration>,
+    pub members: MemberLink,
     /// How long the provisioner keeps a machine that has neither a record nor a binding. Absent: for ever.
     pub keep_unrecorded: Option<Duration>,
     /// What a member cluster's record is created with.
     pub cluster_finalizers: Finalizers,
+    /// What a target's record gets when it is told to leave.
+    pub leave_finalizers: Finalizers,
     /// The longest that a timer can delay a terminating cluster's removal. Writes within that time do not count as
     /// `no_convergence`.
     pub leave_delay: Duration,
     /// The same for the deletion of an unscheduled binding.
     pub deletion_delay: Duration,
+    /// The same for the work that a member has missed, once it is ready again.
+    pub retry_delay: Duration,
     /// The controllers that act on a timer which the workload sets. One late write of theirs is no `no_convergence`.
     pub late_controllers: &'static [ControllerName],
 }
@@ -74,10 +76,14 @@ impl ControlPlane {
         let makers: [Box<MakeController>; 5] = [
             Box::new(|plane, scheduler| {
                 let rules = PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _);
-                Box::new(SchedulingController::new(scheduler(), rules, plane.bindings, plane.scheduler_reads_live))
+                Box::new(SchedulingController::new(scheduler(), rules, plane.bindings))
             }),
             Box::new(|plane, _| {
-                Box::new(SyncController::new(PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _)))
+                let queue = plane.config(ControllerName::SYNC).map(|it| it.queue(DemandKind::Workload));
+                Box::new(SyncController::new(
+                    PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _),
+                    queue.unwrap_or_default(),
+                ))
             }),
             Box::new(|plane, _| {
                 Box::new(EvictionController::new(PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _)))
@@ -85,42 +91,65 @@ impl ControlPlane {
             Box::new(|plane, _| Box::new(HealthController(plane.health.clone()))),
             Box::new(|plane, _| Box::new(Provisioner::new(plane.keep_unrecorded))),
         ];
+        // Two requests decided at once would each make a cluster that they could have shared.
+        let scheduler_queue =
+            |kind: DemandKind| if kind == DemandKind::Request { QueueConfig::serial() } else { QueueConfig::default() };
+        let configs = [
+            ControllerConfig::new(Read::Cached, OwnWrites::AtOnce, Queues::PerKind(PerKind::from_fn(scheduler_queue))),
+            ControllerConfig::new(Read::Cached, OwnWrites::AtOnce, Queues::One(QueueConfig::default())),
+            // Two evictions checked at once could both use the same allowed disruption.
+            ControllerConfig::live(QueueConfig::serial()),
+            ControllerConfig::live(QueueConfig::default()).only_targets(),
+            ControllerConfig::live(QueueConfig::default()),
+        ];
+        let controllers = STANDARD_CONTROLLERS.into_iter().zip(configs).zip(makers);
         let safeguards = &settings.safeguards;
         Self {
-            controllers: STANDARD_CONTROLLERS.into_iter().zip(makers).collect(),
-            rules: PerKind::from_fn(|kind| Arc::new(StandardRules(kind)) as _),
+            controllers: controllers.map(|((name, config), make)| (name, config, make)).collect(),
+            rules: PerKind::from_fn(|_| Arc::new(StandardRules) as _),
             bindings: BindingSafeguards {
                 finalizer: safeguards.binding_finalizer,
                 watcher: safeguards.binding_watcher,
                 cleanup: safeguards.binding_cleanup,
             },
-            scheduler_reads_live: &[],
+
             conventions: Conventions::default(),
-            health: HealthConfig { unready_after: settings.timing.unready, ..HealthConfig::default() },
-            copy_reports: None,
+            health: HealthConfig {
+                unready_after: settings.timing.unready,
+                period: settings.timing.heartbeat,
+                ..HealthConfig::default()
+            },
+            members: MemberLink::default(),
             keep_unrecorded: safeguards.recreate_lost_clusters.then_some(Duration::minutes(1)),
             cluster_finalizers: Finalizers::NONE,
+            leave_finalizers: Finalizers::NONE,
             leave_delay: Duration::ZERO,
             deletion_delay: Duration::ZERO,
+            retry_delay: Duration::ZERO,
             late_controllers: &[],
         }
     }
 
     /// `make` is called at the start of a run and after each restart.
-    pub fn add<C: Controller + 'static>(&mut self, name: ControllerName, make: impl Fn() -> C + Send + Sync + 'static) {
+    pub fn add<C: Controller + 'static>(
+        &mut self,
+        name: ControllerName,
+        config: ControllerConfig,
+        make: impl Fn() -> C + Send + Sync + 'static,
+    ) {
         debug_assert!(
             self.controllers().all(|other| other.number() != name.number()),
             "{name:?} needs a number of its own"
         );
-        let position = self.controllers.partition_point(|(other, _)| *other < name);
-        self.controllers.insert(position, (name, Box::new(move |_, _| Box::new(make()))));
+        let position = self.controllers.partition_point(|(other, ..)| *other < name);
+        self.controllers.insert(position, (name, config, Box::new(move |_, _| Box::new(make()))));
     }
 
     /// Without this, a terminating cluster is frozen, and the control plane does not hold it.
-    pub fn add_lifecycle(&mut self, rules: impl LeaveRules + Copy + Send + Sync + 'static) {
+    pub fn add_lifecycle(&mut self, config: ControllerConfig, rules: impl LeaveRules + Copy + Send + Sync + 'static) {
         self.cluster_finalizers = self.cluster_finalizers.with(Finalizer::Lifecycle);
         self.leave_delay = rules.force_after().unwrap_or_default();
-        self.add(ControllerName::LIFECYCLE, move || LifecycleController::new(rules));
+        self.add(ControllerName::LIFECYCLE, config, move || LifecycleController::new(rules));
     }
 
     /// The taints of a member cluster that has been unready since then.
@@ -133,12 +162,23 @@ impl ControlPlane {
     }
 
     pub fn controllers(&self) -> impl Iterator<Item = ControllerName> {
-        self.controllers.iter().map(|(name, _)| *name)
+        self.controllers.iter().map(|(name, ..)| *name)
+    }
+
+    pub fn config(&self, name: ControllerName) -> Option<ControllerConfig> {
+        self.controllers.iter().find(|(known, ..)| *known == name).map(|(_, config, _)| *config)
+    }
+
+    /// Does nothing if that controller does not run.
+    pub fn configure(&mut self, name: ControllerName, change: impl FnOnce(&mut ControllerConfig)) {
+        if let Some((_, config, _)) = self.controllers.iter_mut().find(|(known, ..)| *known == name) {
+            change(config);
+        }
     }
 
     /// A new instance of the controller, if this control plane has it.
     pub fn make(&self, name: ControllerName, scheduler: SchedulerFactory<'_>) -> Option<Box<dyn Controller>> {
-        self.controllers.iter().find(|(known, _)| *known == name).map(|(_, make)| make(self, scheduler))
+        self.controllers.iter().find(|(known, ..)| *known == name).map(|(.., make)| make(self, scheduler))
     }
 }
 

@@ -6,9 +6,23 @@ use std::sync::Arc;
 use super::control_plane::ControlPlane;
 use super::on_demand::ClusterName;
 use super::settings::WrittenSettings;
-use crate::fleet::{Binding, HardSpread, Policy, PolicyEdit, PolicyRules, ProfileData, Purpose, Target};
-use crate::keys::{Resolver, Result, Warnings, Written, WrittenWorkload};
+use crate::fleet::{
+    Annotation, Binding, Demand, HardSpread, Policy, PolicyEdit, PolicyRules, ProfileData, Purpose, Records, Target,
+    Time,
+};
+use crate::keys::{Resolver, Result, Warnings, Written, WrittenWorkload, choice};
 use crate::scheduler::Scheduler;
+
+/// The policy under which a workload's scheduler made what is `placed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum PlacedUnder {
+    ThisPolicy,
+    /// It has been edited since, and the scheduler has yet to act on that.
+    EarlierPolicy,
+}
+
+choice!(PlacedUnder, "policy");
 
 /// A profile with its settings. One serves any number of runs. The provided methods do what `default` does.
 ///
@@ -76,8 +90,18 @@ pub trait Profile: Debug + Send + Sync {
     }
 
     /// A binding for replicas that already run at time 0, as the profile would have stored it.
-    fn initial_binding(&self, binding: Binding, _policy: &Policy) -> Binding {
+    fn initial_binding(&self, binding: Binding, _policy: &Policy, _under: Option<PlacedUnder>) -> Binding {
         binding
+    }
+
+    /// What the scheduler would have stored when it made the bindings that the demand has at time 0.
+    fn initial_memo(&self, _view: &Records, _demand: &Demand, _under: Option<PlacedUnder>) -> Option<ProfileData> {
+        None
+    }
+
+    /// What the profile's own controllers write on a demand as soon as it is created.
+    fn first_annotation(&self, _demand: &Demand, _created: Time) -> Option<Arc<Annotation>> {
+        None
     }
 
     /// The name that a cluster made for this request gets.

@@ -1,7 +1,8 @@
 //! `[safeguards]` and `[timing]`: the settings that every profile has.
 
-use crate::fleet::{Delay, Duration};
-use crate::keys::{Defaulted, Off, Or, Period, Warnings, choice, settings};
+use super::tuning::ControllerKeys;
+use crate::fleet::{ControllerName, Delay, Duration};
+use crate::keys::{Defaulted, Off, Or, Period, Warnings, Written, choice, settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
@@ -74,6 +75,7 @@ pub struct Settings {
 pub struct WrittenSettings<'a> {
     pub safeguards: &'a SafeguardKeys,
     pub timing: &'a TimingKeys,
+    pub controllers: &'a [(Written<ControllerName>, ControllerKeys)],
 }
 
 impl WrittenSettings<'_> {

@@ -174,7 +174,7 @@ fn demand(demand: &Demand, view: &Records, now: Time) -> Value {
     json!({
         "name": view.demand_name(demand.id), "kind": demand.kind().to_string(), "replicas": demand.replicas,
         "mode": if policy.mode == Mode::Divide { "divide" } else { "duplicate" }, "clusters": demand.clusters,
-        "resources": amounts(view.catalog(), |resource| view.request(demand.id).get(resource).map(|it| it.as_millis().into())),
+        "resources": amounts(view.catalog(), |resource| view.scheduler_request(demand.id).get(resource).map(|it| it.as_millis().into())),
         "apis": policy.apis, "only": policy.only.as_deref().map(names), "selector": selector(&policy.selector),
         "affinity": Value::from_iter(policy.affinity.iter().map(term)), "tolerations": Value::from_iter(tolerations),
         "weights": by_target(&policy.weights), "min": by_target(&policy.min), "max": by_target(&policy.max),

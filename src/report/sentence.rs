@@ -28,6 +28,9 @@ pub fn sentence(finding: &Finding) -> String {
             format!("{replicas} assigned to {target} at {since}, although it {}", flaw(*cause, about, "was", "lacked"))
         }
         (FindingKind::Leak, Cause::UnusedCluster) => format!("this cluster serves no request {period}"),
+        (FindingKind::Leak, _) if detail.has_left => {
+            format!("{} running on {target}, which has left the fleet, {period}", counted(have, "replica"))
+        }
         (FindingKind::Leak, _) => format!("{} running on {target} with no binding {period}", counted(have, "replica")),
         (FindingKind::Overcommit, Cause::Tenancy) => {
             format!("{have} requests share it {period}, with a limit of {want}")

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::fleet::{Binding, BindingId, DemandId, Policy, Replicas, TargetId};
+use crate::fleet::{Binding, BindingId, DemandId, Policy, Replicas, Subject, TargetId};
 
 /// A request to a member. A controller may have only one under way for each [`CallKey`].
 #[derive(Clone, Debug)]
@@ -24,10 +24,16 @@ pub enum Call {
 }
 
 /// The copy that a call is about, or with no demand the member as a whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CallKey {
     pub demand: Option<DemandId>,
     pub target: TargetId,
+}
+
+impl CallKey {
+    pub fn subject(self) -> Subject {
+        self.demand.map_or(Subject::Target(self.target), Subject::Demand)
+    }
 }
 
 impl Call {

@@ -4,26 +4,9 @@ use std::collections::BTreeSet;
 
 use super::call::Call;
 use super::job::{Job, Requeue};
-use super::queue::QueueConfig;
-use crate::fleet::{Change, DemandId, PerKind, RecordKind, Records, Replicas, Subject, TargetId, Time};
+use crate::fleet::{Change, DemandId, Records, Replicas, Subject, TargetId, Time};
 use crate::random::Source;
 use crate::trace::{Fact, Failure};
-
-/// How a controller reads one kind of record. Watch events lag either way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Read {
-    /// From its cache, which learns of a change when the watch event arrives.
-    Cached,
-    /// From the hub.
-    Live,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Queues {
-    One(QueueConfig),
-    /// A queue for each kind of demand. Targets go with workloads.
-    PerKind(PerKind<QueueConfig>),
-}
 
 /// What an event handler may use.
 pub struct EventContext<'a> {
@@ -59,13 +42,7 @@ pub struct ReconcileContext<'a> {
 
 /// A controller's logic and memory. A restart replaces it with a new one.
 pub trait Controller {
-    fn reads(&self, kind: RecordKind) -> Read;
-
-    fn queues(&self) -> Queues {
-        Queues::One(QueueConfig::default())
-    }
-
-    /// Its event filter. If it reads every kind live, this is asked at the time of the write.
+    /// Its event filter, which is asked at the time of the write.
     fn watches(&self, _view: &Records, _change: &Change) -> bool {
         true
     }

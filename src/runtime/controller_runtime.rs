@@ -1,16 +1,18 @@
 //! One running controller with its informer, work queues and unfinished work. A restart drops all of it.
 
 use std::collections::BTreeSet;
+use strum::VariantArray;
 
 use rustc_hash::FxHashMap;
 
 use super::call::{Call, CallKey};
-use super::controller::{Controller, EventContext, Queues, Read, ReconcileContext};
+use super::config::{ControllerConfig, Queues, Read};
+use super::controller::{Controller, EventContext, ReconcileContext};
 use super::informer::{self, Informer};
 use super::job::{Job, Requeue};
-use super::queue::WorkQueue;
+use super::queue::{Pace, WorkQueue};
 use super::write::Write;
-use crate::fleet::{Change, DemandId, RecordKind, Records, Replicas, Subject, TargetId, Time};
+use crate::fleet::{Change, DemandId, Duration, RecordKind, Records, Replicas, Subject, TargetId, Time};
 use crate::trace::{Fact, Failure};
 
 /// What a timer is for.
@@ -22,7 +24,9 @@ pub enum Task {
     Requeue(Subject),
     /// A reconcile's next write reaches the hub.
     Write(Subject),
-    /// A call reaches a member.
+    /// The worker that has the key has rested.
+    Rested(Subject),
+    /// A call reaches a member, or stops hanging.
     Call(CallKey),
 }
 
@@ -41,16 +45,38 @@ pub struct RunningJob {
     key: Subject,
     job: Job,
     failure: Option<Failure>,
+    has_rested: bool,
 }
 
 impl RunningJob {
     pub fn new(key: Subject, job: Job) -> Self {
-        Self { key, job, failure: None }
+        Self { key, job, failure: None, has_rested: false }
     }
 
     pub fn key(&self) -> Subject {
         self.key
     }
+}
+
+/// What a change means to a controller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interest {
+    None,
+    CacheOnly,
+    Handled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallState {
+    Sent,
+    Hanging,
+}
+
+struct OpenCall {
+    call: Call,
+    state: CallState,
+    /// Absent while it hangs with no timeout.
+    due: Option<Time>,
 }
 
 pub struct ControllerRuntime {
@@ -62,22 +88,23 @@ pub struct ControllerRuntime {
     queued: Vec<(Subject, Requeue)>,
     /// Those that wait for the hub's answer to a write.
     jobs: FxHashMap<Subject, RunningJob>,
-    calls: FxHashMap<CallKey, Call>,
+    calls: FxHashMap<CallKey, OpenCall>,
 }
 
 impl ControllerRuntime {
     /// Lists the hub's records, and queues the keys that they call for.
     pub fn start(
         controller: Box<dyn Controller>,
+        config: ControllerConfig,
         hub: &Records,
         machines: &BTreeSet<TargetId>,
         host: &mut impl Host,
     ) -> Self {
-        let queues = match controller.queues() {
+        let queues = match config.queues {
             Queues::One(config) => vec![WorkQueue::new(config)],
             Queues::PerKind(configs) => configs.into_values().map(WorkQueue::new).collect(),
         };
-        let informer = Informer::new(hub, |kind| controller.reads(kind));
+        let informer = Informer::new(hub, config);
         let (queued, jobs, calls) = Default::default();
         let mut runtime = Self { controller, informer, queues, queued, jobs, calls };
         let now = host.now();
@@ -91,6 +118,10 @@ impl ControllerRuntime {
         // The work begins in an event of its own, so that the detectors see it apart from whatever caused the start.
         host.set_timer(now, Task::Watch(RecordKind::Binding));
         runtime
+    }
+
+    pub fn config(&self) -> &ControllerConfig {
+        &self.informer.config
     }
 
     pub fn cache(&self) -> Option<&Records> {
@@ -126,29 +157,41 @@ impl ControllerRuntime {
         self.queues.iter().any(|queue| queue.is_processing(key))
     }
 
-    /// The hub has stored a change. Returns whether the controller has to get a watch event for it.
-    pub fn observe(&mut self, change: &Change, hub: &Records) -> bool {
+    /// The hub has stored a change.
+    pub fn observe(&mut self, change: &Change, hub: &Records) -> Interest {
+        let Some(read) = self.config().reads(change.kind()) else { return Interest::None };
         self.informer.apply_if(Read::Live, change);
-        self.informer.cache.is_some() || self.controller.watches(hub, change)
+        match (self.controller.watches(hub, change), read) {
+            (true, _) => Interest::Handled,
+            (false, Read::Cached) => Interest::CacheOnly,
+            (false, Read::Live) => Interest::None,
+        }
     }
 
     /// Puts a watch event on its way.
-    pub fn send(&mut self, change: &Change, arrival: Time, host: &mut impl Host) {
-        if self.informer.send(change, arrival) {
-            host.set_timer(arrival, Task::Watch(change.kind()));
+    pub fn send(&mut self, change: &Change, interest: Interest, arrival: Time, host: &mut impl Host) {
+        self.informer.catch_up(host.now());
+        if let Some(at) = self.informer.send(change, arrival, interest == Interest::Handled) {
+            host.set_timer(at, Task::Watch(change.kind()));
         }
     }
 
     /// Takes a watch event without delay.
-    pub fn receive_now(&mut self, change: &Change, hub: &Records, host: &mut impl Host) {
-        self.receive(change, hub, host);
-        self.flush(hub, host);
+    pub fn receive_now(&mut self, change: &Change, interest: Interest, hub: &Records, host: &mut impl Host) {
+        self.informer.apply_if(Read::Cached, change);
+        if interest == Interest::Handled {
+            self.handle_change(change, hub, host.now(), host.facts());
+            self.flush(hub, host);
+        }
     }
 
-    /// Takes the watch events of that kind that have arrived.
+    /// Takes the watch events of that kind that have arrived, and any others that belong to the same write.
     pub fn receive_arrived(&mut self, kind: RecordKind, hub: &Records, host: &mut impl Host) {
-        while let Some(change) = self.informer.next_arrived(kind, host.now()) {
-            self.receive(&change, hub, host);
+        for kind in if self.config().sees_writes_whole() { RecordKind::VARIANTS } else { std::slice::from_ref(&kind) } {
+            while let Some(change) = self.informer.next_arrived(*kind, host.now()) {
+                self.informer.apply_if(Read::Cached, &change);
+                self.handle_change(&change, hub, host.now(), host.facts());
+            }
         }
         self.flush(hub, host);
     }
@@ -169,6 +212,7 @@ impl ControllerRuntime {
 
     /// `context` has the hub for its view, which the cache replaces if there is one.
     pub fn reconcile(&mut self, key: Subject, context: ReconcileContext<'_>) -> Job {
+        self.informer.catch_up(context.now);
         let view = self.informer.view(context.view);
         let job = self.controller.reconcile(key, &mut ReconcileContext { view, random: context.random, ..context });
         if let Some(cache) = &mut self.informer.cache {
@@ -178,12 +222,19 @@ impl ControllerRuntime {
     }
 
     /// Returns when the job's next write is sent, for which the host sets [`Task::Write`]. With none left, ends the job.
-    pub fn proceed(&mut self, running: RunningJob, hub: &Records, host: &mut impl Host) -> Option<Time> {
+    pub fn proceed(&mut self, mut running: RunningJob, hub: &Records, host: &mut impl Host) -> Option<Time> {
         let (key, queue) = (running.key, self.queue(running.key, hub));
         if !running.job.writes.is_empty() && (running.failure.is_none() || running.job.continue_on_error) {
-            let sent = queue.writes.take(host.now());
+            let sent = queue.requests.take(host.now());
             self.jobs.insert(key, running);
             return Some(sent);
+        }
+        if let Pace::Rest(rest) = queue.config.pace
+            && !std::mem::replace(&mut running.has_rested, true)
+        {
+            host.set_timer(host.now() + rest, Task::Rested(key));
+            self.jobs.insert(key, running);
+            return None;
         }
         let requeue = match (running.failure, queue.config.after_conflict) {
             (None, _) => running.job.requeue,
@@ -196,6 +247,11 @@ impl ControllerRuntime {
         }
         self.requeue(key, requeue, hub, host);
         None
+    }
+
+    /// The job of a worker that has rested, for [`Self::proceed`] to end.
+    pub fn take_job(&mut self, key: Subject) -> Option<RunningJob> {
+        self.jobs.remove(&key)
     }
 
     /// The write that has reached the hub. Its job goes to [`Self::write_finished`], and then back to [`Self::proceed`].
@@ -218,28 +274,45 @@ impl ControllerRuntime {
         }
     }
 
-    pub fn send_call(&mut self, call: Call, arrival: Time, host: &mut impl Host) {
-        host.set_timer(arrival, Task::Call(call.key()));
-        let earlier = self.calls.insert(call.key(), call);
+    /// `delay` is how long it takes once its turn has come.
+    pub fn send_call(&mut self, call: Call, delay: Duration, hub: &Records, host: &mut impl Host) {
+        let key = call.key();
+        let arrival = self.queue(key.subject(), hub).requests.take(host.now()) + delay;
+        host.set_timer(arrival, Task::Call(key));
+        let earlier = self.calls.insert(key, OpenCall { call, state: CallState::Sent, due: Some(arrival) });
         debug_assert!(earlier.is_none(), "a controller has two calls under way for one copy");
     }
 
-    /// The call that has reached its member.
-    pub fn take_call(&mut self, key: CallKey) -> Option<Call> {
-        self.calls.remove(&key)
+    /// Keeps the call open until its timeout, or until [`Self::resume_call`].
+    pub fn hang_call(&mut self, call: Call, timeout: Option<Duration>, hub: &Records, host: &mut impl Host) {
+        let (key, due) = (call.key(), timeout.map(|timeout| host.now() + timeout));
+        let queue = self.queue(key.subject(), hub);
+        queue.held_workers += u32::from(queue.config.waits_for_calls);
+        due.into_iter().for_each(|due| host.set_timer(due, Task::Call(key)));
+        self.calls.insert(key, OpenCall { call, state: CallState::Hanging, due });
+    }
+
+    pub fn resume_call(&mut self, key: CallKey, host: &mut impl Host) {
+        if let Some(open) = self.calls.get_mut(&key).filter(|open| open.state == CallState::Hanging) {
+            open.due = Some(host.now());
+            host.set_timer(host.now(), Task::Call(key));
+        }
+    }
+
+    /// The call whose time has come.
+    pub fn take_call(&mut self, key: CallKey, hub: &Records, now: Time) -> Option<(Call, CallState)> {
+        self.calls.get(&key).filter(|open| open.due == Some(now))?;
+        let OpenCall { call, state, .. } = self.calls.remove(&key)?;
+        if state == CallState::Hanging {
+            let queue = self.queue(key.subject(), hub);
+            queue.held_workers -= u32::from(queue.config.waits_for_calls);
+        }
+        Some((call, state))
     }
 
     pub fn call_finished(&mut self, call: &Call, result: Result<(), Failure>, hub: &Records, host: &mut impl Host) {
         self.handle(hub, host.now(), None, |controller, context| controller.on_call_result(call, result, context));
         self.flush(hub, host);
-    }
-
-    fn receive(&mut self, change: &Change, hub: &Records, host: &mut impl Host) {
-        self.informer.apply_if(Read::Cached, change);
-        // A cache has to get every change, so only the handler is filtered. Without one, `observe` has filtered already.
-        if self.informer.cache.as_ref().is_none_or(|cache| self.controller.watches(cache, change)) {
-            self.handle_change(change, hub, host.now(), host.facts());
-        }
     }
 
     fn handle_change(&mut self, change: &Change, hub: &Records, now: Time, facts: Option<&mut Vec<Fact>>) {
@@ -256,6 +329,7 @@ impl ControllerRuntime {
         facts: Option<&mut Vec<Fact>>,
         handler: impl FnOnce(&mut dyn Controller, &mut EventContext<'_>),
     ) {
+        self.informer.catch_up(now);
         let view = self.informer.view(hub);
         handler(self.controller.as_mut(), &mut EventContext { view, now, facts, queued: &mut self.queued });
     }

@@ -5,15 +5,30 @@ use std::sync::Arc;
 
 use strum::{EnumCount, VariantArray};
 
-use super::controller::Read;
+use super::config::{ControllerConfig, Read};
 use crate::fleet::{Change, RecordKind, Records, Time};
 
+struct WatchEvent {
+    arrival: Time,
+    change: Change,
+    /// Whether it passed the controller's filter. If not, it only updates the cache, and needs no timer.
+    is_handled: bool,
+}
+
+#[derive(Default)]
+struct Watch {
+    events: VecDeque<WatchEvent>,
+    /// The latest timer that has not fired.
+    timer: Option<Time>,
+}
+
 pub struct Informer {
-    reads: [Read; RecordKind::COUNT],
+    pub config: ControllerConfig,
     /// Absent if every kind is read live. Otherwise the live kinds are written into it without delay.
     pub cache: Option<Records>,
-    /// By kind, each with its time of arrival.
-    watches: [VecDeque<(Time, Change)>; RecordKind::COUNT],
+    watches: [Watch; RecordKind::COUNT],
+    /// How many events that have no handler are on their way.
+    unhandled: usize,
 }
 
 /// Every record, as if it had just been created.
@@ -25,9 +40,16 @@ pub fn list(records: &Records) -> impl Iterator<Item = Change> {
 }
 
 impl Informer {
-    pub fn new(hub: &Records, reads: impl Fn(RecordKind) -> Read) -> Self {
-        let reads: [Read; RecordKind::COUNT] = std::array::from_fn(|index| reads(RecordKind::VARIANTS[index]));
-        Self { reads, cache: reads.contains(&Read::Cached).then(|| hub.clone()), watches: Default::default() }
+    pub fn new(hub: &Records, config: ControllerConfig) -> Self {
+        let fill = || match config.reads(RecordKind::Binding) {
+            Some(_) => hub.clone(),
+            None => {
+                let mut cache = Records::new(Arc::clone(hub.catalog()));
+                list(hub).take_while(|it| config.reads(it.kind()).is_some()).for_each(|it| cache.apply(&it));
+                cache
+            }
+        };
+        Self { config, cache: config.has_cache().then(fill), watches: Default::default(), unhandled: 0 }
     }
 
     pub fn view<'a>(&'a self, hub: &'a Records) -> &'a Records {
@@ -37,27 +59,47 @@ impl Informer {
     /// Updates the cache, if the change is of a kind that is read in that way.
     pub fn apply_if(&mut self, read: Read, change: &Change) {
         if let Some(cache) = &mut self.cache
-            && self.reads[change.kind() as usize] == read
+            && self.config.reads(change.kind()) == Some(read)
         {
             cache.apply(change);
         }
     }
 
-    /// An event cannot overtake an earlier one. Returns whether it arrives after them all, and so needs a timer.
-    pub fn send(&mut self, change: &Change, arrival: Time) -> bool {
+    /// An event cannot overtake an earlier one. Returns the time for which it needs a timer, if it does.
+    pub fn send(&mut self, change: &Change, arrival: Time, is_handled: bool) -> Option<Time> {
         let watch = &mut self.watches[change.kind() as usize];
-        let ahead = watch.back().map(|(at, _)| *at);
-        watch.push_back((arrival.max(ahead.unwrap_or(arrival)), change.clone()));
-        ahead.is_none_or(|ahead| arrival > ahead)
+        let arrival = watch.events.back().map_or(arrival, |ahead| arrival.max(ahead.arrival));
+        watch.events.push_back(WatchEvent { arrival, change: change.clone(), is_handled });
+        self.unhandled += usize::from(!is_handled);
+        (is_handled && watch.timer.replace(arrival) != Some(arrival)).then_some(arrival)
     }
 
     pub fn is_behind(&self, kind: RecordKind) -> bool {
-        self.reads[kind as usize] == Read::Cached && !self.watches[kind as usize].is_empty()
+        self.config.reads(kind) == Some(Read::Cached) && !self.watches[kind as usize].events.is_empty()
     }
 
+    /// Takes in the events without a handler that have arrived. Call it before the cache is read.
+    pub fn catch_up(&mut self, now: Time) {
+        if self.unhandled > 0 {
+            RecordKind::VARIANTS.iter().for_each(|kind| self.catch_up_on(*kind, now));
+        }
+    }
+
+    fn catch_up_on(&mut self, kind: RecordKind, now: Time) {
+        while self.watches[kind as usize].events.front().is_some_and(|it| it.arrival <= now && !it.is_handled) {
+            if let Some(event) = self.watches[kind as usize].events.pop_front() {
+                self.unhandled -= 1;
+                self.apply_if(Read::Cached, &event.change);
+            }
+        }
+    }
+
+    /// The next event that has arrived and has a handler.
     pub fn next_arrived(&mut self, kind: RecordKind, now: Time) -> Option<Change> {
+        self.catch_up_on(kind, now);
         let watch = &mut self.watches[kind as usize];
-        watch.front().filter(|(at, _)| *at <= now)?;
-        watch.pop_front().map(|(_, change)| change)
+        watch.timer.take_if(|at| *at <= now);
+        watch.events.front().filter(|it| it.arrival <= now)?;
+        watch.events.pop_front().map(|it| it.change)
     }
 }

@@ -3,6 +3,7 @@
 //! It has no clock and draws nothing. Its [`Host`] tells it the time, sets its timers, and carries out its writes.
 
 mod call;
+mod config;
 mod controller;
 mod controller_runtime;
 mod informer;
@@ -12,10 +13,11 @@ mod rate_limit;
 mod write;
 
 pub use call::{Call, CallKey, MachineOrder};
-pub use controller::{Controller, EventContext, Queues, Read, ReconcileContext};
-pub use controller_runtime::{ControllerRuntime, Host, RunningJob, Task};
+pub use config::{ControllerConfig, OwnWrites, Queues, Read};
+pub use controller::{Controller, EventContext, ReconcileContext};
+pub use controller_runtime::{CallState, ControllerRuntime, Host, Interest, RunningJob, Task};
 pub use informer::list;
 pub use job::{Job, Requeue};
-pub use queue::QueueConfig;
-pub use rate_limit::{Backoff, Rate};
+pub use queue::{Pace, QueueConfig};
+pub use rate_limit::{Backoff, Rate, TokenBucket};
 pub use write::{Op, Write};

@@ -6,6 +6,16 @@ use std::collections::{BTreeMap, VecDeque};
 use super::rate_limit::{Backoff, Rate, TokenBucket};
 use crate::fleet::{DemandId, Duration, IdMap, Subject, TargetId, Time};
 
+/// What limits how much a controller does in a second.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    Unlimited,
+    /// Its writes and calls together.
+    Requests(Rate),
+    /// Each worker rests for this long after every key, whether or not it had anything to do.
+    Rest(Duration),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct QueueConfig {
     pub workers: u32,
@@ -16,7 +26,9 @@ pub struct QueueConfig {
     pub after_conflict: Option<Duration>,
     /// Limits the retries of all keys together.
     pub retry_rate: Option<Rate>,
-    pub write_rate: Option<Rate>,
+    pub pace: Pace,
+    /// Whether a call to a member that hangs holds a worker until it ends.
+    pub waits_for_calls: bool,
 }
 
 impl Default for QueueConfig {
@@ -27,7 +39,8 @@ impl Default for QueueConfig {
             add_resets_backoff: false,
             after_conflict: None,
             retry_rate: None,
-            write_rate: None,
+            pace: Pace::Unlimited,
+            waits_for_calls: false,
         }
     }
 }
@@ -40,12 +53,7 @@ impl QueueConfig {
     /// client-go's default rate limiter.
     pub fn client_go(workers: u32) -> Self {
         let backoff = Backoff { base: Duration::millis(5), max: Duration::seconds(1000) };
-        Self {
-            workers,
-            backoff,
-            retry_rate: Some(Rate { every: Duration::millis(100), burst: 100 }),
-            ..Self::default()
-        }
+        Self { workers, backoff, retry_rate: Some(Rate::new(10.0, 100)), ..Self::default() }
     }
 }
 
@@ -64,8 +72,10 @@ pub struct WorkQueue {
     by_priority: BTreeMap<Reverse<i32>, VecDeque<Subject>>,
     queued: usize,
     retries: TokenBucket,
-    pub writes: TokenBucket,
+    pub requests: TokenBucket,
     busy_workers: u32,
+    /// Those that wait for a member that hangs.
+    pub held_workers: u32,
     targets: IdMap<TargetId, KeyState>,
     demands: IdMap<DemandId, KeyState>,
 }
@@ -77,8 +87,9 @@ impl WorkQueue {
             by_priority: BTreeMap::new(),
             queued: 0,
             retries: TokenBucket::new(config.retry_rate),
-            writes: TokenBucket::new(config.write_rate),
+            requests: TokenBucket::new(if let Pace::Requests(rate) = config.pace { Some(rate) } else { None }),
             busy_workers: 0,
+            held_workers: 0,
             targets: IdMap::default(),
             demands: IdMap::default(),
         }
@@ -156,7 +167,7 @@ impl WorkQueue {
 
     /// The next key, if a worker is free for it.
     pub fn take(&mut self) -> Option<Subject> {
-        if self.queued == 0 || self.busy_workers >= self.config.workers {
+        if self.queued == 0 || self.busy_workers + self.held_workers >= self.config.workers {
             return None;
         }
         let key = self.by_priority.values_mut().find_map(VecDeque::pop_front)?;

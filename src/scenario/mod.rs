@@ -18,8 +18,8 @@ pub use document::Setting;
 pub use draft::{ChaosEvent, Draft, Simplification, refinements, removals, simplified, unroll};
 pub use file::Scenario;
 pub use plan::{
-    Action, Assertion, Batch, Bound, Chaos, ControlPlaneFault, DemandAction, Expectations, FindingBound, Floor, Plan,
-    PlannedDemand, PlannedEvent, RangeTarget, Running, StateBounds, TargetAction, TargetChange, TargetSelection,
+    Action, Assertion, Batch, Bound, Chaos, ControlPlaneFault, DemandAction, Expectations, FindingBound, Floor, Outage,
+    Plan, PlannedDemand, PlannedEvent, RangeTarget, Running, StateBounds, TargetAction, TargetChange, TargetSelection,
 };
 pub use sweep::{Axis, Step};
 pub use typed::{MAX_RUNS, schema};

@@ -43,6 +43,8 @@ pub enum MemberEvent {
     /// It went down or came back, or its capacity or APIs changed.
     Altered,
     Destroyed,
+    /// It lives on outside the fleet.
+    Left,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -75,6 +77,8 @@ pub enum SyncBlocker {
     Rollout,
     /// An older copy has to go first.
     OlderCopy,
+    /// Earlier tries have failed.
+    Backoff,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

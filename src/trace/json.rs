@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::fact::{Awaited, EventWait, Fact};
-use crate::fleet::{Change, Finalizers, Health, Heartbeat, Name, Note, Notes, Outcome, Records, Time};
+use crate::fleet::{Change, Finalizers, Health, Name, Note, Notes, Outcome, Records, Time};
 
 fn name(variant: impl Into<&'static str>) -> &'static str {
     variant.into()
@@ -115,7 +115,7 @@ fn record(change: &Change, names: &Records) -> Value {
                 Health::Ready => "ready",
                 Health::Unready { .. } => "unready",
             },
-            "silent": matches!(new.heartbeat, Heartbeat::Silent { .. }),
+            "silent": new.heartbeat.is_missed(),
             "cordoned": new.spec.cordoned, "draining": new.spec.draining, "deleting": new.is_terminating(),
             "labels": new.spec.labels, "taints": new.taints().map(ToString::to_string).collect::<Vec<_>>(),
             "claims": new.claims.iter().map(|claim| names.demand_name(claim.demand)).collect::<Vec<_>>(),

@@ -1,24 +1,24 @@
-//! Runs the profile's controllers, and carries their writes to the hub and their calls to members.
+//! Runs the profile's controllers, and carries their writes to the hub.
 
 use super::chooser::ChoiceKind;
 use super::env::{Env, Event};
-use super::members::Members;
-use super::staleness;
 use super::state::State;
-use crate::fleet::{Actor, Records, Subject};
-use crate::runtime::{Call, CallKey, ControllerRuntime, Host, MachineOrder, ReconcileContext, RunningJob, Task};
-use crate::trace::{ChangedBy, Fact, Failure};
+use super::{calls, staleness};
+use crate::fleet::{Actor, Subject};
+use crate::runtime::{ControllerRuntime, Host, MachineOrder, ReconcileContext, RunningJob, Task};
+use crate::trace::{Fact, Failure};
 
 /// Starts those that are neither running nor held down.
 pub fn start(state: &mut State<'_>) {
     for process in &mut state.processes {
         if process.runtime.is_none()
             && !state.control_plane_faults.is_down(process.name)
+            && let Some(config) = state.plan.control_plane.config(process.name)
             && let Some(controller) = state.plan.control_plane.make(process.name, state.make_scheduler)
         {
             let host = &mut process.host(&mut state.env);
             process.runtime =
-                Some(ControllerRuntime::start(controller, state.hub.records(), state.members.machines(), host));
+                Some(ControllerRuntime::start(controller, config, state.hub.records(), state.members.machines(), host));
         }
     }
 }
@@ -54,7 +54,8 @@ pub fn run_task(state: &mut State<'_>, index: usize, epoch: u32, task: Task) {
         Task::Watch(kind) => runtime.receive_arrived(kind, state.hub.records(), &mut host),
         Task::Requeue(key) => runtime.requeue_due(key, state.hub.records(), host.now()),
         Task::Write(key) => write(state, index, key),
-        Task::Call(key) => finish_call(state, index, key),
+        Task::Rested(key) => runtime.take_job(key).into_iter().for_each(|job| proceed(state, index, job)),
+        Task::Call(key) => calls::finish(state, index, key),
     }
 }
 
@@ -88,7 +89,7 @@ fn reconcile(state: &mut State<'_>, index: usize, key: Subject) {
             staleness::annotate(notes, *demand, cache, hub, &state.members);
         }
     }
-    std::mem::take(&mut job.calls).into_iter().for_each(|call| send_call(state, index, call));
+    std::mem::take(&mut job.calls).into_iter().for_each(|call| calls::send(state, index, call));
     for order in std::mem::take(&mut job.orders) {
         match order {
             MachineOrder::Provision(target) => state.members.provision(target, &mut state.env),
@@ -127,52 +128,4 @@ fn write(state: &mut State<'_>, index: usize, key: Subject) {
     }
     state.publish(Actor::Controller(by));
     proceed(state, index, job);
-}
-
-fn send_call(state: &mut State<'_>, index: usize, call: Call) {
-    let (env, CallKey { demand, target }) = (&mut state.env, call.key());
-    let occurrence = if let Call::Apply { binding, .. } = &call { binding.generation.0 } else { 0 };
-    let delay = match demand {
-        Some(demand) => env.choices.about_copy(ChoiceKind::Apply, demand, target, occurrence).delay(env.timing.apply),
-        None => env.choices.about(ChoiceKind::Apply, Subject::Target(target), occurrence).delay(env.timing.apply),
-    };
-    if let Some((runtime, mut host)) = state.processes[index].running(env) {
-        runtime.send_call(call, host.now() + delay, &mut host);
-    }
-}
-
-fn finish_call(state: &mut State<'_>, index: usize, key: CallKey) {
-    let (process, hub) = (&mut state.processes[index], state.hub.records());
-    let by = process.name;
-    let Some((runtime, mut host)) = process.running(&mut state.env) else { return };
-    let Some(call) = runtime.take_call(key) else { return };
-    let result = serve(&call, &mut state.members, hub, host.env);
-    if let Err(why) = result {
-        let subject = key.demand.map_or(Subject::Target(key.target), Subject::Demand);
-        host.env.facts.push(Fact::Failed { by, subject, target: Some(key.target), why });
-    }
-    runtime.call_finished(&call, result, hub, &mut host);
-}
-
-/// What the member does with a call.
-fn serve(call: &Call, members: &mut Members, hub: &Records, env: &mut Env) -> Result<(), Failure> {
-    let target = call.key().target;
-    // The record holds the address and the credentials.
-    if !members.get(target).is_reachable() || hub.target(target).is_none() {
-        return Err(Failure::Unreachable);
-    }
-    match call {
-        Call::Apply { binding, replicas, policy } => {
-            let grows = *replicas > members.counts(binding.demand, target).total();
-            if grows && !members.get(target).condition.apis.serve(&policy.apis) {
-                members.refuse(binding);
-                return Err(Failure::MissingApi);
-            }
-            members.apply(binding, *replicas, env);
-        }
-        Call::Remove { demand, binding, .. } => members.remove(*demand, target, *binding, env),
-        Call::RemoveAll(_) => members.empty(target, ChangedBy::Sync, env),
-        Call::Unjoin(_) => {}
-    }
-    Ok(())
 }

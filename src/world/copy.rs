@@ -15,6 +15,8 @@ pub struct MemberCopy {
     pub owner: Incarnation,
     pub generation: Generation,
     pub counts: Counts,
+    /// If an override sets its count: the count that it was assigned.
+    pub overridden: Option<Replicas>,
     /// When each batch of its starting replicas will run. Oldest first.
     batches: SmallVec<[(Time, Replicas); 1]>,
 }
@@ -22,6 +24,15 @@ pub struct MemberCopy {
 impl MemberCopy {
     pub(super) fn on(target: TargetId) -> Self {
         Self { target, ..Self::default() }
+    }
+
+    /// Its counts in proportion to what was assigned. They differ from the true ones only under an override.
+    pub fn as_assigned(&self) -> Counts {
+        let Some(assigned) = self.overridden else { return self.counts };
+        let share =
+            |count: Replicas| count.saturating_mul(assigned).checked_div(self.counts.total()).unwrap_or(assigned);
+        let (running, admitted) = (share(self.counts.running), share(self.counts.admitted()));
+        Counts { pending: assigned - admitted, starting: admitted - running, running }
     }
 
     /// Makes replicas pending until only `most` take room, the newest first.

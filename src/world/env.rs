@@ -19,9 +19,7 @@ pub struct FaultId(pub u32);
 #[derive(Clone, Copy, Debug)]
 pub enum Event {
     Driver(DriverEvent),
-    Heartbeat(TargetId),
-    /// A report on copies alone, between two heartbeats.
-    CopyReport(TargetId),
+    Report(ReportEvent),
     Started {
         demand: DemandId,
         target: TargetId,
@@ -34,6 +32,18 @@ pub enum Event {
         epoch: u32,
         task: Task,
     },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ReportEvent {
+    Heartbeat(TargetId),
+    /// A probe of a member that hangs times out, or is answered after all.
+    ProbeEnds(TargetId),
+    /// The last beat of a member that beats rarely has become too old.
+    Lapse(TargetId),
+    /// A report on copies alone, between two heartbeats.
+    Copies(TargetId),
+    Copy(DemandId, TargetId),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -10,8 +10,8 @@ use super::chooser::ChoiceKind;
 use super::copy::MemberCopy;
 use super::env::{Env, Event};
 use crate::fleet::{
-    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, IdMap, Load, Replicas, ResourceRequests,
-    Subject, TargetId, Time,
+    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, IdMap, Incarnation, Load, Replicas,
+    ResourceRequests, Subject, TargetEntry, TargetId, Time,
 };
 use crate::trace::{ChangedBy, Counts, Fact, MemberEvent, MemberState};
 
@@ -30,6 +30,9 @@ enum Phase {
 pub struct Condition {
     pub partitioned: bool,
     pub crashed: bool,
+    /// Whether calls time out for that reason, and are not refused.
+    pub partition_hangs: bool,
+    pub crash_hangs: bool,
     pub capacity: Capacity,
     pub apis: Apis,
 }
@@ -38,9 +41,11 @@ pub struct Condition {
 pub struct Member {
     phase: Phase,
     pub condition: Condition,
+    /// Whether it lives on outside the fleet.
+    pub has_left: bool,
     /// Foreign load, plus what starting and running replicas take.
     pub used: Load,
-    /// What its pending replicas ask for.
+    /// What its pending replicas ask for, and foreign pods that wait.
     pub pending: Load,
     copies: BTreeSet<DemandId>,
     /// The copies with pending replicas.
@@ -68,6 +73,10 @@ impl Member {
 
     pub fn is_reachable(&self) -> bool {
         self.exists() && !self.condition.partitioned && !self.condition.crashed
+    }
+
+    pub fn hangs(&self) -> bool {
+        self.exists() && (self.condition.partition_hangs || self.condition.crash_hangs)
     }
 
     /// In name order.
@@ -157,9 +166,13 @@ impl Members {
 
     pub(super) fn report_copy(&mut self, demand: DemandId, target: TargetId) {
         if self.copy(demand, target).is_some() {
-            self.members[target].unreported.push(demand);
-            self.changed.push(target);
+            self.report_later(demand, target);
         }
+    }
+
+    pub(super) fn report_later(&mut self, demand: DemandId, target: TargetId) {
+        self.members[target].unreported.push(demand);
+        self.changed.push(target);
     }
 
     /// Queues a report of every copy and bound demand. A re-created record has no status, and its bindings may have a
@@ -171,8 +184,8 @@ impl Members {
     }
 
     pub(super) fn join(&mut self, target: TargetId, condition: Condition, env: &mut Env) {
-        let used = self.catalog.targets[target].foreign.clone();
-        self.members[target] = Member { phase: Phase::Running, condition, used, ..Member::default() };
+        let TargetEntry { foreign: used, foreign_pending: pending, .. } = self.catalog.targets[target].clone();
+        self.members[target] = Member { phase: Phase::Running, condition, used, pending, ..Member::default() };
         self.note_change(target, MemberEvent::Made, env);
     }
 
@@ -205,14 +218,26 @@ impl Members {
         self.note_change(target, MemberEvent::Destroyed, env);
     }
 
-    /// `still_wanted` says which copies start again after a crash.
-    pub(super) fn set_condition(
-        &mut self,
-        target: TargetId,
-        new: Condition,
-        still_wanted: impl Fn(DemandId) -> bool,
-        env: &mut Env,
-    ) {
+    /// Its copies run on, and belong to no demand any more.
+    pub(super) fn leave(&mut self, target: TargetId, env: &mut Env) {
+        self.members[target].has_left = true;
+        for demand in self.get(target).copies().collect::<Vec<_>>() {
+            if let Ok(index) = self.position(demand, target) {
+                self.copies[demand][index].owner = Incarnation::default();
+                self.note_same_counts(demand, target, env);
+            }
+        }
+        self.note_change(target, MemberEvent::Left, env);
+    }
+
+    /// Has the detectors count a copy again, although its replicas have not changed.
+    fn note_same_counts(&self, demand: DemandId, target: TargetId, env: &mut Env) {
+        let counts = self.counts(demand, target);
+        env.facts.push(Fact::Replicas { demand, target, before: counts, after: counts, changed_by: ChangedBy::Sync });
+    }
+
+    /// A member keeps its objects through a crash, and starts them all again.
+    pub(super) fn set_condition(&mut self, target: TargetId, new: Condition, env: &mut Env) {
         let old = std::mem::replace(&mut self.members[target].condition, new.clone());
         if old == new {
             return;
@@ -222,10 +247,6 @@ impl Members {
             return;
         }
         for demand in self.get(target).copies().collect::<Vec<_>>().into_iter().rev() {
-            if old.crashed && !new.crashed && !still_wanted(demand) {
-                self.drop_copy(demand, target, ChangedBy::Fault, env);
-                continue;
-            }
             let room = self.room(demand, target);
             let most = if new.crashed { 0 } else { (self.counts(demand, target).admitted() + room).max(0) };
             self.change(demand, target, ChangedBy::Fault, env, |copy, _| copy.limit_admitted(most));
@@ -235,8 +256,9 @@ impl Members {
 
     /// Replicas that have been running since before the run began.
     pub(super) fn place(&mut self, binding: &Binding, replicas: Replicas, env: &mut Env) {
-        let running = self.room(binding.demand, binding.target).clamp(0, replicas);
         self.adopt(binding);
+        let (replicas, _) = self.apply_override(binding, replicas);
+        let running = self.room(binding.demand, binding.target).clamp(0, replicas);
         self.change(binding.demand, binding.target, ChangedBy::Member, env, |copy, _| {
             copy.counts = Counts { pending: replicas - running, starting: 0, running };
         });
@@ -245,19 +267,31 @@ impl Members {
     pub(super) fn apply(&mut self, binding: &Binding, replicas: Replicas, env: &mut Env) {
         let (demand, target) = (binding.demand, binding.target);
         let room = self.room(demand, target);
-        let shrinks = replicas < self.counts(demand, target).admitted();
         let adopted = self.adopt(binding);
+        let (replicas, is_reassigned) = self.apply_override(binding, replicas);
+        let shrinks = replicas < self.counts(demand, target).admitted();
         let before = self.counts(demand, target);
         self.change(demand, target, ChangedBy::Sync, env, |copy, env| {
             copy.limit_admitted(replicas);
             copy.counts.pending = replicas - copy.counts.admitted();
             copy.start(demand, room, env);
         });
-        if adopted && self.counts(demand, target) == before {
-            env.facts.push(Fact::Replicas { demand, target, before, after: before, changed_by: ChangedBy::Sync });
+        if (adopted || is_reassigned) && self.counts(demand, target) == before {
+            self.note_same_counts(demand, target, env);
         }
         if shrinks {
             self.admit_waiting(target, env);
+        }
+    }
+
+    /// The count that the copy gets, and whether that now stands for another assignment.
+    fn apply_override(&mut self, binding: &Binding, assigned: Replicas) -> (Replicas, bool) {
+        let (demand, target) = (binding.demand, binding.target);
+        match (self.catalog.demands[demand].overrides.get(target), self.position(demand, target)) {
+            (Some(count), Ok(index)) => {
+                (count, self.copies[demand][index].overridden.replace(assigned) != Some(assigned))
+            }
+            _ => (assigned, false),
         }
     }
 
@@ -307,6 +341,9 @@ impl Members {
 
     fn drop_copy(&mut self, demand: DemandId, target: TargetId, changed_by: ChangedBy, env: &mut Env) {
         self.report_copy(demand, target);
+        if self.copy(demand, target).is_some_and(|copy| copy.overridden.is_some() && copy.counts.total() == 0) {
+            self.note_same_counts(demand, target, env);
+        }
         self.change(demand, target, changed_by, env, |copy, _| copy.counts = Counts::default());
         if let Ok(index) = self.position(demand, target) {
             self.copies[demand].remove(index);

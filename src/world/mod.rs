@@ -1,6 +1,7 @@
 //! The simulated world, in three layers: [`members`] are the truth, the [`hub`] stores records, and the profile's
 //! controllers act on their own views of those. The [`driver`] plays the scenario against them.
 
+mod calls;
 mod chooser;
 mod control_loop;
 mod control_plane_faults;

@@ -3,8 +3,10 @@
 use super::chooser::{ChoiceKind, Draws};
 use super::control_plane_faults::ControlPlaneFaults;
 use super::env::{Env, Event};
-use crate::fleet::{Actor, Change, ControllerName, DemandId, IdMap, Records, Subject, TargetId, Time};
-use crate::runtime::{ControllerRuntime, Host, Task};
+use crate::fleet::{
+    Actor, Change, ControllerName, DemandId, DemandKind, IdMap, Records, Subject, TargetId, TargetKind, Time,
+};
+use crate::runtime::{ControllerRuntime, Host, Interest, OwnWrites, Task};
 use crate::trace::Fact;
 
 pub struct Process {
@@ -47,6 +49,25 @@ fn about_change<'a>(kind: ChoiceKind, change: &Change, env: &'a mut Env) -> Draw
     }
 }
 
+/// One change, with its author and the first change of the same write.
+#[derive(Clone, Copy)]
+pub struct Written<'a> {
+    pub by: Actor,
+    pub change: &'a Change,
+    pub first: &'a Change,
+}
+
+/// The kind of demand that the record is there for.
+fn served_kind(change: &Change, hub: &Records) -> DemandKind {
+    match change {
+        Change::Target { new, .. } if new.kind == TargetKind::Shard => DemandKind::Workspace,
+        Change::Target { new, .. } if new.spec.purposes.is_empty() => DemandKind::Workload,
+        Change::Target { .. } => DemandKind::Request,
+        Change::Demand { new, .. } => new.kind(),
+        Change::Binding { new, .. } => hub.demand_kind(new.demand),
+    }
+}
+
 impl Process {
     pub fn new(name: ControllerName, index: u8) -> Self {
         Self { name, index, epoch: 0, runtime: None, occurrences: Default::default() }
@@ -76,23 +97,25 @@ impl Process {
     }
 
     /// Sends it a watch event, if it wants one.
-    pub fn notify(&mut self, by: Actor, change: &Change, hub: &Records, faults: &ControlPlaneFaults, env: &mut Env) {
-        let name = self.name;
+    pub fn notify(&mut self, written: Written<'_>, hub: &Records, faults: &ControlPlaneFaults, env: &mut Env) {
+        let (name, Written { by, change, first }) = (self.name, written);
         let Some((runtime, mut host)) = self.running(env) else { return };
-        if !runtime.observe(change, hub) {
+        let interest = runtime.observe(change, hub);
+        if interest == Interest::None {
             return;
         }
-        if by == Actor::Controller(name) {
-            // The hub's answer to a write tells the writer the result.
-            return runtime.receive_now(change, hub, &mut host);
+        if by == Actor::Controller(name) && runtime.config().own_writes[served_kind(change, hub)] == OwnWrites::AtOnce {
+            return runtime.receive_now(change, interest, hub, &mut host);
         }
+        let is_whole = matches!(by, Actor::Controller(_)) && runtime.config().sees_writes_whole();
+        let timed_as = if is_whole { first } else { change };
         let lag = faults
             .lag(name, change.kind())
-            .map(|lag| about_change(ChoiceKind::Lag, change, host.env).by(name).delay(lag));
+            .map(|lag| about_change(ChoiceKind::Lag, timed_as, host.env).by(name).delay(lag));
         let watch = host.env.timing.watch;
         let arrival = host.now()
-            + about_change(ChoiceKind::Watch, change, host.env).by(name).delay(watch)
+            + about_change(ChoiceKind::Watch, timed_as, host.env).by(name).delay(watch)
             + lag.unwrap_or_default();
-        runtime.send(change, arrival, &mut host);
+        runtime.send(change, interest, arrival, &mut host);
     }
 }

@@ -1,13 +1,13 @@
 //! The world as a whole, one event at a time.
 
 use super::chooser::Chooser;
-use super::control_loop;
 use super::driver::Driver;
 use super::env::{Event, Focus};
 use super::invariants::{Checked, Invariants};
 use super::reports::Reports;
 use super::state::State;
 use super::truth::Truth;
+use super::{calls, control_loop};
 use crate::fleet::{Name, Stats, Time, Verb};
 use crate::scenario::Plan;
 use crate::scheduler::SchedulerFactory;
@@ -34,15 +34,10 @@ impl<'a> World<'a> {
     ) -> Self {
         let mut state = State::new(plan, chooser, make_scheduler, focus);
         let driver = Driver::start(&mut state);
+        let reports = Reports::start(&mut state);
         control_loop::start(&mut state);
         control_loop::schedule_resync(&mut state.env);
-        let mut world = Self {
-            state,
-            driver,
-            reports: Reports::default(),
-            invariants: Invariants::default(),
-            is_scheduler_outside: false,
-        };
+        let mut world = Self { state, driver, reports, invariants: Invariants::default(), is_scheduler_outside: false };
         world.check_event(0);
         world
     }
@@ -59,13 +54,13 @@ impl<'a> World<'a> {
         let earlier_facts = state.env.facts.len();
         match event {
             Event::Driver(event) => self.driver.handle(event, state),
-            Event::Heartbeat(target) => self.reports.heartbeat(target, state),
-            Event::CopyReport(target) => self.reports.copy_report(target, state),
+            Event::Report(event) => self.reports.handle(event, state),
             Event::Started { demand, target } => state.members.finish_starting(demand, target, &mut state.env),
             Event::Provisioned(target) => state.members.finish_provisioning(target, &mut state.env),
             Event::Resync => control_loop::resync(state),
             Event::Controller { index, epoch, task } => control_loop::run_task(state, index.into(), epoch, task),
         }
+        calls::resume(state);
         control_loop::run_queues(state);
         self.reports.schedule(state);
         self.check_event(earlier_facts);

@@ -1,14 +1,17 @@
 //! The three layers together, and what follows in them from a write to the hub.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::chooser::Chooser;
 use super::control_plane_faults::ControlPlaneFaults;
 use super::env::{Env, Focus};
 use super::hub::Hub;
 use super::manifests::Manifests;
 use super::members::Members;
-use super::process::Process;
+use super::process::{Process, Written};
 use super::target_faults::TargetFaults;
-use crate::fleet::{Actor, Change, DemandId, Origin, TargetId};
+use crate::fleet::{Actor, Change, Demand, DemandId, Origin, TargetId};
+use crate::runtime::CallKey;
 use crate::scenario::Plan;
 use crate::scheduler::SchedulerFactory;
 use crate::trace::Fact;
@@ -23,6 +26,8 @@ pub struct State<'a> {
     pub manifests: Manifests,
     pub target_faults: TargetFaults,
     pub control_plane_faults: ControlPlaneFaults,
+    /// By member, each with the position of its controller.
+    pub hanging_calls: BTreeMap<TargetId, BTreeSet<(usize, CallKey)>>,
 }
 
 impl<'a> State<'a> {
@@ -48,6 +53,7 @@ impl<'a> State<'a> {
             manifests: Manifests::new(plan),
             target_faults: TargetFaults::default(),
             control_plane_faults: ControlPlaneFaults::default(),
+            hanging_calls: BTreeMap::new(),
         }
     }
 
@@ -60,7 +66,12 @@ impl<'a> State<'a> {
                 self.env.choices.add_target(new.id, &new.name);
             }
             for process in &mut self.processes {
-                process.notify(by, change, self.hub.records(), &self.control_plane_faults, &mut self.env);
+                process.notify(
+                    Written { by, change, first: &changes[0] },
+                    self.hub.records(),
+                    &self.control_plane_faults,
+                    &mut self.env,
+                );
             }
         }
         for change in changes.drain(..) {
@@ -75,6 +86,9 @@ impl<'a> State<'a> {
             Change::Target { old: None, new, .. } if new.origin == Origin::OnDemand => {
                 self.target_faults.record_made(new);
                 self.members.report_everything(new.id, self.hub.records().demands_on(new.id));
+            }
+            Change::Target { new, gone: true, .. } if new.spec.leaving => {
+                self.members.leave(new.id, &mut self.env);
             }
             Change::Target { new, gone: true, .. } if new.is_terminating() || new.origin == Origin::Declared => {
                 self.destroy_member(new.id);
@@ -104,7 +118,9 @@ impl<'a> State<'a> {
             return record.is_deleting();
         }
         let Some(planned) = self.plan.demands.get(usize::from(id)) else { return false };
-        self.hub.put_demand(self.manifests.create(&planned.record));
+        let record = self.manifests.create(&planned.record);
+        let annotation = self.plan.profile.first_annotation(&record, self.env.since());
+        self.hub.put_demand(Demand { annotation, ..record });
         self.publish(Actor::Driver);
         true
     }

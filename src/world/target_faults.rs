@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::env::FaultId;
 use super::members::Condition;
 use crate::fleet::{IdMap, Taint, Target, TargetId, TargetSpec, Time};
-use crate::scenario::TargetChange;
+use crate::scenario::{Outage, TargetChange};
 
 #[derive(Clone, Debug, Default)]
 pub struct TargetState {
@@ -34,10 +34,15 @@ impl TargetState {
                 spec.labels.retain(|key, _| !remove.contains(key));
                 spec.labels.extend(set.clone());
             }
-            TargetChange::Partition => condition.partitioned = true,
-            TargetChange::Heal => condition.partitioned = false,
-            TargetChange::Crash => condition.crashed = true,
-            TargetChange::Recover => condition.crashed = false,
+            TargetChange::Partition(outage) => {
+                (condition.partitioned, condition.partition_hangs) = (true, *outage == Outage::Hangs)
+            }
+            TargetChange::Heal => (condition.partitioned, condition.partition_hangs) = (false, false),
+            TargetChange::Crash(outage) => {
+                (condition.crashed, condition.crash_hangs) = (true, *outage == Outage::Hangs)
+            }
+            TargetChange::Recover => (condition.crashed, condition.crash_hangs) = (false, false),
+            TargetChange::Leave => spec.leaving = true,
             TargetChange::Resize(amounts) => condition.capacity = condition.capacity.clone().with(amounts),
             TargetChange::SetApis(apis) => condition.apis = apis.clone(),
         }
@@ -68,14 +73,26 @@ impl TargetFaults {
         use TargetChange::{Crash, Heal, Partition, Recover, Resize, SetApis};
         let history = &mut self.0[record.id];
         history.base.spec = Arc::clone(&record.spec);
-        history.changes.retain(|(_, it, _)| matches!(it, Partition | Heal | Crash | Recover | Resize(_) | SetApis(_)));
+        history
+            .changes
+            .retain(|(_, it, _)| matches!(it, Partition(_) | Heal | Crash(_) | Recover | Resize(_) | SetApis(_)));
     }
 
     /// Takes in what a controller wrote on the record, without making the changes in force permanent.
     pub fn record_rewritten(&mut self, old: &Target, new: &Target) {
         let base = Arc::make_mut(&mut self.0[new.id].base.spec);
-        let TargetSpec { labels, taints, properties, purposes, cordoned, draining, drain_began, profile_data } =
-            &*new.spec;
+        let TargetSpec {
+            labels,
+            taints,
+            properties,
+            purposes,
+            cordoned,
+            draining,
+            drain_began,
+            profile_data,
+            leaving: _,
+            heartbeat_period: _,
+        } = &*new.spec;
         let old = &*old.spec;
         base.labels.retain(|key, _| labels.contains_key(key) || !old.labels.contains_key(key));
         let changed = labels.iter().filter(|(key, value)| old.labels.get(*key) != Some(*value));

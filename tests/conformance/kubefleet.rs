@@ -133,6 +133,7 @@ pub fn eviction(input: &Value) -> Value {
         let observed = Generation(u32::from(!matches!(word, "" | "none" | "stale_available" | "stale_failed")));
         let status = BindingStatus {
             observed,
+            applied: 1,
             running: matches!(word, "available" | "stale_available").into(),
             ..BindingStatus::default()
         };

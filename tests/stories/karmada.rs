@@ -18,15 +18,17 @@ fn free_capacity_does_not_release_a_parked_workload() {
 }
 
 #[test]
-fn a_graceful_eviction_keeps_the_old_copy_until_the_new_one_runs() {
+fn a_graceful_eviction_keeps_the_old_copy_only_if_its_replacement_goes_to_an_empty_cluster() {
     let story = r#"cluster = [{ name = "a" }, { name = "b" }]
         scheduler.karmada.failover = true
-        workload = [{ name = "web", replicas = 4, placed = { a = 2, b = 2 } }]
+        workload = [{ name = "web", replicas = 4, placed = { b = 4 } }]
         event = [{ at = "5m", action = "taint", cluster = "b", taints = "x:NoExecute" }]
         expect = { running.web = { a = 4 }, min_running.web = 4 }"#;
     passes(story, &[]);
-    passes(story, &["scheduler.karmada.purge=directly", "expect.min_running.web=2", "expect.disruption=1"]);
-    passes(story, &["scheduler.karmada.failover=false", "expect.running.web={ a = 2, b = 2 }"]);
+    passes(story, &["scheduler.karmada.purge=directly", "expect.min_running.web=0", "expect.disruption=1"]);
+    passes(story, &["scheduler.karmada.failover=false", "expect.running.web={ a = 0, b = 4 }"]);
+    let holder = "workload.web.placed={ a = 2, b = 2 }";
+    passes(story, &[holder, "expect.min_running.web=2", "expect.disruption=1"]);
 }
 
 #[test]
@@ -34,9 +36,9 @@ fn a_toleration_puts_failover_off() {
     let story = r#"cluster = [{ name = "a" }, { name = "b" }]
         scheduler.karmada.failover = true
         duration = "1h"
-        workload = [{ name = "web", replicas = 4, placed = { a = 2, b = 2 }, tolerations = { taint = "x", for = "20m" } }]
+        workload = [{ name = "web", replicas = 4, placed = { b = 4 }, tolerations = { taint = "x", for = "20m" } }]
         event = [{ at = "5m", action = "taint", cluster = "b", taints = "x:NoExecute" }]
-        assert = [{ at = "24m59s", bindings = 2 }, { at = "26m", bindings = 1 }]
+        assert = [{ at = "24m59s", running.web = { b = 4 } }, { at = "26m", running.web = { a = 4 } }]
         expect = { running.web = { a = 4 } }"#;
     passes(story, &[]);
 }
@@ -98,7 +100,10 @@ fn a_drain_works_with_and_without_failover() {
         event = [{ at = "5m", action = "drain", cluster = "b" }]
         expect = { running.web = { a = 4 }, min_running.web = 2 }"#;
     passes(story, &[]);
-    passes(story, &["scheduler.karmada.failover=true", "expect.min_running.web=4"]);
+    passes(
+        story,
+        &["scheduler.karmada.failover=true", "workload.web.placed={ a = 0, b = 4 }", "expect.min_running.web=4"],
+    );
 }
 
 #[test]

@@ -54,12 +54,19 @@ fn a_fixed_placement_cannot_be_drained() {
 }
 
 #[test]
-fn back_to_back_evictions_keep_to_the_budget() {
+fn back_to_back_evictions_overrun_the_budget_unless_bindings_are_read_live() {
     let story = r#"cluster = [{ name = "a" }, { name = "b" }]
         workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { a = 1, b = 1 }, budget = { min_available = 1 } }]
         event = [{ at = "5m", action = "evict", workload = "web", cluster = ["a", "b"] }]
         expect = { min_running.web = 1, metrics.replicas_stopped = 1, running.web = 2 }"#;
-    passes(story, &[]);
+    passes(story, &["controller.eviction.reads=live"]);
+    let overrun = [
+        "timing.watch=50ms",
+        "expect.min_running.web=0",
+        "expect.metrics.replicas_stopped=2",
+        "expect.budget_violation=1",
+    ];
+    passes(story, &overrun);
 }
 
 #[test]

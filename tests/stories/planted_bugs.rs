@@ -39,7 +39,10 @@ fn unbind_before_the_replacement_runs(cycle: &Cycle, decision: &mut Decision) {
 }
 
 fn rebind_every_minute(cycle: &Cycle, decision: &mut Decision) {
-    let running = cycle.view.placement(cycle.demand).find(|it| it.is_reported_whole(cycle.demand));
+    let running = cycle
+        .view
+        .placement(cycle.demand)
+        .find(|it| it.has_fresh_status() && it.status.running >= it.share(cycle.demand));
     if let Some(binding) = running.filter(|_| decision.edits.is_empty() && cycle.demand.policy.purpose.is_none()) {
         decision.edits = vec![Edit::Unbind { binding: *binding }, Edit::bind(binding.target, binding.replicas)];
     }

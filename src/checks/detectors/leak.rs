@@ -14,6 +14,7 @@ pub enum Leak {
 impl LastingState for Leak {
     fn holds(self, Truth { hub, members, .. }: Truth<'_>) -> bool {
         match self {
+            Self::Copy(demand, target) if members.get(target).has_left => members.counts(demand, target).running > 0,
             Self::Copy(demand, target) => {
                 hub.bindings_on(demand, target).is_empty()
                     && members.counts(demand, target).running > 0
@@ -30,6 +31,10 @@ impl LastingState for Leak {
                         .any(|it| hub.demand(it.demand).is_some_and(|request| it.serves(request)))
             }
         }
+    }
+
+    fn can_be_avoided(self, truth: Truth<'_>) -> bool {
+        !matches!(self, Self::Copy(_, target) if truth.members.get(target).has_left)
     }
 
     fn affected_by(fact: &Fact, truth: Truth<'_>, mut check: impl FnMut(Self)) {
@@ -63,6 +68,7 @@ impl LastingState for Leak {
         };
         let mut finding = Finding::new(FindingKind::Leak, cause, subject, since).on(hub.target_name(target));
         finding.detail.have = have;
+        finding.detail.has_left = members.get(target).has_left;
         Some(finding)
     }
 }

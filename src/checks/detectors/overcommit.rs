@@ -29,8 +29,9 @@ pub struct Overcommits {
 }
 
 impl Overcommits {
-    fn counted(&self, binding: &Binding) -> Replicas {
-        if binding.is_live() { binding.replicas.unwrap_or(self.demand_replicas[binding.demand]).max(0) } else { 0 }
+    fn counted(&self, hub: &Records, binding: &Binding) -> Replicas {
+        let count = hub.catalog().demands[binding.demand].overrides.get(binding.target).or(binding.replicas);
+        if binding.is_live() { count.unwrap_or(self.demand_replicas[binding.demand]).max(0) } else { 0 }
     }
 
     fn assign(&mut self, hub: &Records, demand: DemandId, target: TargetId, replicas: Replicas) {
@@ -44,7 +45,9 @@ impl Overcommits {
 
     fn follow_demand(&mut self, hub: &Records, demand: &Demand) {
         let rise = demand.replicas - std::mem::replace(&mut self.demand_replicas[demand.id], demand.replicas);
-        for binding in hub.bindings(demand.id).iter().filter(|it| rise != 0 && it.is_live() && it.replicas.is_none()) {
+        let overrides = &hub.catalog().demands[demand.id].overrides;
+        let follows = |it: &&Binding| it.is_live() && it.replicas.or(overrides.get(it.target)).is_none();
+        for binding in hub.bindings(demand.id).iter().filter(|it| rise != 0 && follows(it)) {
             self.assign(hub, demand.id, binding.target, rise);
         }
     }
@@ -92,8 +95,8 @@ impl Detector for Overcommits {
         for fact in facts {
             match fact {
                 Fact::Write { change: Change::Binding { old, new, gone }, by } => {
-                    let rise =
-                        if *gone { 0 } else { self.counted(new) } - old.as_ref().map_or(0, |old| self.counted(old));
+                    let rise = if *gone { 0 } else { self.counted(hub, new) }
+                        - old.as_ref().map_or(0, |old| self.counted(hub, old));
                     if rise != 0 {
                         self.assign(hub, new.demand, new.target, rise);
                         self.end_if_resolved(new.target, context);

@@ -60,13 +60,13 @@ pub fn assigned(binding: &Binding, demand: &Demand) -> Replicas {
 /// The demand's replicas on the target. Those of an earlier demand of that name do not count.
 pub fn replicas_on(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Counts {
     let copy = truth.members.copy(demand.id, target).filter(|copy| copy.owner == demand.incarnation);
-    copy.map(|copy| copy.counts).unwrap_or_default()
+    copy.map(|copy| copy.as_assigned()).unwrap_or_default()
 }
 
 /// Its copies on targets that the hub has a record of.
 pub fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = (&'a Target, Counts)> + Clone {
     let own = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
-    own.filter_map(move |copy| Some((&**truth.hub.target(copy.target)?, copy.counts)))
+    own.filter_map(move |copy| Some((&**truth.hub.target(copy.target)?, copy.as_assigned())))
 }
 
 /// The alternative in which most of its replicas run, on reachable members first. Absent if none runs in any.

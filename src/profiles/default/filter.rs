@@ -21,7 +21,8 @@ impl Filter {
 
     /// Why even the replicas that are there should leave.
     pub fn eviction_reason(&self, policy: &Policy, target: &Target) -> Option<Rejection> {
-        let filtered = target.is_terminating() && self.safeguards.terminating == Some(Terminating::Filter);
+        let filtered = target.is_terminating()
+            && (target.spec.leaving || self.safeguards.terminating == Some(Terminating::Filter));
         (policy.mismatch(target))
             .or_else(|| self.lacks_api(policy, target).then_some(Rejection::MissingApi))
             .or_else(|| filtered.then_some(Rejection::Terminating))

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::descheduler::Descheduler;
+use super::failover;
 use super::failover::{FAILOVER, Failover};
 use super::keys::KarmadaSettings;
 use super::options::{Options, Purge};
@@ -11,16 +12,21 @@ use crate::controllers::eviction::EvictionRules;
 use crate::controllers::lifecycle::{LeaveRules, Progress, Step};
 use crate::controllers::migration::MigrationController;
 use crate::controllers::scheduling::SchedulingRules;
-use crate::controllers::sync::{self, SyncRules};
+use crate::controllers::sync::{self, OnUnready, SyncRules};
 use crate::fleet::{
-    Binding, BindingState, ControllerName, Demand, DemandKind, Duration, Effect, Records, Replicas, Taint, Target, Time,
+    Binding, BindingState, BindingStatus, ControllerName, Demand, DemandKind, Duration, Effect, Generation, Records,
+    Replicas, Taint, Target, Time,
 };
-use crate::profile::{ControlPlane, Settings, Timing};
-use crate::runtime::{Backoff, Call, QueueConfig, Rate};
+use crate::profile::{Calls, ControlPlane, CopyReports, Settings, Timing};
+use crate::runtime::{Backoff, Call, ControllerConfig, Pace, QueueConfig, Rate};
 
 const PROBE: Duration = Duration::seconds(10);
 /// How long probes have to disagree with the `Ready` condition before it changes.
 const THRESHOLD: Duration = Duration::seconds(30);
+/// For any call to a member, probes included.
+const REQUEST_TIMEOUT: Duration = Duration::seconds(32);
+/// Of the controllers that apply work and probe clusters.
+const WORKERS: u32 = 5;
 const NOT_READY: &str = "cluster.karmada.io/not-ready";
 
 pub fn timing() -> Timing {
@@ -34,21 +40,40 @@ pub fn build(shared: &Settings, own: &KarmadaSettings, taint_after: Duration) ->
     plane.rules[DemandKind::Workload] = Arc::new(rules);
     plane.health.ready_after = THRESHOLD;
     plane.health.taints.push((Duration::ZERO, Taint::new(NOT_READY, "", Effect::NoSchedule)));
-    plane.copy_reports = Some(Duration::seconds(1));
+    plane.members.copy_reports = CopyReports::Every(Duration::seconds(1));
+    plane.members.calls = Calls::Push { timeout: REQUEST_TIMEOUT };
+    plane.members.probe_timeout = Some(REQUEST_TIMEOUT);
+    let (queue, single) =
+        (QueueConfig { waits_for_calls: true, ..QueueConfig::client_go(WORKERS) }, QueueConfig::client_go(1));
+    plane.configure(ControllerName::SCHEDULER, |it| it.set_upstream(DemandKind::Workload, scheduler_queue()));
+    plane.configure(ControllerName::SYNC, |it| it.set_upstream(DemandKind::Workload, queue));
+    plane.configure(ControllerName::HEALTH, |it| *it = ControllerConfig::cached(queue).only_targets());
+    plane.retry_delay = queue.backoff.max;
     plane.deletion_delay = own.eviction_timeout;
-    plane.add_lifecycle(rules);
-    plane.add(ControllerName::ROLLOUT, move || {
+    plane.add_lifecycle(ControllerConfig::cached(queue), rules);
+    plane.add(ControllerName::ROLLOUT, ControllerConfig::cached(single), move || {
         DelayedDeletionController(move |view: &Records, demand: &Demand| rules.purge_delay(view, demand))
     });
     if own.failover {
         plane.health.taints.push((taint_after, Taint::new(NOT_READY, "", Effect::NoExecute)));
-        plane.add(FAILOVER, Failover::default);
+        plane.add(FAILOVER, ControllerConfig::cached(failover::queue()), Failover::default);
     }
     if own.descheduler {
         plane.late_controllers = &[ControllerName::MIGRATION];
-        plane.add(ControllerName::MIGRATION, || MigrationController::new(Descheduler));
+        plane
+            .add(ControllerName::MIGRATION, ControllerConfig::cached(single), || MigrationController::new(Descheduler));
     }
     plane
+}
+
+fn scheduler_queue() -> QueueConfig {
+    QueueConfig {
+        backoff: Backoff { base: Duration::seconds(1), max: Duration::seconds(10) },
+        add_resets_backoff: true,
+        // 40 requests a second with a burst of 60, and two requests for each result.
+        pace: Pace::Requests(Rate::new(20.0, 30)),
+        ..QueueConfig::serial()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -58,11 +83,15 @@ struct Rules {
 }
 
 impl Rules {
-    /// Graceful eviction keeps the old copy until the workload runs in full elsewhere, or until the timeout.
+    /// Graceful eviction keeps the old copy until every cluster of the new result is reported healthy, or until the
+    /// timeout. Nothing checks that a report is about the new count, so a cluster that held a copy before passes at once.
     fn purge_delay(self, view: &Records, demand: &Demand) -> Duration {
+        let is_healthy = |BindingStatus { observed, applied, running, .. }: BindingStatus| {
+            observed > Generation::default() && running >= applied
+        };
         let is_replaced = || {
             !view.bindings(demand.id).iter().any(Binding::is_unacknowledged)
-                && view.placement(demand).all(|binding| binding.is_reported_whole(demand))
+                && view.placement(demand).all(|binding| is_healthy(binding.status))
                 && view.placement(demand).map(|binding| binding.share(demand)).sum::<Replicas>() >= demand.wanted()
         };
         if self.purge == Purge::Directly || is_replaced() { Duration::ZERO } else { self.eviction_timeout }
@@ -70,16 +99,6 @@ impl Rules {
 }
 
 impl SchedulingRules for Rules {
-    fn queue(&self) -> QueueConfig {
-        QueueConfig {
-            backoff: Backoff { base: Duration::seconds(1), max: Duration::seconds(10) },
-            add_resets_backoff: true,
-            // 40 requests a second with a burst of 60, and two requests for each result.
-            write_rate: Some(Rate { every: Duration::millis(50), burst: 30 }),
-            ..QueueConfig::serial()
-        }
-    }
-
     fn priority(&self, demand: &Demand) -> Option<i32> {
         Some(Options::of(&demand.policy).priority)
     }
@@ -91,6 +110,10 @@ impl SchedulingRules for Rules {
 
 /// A direct purge removes the old copy before any new one is applied, on whichever cluster.
 impl SyncRules for Rules {
+    fn on_unready(&self) -> OnUnready {
+        OnUnready::Fail
+    }
+
     fn inherits_copies(&self) -> bool {
         self.purge == Purge::Gracefully
     }
@@ -127,7 +150,7 @@ impl EvictionRules for Rules {
         Some(binding.unscheduled(now, true))
     }
 
-    fn drains(&self, _round: u32, _target: &Target, _now: Time) -> bool {
+    fn drains(&self, _: &Records, _: &Demand, _round: u32, _target: &Target, _now: Time) -> bool {
         false
     }
 }

@@ -1,5 +1,6 @@
 //! Karmada's general estimator: how many more replicas a cluster's last summary has room for.
 
+use super::grades;
 use super::options::{ClusterOptions, Grade};
 use crate::fleet::{Amount, Demand, Records, Replicas, ResourceId, ResourceRequests, Target};
 
@@ -13,10 +14,10 @@ fn has_requirements(request: &ResourceRequests) -> bool {
 
 /// Anything else is propagated as a ConfigMap would be.
 pub(super) fn is_workload(view: &Records, demand: &Demand) -> bool {
-    demand.replicas > 0 || has_requirements(view.request(demand.id))
+    demand.replicas > 0 || has_requirements(view.scheduler_request(demand.id))
 }
 
-pub fn estimate(target: &Target, request: &ResourceRequests) -> Replicas {
+pub fn estimate(view: &Records, target: &Target, request: &ResourceRequests) -> Replicas {
     let report = &target.report;
     let fit = |resource: ResourceId, each: Amount| match report.capacity.get(resource) {
         Amount::UNLIMITED => UNLIMITED,
@@ -26,14 +27,15 @@ pub fn estimate(target: &Target, request: &ResourceRequests) -> Replicas {
         }
     };
     let needs = || request.iter().filter(|(resource, each)| *resource != ResourceId::PODS && *each > Amount::ZERO);
-    let on_nodes = |grade: &Grade| {
+    let on_nodes = |(grade, nodes): (&Grade, i64)| {
         let fits = needs()
             .map(|(resource, each)| grade.floor.get(resource).unwrap_or_default().as_millis() / each.as_millis());
-        grade.nodes * fits.fold(PODS_ON_A_NODE, Replicas::min)
+        nodes * fits.fold(PODS_ON_A_NODE, Replicas::min)
     };
     let by_resources = match target.spec.profile_data.get::<ClusterOptions>() {
-        Some(ClusterOptions { grades }) if !grades.is_empty() && has_requirements(request) => {
-            grades.iter().map(on_nodes).sum()
+        Some(options) if !options.grades.is_empty() && has_requirements(request) => {
+            let counts = grades::count(options, &view.catalog().targets[target.id].initial_load, report);
+            options.grades.iter().zip(counts).map(on_nodes).sum()
         }
         _ => needs().map(|(resource, each)| fit(resource, each)).fold(UNLIMITED, Replicas::min),
     };

@@ -2,11 +2,16 @@
 
 use super::options::drain_taint;
 use crate::fleet::{
-    Change, ControllerName, DemandKind, Duration, Effect, Policy, RecordKind, Records, Subject, Taint, Target, Time,
+    Change, ControllerName, DemandKind, Duration, Effect, Policy, Records, Subject, Taint, Target, Time,
 };
-use crate::runtime::{Controller, EventContext, Job, Op, QueueConfig, Queues, Rate, Read, ReconcileContext, Requeue};
+use crate::runtime::{Controller, EventContext, Job, Op, Pace, QueueConfig, ReconcileContext, Requeue};
 
 pub const FAILOVER: ControllerName = ControllerName::new(8, "failover");
+
+/// Three workers, each of which rests for the inverse of `--resource-eviction-rate`, 0.5.
+pub fn queue() -> QueueConfig {
+    QueueConfig { pace: Pace::Rest(Duration::seconds(2)), ..QueueConfig::client_go(3) }
+}
 
 pub struct Failover {
     drain_taint: Taint,
@@ -35,23 +40,16 @@ impl Failover {
 }
 
 impl Controller for Failover {
-    fn reads(&self, _kind: RecordKind) -> Read {
-        Read::Live
-    }
-
-    /// Three workers, each of which sleeps for 2 s after every binding.
-    fn queues(&self) -> Queues {
-        let write_rate = Some(Rate { every: Duration::millis(667), burst: 3 });
-        Queues::One(QueueConfig { workers: 3, write_rate, ..QueueConfig::default() })
-    }
-
     fn watches(&self, view: &Records, change: &Change) -> bool {
         let is_tainted = |target: &Target| self.no_execute_taints(target).next().is_some();
         match change {
             Change::Target { old, new, .. } => {
                 is_tainted(new) && old.as_ref().is_none_or(|old| old.filters_differently(new))
             }
-            Change::Demand { old, new, .. } => old.as_ref().is_some_and(|old| old.policy.id != new.policy.id),
+            Change::Demand { old, new, .. } => {
+                old.as_ref().is_some_and(|old| old.policy.id != new.policy.id)
+                    && view.placement(new).filter_map(|it| view.target(it.target)).any(|it| is_tainted(it))
+            }
             Change::Binding { old, new, .. } => {
                 old.is_none() && view.target(new.target).is_some_and(|it| is_tainted(it))
             }
@@ -74,10 +72,13 @@ impl Controller for Failover {
             let target = view.target(binding.target)?;
             Some((self.due(&demand.policy, target)?, binding.unscheduled(now, target.spec.draining)))
         });
+        let has_more = deadlines.clone().nth(1).is_some();
         match deadlines.min_by_key(|(due, binding)| (*due, view.rank(binding.target))) {
             None => Job::default(),
             Some((due, _)) if due > now => Job::requeue(Requeue::At(due)),
-            Some((_, unscheduled)) => Job::one_by_one([Op::PutBinding(unscheduled)], Requeue::Now),
+            Some((_, unscheduled)) => {
+                Job::one_by_one([Op::PutBinding(unscheduled)], if has_more { Requeue::Now } else { Requeue::Never })
+            }
         }
     }
 }

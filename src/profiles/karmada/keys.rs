@@ -1,7 +1,7 @@
 //! The `karmada` sub-tables.
 
 use super::options::{Affinity, ClusterOptions, Grade, Options, Purge, Strategy};
-use crate::fleet::{Amount, Duration, Name};
+use crate::fleet::{Amount, Capacity, Duration, Name, ResourceId};
 use crate::keys::{
     Flatten, Identifier, Map, ReplicaCount, Resolver, Result, TermKeys, TermOrSelector, Text, Whole, Written, choice,
     keys,
@@ -94,8 +94,12 @@ impl WorkloadKeys {
 }
 
 impl ClusterKeys {
-    pub fn resolve(&self, resolver: &mut Resolver) -> Result<ClusterOptions> {
+    /// `capacity` has been scaled by `capacity_scale`, and the counts of nodes have not.
+    pub fn resolve(&self, capacity: &Capacity, resolver: &mut Resolver) -> Result<ClusterOptions> {
         let grade = |it: &GradeKeys| Ok(Grade { nodes: it.nodes, floor: resolver.resources.request(&it.free)? });
-        Ok(ClusterOptions { grades: self.models.iter().map(grade).collect::<Result<_>>()? })
+        let mut grades: Vec<Grade> = self.models.iter().map(grade).collect::<Result<_>>()?;
+        grades.sort_by_key(|it| [ResourceId::CPU, ResourceId::MEMORY].map(|resource| it.floor.get(resource)));
+        let written = capacity.limits().map(|(resource, limit)| (resource, resolver.resources.unscaled(limit)));
+        Ok(ClusterOptions { grades, capacity: capacity.clone().with(&written.collect()) })
     }
 }

@@ -7,6 +7,7 @@ mod descheduler;
 pub mod estimate;
 mod failover;
 mod filter;
+mod grades;
 mod import;
 mod keys;
 pub mod options;

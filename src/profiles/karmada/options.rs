@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::fleet::{Effect, Mode, Name, Policy, ResourceRequests, Taint, Target, Term};
+use crate::fleet::{Capacity, Effect, Mode, Name, Policy, ResourceRequests, Taint, Target, Term};
 
 /// What happens to the old copy when a binding is evicted from a cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -85,5 +85,8 @@ pub struct Grade {
 
 #[derive(Clone, Debug, Default)]
 pub struct ClusterOptions {
+    /// Lowest first.
     pub grades: Vec<Grade>,
+    /// What the cluster had when its nodes were counted.
+    pub capacity: Capacity,
 }

@@ -7,10 +7,11 @@ use super::import::IMPORTER;
 use super::keys::{ClusterKeys, KarmadaSettings, WorkloadKeys};
 use super::options::Options;
 use super::scheduler::KarmadaScheduler;
+use super::triggers::LastPass;
 use super::{control_plane, rules, warnings};
-use crate::fleet::{ControllerName, DemandKind, Duration, Policy, PolicyEdit, ProfileData, Target};
+use crate::fleet::{ControllerName, Demand, DemandKind, Duration, Policy, PolicyEdit, ProfileData, Records, Target};
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
-use crate::profile::{ControlPlane, Profile, Registration, Settings, Setup, WrittenSettings};
+use crate::profile::{ControlPlane, PlacedUnder, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
@@ -55,6 +56,13 @@ impl Profile for Karmada {
         }
     }
 
+    fn initial_memo(&self, view: &Records, demand: &Demand, under: Option<PlacedUnder>) -> Option<ProfileData> {
+        let record = LastPass::first(view, demand);
+        let applied = record.applied.clone().filter(|_| under != Some(PlacedUnder::EarlierPolicy));
+        (demand.kind() == DemandKind::Workload && record.succeeded)
+            .then(|| ProfileData::new(LastPass { applied, ..record }))
+    }
+
     fn workload_defaults(&self) -> ProfileData {
         ProfileData::compared_by_value(Options::default())
     }
@@ -72,13 +80,19 @@ impl Profile for Karmada {
 
     fn resolve_cluster(&self, keys: &Written<ProfileData>, resolver: &mut Resolver, record: &mut Target) -> Result<()> {
         let Some(keys) = keys.get::<ClusterKeys>() else { return Ok(()) };
-        Arc::make_mut(&mut record.spec).profile_data = ProfileData::new(keys.resolve(resolver)?);
+        Arc::make_mut(&mut record.spec).profile_data =
+            ProfileData::new(keys.resolve(&record.report.capacity, resolver)?);
         Ok(())
     }
 
     fn warn_of_settings(&self, settings: WrittenSettings<'_>, warnings: &mut Warnings) {
         if !self.own.failover {
             settings.ignores_timing(|keys| &keys.failover, warnings);
+        }
+        let eviction = settings.controllers.iter().find(|(name, _)| **name == ControllerName::EVICTION);
+        if let Some(rate) = eviction.and_then(|(_, keys)| keys.rate.as_ref()) {
+            let message = "this paces only the action `evict`; Karmada's eviction rate is `controller.failover.rate`";
+            warnings.add(rate.key_span(), message.to_owned());
         }
     }
 

@@ -8,7 +8,7 @@ use super::keys::KarmadaSettings;
 use super::options::{Affinity, Options};
 use super::triggers::{self, LastPass, is_due};
 use super::{assign, estimate, problems, select};
-use crate::fleet::{DemandId, Duration, Notes, Outcome, ProfileData, Records, Time};
+use crate::fleet::{Binding, Change, Demand, DemandId, Duration, Mode, Notes, Outcome, ProfileData, Records, Time};
 use crate::profile::Safeguards;
 use crate::scheduler::parts::filter::candidates;
 use crate::scheduler::parts::placement::{self, Placement};
@@ -25,6 +25,20 @@ pub struct KarmadaScheduler {
 impl KarmadaScheduler {
     pub fn new(settings: &KarmadaSettings, safeguards: &Safeguards) -> Self {
         Self { filter: Filter::new(settings, safeguards), keep_empty: settings.keep_empty }
+    }
+
+    /// Whether a duplicate that has its choice of clusters is whole, on clusters that it may stay on. Another pass could
+    /// choose otherwise, since free capacity has changed since the last.
+    fn is_settled(&self, view: &Records, demand: &Demand) -> bool {
+        let has_choice = demand.clusters.is_some() || demand.policy.spread.iter().any(|it| *it.by == *"region");
+        let stays = |it: &Binding| {
+            let target = view.target(it.target).filter(|_| it.share(demand) == demand.replicas);
+            target.is_some_and(|target| self.filter.rejection(view, demand, None, target).is_none())
+        };
+        demand.policy.mode == Mode::Duplicate
+            && has_choice
+            && demand.memo.get::<LastPass>().is_some_and(|it| !it.is_edited(demand) && !it.is_fresh(demand))
+            && view.placement(demand).all(stays)
     }
 
     fn attempt(&self, cycle: &mut Cycle<'_>, affinity: Option<&Affinity>, fresh: bool) -> Result<Placement, Outcome> {
@@ -66,8 +80,14 @@ impl KarmadaScheduler {
 }
 
 impl Scheduler for KarmadaScheduler {
-    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
-        triggers::wake(view, event, woken);
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
+        // The run begins with a hub that has been running, and not with a restart that wakes everything.
+        match event {
+            WakeEvent::Change(Change::Target { old: None, .. }) if now == Time::ZERO => {}
+            WakeEvent::Change(Change::Demand { old: None, new, .. })
+                if now == Time::ZERO && self.is_settled(view, new) => {}
+            _ => triggers::wake(view, event, woken),
+        }
     }
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {

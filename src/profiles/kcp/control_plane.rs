@@ -8,7 +8,7 @@ use crate::controllers::scheduling::SchedulingRules;
 use crate::controllers::sync::SyncRules;
 use crate::fleet::{Binding, ControllerName, Demand, DemandKind, Duration, Records, Target, Time};
 use crate::profile::{ControlPlane, Settings, Timing};
-use crate::runtime::QueueConfig;
+use crate::runtime::{ControllerConfig, QueueConfig};
 
 const WORKERS: u32 = 2;
 /// A copy is removed once more than this has passed since its placement left the sync target.
@@ -24,7 +24,14 @@ pub fn build(shared: &Settings) -> ControlPlane {
     plane.rules[DemandKind::Workspace] = Arc::new(Workspaces);
     plane.conventions.unschedules_first[DemandKind::Workload] = true;
     plane.deletion_delay = REMOVAL_GRACE;
-    plane.add(ControllerName::ROLLOUT, || {
+    let queue = QueueConfig::client_go(WORKERS);
+    for kind in [DemandKind::Workload, DemandKind::Workspace] {
+        plane.configure(ControllerName::SCHEDULER, |it| it.set_upstream(kind, queue));
+    }
+    // The syncer on each cluster fetches its own work, so this queue stands for all of theirs.
+    plane.configure(ControllerName::SYNC, |it| it.set_upstream(DemandKind::Workload, QueueConfig::default()));
+    plane.configure(ControllerName::HEALTH, |it| *it = ControllerConfig::cached(queue).only_targets());
+    plane.add(ControllerName::ROLLOUT, ControllerConfig::cached(queue), || {
         DelayedDeletionController(|_: &Records, _: &Demand| REMOVAL_GRACE + Duration::millis(1))
     });
     plane
@@ -33,10 +40,6 @@ pub fn build(shared: &Settings) -> ControlPlane {
 struct Placements;
 
 impl SchedulingRules for Placements {
-    fn queue(&self) -> QueueConfig {
-        QueueConfig::client_go(WORKERS)
-    }
-
     fn carries_out_drains(&self) -> bool {
         true
     }
@@ -58,18 +61,14 @@ impl EvictionRules for Placements {
         Some(binding.unscheduled(now, true))
     }
 
-    fn drains(&self, _round: u32, _target: &Target, _now: Time) -> bool {
+    fn drains(&self, _: &Records, _: &Demand, _round: u32, _target: &Target, _now: Time) -> bool {
         false
     }
 }
 
 struct Workspaces;
 
-impl SchedulingRules for Workspaces {
-    fn queue(&self) -> QueueConfig {
-        QueueConfig::client_go(WORKERS)
-    }
-}
+impl SchedulingRules for Workspaces {}
 
 impl SyncRules for Workspaces {}
 

@@ -12,7 +12,7 @@ use crate::fleet::{
     Selector, Target,
 };
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
-use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
+use crate::profile::{ControlPlane, Features, PlacedUnder, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
@@ -78,7 +78,7 @@ impl Profile for Kcp {
     }
 
     /// A placement has no count: the whole workload goes to its sync target.
-    fn initial_binding(&self, binding: Binding, policy: &Policy) -> Binding {
+    fn initial_binding(&self, binding: Binding, policy: &Policy, _: Option<PlacedUnder>) -> Binding {
         Binding { replicas: binding.replicas.filter(|_| policy.kind != DemandKind::Workload), ..binding }
     }
 

@@ -12,12 +12,18 @@ use crate::controllers::sync::SyncRules;
 use crate::fleet::{
     Binding, ControllerName, Demand, DemandKind, Duration, Finalizer, Finalizers, Records, Target, Time,
 };
-use crate::profile::{ControlPlane, Settings, Timing};
-use crate::runtime::{Backoff, Call, QueueConfig};
+use crate::profile::{Calls, ControlPlane, CopyReports, Settings, Timing};
+use crate::runtime::{Backoff, Call, ControllerConfig, QueueConfig};
 
 const PROBE: Duration = Duration::seconds(30);
 /// A changed probe result has to last 100 s, and takes effect at the probe after that.
 const THRESHOLD: Duration = PROBE.times(4);
+const PROBE_TIMEOUT: Duration = Duration::seconds(15);
+const DISPATCH_TIMEOUT: Duration = Duration::seconds(30);
+/// From a change of a cluster until all workloads are synced. Each ends with the same 3 s.
+const RESYNC_AFTER_DELETION: Duration = Duration::seconds(3);
+const RESYNC_AFTER_READY: Duration = Duration::seconds(20 + 3);
+const RESYNC_AFTER_LOSS: Duration = Duration::seconds(60 + 3);
 const EVICTION_BAR: Duration = Duration::minutes(60);
 
 pub fn timing() -> Timing {
@@ -29,10 +35,23 @@ pub fn build(shared: &Settings, own: &KubeAdmiralSettings) -> ControlPlane {
     let mut plane = ControlPlane::standard(shared);
     plane.rules[DemandKind::Workload] = Arc::new(rules);
     plane.health.ready_after = THRESHOLD;
-    plane.copy_reports = Some(Duration::seconds(5));
-    plane.add_lifecycle(rules);
+    plane.members.copy_reports = CopyReports::Every(Duration::seconds(5));
+    plane.members.calls = Calls::Push { timeout: DISPATCH_TIMEOUT };
+    plane.members.probe_timeout = Some(PROBE_TIMEOUT);
+    plane.retry_delay = RESYNC_AFTER_READY;
+    let queue = QueueConfig {
+        backoff: Backoff { base: Duration::seconds(5), max: Duration::seconds(60) },
+        after_conflict: Some(Duration::millis(500)),
+        waits_for_calls: true,
+        ..QueueConfig::serial()
+    };
+    for name in [ControllerName::SCHEDULER, ControllerName::SYNC] {
+        plane.configure(name, |it| it.set_upstream(DemandKind::Workload, queue));
+    }
+    plane.configure(ControllerName::HEALTH, |it| *it = ControllerConfig::cached(queue).only_targets());
+    plane.add_lifecycle(ControllerConfig::cached(queue).only_targets(), rules);
     plane.late_controllers = &[ControllerName::MIGRATION];
-    plane.add(ControllerName::MIGRATION, || MigrationController::new(AutoMigration));
+    plane.add(ControllerName::MIGRATION, ControllerConfig::cached(queue), || MigrationController::new(AutoMigration));
     plane
 }
 
@@ -42,14 +61,6 @@ struct Rules {
 }
 
 impl SchedulingRules for Rules {
-    fn queue(&self) -> QueueConfig {
-        QueueConfig {
-            backoff: Backoff { base: Duration::seconds(5), max: Duration::seconds(60) },
-            after_conflict: Some(Duration::millis(500)),
-            ..QueueConfig::serial()
-        }
-    }
-
     fn deletes_in_foreground(&self) -> bool {
         true
     }
@@ -63,6 +74,16 @@ impl SchedulingRules for Rules {
 impl SyncRules for Rules {
     fn waits_for_member(&self, target: &Target, binding: &Binding, _now: Time) -> bool {
         !target.is_terminating() && binding.deletion.is_some_and(|deletion| deletion.with_owner)
+    }
+
+    fn resync_after(&self, old: &Target, new: &Target, gone: bool) -> Option<Duration> {
+        match (old.is_ready(), new.is_ready()) {
+            _ if gone => Some(RESYNC_AFTER_LOSS),
+            _ if old.deleted_at != new.deleted_at => Some(RESYNC_AFTER_DELETION),
+            (false, true) => Some(RESYNC_AFTER_READY),
+            (true, false) => Some(RESYNC_AFTER_LOSS),
+            _ => None,
+        }
     }
 
     fn removes_unbound_copies(&self) -> bool {
@@ -83,7 +104,7 @@ impl EvictionRules for Rules {
         None
     }
 
-    fn drains(&self, _round: u32, _target: &Target, _now: Time) -> bool {
+    fn drains(&self, _: &Records, _: &Demand, _round: u32, _target: &Target, _now: Time) -> bool {
         false
     }
 }

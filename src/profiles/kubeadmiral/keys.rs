@@ -3,7 +3,9 @@
 use schemars::{Schema, SchemaGenerator};
 
 use crate::fleet::Duration;
-use crate::keys::{ByCluster, Defaulted, Format, Node, Reader, ReplicaCount, Result, Written, choice, keys, schema};
+use crate::keys::{
+    ByCluster, Defaulted, Format, Never, Node, Or, Reader, ReplicaCount, Result, Written, choice, keys, schema,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 pub enum Version {
@@ -53,8 +55,10 @@ keys! {
         sticky: bool = false,
         /// Move no replica that need not move
         avoid_disruption: bool = true,
-        /// The changes that schedule it again
-        reschedule_when: Vec<Trigger> = [Trigger::PolicyChanged],
+        /// The changes that schedule it again, or "never" for not even taints and removals
+        reschedule_when: Or<Vec<Trigger>, Never> = vec![Trigger::PolicyChanged],
+        /// Its kind has a replicas path, so a new count schedules it again
+        replicas_path: bool = true,
         /// Move replicas that cannot start
         auto_migration: FlagOrMigration = None,
         /// How replicas are divided

@@ -12,7 +12,9 @@ pub struct Options {
     pub priorities: PerTarget,
     pub sticky: bool,
     pub avoid_disruption: bool,
-    pub reschedule_when: Vec<Trigger>,
+    /// Absent: no change to its policy or to a cluster schedules it.
+    pub reschedule_when: Option<Vec<Trigger>>,
+    pub replicas_path: bool,
     /// How long replicas may stay pending before auto-migration reports them. Absent: it is off.
     pub migrate_after: Option<Duration>,
     pub keep_unschedulable: bool,
@@ -29,6 +31,7 @@ impl Options {
             sticky: keys.sticky,
             avoid_disruption: keys.avoid_disruption,
             reschedule_when: keys.reschedule_when.clone(),
+            replicas_path: keys.replicas_path,
             migrate_after: keys.auto_migration.as_ref().map(|it| it.after),
             keep_unschedulable: keys.auto_migration.as_ref().is_some_and(|it| it.keep_unschedulable),
             limits: PerTarget::default(),
@@ -50,14 +53,24 @@ impl Options {
         Ok(Self::basic(keys))
     }
 
+    pub fn is_rescheduled_by(&self, trigger: Trigger) -> bool {
+        self.reschedule_when.as_ref().is_some_and(|all| all.contains(&trigger))
+    }
+
     pub fn ignored_once_placed(&self) -> IgnoredOncePlaced {
-        let ignores = |trigger: Trigger| !self.reschedule_when.contains(&trigger);
+        let ignores = |trigger: Trigger| !self.is_rescheduled_by(trigger);
         let (labels, apis, edits) =
             (ignores(Trigger::LabelsChanged), ignores(Trigger::ApisChanged), ignores(Trigger::PolicyChanged));
         if self.sticky {
             IgnoredOncePlaced::EVERYTHING
         } else {
-            IgnoredOncePlaced { labels, apis, edits, ..IgnoredOncePlaced::default() }
+            IgnoredOncePlaced {
+                labels,
+                apis,
+                edits,
+                taints: self.reschedule_when.is_none(),
+                ..IgnoredOncePlaced::default()
+            }
         }
     }
 

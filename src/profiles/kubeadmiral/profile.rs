@@ -7,9 +7,9 @@ use super::import::IMPORTER;
 use super::keys::{ClusterKeys, KubeAdmiralSettings, WorkloadKeys};
 use super::options::Options;
 use super::scheduler::KubeAdmiralScheduler;
-use crate::fleet::{Binding, ControllerName, DemandKind, Mode, Policy, PolicyEdit, ProfileData};
+use crate::fleet::{Binding, ControllerName, Demand, DemandKind, Mode, Policy, PolicyEdit, ProfileData, Records};
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
-use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
+use crate::profile::{ControlPlane, Features, PlacedUnder, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
@@ -56,8 +56,12 @@ impl Profile for KubeAdmiral {
     }
 
     /// A duplicated workload's placement has no counts.
-    fn initial_binding(&self, binding: Binding, policy: &Policy) -> Binding {
+    fn initial_binding(&self, binding: Binding, policy: &Policy, _: Option<PlacedUnder>) -> Binding {
         Binding { replicas: binding.replicas.filter(|_| policy.mode == Mode::Divide), ..binding }
+    }
+
+    fn initial_memo(&self, _: &Records, _: &Demand, under: Option<PlacedUnder>) -> Option<ProfileData> {
+        under.map(ProfileData::new)
     }
 
     fn resolve_workload(

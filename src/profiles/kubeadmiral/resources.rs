@@ -27,5 +27,5 @@ pub fn resource_totals(target: &Target, resource: ResourceId) -> ResourceTotals 
 /// What one pod asks for, if it has an entry for GPUs at all.
 pub fn gpus(view: &Records, demand: &Demand) -> Option<(ResourceId, i64)> {
     let gpu = view.catalog().resource_named("nvidia.com/gpu")?;
-    Some((gpu, units(gpu, view.request(demand.id).get(gpu)?.as_millis().into())))
+    Some((gpu, units(gpu, view.scheduler_request(demand.id).get(gpu)?.as_millis().into())))
 }

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 
 use super::filter::Filter;
-use super::keys::KubeAdmiralSettings;
+use super::keys::{KubeAdmiralSettings, Trigger};
 use super::options::Options;
 use super::triggers::{Snapshot, Triggers};
 use super::{divide, score};
-use crate::fleet::{Binding, DemandId, Effect, Mode, Note, Outcome, Problem, Records, Target, Time};
-use crate::profile::{Safeguards, Terminating};
+use crate::fleet::{Binding, DemandId, Effect, Generation, Mode, Note, Outcome, Problem, Records, Target, Time};
+use crate::profile::{PlacedUnder, Safeguards, Terminating};
 use crate::scheduler::parts::filter::candidates;
 use crate::scheduler::parts::placement::{self, Placement};
 use crate::scheduler::{Cycle, Decision, Scheduler, WakeEvent};
@@ -79,13 +79,20 @@ impl Scheduler for KubeAdmiralScheduler {
             view.target(held.target)
                 .is_some_and(|it| self.filter.implied_taints.untolerated(&demand.policy, it, Effect::NoExecute) > 0)
         };
+        // Whether what was placed before the run began stands as it is.
+        let is_settled = || {
+            let is_whole = match demand.memo.get::<PlacedUnder>() {
+                Some(PlacedUnder::EarlierPolicy) if options.is_rescheduled_by(Trigger::PolicyChanged) => false,
+                Some(PlacedUnder::ThisPolicy) if demand.generation == Generation::default() => true,
+                _ => placement::is_fully_placed(view, demand),
+            };
+            is_whole && (options.reschedule_when.is_none() || !view.placement(demand).any(is_expelled))
+        };
         let decision = match demand.memo.get::<Snapshot>() {
             Some(saved) if !saved.is_outdated_by(&present, options, &self.filter.implied_taints) => {
                 return Decision::default();
             }
-            None if placement::is_fully_placed(view, demand) && !view.placement(demand).any(is_expelled) => {
-                Ok(Decision::default())
-            }
+            None if is_settled() => Ok(Decision::default()),
             _ => self.schedule(cycle, options),
         };
         decision.map_or_else(Decision::error, |decision| Decision { memo: Some(present.into()), ..decision })

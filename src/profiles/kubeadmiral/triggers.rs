@@ -29,12 +29,13 @@ impl From<Snapshot> for ProfileData {
 impl Snapshot {
     pub(super) fn is_outdated_by(&self, present: &Self, options: &Options, implied_taints: &ImpliedTaints) -> bool {
         let (Some(then), Some(now)) = (&self.demand, &present.demand) else { return true };
-        if (then.replicas, MigrationInfo::of(then), &then.barred, &Options::of(then).limits)
-            != (now.replicas, MigrationInfo::of(now), &now.barred, &options.limits)
+        if (options.replicas_path && then.replicas != now.replicas)
+            || (MigrationInfo::of(then), &then.barred, &Options::of(then).limits)
+                != (MigrationInfo::of(now), &now.barred, &options.limits)
         {
             return true;
         }
-        let asked = |trigger: Trigger| options.reschedule_when.contains(&trigger);
+        let asked = |trigger: Trigger| options.is_rescheduled_by(trigger);
         let edited = (then.policy.revision, then.clusters) != (now.policy.revision, now.clusters);
         let has_changed = |old: &Arc<Target>| {
             let found = present.fleet.binary_search_by(|new| new.name.cmp(&old.name));
@@ -46,6 +47,7 @@ impl Snapshot {
                 || (asked(Trigger::ApisChanged) && old.report.apis != new.report.apis)
         };
         !options.sticky
+            && options.reschedule_when.is_some()
             && ((edited && asked(Trigger::PolicyChanged))
                 || (present.fleet.len() > self.fleet.len() && asked(Trigger::ClusterJoined))
                 || (!Arc::ptr_eq(&self.fleet, &present.fleet) && self.fleet.iter().any(has_changed)))

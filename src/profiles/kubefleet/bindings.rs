@@ -3,6 +3,7 @@
 use super::binding_choice::{BindingChoice, Score};
 use crate::fleet::{Binding, BindingState, Demand, Records, TargetId};
 use crate::profile::Terminating;
+use crate::scheduler::parts::placement::binding_on;
 use crate::scheduler::{BindTarget, Edit};
 
 /// Deleting bindings are invisible, so their clusters are free again. Each list is sorted by target.
@@ -65,6 +66,14 @@ impl<'a> Bindings<'a> {
             }
         }
         self.dropped.append(&mut self.obsolete);
+    }
+
+    /// Makes the bindings what the leader's are.
+    pub fn follow(&mut self, leader: &Demand) {
+        let view = self.view;
+        self.dropped.extend(self.current.extract_if(.., |it| binding_on(view, leader, it.target).is_none()));
+        let led = view.placement(leader).filter(|it| view.target(it.target).is_some());
+        self.pick(led.map(|it| (it.target, BindingChoice::from(it.memo).score)));
     }
 
     /// Goes by the scores that were stored when each was picked, so it can unbalance a spread.

@@ -1,5 +1,7 @@
 //! KubeFleet's eviction controller: it checks an eviction once, against the bindings' reported statuses.
 
+use super::group;
+use super::keys::Options;
 use super::pick::Pick;
 use crate::fleet::{Binding, Budget, DemandId, EvictionResult, EvictionVerdict, IntOrPercent, Records, TargetId};
 
@@ -18,7 +20,10 @@ const fn verdict(code: &'static str, result: EvictionResult) -> EvictionVerdict 
 }
 
 pub fn judge(view: &Records, id: DemandId, target: TargetId) -> EvictionVerdict {
-    let Some(demand) = view.demand(id) else { return PLACEMENT_MISSING };
+    // An eviction can name only a cluster-scoped placement.
+    let Some(demand) = view.demand(id).filter(|it| !Options::of(&it.policy).namespaced) else {
+        return PLACEMENT_MISSING;
+    };
     let pick = Pick::of(demand);
     let budget = match (view.bindings_on(id, target), demand.policy.budget) {
         _ if demand.is_deleting() => return PLACEMENT_DELETING,
@@ -27,12 +32,13 @@ pub fn judge(view: &Records, id: DemandId, target: TargetId) -> EvictionVerdict 
         ([], _) => return EvictionVerdict::BindingMissing,
         ([binding], _) if binding.is_deleting() => return ALREADY_DELETING,
         ([binding], _) if !binding.was_bound() => return NOT_PROPAGATED,
-        ([binding], _) if binding.is_reported_short(demand) => return PLACEMENT_FAILED,
+        ([binding], _) if group::has_failed(view, demand, binding) => return PLACEMENT_FAILED,
         (_, None) => return EvictionVerdict::NoBudget,
         (_, Some(budget)) => budget,
     };
     let total = view.bindings(id).len() as i64;
-    let available = view.bindings(id).iter().filter(|it: &&Binding| it.is_reported_whole(demand)).count() as i64;
+    let available =
+        view.bindings(id).iter().filter(|it: &&Binding| group::is_available(view, demand, it)).count() as i64;
     let allowed_disruptions = match (budget, pick) {
         (Budget::MinAvailable(IntOrPercent::Count(least)), _) => available - least,
         (Budget::MinAvailable(least), Pick::Best(count)) => available - least.of(count.into()),

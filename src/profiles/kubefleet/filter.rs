@@ -25,7 +25,7 @@ impl Filter {
         let silent = match target.heartbeat {
             Heartbeat::Never => true,
             Heartbeat::Beating { .. } => false,
-            Heartbeat::Silent { last } => now - last > self.longest_silence,
+            Heartbeat::Silent { last } | Heartbeat::Hanging { first: last, .. } => now - last > self.longest_silence,
         };
         let is_unhealthy = |agent: &ClusterKeys| {
             !agent.joined || agent.unhealthy_for.is_some_and(|age| (now - Time::ZERO) + age > UNHEALTHY_GRACE)

@@ -1,7 +1,7 @@
 //! The `kubefleet` sub-tables.
 
-use crate::fleet::{Duration, IntOrPercent, RolloutLimits};
-use crate::keys::{Never, Or, choice, keys};
+use crate::fleet::{Duration, IntOrPercent, Name, Policy, RolloutLimits};
+use crate::keys::{Identifier, Never, Or, Period, choice, keys};
 
 /// Which end of a member's leaving wakes every placement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -29,6 +29,10 @@ keys! {
         max_unavailable: IntOrPercent = RolloutLimits::default().max_unavailable,
         /// Bindings that a rollout may add
         max_surge: IntOrPercent = RolloutLimits::default().max_surge,
+        /// Workloads with the same name here are placed, updated and evicted as one
+        placement: Option<Identifier>,
+        /// Its placement is a namespaced one, which can be neither evicted nor drained
+        namespaced: bool = false,
     }
 }
 
@@ -39,5 +43,21 @@ keys! {
         joined: bool = true,
         /// As of time 0
         unhealthy_for: Option<Duration>,
+        /// Between its beats, in place of `timing.heartbeat`
+        heartbeat: Option<Period>,
+    }
+}
+
+/// What never changes about a workload's placement.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    pub placement: Option<Name>,
+    pub namespaced: bool,
+}
+
+impl Options {
+    pub fn of(policy: &Policy) -> &Self {
+        const ALONE: &Options = &Options { placement: None, namespaced: false };
+        policy.profile_data.get().unwrap_or(ALONE)
     }
 }

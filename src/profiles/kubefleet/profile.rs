@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use super::binding_choice::BindingChoice;
 use super::import::IMPORTER;
-use super::keys::{ClusterKeys, KubeFleetSettings, WorkloadKeys};
+use super::keys::{ClusterKeys, KubeFleetSettings, Options, WorkloadKeys};
 use super::scheduler::KubeFleetScheduler;
+use super::snapshot::{PLACEMENT, Snapshot};
 use super::{control_plane, warnings};
 use crate::fleet::{
-    Binding, ControllerName, DemandKind, HardSpread, IgnoredOncePlaced, Mode, Policy, PolicyEdit, PolicyRules,
-    ProfileData, RolloutLimits,
+    Annotation, Binding, ControllerName, Demand, DemandKind, HardSpread, IgnoredOncePlaced, Mode, Policy, PolicyEdit,
+    PolicyId, PolicyRules, ProfileData, RolloutLimits, Target, Time,
 };
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
-use crate::profile::{ControlPlane, Features, Profile, Registration, Settings, Setup, WrittenSettings};
+use crate::profile::{ControlPlane, Features, PlacedUnder, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 
@@ -29,7 +30,7 @@ pub const REGISTRATION: Registration = Registration {
         SubTable::of::<ClusterKeys>(Section::Cluster),
     ],
     importer: Some(&IMPORTER),
-    controllers: &[ControllerName::LIFECYCLE, ControllerName::ROLLOUT],
+    controllers: &[ControllerName::LIFECYCLE, ControllerName::ROLLOUT, PLACEMENT],
     ..Registration::new("kubefleet", &[DemandKind::Workload], build)
 };
 
@@ -64,24 +65,43 @@ impl Profile for KubeFleet {
                 // Its affinities are "ignored during execution", and its taints are all `NoSchedule`.
                 ignored_once_placed: IgnoredOncePlaced::TARGET,
                 is_paced: true,
+                group: Options::of(policy).placement.clone(),
                 ..PolicyRules::default()
             };
         }
     }
 
     /// A binding has no count of its own, and has the one that the rollout last gave it.
-    fn initial_binding(&self, binding: Binding, policy: &Policy) -> Binding {
+    fn initial_binding(&self, binding: Binding, policy: &Policy, under: Option<PlacedUnder>) -> Binding {
         if policy.kind != DemandKind::Workload {
             return binding;
         }
-        let memo = BindingChoice { policy: policy.revision, score: None }.into();
+        // No policy of the run has the last id.
+        let revision = if under == Some(PlacedUnder::EarlierPolicy) { PolicyId(u32::MAX) } else { policy.revision };
+        let memo = BindingChoice { policy: revision, score: None }.into();
         Binding { replicas: None, rolled_out: binding.replicas, memo, ..binding }
+    }
+
+    fn first_annotation(&self, demand: &Demand, created: Time) -> Option<Arc<Annotation>> {
+        (demand.kind() == DemandKind::Workload).then(|| Snapshot::take(demand, created).into_annotation())
+    }
+
+    fn resolve_cluster(&self, keys: &Written<ProfileData>, _: &mut Resolver, record: &mut Target) -> Result<()> {
+        let spec = Arc::make_mut(&mut record.spec);
+        spec.heartbeat_period = keys.get::<ClusterKeys>().and_then(|it| it.heartbeat);
+        spec.profile_data = ProfileData::clone(keys);
+        Ok(())
     }
 
     fn resolve_workload(&self, keys: &Written<ProfileData>, _: &mut Resolver, edit: &mut PolicyEdit) -> Result<()> {
         let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
         let limits = RolloutLimits { max_unavailable: keys.max_unavailable, max_surge: keys.max_surge };
         edit.set(|policy| &mut policy.rollout, Some(limits));
+        let options = Some(Options { placement: keys.placement.clone(), namespaced: keys.namespaced });
+        edit.set(
+            |policy| &mut policy.profile_data,
+            options.filter(|it| *it != Options::default()).map(ProfileData::compared_by_value),
+        );
         Ok(())
     }
 

@@ -1,9 +1,11 @@
 //! KubeFleet's rollout controller: it deletes, updates and binds bindings within a rolling update's allowances.
 
+use super::group;
 use super::pick::Pick;
+use super::snapshot::{self, Snapshot};
 use crate::controllers::delayed_deletion::is_progress;
-use crate::fleet::{Binding, BindingState, Change, Demand, DemandKind, Duration, RecordKind, Records, Subject, Time};
-use crate::runtime::{Controller, Job, Op, Read, ReconcileContext, Requeue};
+use crate::fleet::{Binding, BindingState, Change, Demand, DemandKind, Duration, Records, Subject, Time};
+use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue};
 
 const WHILE_PAUSED: Duration = Duration::seconds(5);
 const WHILE_UNREADY: Duration = Duration::seconds(60);
@@ -11,19 +13,57 @@ const WHILE_UNREADY: Duration = Duration::seconds(60);
 pub struct RolloutController;
 
 impl Controller for RolloutController {
-    fn reads(&self, _kind: RecordKind) -> Read {
-        Read::Live
+    fn watches(&self, view: &Records, change: &Change) -> bool {
+        let count = |demand: &Demand| Snapshot::of(demand).map(|it| it.replicas);
+        match change {
+            Change::Demand { old, new, .. } => {
+                old.as_ref().is_some_and(|old| count(old) != count(new) || old.deleted_at != new.deleted_at)
+            }
+            Change::Binding { new, .. } => is_progress(change) && view.demand_kind(new.demand) == DemandKind::Workload,
+            Change::Target { .. } => false,
+        }
     }
 
-    fn watches(&self, view: &Records, change: &Change) -> bool {
-        is_progress(change) && change.subject().demand().is_some_and(|id| view.demand_kind(id) == DemandKind::Workload)
+    fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
+        let (view, Some(id)) = (context.view, change.subject().demand()) else { return };
+        let leader = group::leader(view, id);
+        let moves = matches!(change, Change::Binding { old: Some(old), new, .. } if old.generation != new.generation);
+        let followers = (moves && leader.is_none()).then(|| group::members(view, id)).into_iter().flatten();
+        context.enqueue(Subject::Demand(id), Requeue::Now);
+        context.enqueue_all(leader.into_iter().chain(followers).map(|it| Subject::Demand(it.id)));
     }
 
     fn reconcile(&mut self, key: Subject, context: &mut ReconcileContext<'_>) -> Job {
-        let Some(demand) = key.demand().and_then(|id| context.view.active_demand(id)) else { return Job::default() };
-        let (writes, requeue) = step(context.view, demand, context.now);
+        let (view, now) = (context.view, context.now);
+        let demand = key.demand().and_then(|id| view.active_demand(id)).filter(|it| it.kind() == DemandKind::Workload);
+        let Some(demand) = demand else { return Job::default() };
+        let (writes, requeue) = match group::leader(view, demand.id) {
+            Some(leader) => (follow(view, demand, leader, now), Requeue::Never),
+            None => step(view, demand, now),
+        };
         Job { continue_on_error: true, ..Job::one_by_one(writes.into_iter().map(Op::PutBinding), requeue) }
     }
+}
+
+fn updated(demand: &Demand, binding: &Binding) -> Binding {
+    Binding { state: BindingState::Bound, rolled_out: Some(snapshot::latest_count(demand, binding)), ..*binding }
+}
+
+fn is_outdated(demand: &Demand, binding: &Binding) -> bool {
+    binding.state == BindingState::Bound && binding.rolled_out != Some(snapshot::latest_count(demand, binding))
+}
+
+/// Binds and deletes where the leader has. Its rollout makes the updates, on the clusters that it is on.
+fn follow(view: &Records, demand: &Demand, leader: &Demand, now: Time) -> Vec<Binding> {
+    let next = |binding: &Binding| {
+        let led = view.bindings_on(leader.id, binding.target).iter().find(|it| !it.is_deleting());
+        match binding.state {
+            BindingState::Scheduled => led.is_none_or(Binding::was_bound).then(|| updated(demand, binding)),
+            BindingState::Bound => (led.is_none() && is_outdated(demand, binding)).then(|| updated(demand, binding)),
+            BindingState::Unscheduled { .. } => led.is_none().then(|| binding.deleted(now, false)),
+        }
+    };
+    view.bindings(demand.id).iter().filter(|it| !it.is_deleting()).filter_map(next).collect()
 }
 
 /// The bindings as they should be written now, and when to look again.
@@ -42,28 +82,34 @@ fn step(view: &Records, demand: &Demand, now: Time) -> (Vec<Binding>, Requeue) {
         Pick::All => count(&|it| !it.is_unscheduled()),
     };
     let is_past_scheduled = |it: &Binding| it.state != BindingState::Scheduled;
-    let is_ready = |it: &Binding| it.is_reported_whole(demand);
+    let is_ready = |it: &Binding| group::is_available(view, demand, it);
+    let has_failed = |it: &Binding| group::has_failed(view, demand, it);
     let limits = demand.policy.rollout;
     let removals = count(&|it| is_past_scheduled(it) && is_ready(it) && !it.is_deleting())
         - (target_number - limits.max_unavailable.of(target_number));
-    let additions = target_number + limits.max_surge.of(target_number)
-        - count(&|it| is_past_scheduled(it) && !it.is_reported_short(demand));
+    let additions =
+        target_number + limits.max_surge.of(target_number) - count(&|it| is_past_scheduled(it) && !has_failed(it));
 
     let not_deleting = || all.iter().copied().filter(|binding| !binding.is_deleting());
-    let latest = |it: &Binding| Binding { state: BindingState::Bound, rolled_out: Some(it.assigned(demand)), ..*it };
-    let outdated =
-        not_deleting().filter(|it| it.state == BindingState::Bound && it.rolled_out != Some(it.assigned(demand)));
-    let (failed, healthy): (Vec<&Binding>, Vec<&Binding>) = outdated.partition(|it| it.is_reported_short(demand));
-    let deletions = not_deleting().filter(|it| it.is_unscheduled()).map(|it| it.deleted(now, false));
-    let disruptive: Vec<Binding> = deletions.chain(healthy.into_iter().map(latest)).collect();
-    let new: Vec<Binding> = not_deleting().filter(|it| !is_past_scheduled(it)).map(latest).collect();
-
-    let waiting = disruptive.len() + new.len() + failed.len();
-    let allowed = |bindings: Vec<Binding>, allowance: i64| bindings.into_iter().take(allowance.max(0) as usize);
+    // Each of these is the writes for one cluster.
+    let update = |it: &Binding| -> Vec<Binding> {
+        let parts = group::parts(view, demand, it).flatten();
+        parts.filter(|(demand, part)| is_outdated(demand, part)).map(|(demand, part)| updated(demand, part)).collect()
+    };
+    let outdated = not_deleting().filter(|it| it.state == BindingState::Bound).map(|it| (update(it), it));
+    let (failed, healthy): (Vec<_>, Vec<_>) =
+        outdated.filter(|(writes, _)| !writes.is_empty()).partition(|(_, it)| has_failed(it));
+    let deletions = not_deleting().filter(|it| it.is_unscheduled()).map(|it| vec![it.deleted(now, false)]);
+    let disruptive: Vec<Vec<Binding>> = deletions.chain(healthy.into_iter().map(|(writes, _)| writes)).collect();
+    let new: Vec<Vec<Binding>> =
+        not_deleting().filter(|it| !is_past_scheduled(it)).map(|it| vec![updated(demand, it)]).collect();
+    let is_done = disruptive.len() as i64 <= removals.max(0) && new.len() as i64 <= additions.max(0);
+    let allowed = |all: Vec<Vec<Binding>>, allowance: i64| all.into_iter().take(allowance.max(0) as usize);
+    let free = failed.into_iter().map(|(writes, _)| writes);
     let writes: Vec<Binding> =
-        allowed(disruptive, removals).chain(failed.into_iter().map(latest)).chain(allowed(new, additions)).collect();
+        free.chain(allowed(disruptive, removals)).chain(allowed(new, additions)).flatten().collect();
     let all_ready = count(&|it| is_past_scheduled(it) && !is_ready(it)) == 0;
-    let requeue = match (writes.len() == waiting, all_ready) {
+    let requeue = match (is_done, all_ready) {
         (true, _) => Requeue::Never,
         // No copy is starting, so no event will let the rollout go on. It polls.
         (false, true) => Requeue::AfterBackoff,

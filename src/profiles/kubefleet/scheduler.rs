@@ -4,7 +4,6 @@
 
 use std::cmp::Reverse;
 
-use super::affinity;
 use super::binding_choice::Score;
 use super::bindings::Bindings;
 use super::filter::Filter;
@@ -12,8 +11,9 @@ use super::keys::KubeFleetSettings;
 use super::pick::Pick;
 use super::spread::Domains;
 use super::triggers::{Fulfilled, Triggers};
+use super::{affinity, group};
 use crate::fleet::{DemandId, Outcome, ProfileData, Records, Rejection, Target, TargetId, Time};
-use crate::profile::Settings;
+use crate::profile::{Settings, Terminating};
 use crate::scheduler::parts::filter::candidates;
 use crate::scheduler::{Cycle, Decision, Recheck, Scheduler, WakeEvent};
 
@@ -97,6 +97,14 @@ impl Scheduler for KubeFleetScheduler {
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
         let demand = cycle.demand;
+        if let Some(leader) = group::leader(cycle.view, demand.id) {
+            let mut bindings = Bindings::sort(cycle.view, demand, Terminating::Ignore);
+            bindings.follow(leader);
+            return Decision::new(
+                if bindings.is_empty() { Outcome::NothingFits } else { Outcome::Placed },
+                bindings.into_edits(),
+            );
+        }
         let mut bindings = Bindings::sort(cycle.view, demand, self.filter.terminating);
         let progress = match Pick::of(demand) {
             Pick::All => self.pick_all(cycle, &mut bindings),

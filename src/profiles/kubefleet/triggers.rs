@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::filter::Filter;
+use super::group;
 use super::keys::WakeOn;
 use super::pick::Pick;
 use crate::fleet::{Change, Demand, DemandId, PolicyId, Records, Target, Time};
@@ -43,10 +44,20 @@ impl Triggers {
         woken: &mut Vec<DemandId>,
     ) {
         match event {
+            WakeEvent::Change(Change::Binding { old, new, .. })
+                if old.is_none_or(|old| old.is_live() != new.is_live())
+                    && group::leader(view, new.demand).is_none() =>
+            {
+                woken.extend(group::members(view, new.demand).skip(1).map(|it| it.id));
+            }
             WakeEvent::Change(Change::Demand { old, new, .. }) => {
+                // The next in its placement may have to take the lead.
+                woken.extend(group::members(view, new.id).take(usize::from(new.is_deleting())).map(|it| it.id));
                 let wants_more =
                     |it: &Demand| Pick::of(it) == Pick::All || it.memo.get() != Some(&Fulfilled::new(it, true));
-                match view.active_demand(new.id).is_some_and(|demand| wants_more(demand)) {
+                match view.active_demand(new.id).is_some_and(|demand| wants_more(demand))
+                    && group::leader(view, new.id).is_none()
+                {
                     true => self.wants_more.insert(new.id),
                     false => self.wants_more.remove(&new.id),
                 };

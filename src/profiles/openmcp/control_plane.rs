@@ -5,14 +5,18 @@ use std::sync::Arc;
 use crate::controllers::eviction::EvictionRules;
 use crate::controllers::scheduling::SchedulingRules;
 use crate::controllers::sync::SyncRules;
-use crate::fleet::{Demand, DemandKind, RecordKind, Records};
+use crate::fleet::{ControllerName, Demand, DemandKind, RecordKind, Records};
 use crate::profile::{ControlPlane, Settings};
 use crate::runtime::{Job, Op, QueueConfig, Requeue};
 
 pub fn build(shared: &Settings) -> ControlPlane {
     let mut plane = ControlPlane::standard(shared);
     plane.rules[DemandKind::Request] = Arc::new(Rules);
-    plane.scheduler_reads_live = &[RecordKind::Cluster];
+    plane.configure(ControllerName::SCHEDULER, |it| {
+        it.set_upstream(DemandKind::Request, QueueConfig::client_go(1));
+        // Its client has no cache.
+        it.read_live(&[RecordKind::Cluster, RecordKind::Request, RecordKind::Binding]);
+    });
     plane.conventions.claims_are_finalizers = true;
     plane.keep_unrecorded = None;
     plane
@@ -21,10 +25,6 @@ pub fn build(shared: &Settings) -> ControlPlane {
 struct Rules;
 
 impl SchedulingRules for Rules {
-    fn queue(&self) -> QueueConfig {
-        QueueConfig::client_go(1)
-    }
-
     /// The cluster and the request are written one after the other.
     fn store(&self, _view: &Records, _demand: &Demand, ops: Vec<Op>, requeue: Requeue) -> Job {
         Job::one_by_one(ops, requeue)

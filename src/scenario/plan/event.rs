@@ -60,7 +60,21 @@ pub enum TargetAction {
     Change(TargetChange),
     Upgrade,
     Terminate,
+    Leave,
     Lose,
+}
+
+/// What becomes of calls to a member that is cut off or down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outage {
+    Refuses,
+    Hangs,
+}
+
+impl Outage {
+    pub fn new(hang: bool) -> Self {
+        if hang { Self::Hangs } else { Self::Refuses }
+    }
 }
 
 /// A change to a target that can be taken back.
@@ -69,9 +83,9 @@ pub enum TargetChange {
     Cordon,
     Drain,
     Uncordon,
-    Partition,
+    Partition(Outage),
     Heal,
-    Crash,
+    Crash(Outage),
     Recover,
     Taint(Vec<Taint>),
     /// Removes the taints that these match.
@@ -82,6 +96,8 @@ pub enum TargetChange {
     },
     Resize(ResourceRequests),
     SetApis(Apis),
+    /// It is to live on once its record is gone.
+    Leave,
 }
 
 #[derive(Clone, Debug)]

@@ -7,7 +7,8 @@ mod planned;
 
 pub use chaos::{Chaos, RangeTarget, RangedKey};
 pub use event::{
-    Action, Batch, ControlPlaneFault, DemandAction, PlannedEvent, TargetAction, TargetChange, TargetSelection, Waves,
+    Action, Batch, ControlPlaneFault, DemandAction, Outage, PlannedEvent, TargetAction, TargetChange, TargetSelection,
+    Waves,
 };
 pub use expectations::{Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 pub use planned::{Plan, PlannedDemand, PlannedTarget};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Action, Assertion, Chaos, Expectations, PlannedEvent};
 use crate::fleet::{Catalog, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
 use crate::keys::Diagnostic;
-use crate::profile::{ControlPlane, Profile, Timing};
+use crate::profile::{ControlPlane, PlacedUnder, Profile, Timing};
 use crate::scenario::typed::settings::Deadlines;
 
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct PlannedDemand {
     pub arrives: Time,
     /// Replicas that already run at time 0.
     pub placed: PerTarget,
+    /// Absent: the profile goes by whether `placed` adds up.
+    pub placed_under: Option<PlacedUnder>,
 }
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::{demands, selection};
 use crate::fleet::{ControllerName, DemandId, DemandKind, Name, Verb};
 use crate::keys::{Diagnostic, PolicyKeys, Result, Span, WithSourceText, Written, WrittenWorkload};
-use crate::scenario::plan::{Action, ControlPlaneFault, DemandAction, TargetAction, TargetChange};
+use crate::scenario::plan::{Action, ControlPlaneFault, DemandAction, Outage, TargetAction, TargetChange};
 use crate::scenario::typed::actions::{
     ActionKeys, AnyDemandKeys, ControllerKey, LabelKeys, Lasts, ScaleKeys, TargetKeys,
 };
@@ -39,9 +39,13 @@ impl ActionPlanner<'_> {
             ActionKeys::Cordon(it) => (self.change(&it.targets, TargetChange::Cordon)?, it.lasts),
             ActionKeys::Uncordon(it) => for_good(self.change(it, TargetChange::Uncordon)?),
             ActionKeys::Drain(it) => (self.change(&it.targets, TargetChange::Drain)?, it.lasts),
-            ActionKeys::Partition(it) => (self.change(&it.targets, TargetChange::Partition)?, it.lasts),
+            ActionKeys::Partition(it) => {
+                (self.change(&it.fault.targets, TargetChange::Partition(Outage::new(it.hang)))?, it.fault.lasts)
+            }
             ActionKeys::Heal(it) => for_good(self.change(it, TargetChange::Heal)?),
-            ActionKeys::Crash(it) => (self.change(&it.targets, TargetChange::Crash)?, it.lasts),
+            ActionKeys::Crash(it) => {
+                (self.change(&it.fault.targets, TargetChange::Crash(Outage::new(it.hang)))?, it.fault.lasts)
+            }
             ActionKeys::Recover(it) => for_good(self.change(it, TargetChange::Recover)?),
             ActionKeys::Taint(it) => {
                 self.context.warn_of_taints(Some(&it.taints));
@@ -58,6 +62,7 @@ impl ActionPlanner<'_> {
             }
             ActionKeys::Upgrade(it) => (self.on_targets(&it.targets, TargetAction::Upgrade)?, it.lasts),
             ActionKeys::Terminate(it) => (self.on_targets(&it.targets, TargetAction::Terminate)?, it.lasts),
+            ActionKeys::Leave(it) => (self.on_targets(&it.targets, TargetAction::Leave)?, it.lasts),
             ActionKeys::Lose(it) => for_good(self.on_targets(it, TargetAction::Lose)?),
             ActionKeys::Scale(it) => for_good(self.edit(it, None)?),
             ActionKeys::Edit(it) => for_good(self.edit(&it.scale, Some(&it.policy))?),
@@ -149,13 +154,7 @@ impl ActionPlanner<'_> {
     /// Absent: all.
     fn controller(&mut self, key: &ControllerKey) -> Option<ControllerName> {
         let named = key.controller.as_ref()?;
-        if self.context.control_plane.controllers().all(|running| running != **named) {
-            let (name, profile) = (named.as_str(), self.context.profiles.registration.name);
-            self.context
-                .resolver
-                .warnings
-                .add(named.span(), format!("no `{name}` controller runs under the profile `{profile}` as it is set"));
-        }
+        self.context.warn_unless_running(named);
         Some(**named)
     }
 }

@@ -40,7 +40,7 @@ pub fn plan(
         tests_reported_properties: registration.features.reported_properties.is_some(),
     };
     let demand_directory = Directory::new(&demand_groups)?;
-    let written = WrittenSettings { safeguards: &keys.safeguards, timing: &keys.timing };
+    let written = WrittenSettings { safeguards: &keys.safeguards, timing: &keys.timing, controllers: &keys.controller };
     let profiles =
         Profiles::build(registry, registration, settings, written, &keys.scheduler.profiles.0, &mut resolver)?;
     if demand_groups.iter().all(|group| registration.kinds.contains(&group.kind)) {
@@ -57,11 +57,16 @@ pub fn plan(
         timeline: Timeline::new(keys.duration),
     };
 
+    for (name, written) in &keys.controller {
+        context.warn_unless_running(name);
+        context.control_plane.configure(**name, |config| written.apply(config));
+    }
     let mut catalog = Catalog::default();
     demands::plan_purposes(keys, &mut context)?;
     let mut targets = targets::plan(keys, &target_groups, &mut context, &mut catalog)?;
     let (demands, spare_policy) = demands::plan(keys, &demand_groups, &mut context, &mut catalog)?;
     targets::host_placed_requests(&mut targets, &demands);
+    targets::load_with_placed(&targets, &demands, &mut catalog);
     let mut script = events::plan(&keys.event, &mut context, &targets)?;
     let chaos = chaos::plan(&keys.chaos, &mut context)?;
     let actions = keys.event.iter().map(|it| &it.action).chain(keys.chaos.iter().map(|it| &it.event.action));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::profiles::Profiles;
 use super::timeline::Timeline;
-use crate::fleet::{DemandId, DemandKind, Name, Purpose, TargetId};
+use crate::fleet::{ControllerName, DemandId, DemandKind, Name, Purpose, TargetId};
 use crate::keys::{Diagnostic, Directory, Group, Resolver, Result, Span, Written};
 use crate::profile::{ControlPlane, OnDemandNames};
 
@@ -26,6 +26,14 @@ impl Context {
     pub fn purpose(&self, name: &Written<Name>) -> Result<&Arc<Purpose>> {
         let unknown = || name.error(format!("no [[purpose]] is named `{}`", **name));
         self.purposes.get(&**name).ok_or_else(|| unknown().suggest(name, self.purposes.keys().map(|name| &**name)))
+    }
+
+    pub fn warn_unless_running(&mut self, controller: &Written<ControllerName>) {
+        if self.control_plane.config(**controller).is_none() {
+            let (name, profile) = (controller.as_str(), self.profiles.registration.name);
+            let message = format!("no `{name}` controller runs under the profile `{profile}` as it is set");
+            self.resolver.warnings.add(controller.span(), message);
+        }
     }
 
     pub fn warn_of_taints<T>(&mut self, taints: Option<&Written<T>>) {

@@ -1,5 +1,6 @@
 //! Plans workloads, workspaces, requests and their purposes.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -57,7 +58,8 @@ struct Template<'a> {
     policy_text: &'a str,
     replicas: Replicas,
     clusters: Option<u32>,
-    request: ResourceRequests,
+    /// Without its name.
+    entry: DemandEntry,
     placed: Option<Placed<'a>>,
 }
 
@@ -77,7 +79,8 @@ pub fn plan(
     let mut demands: Vec<PlannedDemand> = Vec::new();
     let mut policies: FxHashMap<(DemandKind, &str), Arc<Policy>> = FxHashMap::default();
     for ((kind, _, keys, entry), Group { members, .. }) in entries(keys).zip(groups) {
-        let Template { mut policy, policy_text, replicas, clusters, request, placed } = match entry {
+        let placed_under = if let Entry::Workload(keys) = entry { keys.placed_under.as_ref() } else { None };
+        let Template { mut policy, policy_text, replicas, clusters, entry, placed } = match entry {
             Entry::Workload(keys) => workload(keys, context)?,
             Entry::Workspace(keys) => workspace(keys),
             Entry::Request(keys) => request(keys, context)?,
@@ -95,18 +98,39 @@ pub fn plan(
         if let Some(every) = &keys.every {
             context.timeline.add_at(last, every.span())?;
         }
+        if let Some(key) = placed_under.filter(|_| last > Time::ZERO) {
+            return Err(key
+                .error("`placed_under` is about what runs at time 0")
+                .help("remove it, or remove `at` and `every`"));
+        }
         let placed = placed.map(|placed| resolve_placed(placed, kind, last, context)).transpose()?.unwrap_or_default();
         for (index, name) in members.iter().enumerate() {
             let (id, arrives): (DemandId, Time) = (context.demands.id(name), first + gap.times(index as i64));
-            catalog.demands[id] = DemandEntry { name: name.clone(), kind, request: request.clone() };
+            catalog.demands[id] = DemandEntry { name: name.clone(), kind, ..entry.clone() };
             if let Some(purpose) = &policy.purpose {
                 context.on_demand.add(name, context.profiles.chosen.cluster_name(purpose, name));
             }
-            demands.push(PlannedDemand { record: Demand { id, ..record.clone() }, arrives, placed: placed.clone() });
+            demands.push(PlannedDemand {
+                record: Demand { id, ..record.clone() },
+                arrives,
+                placed: placed.clone(),
+                placed_under: placed_under.map(|it| **it),
+            });
         }
     }
     demands.sort_by_key(|demand| demand.record.id);
+    link_groups(&demands, catalog);
     Ok((demands, PolicyId::from(policies.len())))
+}
+
+fn link_groups(demands: &[PlannedDemand], catalog: &mut Catalog) {
+    let mut groups: BTreeMap<&Name, Vec<DemandId>> = BTreeMap::new();
+    for PlannedDemand { record, .. } in demands {
+        record.policy.rules.group.iter().for_each(|name| groups.entry(name).or_default().push(record.id));
+    }
+    for members in groups.into_values().filter(|it| it.len() > 1).map(Arc::<[DemandId]>::from) {
+        members.iter().for_each(|id| catalog.demands[*id].group = Some(Arc::clone(&members)));
+    }
 }
 
 /// Resolves the shared keys and the profiles' sub-tables, and lets the profile warn of what it ignores.
@@ -135,15 +159,24 @@ fn workload<'a>(keys: &'a WorkloadKeys, context: &mut Context) -> Result<Templat
         ..Policy::default()
     };
     let policy = policy_edit(&written, context)?.applied_to(&defaults);
-    let mut request = context.resolver.resources.request(&keys.resources)?;
-    request.set(ResourceId::PODS, request.get(ResourceId::PODS).unwrap_or(Amount::ONE));
+    let mut of_one_pod = |amounts: &[Leaf<Amount>]| -> Result<ResourceRequests> {
+        let mut request = context.resolver.resources.request(amounts)?;
+        request.set(ResourceId::PODS, request.get(ResourceId::PODS).unwrap_or(Amount::ONE));
+        Ok(request)
+    };
+    let entry = DemandEntry {
+        request: of_one_pod(&keys.resources)?,
+        scheduler_request: keys.scheduler_resources.as_deref().map(of_one_pod).transpose()?.map(Box::new),
+        overrides: context.resolver.by_cluster(&keys.overrides, |count| *count)?,
+        ..DemandEntry::default()
+    };
     let placed = keys.placed.as_ref().map(Placed::Counts);
     Ok(Template {
         policy,
         policy_text: &keys.policy.text,
         replicas: keys.replicas.low,
         clusters: keys.clusters.low,
-        request,
+        entry,
         placed,
     })
 }
@@ -152,7 +185,14 @@ fn workspace(keys: &WorkspaceKeys) -> Template<'_> {
     let policy = Policy { kind: DemandKind::Workspace, selector: keys.policy.selector.clone(), ..Policy::default() };
     let (request, placed) =
         (ResourceRequests::from_iter([(ResourceId::WORKSPACES, Amount::ONE)]), keys.placed.as_ref().map(Placed::One));
-    Template { policy, policy_text: &keys.policy.text, replicas: 1, clusters: None, request, placed }
+    Template {
+        policy,
+        policy_text: &keys.policy.text,
+        replicas: 1,
+        clusters: None,
+        entry: DemandEntry { request, ..DemandEntry::default() },
+        placed,
+    }
 }
 
 fn request<'a>(keys: &'a RequestKeys, context: &Context) -> Result<Template<'a>> {
@@ -169,7 +209,7 @@ fn request<'a>(keys: &'a RequestKeys, context: &Context) -> Result<Template<'a>>
         policy_text: &keys.policy.text,
         replicas: 1,
         clusters: None,
-        request: ResourceRequests::default(),
+        entry: DemandEntry::default(),
         placed,
     })
 }

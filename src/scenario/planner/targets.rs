@@ -50,8 +50,13 @@ pub fn plan(
                 labels.entry("name".into()).or_insert_with(|| name.clone());
             }
             let spec = Arc::new(TargetSpec { labels, properties, ..TargetSpec::clone(&template.spec) });
-            catalog.targets[id] =
-                TargetEntry { name: name.clone(), origin: Origin::Declared, foreign: template.report.used.clone() };
+            catalog.targets[id] = TargetEntry {
+                name: name.clone(),
+                origin: Origin::Declared,
+                foreign: template.report.used.clone(),
+                foreign_pending: template.report.pending.clone(),
+                initial_load: template.report.used.clone(),
+            };
             if joins > Some(Time::ZERO) {
                 context.late_joiners.insert(id, name.clone());
             }
@@ -75,9 +80,10 @@ fn template(kind: TargetKind, keys: &ShardKeys, more: &ClusterOnlyKeys, context:
         Some(limits) => Capacity::listing(&resources.capacity(limits, |limit| *limit)?),
         None => Capacity::default(),
     };
-    let mut used = Load::default();
+    let (mut used, mut pending) = (Load::default(), Load::default());
     used.add(&resources.request(&more.used)?, 1);
-    let report = Report { apis: more.apis.clone(), capacity, used, ..Report::default() };
+    pending.add(&resources.request(&more.pending)?, 1);
+    let report = Report { apis: more.apis.clone(), capacity, used, pending, ..Report::default() };
     let mut template = Target { kind, spec: Arc::new(spec), report, ..Target::default() };
     context.profiles.resolve(&more.profiles.0, Profile::resolve_cluster, &mut context.resolver, &mut template)?;
     context.warn_of_taints(more.taints.as_ref());
@@ -108,6 +114,19 @@ pub fn host_placed_requests(targets: &mut [PlannedTarget], demands: &[PlannedDem
             if let Some(spec) = host.filter(|spec| !spec.purposes.contains(&purpose.name)) {
                 Arc::make_mut(spec).purposes.push(purpose.name.clone());
             }
+        }
+    }
+}
+
+/// Adds what is `placed` to each target's initial load, as far as it fits.
+pub fn load_with_placed(targets: &[PlannedTarget], demands: &[PlannedDemand], catalog: &mut Catalog) {
+    for demand in demands {
+        let entry = &catalog.demands[demand.record.id];
+        for (id, count) in demand.placed.iter() {
+            let load = &mut catalog.targets[id].initial_load;
+            let room =
+                targets.get(usize::from(id)).map_or(0, |it| it.record.report.capacity.room(load, &entry.request));
+            load.add(&entry.request, room.clamp(0, entry.overrides.get(id).unwrap_or(count)));
         }
     }
 }

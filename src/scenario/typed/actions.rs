@@ -39,9 +39,9 @@ actions! {
     Cordon(FaultKeys),
     Uncordon(TargetKeys),
     Drain(FaultKeys),
-    Partition(FaultKeys),
+    Partition(OutageKeys),
     Heal(TargetKeys),
-    Crash(FaultKeys),
+    Crash(OutageKeys),
     Recover(TargetKeys),
     Taint(TaintKeys),
     Untaint(UntaintKeys),
@@ -50,6 +50,7 @@ actions! {
     SetApis(SetApisKeys),
     Upgrade(UpgradeKeys),
     Terminate(TerminateKeys),
+    Leave(TerminateKeys),
     Lose(TargetKeys),
     Scale(ScaleKeys),
     Edit(EditKeys),
@@ -69,14 +70,15 @@ impl ActionKeys {
     pub fn targets(&self) -> Option<&TargetKeys> {
         Some(match self {
             Self::Uncordon(it) | Self::Heal(it) | Self::Recover(it) | Self::Lose(it) => it,
-            Self::Cordon(it) | Self::Drain(it) | Self::Partition(it) | Self::Crash(it) => &it.targets,
+            Self::Cordon(it) | Self::Drain(it) => &it.targets,
+            Self::Partition(it) | Self::Crash(it) => &it.fault.targets,
             Self::Taint(it) => &it.fault.targets,
             Self::Untaint(it) => &it.targets,
             Self::Label(it) => &it.fault.targets,
             Self::Resize(it) => &it.fault.targets,
             Self::SetApis(it) => &it.fault.targets,
             Self::Upgrade(it) => &it.targets,
-            Self::Terminate(it) => &it.targets,
+            Self::Terminate(it) | Self::Leave(it) => &it.targets,
             Self::Evict(it) => &it.targets,
             Self::Scale(_)
             | Self::Edit(_)
@@ -111,6 +113,14 @@ keys! {
         targets: Flatten<TargetKeys>,
         /// How long it lasts, or "forever"
         lasts as "for": Lasts = Lasts::FOREVER,
+    }
+}
+
+keys! {
+    pub struct OutageKeys {
+        fault: Flatten<FaultKeys>,
+        /// For `partition` and `crash`: calls to it time out, and are not refused
+        hang: bool = false,
     }
 }
 

@@ -7,6 +7,7 @@ use crate::keys::{
     ByCluster, ClusterCount, Clusters, Defaulted, Flatten, Format, Identifier, Map, Node, PolicyKeys, PurposeTables,
     Ranged, Reader, ReplicaCount, Result, Shards, Text, Value, Whole, WithSourceText, Written, keys, schema,
 };
+use crate::profile::PlacedUnder;
 
 pub const MAX_DEMANDS: i64 = 1_000_000;
 
@@ -28,10 +29,16 @@ keys! {
         demand: Flatten<DemandKeys>,
         /// Where it runs at time 0
         placed: Option<Written<ByCluster<ReplicaCount>>>,
+        /// Whether the policy has been edited since `placed` was decided
+        placed_under: Option<Written<PlacedUnder>>,
         /// In all, or on each cluster when duplicated
         replicas: Defaulted<Ranged<ReplicaCount>> = Ranged::fixed(1),
         /// For each replica
         resources: Map<Amount> = Vec::new(),
+        /// What an upstream's scheduler takes `resources` to be
+        scheduler_resources: Option<Map<Amount>>,
+        /// By cluster: what a copy runs, whatever it is assigned
+        overrides: ByCluster<ReplicaCount> = Vec::new(),
         /// How many clusters to choose, or "all"
         clusters: Defaulted<Ranged<ClusterCount>> = Ranged::fixed(None),
         policy: Flatten<WithSourceText<PolicyKeys>>,

@@ -14,7 +14,7 @@ use crate::keys::{
     self, ByWord, Diagnostic, Entries, Format, Identifier, Node, ReadElsewhere, Reader, Result, Shape, Text, Unread,
     Vocabulary, Whole, Written, keys,
 };
-use crate::profile::{SafeguardKeys, TimingKeys};
+use crate::profile::{ByController, SafeguardKeys, TimingKeys};
 
 /// Of one sweep.
 pub const MAX_RUNS: u64 = 100_000_000;
@@ -39,7 +39,9 @@ keys! {
         safeguards: SafeguardKeys = SafeguardKeys::default(),
         /// How long things take
         timing: TimingKeys = TimingKeys::default(),
-        /// The detectors' deadlines
+        /// By controller: its workers, back-off, rate and cache
+controller: ByController = Vec::new(),
+/// The detectors' deadlines
         checks: Deadlines = Deadlines::default(),
         /// What has to hold for the run to pass
         expect: ExpectTable = ExpectKeys::default(),

@@ -48,6 +48,8 @@ keys! {
         properties: Map<Written<Vec<Quantity>>> = Vec::new(),
         /// Load that belongs to nothing in the scenario
         used: Map<Amount> = Vec::new(),
+        /// The same for pods that wait for room
+        pending: Map<Amount> = Vec::new(),
         /// The purposes that it may serve
         purposes: Vec<Written<Text>> = Vec::new(),
         profiles: Flatten<ClusterTables>,

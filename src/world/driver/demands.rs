@@ -17,7 +17,7 @@ pub fn arrive(planned: &PlannedDemand, state: &mut State<'_>) {
     let template = Binding { demand, owner, state: BindingState::Bound, finalizers, ..Binding::default() };
     for (target, replicas) in planned.placed.iter() {
         let binding = Binding { target, replicas: Some(replicas), ..template };
-        let binding = state.hub.create_binding(plan.profile.initial_binding(binding, policy));
+        let binding = state.hub.create_binding(plan.profile.initial_binding(binding, policy, planned.placed_under));
         if state.members.get(target).exists() {
             state.members.place(&binding, replicas, &mut state.env);
         }
@@ -30,6 +30,11 @@ pub fn arrive(planned: &PlannedDemand, state: &mut State<'_>) {
             });
             state.hub.put_target(host);
         }
+    }
+    if let Some(record) = state.hub.records().demand(demand)
+        && let Some(memo) = plan.profile.initial_memo(state.hub.records(), record, planned.placed_under)
+    {
+        state.hub.put_demand(Demand { memo, ..Demand::clone(record) });
     }
     state.publish(Actor::Driver);
 }

@@ -1,6 +1,6 @@
 //! What a scenario does to clusters and shards.
 
-use crate::fleet::{Actor, Finalizer, Health, Heartbeat, Origin, Subject, Target, TargetId, Verb};
+use crate::fleet::{Actor, Finalizer, Finalizers, Health, Heartbeat, Origin, Subject, Target, TargetId, Verb};
 use crate::scenario::{TargetAction, TargetChange, TargetSelection};
 use crate::world::env::FaultId;
 use crate::world::state::State;
@@ -53,6 +53,13 @@ pub fn act(verb: Verb, id: TargetId, action: &TargetAction, fault: Option<FaultI
         TargetAction::Change(change) => state.target_faults.add(id, fault, change, state.env.since()),
         TargetAction::Upgrade => state.target_faults.add(id, fault, &TargetChange::Drain, state.env.since()),
         TargetAction::Terminate => state.target_faults.add_finalizer(id, fault),
+        TargetAction::Leave => {
+            // A machine that was made on demand goes with its record.
+            if state.hub.records().origin(id) == Origin::Declared {
+                state.target_faults.add(id, None, &TargetChange::Leave, state.env.since());
+            }
+            state.target_faults.add_finalizer(id, fault);
+        }
         TargetAction::Lose => {
             state.hub.lose(Subject::Target(id));
             state.publish(Actor::Driver);
@@ -67,15 +74,15 @@ pub fn apply_faults(id: TargetId, state: &mut State<'_>) {
     if state.is_yet_to_join(id) {
         return;
     }
-    let (current, records) = (state.target_faults.current(id), state.hub.records());
-    state.members.set_condition(
-        id,
-        current.condition,
-        |demand| !records.bindings_on(demand, id).is_empty(),
-        &mut state.env,
-    );
-    let Some(record) = records.target(id) else { return };
+    let current = state.target_faults.current(id);
+    state.members.set_condition(id, current.condition, &mut state.env);
+
+    let Some(record) = state.hub.records().target(id) else { return };
+    let begins_to_leave = current.spec.leaving && !record.spec.leaving;
     let mut record = Target { spec: current.spec, ..Target::clone(record) };
+    if begins_to_leave {
+        record.finalizers = state.plan.control_plane.leave_finalizers.iter().fold(record.finalizers, Finalizers::with);
+    }
     if state.target_faults.has_finalizer(id) {
         record.deleted_at = record.deleted_at.or(Some(state.env.since()));
         record.finalizers = record.finalizers.with(Finalizer::Foreign);

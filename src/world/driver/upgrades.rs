@@ -3,9 +3,8 @@
 use super::faults::{self, DrainProgress, Fault, Faults};
 use super::targets;
 use crate::fleet::{Duration, Finalizer, Records, Subject, TargetId, Verb};
-use crate::scenario::{TargetAction, TargetChange};
-use crate::trace::Fact;
-use crate::trace::{Awaited, EventWait};
+use crate::scenario::{Outage, TargetAction, TargetChange};
+use crate::trace::{Awaited, EventWait, Fact};
 use crate::world::env::{DriverEvent, Event, FaultId};
 use crate::world::state::State;
 
@@ -55,7 +54,7 @@ pub fn check(fault: FaultId, faults: &mut Faults, state: &mut State<'_>) {
     }
     *drain = None;
     state.env.note_action(Verb::Crash, Some(Subject::Target(target)));
-    state.target_faults.add(target, Some(fault), &TargetChange::Crash, state.env.since());
+    state.target_faults.add(target, Some(fault), &TargetChange::Crash(Outage::Refuses), state.env.since());
     targets::apply_faults(target, state);
     if downtime < Duration::MAX {
         faults::schedule_undo(fault, now + downtime, &mut state.env);

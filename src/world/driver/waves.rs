@@ -35,7 +35,8 @@ struct Progress {
 pub struct WaveEvents(Vec<Progress>);
 
 fn running(demand: DemandId, state: &State<'_>) -> Replicas {
-    state.members.copies(demand).iter().map(|copy| copy.counts.running).sum()
+    let in_fleet = state.members.copies(demand).iter().filter(|copy| !state.members.get(copy.target).has_left);
+    in_fleet.map(|copy| copy.as_assigned().running).sum()
 }
 
 impl WaveEvents {

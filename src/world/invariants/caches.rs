@@ -70,7 +70,8 @@ impl History {
             }
             let is_behind = |kind: RecordKind| controller.awaits_watch_events(kind);
             let lacks = |one: &Records, other: &Records| {
-                runtime::list(other).any(|record| !is_behind(record.kind()) && !shows(one, &record))
+                let is_current = |kind: RecordKind| controller.config().reads(kind).is_some() && !is_behind(kind);
+                runtime::list(other).any(|record| is_current(record.kind()) && !shows(one, &record))
             };
             require!(
                 !lacks(cache, hub) && !lacks(hub, cache),

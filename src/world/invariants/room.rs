@@ -22,8 +22,9 @@ fn of_members(state: &State<'_>) -> Checked {
     let hub = state.hub.records();
     for &target in hub.target_ids() {
         let (member, name) = (state.members.get(target), hub.target_name(target));
-        let foreign = member.exists().then(|| hub.catalog().targets[target].foreign.clone());
-        let (mut used, mut pending): (Load, Load) = (foreign.unwrap_or_default(), Load::default());
+        let entry = Some(&hub.catalog().targets[target]).filter(|_| member.exists());
+        let (mut used, mut pending): (Load, Load) =
+            entry.map(|it| (it.foreign.clone(), it.foreign_pending.clone())).unwrap_or_default();
         for demand in member.copies() {
             let counts = state.members.counts(demand, target);
             used.add(hub.request(demand), counts.admitted());

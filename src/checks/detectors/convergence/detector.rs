@@ -29,6 +29,8 @@ pub struct Timers {
     pub leave: Duration,
     /// After a binding is unscheduled.
     pub deletion: Duration,
+    /// After a target is marked ready again.
+    pub retry: Duration,
     /// The controllers that act on a timer which the workload sets.
     pub late_controllers: &'static [ControllerName],
 }
@@ -91,13 +93,15 @@ impl Convergence {
     /// If the fact is a change from outside the control plane: what it is about, and how long a timer it starts.
     fn outside_change(&self, fact: &Fact) -> Option<(Option<Subject>, Duration)> {
         match fact {
-            Fact::Action { verb: Verb::Terminate, subject, ended: false } => Some((*subject, self.timers.leave)),
+            Fact::Action { verb: Verb::Terminate | Verb::Leave, subject, ended: false } => {
+                Some((*subject, self.timers.leave))
+            }
             Fact::Action { verb: Verb::SetApis | Verb::Edit, subject, .. } => Some((*subject, self.timers.failover)),
             Fact::Action { subject, .. } => Some((*subject, Duration::ZERO)),
             Fact::Write { by: Actor::Driver, change } => Some((Some(change.subject()), Duration::ZERO)),
             Fact::Write { change: Change::Target { old: Some(old), new, .. }, .. } if old.health != new.health => {
                 let is_unready = matches!(new.health, Health::Unready { .. });
-                let timer = if is_unready { self.timers.failover } else { Duration::ZERO };
+                let timer = if is_unready { self.timers.failover } else { self.timers.retry };
                 (old.health != Health::Unknown || is_unready).then_some((Some(Subject::Target(new.id)), timer))
             }
             _ => None,

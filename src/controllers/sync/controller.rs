@@ -1,78 +1,19 @@
-//! Makes members match the bindings: applies copies, and removes those whose binding is deleted or gone.
+//! The sync controller, whose keys are demands.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::delivery::{Delivery, delivery};
+use super::retries::CopyRetries;
+use super::rules::{OnUnready, SyncRules, is_outgoing};
 use crate::fleet::{
-    Binding, BindingId, BindingState, BindingStatus, Change, Demand, DemandId, Finalizer, Generation, PerKind,
-    RecordKind, Records, Replicas, Subject, Target, TargetId, Time,
+    Binding, BindingId, BindingState, Change, DemandId, DemandKind, Finalizer, PerKind, Records, Replicas, Subject,
+    Target, TargetId, Time,
 };
-use crate::runtime::{Call, CallKey, Controller, EventContext, Job, Op, Read, ReconcileContext, Requeue, Write};
+use crate::runtime::{Call, CallKey, Controller, EventContext, Job, Op, QueueConfig, ReconcileContext, Requeue, Write};
 use crate::trace::{Fact, Failure, SyncBlocker};
-
-pub trait SyncRules {
-    /// Whether a new binding takes over the copy of an old one on its target. If not, the old copy has to go first.
-    fn inherits_copies(&self) -> bool {
-        true
-    }
-
-    /// Whether anything else has to be removed before this live binding is applied.
-    fn awaits_other_removal(&self, _view: &Records, _binding: &Binding) -> bool {
-        false
-    }
-
-    /// Whether a deleted binding keeps its finalizer while its target is unready or terminating.
-    fn waits_for_member(&self, _target: &Target, _binding: &Binding, _now: Time) -> bool {
-        false
-    }
-
-    /// When that wait ends, if it is a matter of time.
-    fn stops_waiting_at(&self, _binding: &Binding) -> Option<Time> {
-        None
-    }
-
-    /// Whether a copy that has lost its binding is removed when its member returns.
-    fn removes_unbound_copies(&self) -> bool {
-        true
-    }
-
-    /// Whether a new binding takes over a copy that has lost its own. If not, that copy is removed first.
-    fn adopts_unbound_copies(&self) -> bool {
-        true
-    }
-
-    /// Whether a rollout controller binds new bindings and sets their `rolled_out`, so that sync waits for it.
-    fn follows_rollout(&self) -> bool {
-        false
-    }
-
-    /// The binding's status, if sync can tell it without calling the member.
-    fn known_status(&self, _demand: &Demand, _binding: &Binding) -> Option<BindingStatus> {
-        None
-    }
-}
-
-/// Whether it is no longer live, and its copy has not been removed yet.
-pub fn is_outgoing(binding: &Binding) -> bool {
-    !binding.is_live() && binding.finalizers.has(Finalizer::Sync)
-}
-
-/// What a call does, or did, for one binding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Delivery {
-    Applied(Generation, Replicas),
-    Removed,
-}
-
-fn delivery(call: &Call) -> Option<(BindingId, Delivery)> {
-    match call {
-        Call::Apply { binding, replicas, .. } => Some((binding.id, Delivery::Applied(binding.generation, *replicas))),
-        Call::Remove { binding, .. } => Some((*binding, Delivery::Removed)),
-        Call::RemoveAll(_) | Call::Unjoin(_) => None,
-    }
-}
 
 struct OpenCall {
     delivers: Option<(BindingId, Delivery)>,
@@ -86,11 +27,27 @@ pub struct SyncController {
     /// Deliveries that the member's reports do not show yet.
     unreported: FxHashMap<BindingId, Delivery>,
     unbound_copies: BTreeSet<(DemandId, TargetId, BindingId)>,
+    retries: CopyRetries,
+    /// When every workload is synced next, or was last.
+    resync_at: Time,
 }
 
-/// Sync leaves a terminating target frozen, and does not try an unready one.
-fn is_usable(target: &Target) -> bool {
-    target.is_ready() && !target.is_terminating()
+fn is_frozen(rules: &dyn SyncRules, target: &Target) -> bool {
+    target.is_terminating() && !(target.spec.leaving && rules.empties_leaving_members())
+}
+
+/// Whether a call to it would be sent.
+fn is_usable(rules: &dyn SyncRules, target: &Target) -> bool {
+    !is_frozen(rules, target) && (target.is_ready() || rules.on_unready() == OnUnready::Send)
+}
+
+/// Whether work for it is tried at all, if only to fail.
+fn is_tried(rules: &dyn SyncRules, target: &Target) -> bool {
+    !is_frozen(rules, target) && (target.is_ready() || rules.on_unready() != OnUnready::Wait)
+}
+
+fn key_of(binding: &Binding) -> CallKey {
+    CallKey { demand: Some(binding.demand), target: binding.target }
 }
 
 fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
@@ -98,12 +55,15 @@ fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
 }
 
 impl SyncController {
-    pub fn new(rules: PerKind<Arc<dyn SyncRules>>) -> Self {
+    /// `queue` is the one for workloads.
+    pub fn new(rules: PerKind<Arc<dyn SyncRules>>, queue: QueueConfig) -> Self {
         Self {
             rules,
             open_calls: FxHashMap::default(),
             unreported: FxHashMap::default(),
             unbound_copies: BTreeSet::new(),
+            retries: CopyRetries::new(queue),
+            resync_at: Time::LONG_AGO,
         }
     }
 
@@ -111,7 +71,21 @@ impl SyncController {
         &*self.rules[view.demand_kind(demand)]
     }
 
-    fn send(&mut self, call: Call, job: &mut Job) {
+    fn retries_each_copy(&self, view: &Records, key: CallKey) -> bool {
+        key.demand.is_some_and(|id| self.rules_of(view, id).on_unready() == OnUnready::Fail)
+    }
+
+    fn send(&mut self, view: &Records, call: Call, now: Time, job: &mut Job) {
+        let key = call.key();
+        if self.retries_each_copy(view, key) && !self.open_calls.contains_key(&key) {
+            if !self.retries.is_due(&call, now) {
+                return;
+            }
+            if !view.target(key.target).is_some_and(|it| it.is_ready()) {
+                self.retries.fail(&call, now);
+                return;
+            }
+        }
         job.requeue = Requeue::Waiting;
         match self.open_calls.get_mut(&call.key()) {
             Some(open) => open.has_successor |= open.delivers != delivery(&call),
@@ -133,20 +107,24 @@ impl SyncController {
         let replaces_one = || view.bindings_on(binding.demand, binding.target).iter().any(is_outgoing);
         let has_unbound =
             |target: &Arc<Target>| target.report.unbound_copies.iter().any(|(id, _)| *id == binding.demand);
-        let finds_unbound = || !rules.adopts_unbound_copies() && view.target(binding.target).is_some_and(has_unbound);
+        let finds_unbound = || {
+            !rules.adopts_unbound_copies()
+                && (self.retries.is_removing(key_of(binding)) || view.target(binding.target).is_some_and(has_unbound))
+        };
         binding.is_live()
             && ((is_new && ((!rules.inherits_copies() && replaces_one()) || finds_unbound()))
                 || rules.awaits_other_removal(view, binding))
     }
 
     /// What keeps the member from being brought in line with the binding.
-    fn blocker(&self, view: &Records, binding: &Binding) -> Option<SyncBlocker> {
+    fn blocker(&self, view: &Records, binding: &Binding, now: Time) -> Option<SyncBlocker> {
         let demand = view.demand(binding.demand);
         let is_done = match binding.is_deleting() {
             true => !binding.finalizers.has(Finalizer::Sync),
             false => demand.is_none_or(|demand| binding.status.applied == binding.share(demand) && binding.was_bound()),
         };
-        let follows_rollout = self.rules_of(view, binding.demand).follows_rollout() && binding.is_live();
+        let rules = self.rules_of(view, binding.demand);
+        let follows_rollout = rules.follows_rollout() && binding.is_live();
         match view.target(binding.target) {
             _ if is_done
                 && follows_rollout
@@ -156,24 +134,22 @@ impl SyncController {
             }
             _ if is_done => None,
             None => Some(SyncBlocker::TargetGone),
-            Some(target) if target.is_terminating() => Some(SyncBlocker::Terminating),
+            Some(target) if is_frozen(rules, target) => Some(SyncBlocker::Terminating),
             Some(target) if !target.is_ready() => Some(SyncBlocker::Unready),
             Some(_) if follows_rollout && !binding.was_bound() => Some(SyncBlocker::Rollout),
-            Some(_) => self.awaits_removal(view, binding).then_some(SyncBlocker::OlderCopy),
+            Some(_) if self.awaits_removal(view, binding) => Some(SyncBlocker::OlderCopy),
+            Some(_) => self.retries.is_waiting(key_of(binding), now).then_some(SyncBlocker::Backoff),
         }
     }
 
-    fn apply(&mut self, view: &Records, binding: &Binding, job: &mut Job) -> Option<Binding> {
+    fn apply(&mut self, view: &Records, binding: &Binding, now: Time, job: &mut Job) -> Option<Binding> {
         let demand = view.active_demand(binding.demand).filter(|demand| binding.owner == demand.incarnation)?;
-        let rules = &self.rules[demand.kind()];
-        if let Some(status) = rules.known_status(demand, binding) {
-            return Some(Binding { status, ..*binding });
-        }
-        view.target(binding.target).filter(|target| is_usable(target))?;
-
+        let (rules, target) = (&*self.rules[demand.kind()], view.target(binding.target).map(|it| &**it));
+        let restated = rules.known_status(target, binding).map(|status| Binding { status, ..*binding });
+        let binding = restated.as_ref().unwrap_or(binding);
         let is_due = binding.was_bound() || (binding.is_live() && !rules.follows_rollout());
-        if !is_due || self.awaits_removal(view, binding) {
-            return None;
+        if !is_due || !target.is_some_and(|it| is_tried(rules, it)) || self.awaits_removal(view, binding) {
+            return restated;
         }
         if !binding.finalizers.has(Finalizer::Sync) {
             // The finalizer has to be on before there is a copy to clean up.
@@ -184,9 +160,9 @@ impl SyncController {
         if !is_confirmed(binding, replicas)
             && !self.is_delivered(binding, Delivery::Applied(binding.generation, replicas))
         {
-            self.send(Call::Apply { binding: *binding, replicas, policy: Arc::clone(&demand.policy) }, job);
+            self.send(view, Call::Apply { binding: *binding, replicas, policy: Arc::clone(&demand.policy) }, now, job);
         }
-        None
+        restated
     }
 
     fn remove(&mut self, view: &Records, binding: &Binding, now: Time, job: &mut Job) -> Option<Binding> {
@@ -194,47 +170,73 @@ impl SyncController {
             return None;
         }
         let Binding { demand, target, id, .. } = *binding;
-        let inherited = self.rules_of(view, demand).inherits_copies()
+        let rules = self.rules_of(view, demand);
+        let inherited = rules.inherits_copies()
             && !binding.is_evicted()
             && view.bindings_on(demand, target).iter().any(Binding::is_live);
-        let is_done = match view.target(target) {
-            _ if inherited || self.is_delivered(binding, Delivery::Removed) => true,
-            None => true,
-            Some(record) if !is_usable(record) => !self.rules_of(view, demand).waits_for_member(record, binding, now),
-            Some(_) => {
-                self.send(Call::Remove { demand, target, binding: id }, job);
-                false
-            }
+        let Some(record) = view.target(target).filter(|_| !inherited && !self.is_delivered(binding, Delivery::Removed))
+        else {
+            return Some(binding.released_by(Finalizer::Sync));
         };
-        is_done.then(|| binding.released_by(Finalizer::Sync))
+        let lets_go = !is_usable(rules, record) && !rules.waits_for_member(record, binding, now);
+        if is_tried(rules, record) {
+            self.send(view, Call::Remove { demand, target, binding: id }, now, job);
+        }
+        lets_go.then(|| binding.released_by(Finalizer::Sync))
     }
 
-    fn remove_unbound_copies(&mut self, view: &Records, id: DemandId, job: &mut Job) {
+    fn remove_unbound_copies(&mut self, view: &Records, id: DemandId, now: Time, job: &mut Job) {
         let first = (id, TargetId::default(), BindingId::default());
         let unbound_copies: Vec<_> =
             self.unbound_copies.range(first..).take_while(|copy| copy.0 == id).copied().collect();
         let adopts = self.rules_of(view, id).adopts_unbound_copies();
         let takes_over = |it: &Binding| it.is_live() && (adopts || it.finalizers.has(Finalizer::Sync));
         for (demand, target, binding) in unbound_copies {
-            if !view
-                .target(target)
-                .is_some_and(|it| is_usable(it) && it.report.unbound_copies.contains(&(demand, binding)))
-            {
+            if !view.target(target).is_some_and(|it| {
+                is_usable(self.rules_of(view, id), it) && it.report.unbound_copies.contains(&(demand, binding))
+            }) {
                 self.unbound_copies.remove(&(demand, target, binding));
             } else if !view.bindings_on(demand, target).iter().any(takes_over) {
-                self.send(Call::Remove { demand, target, binding }, job);
+                self.send(view, Call::Remove { demand, target, binding }, now, job);
             }
+        }
+    }
+
+    /// A removal goes on being tried after its binding is gone. Any other try that is due has found nothing to do.
+    fn retry_removals(&mut self, view: &Records, demand: DemandId, now: Time, job: &mut Job) {
+        for (key @ CallKey { target, .. }, removed) in self.retries.due(demand, now) {
+            match removed.filter(|_| view.target(target).is_some_and(|it| !it.is_terminating())) {
+                _ if self.open_calls.contains_key(&key) => {}
+                Some(binding) => self.send(view, Call::Remove { demand, target, binding }, now, job),
+                None => self.retries.forget(key),
+            }
+        }
+    }
+
+    /// All workloads share one timer, and of several times for it the earliest wins.
+    fn resync(&mut self, at: Time, context: &mut EventContext<'_>) {
+        if self.resync_at <= context.now || at < self.resync_at {
+            self.resync_at = at;
+            let workloads = context.view.demands().filter(|it| it.kind() == DemandKind::Workload);
+            workloads.for_each(|it| context.enqueue(Subject::Demand(it.id), Requeue::At(at)));
         }
     }
 
     fn on_target_change(&mut self, old: Option<&Target>, new: &Target, gone: bool, context: &mut EventContext<'_>) {
         let view = context.view;
         let same = |old: &Target| {
-            (old.health, old.deleted_at, old.finalizers, &old.report.apis)
-                == (new.health, new.deleted_at, new.finalizers, &new.report.apis)
+            (old.health, old.deleted_at, old.finalizers, &old.report.apis, old.spec.leaving)
+                == (new.health, new.deleted_at, new.finalizers, &new.report.apis, new.spec.leaving)
         };
+        let delay = old
+            .filter(|_| new.is_member_cluster())
+            .and_then(|old| self.rules[DemandKind::Workload].resync_after(old, new, gone));
         if gone || !old.is_some_and(same) {
-            context.enqueue_all(view.demands_on(new.id).map(Subject::Demand));
+            let is_prompt = |id: &DemandId| delay.is_none() || view.demand_kind(*id) != DemandKind::Workload;
+            context.enqueue_all(view.demands_on(new.id).filter(is_prompt).map(Subject::Demand));
+        }
+        if let Some(delay) = delay {
+            self.resync(context.now + delay, context);
         }
         // A new binding may have been waiting for one of these to go.
         let removed =
@@ -247,8 +249,10 @@ impl SyncController {
                 self.unreported.remove(&binding.id);
             }
         }
-        for (demand, binding) in new.report.unbound_copies.iter().filter(|_| is_usable(new)) {
-            if self.rules_of(view, *demand).removes_unbound_copies()
+        for (demand, binding) in &new.report.unbound_copies {
+            let rules = self.rules_of(view, *demand);
+            if is_usable(rules, new)
+                && rules.removes_unbound_copies()
                 && self.unbound_copies.insert((*demand, new.id, *binding))
             {
                 context.enqueue(Subject::Demand(*demand), Requeue::Now);
@@ -270,10 +274,6 @@ impl SyncController {
 }
 
 impl Controller for SyncController {
-    fn reads(&self, _kind: RecordKind) -> Read {
-        Read::Cached
-    }
-
     fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
         let wake = match change {
             Change::Target { old, new, gone } => return self.on_target_change(old.as_deref(), new, *gone, context),
@@ -292,20 +292,27 @@ impl Controller for SyncController {
         for binding in context.view.bindings(id) {
             let rewritten = match binding.is_deleting() {
                 true => self.remove(context.view, binding, context.now, &mut job),
-                false => self.apply(context.view, binding, &mut job),
+                false => self.apply(context.view, binding, context.now, &mut job),
             };
             write.ops.extend(rewritten.map(Op::PutBinding));
-            let rules = self.rules_of(context.view, id);
-            job.requeue =
-                rules.stops_waiting_at(binding).filter(|until| *until > context.now).map_or(job.requeue, Requeue::At);
         }
         if context.with_notes {
-            let deferred =
-                context.view.bindings(id).iter().filter_map(|it| Some((it.target, self.blocker(context.view, it)?)));
+            let deferred = context
+                .view
+                .bindings(id)
+                .iter()
+                .filter_map(|it| Some((it.target, self.blocker(context.view, it, context.now)?)));
             context.facts.extend(deferred.map(|(target, why)| Fact::SyncDeferred { demand: id, target, why }));
         }
-        self.remove_unbound_copies(context.view, id, &mut job);
-        Job { calls: job.calls, ..Job::writing(write, job.requeue) }
+        let (view, now) = (context.view, context.now);
+        self.remove_unbound_copies(view, id, now, &mut job);
+        self.retry_removals(view, id, now, &mut job);
+        let waits = view.bindings(id).iter().filter_map(|it| self.rules_of(view, id).stops_waiting_at(it));
+        let next = waits.chain(self.retries.next_due(id, now)).filter(|at| *at > now).min();
+        // An earlier timer of this key takes the place of the shared one, so that has to be set again.
+        let resync = Some(self.resync_at).filter(|at| *at > now && view.demand_kind(id) == DemandKind::Workload);
+        let requeue = next.into_iter().chain(resync).min().map_or(job.requeue, Requeue::At);
+        Job { calls: job.calls, ..Job::writing(write, requeue) }
     }
 
     fn on_call_result(&mut self, call: &Call, result: Result<(), Failure>, context: &mut EventContext<'_>) {
@@ -313,10 +320,18 @@ impl Controller for SyncController {
             return;
         };
         let has_successor = self.open_calls.remove(&call.key()).is_some_and(|open| open.has_successor);
-        if result.is_ok() && !self.unbound_copies.remove(&(demand, target, binding)) {
-            self.unreported.insert(binding, delivery);
+        if result.is_ok() {
+            self.retries.forget(call.key());
+            if !self.unbound_copies.remove(&(demand, target, binding))
+                && context.view.binding(demand, target, binding).is_some()
+            {
+                self.unreported.insert(binding, delivery);
+            }
         }
-        if result.is_err() {
+        if result.is_err() && self.retries_each_copy(context.view, call.key()) {
+            let due = self.retries.fail(call, context.now);
+            context.enqueue(Subject::Demand(demand), if has_successor { Requeue::Now } else { Requeue::At(due) });
+        } else if result.is_err() {
             context.enqueue(Subject::Demand(demand), Requeue::AfterBackoff);
         } else if has_successor || delivery == Delivery::Removed {
             context.enqueue(Subject::Demand(demand), Requeue::Now);

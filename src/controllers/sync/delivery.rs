@@ -1,0 +1,18 @@
+//! What a call does, or did, for one binding.
+
+use crate::fleet::{BindingId, Generation, Replicas};
+use crate::runtime::Call;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    Applied(Generation, Replicas),
+    Removed,
+}
+
+pub fn delivery(call: &Call) -> Option<(BindingId, Delivery)> {
+    match call {
+        Call::Apply { binding, replicas, .. } => Some((binding.id, Delivery::Applied(binding.generation, *replicas))),
+        Call::Remove { binding, .. } => Some((*binding, Delivery::Removed)),
+        Call::RemoveAll(_) | Call::Unjoin(_) => None,
+    }
+}

@@ -1,0 +1,86 @@
+//! What a member's reports write on the hub.
+
+use smallvec::SmallVec;
+
+use crate::fleet::{
+    Actor, Binding, BindingId, BindingStatus, DemandId, Health, Heartbeat, Report, Target, TargetId, Time,
+};
+use crate::world::state::State;
+
+/// Brings the hub up to date as if the member had always been as it is now.
+pub fn report_initial_state(id: TargetId, state: &mut State<'_>) {
+    let control_plane = &state.plan.control_plane;
+    report(id, true, state, |record, reachable| {
+        let tainted = !reachable && record.is_member_cluster();
+        record.health_taints = control_plane.unready_taints(Time::LONG_AGO).filter(|_| tainted).collect();
+        (record.heartbeat, record.health) = match reachable {
+            true => (Heartbeat::Beating { since: Time::LONG_AGO }, Health::Ready),
+            false => (Heartbeat::Silent { last: Time::LONG_AGO }, Health::Unready { since: Time::LONG_AGO }),
+        };
+    });
+}
+
+/// `set_heartbeat` is told whether the member is reachable.
+pub fn report(id: TargetId, with_copies: bool, state: &mut State<'_>, set_heartbeat: impl FnOnce(&mut Target, bool)) {
+    let member = state.members.get(id);
+    let Some(record) = state.hub.records().target(id).filter(|_| member.exists()) else { return };
+    let (mut record, reachable) = (Target::clone(record), member.is_reachable());
+    set_heartbeat(&mut record, reachable);
+    if reachable {
+        let has_same_apis = record.report.apis == member.condition.apis;
+        record.report = Report {
+            apis_since: if has_same_apis { record.report.apis_since } else { Some(state.env.since()) },
+            apis: member.condition.apis.clone(),
+            capacity: member.condition.capacity.clone(),
+            used: member.used.clone(),
+            pending: member.pending.clone(),
+            unbound_copies: record.report.unbound_copies,
+        };
+        if with_copies {
+            let changed = state.members.take_unreported(id);
+            write_statuses(&mut record.report.unbound_copies, id, &changed, state);
+        }
+    }
+    state.hub.put_target(record);
+    state.publish(Actor::Member);
+}
+
+/// `demands` are sorted.
+pub fn report_copies(id: TargetId, demands: &[DemandId], state: &mut State<'_>) {
+    let Some(record) = state.hub.records().target(id).cloned() else { return };
+    let mut unbound_copies = record.report.unbound_copies.clone();
+    write_statuses(&mut unbound_copies, id, demands, state);
+    if unbound_copies != record.report.unbound_copies {
+        state.hub.put_target(Target {
+            report: Report { unbound_copies, ..record.report.clone() },
+            ..Target::clone(&record)
+        });
+    }
+    state.publish(Actor::Member);
+}
+
+fn write_statuses(unbound: &mut Vec<(DemandId, BindingId)>, id: TargetId, demands: &[DemandId], state: &mut State<'_>) {
+    unbound.retain(|(demand, _)| demands.binary_search(demand).is_err());
+    for &demand in demands {
+        let copy = state.members.copy(demand, id);
+        let bindings: SmallVec<[Binding; 2]> = state.hub.records().bindings_on(demand, id).into();
+        if let Some(copy) = copy.filter(|copy| bindings.iter().all(|binding| binding.id != copy.binding)) {
+            unbound.push((demand, copy.binding));
+        }
+        for binding in bindings {
+            let status = copy.filter(|copy| copy.binding == binding.id).map(|copy| {
+                let counts = copy.as_assigned();
+                BindingStatus {
+                    observed: copy.generation.max(binding.status.observed),
+                    applied: counts.total(),
+                    running: counts.running,
+                    ran: binding.status.ran.clamp(counts.running, counts.total()),
+                    pending: counts.pending,
+                }
+            });
+            state.hub.put_binding(Binding { status: status.unwrap_or_default(), ..binding });
+        }
+    }
+    // In any other order, a report of the same copies would look like a change.
+    unbound.sort_unstable_by_key(|(demand, _)| *demand);
+}
