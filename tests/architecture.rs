@@ -296,7 +296,8 @@ fn what_runs_in_virtual_time_has_no_clock_and_does_no_io() {
     std::collections::HashSet rand::rng crate::keys::read_file";
     let source = Crate::read();
     // An importer reads the timestamps in a dump.
-    let modules = pure.split(' ').flat_map(|top| source.under(top)).filter(|it| it.path.last().unwrap() != "import");
+    let modules =
+        pure.split(' ').flat_map(|top| source.under(top)).filter(|it| !it.path.iter().any(|part| part == "import"));
     assert_none(modules.flat_map(|module| {
         let paths = module.mentions.iter().map(|path| path.join("::"));
         let paths = paths.filter(|path| banned.split(' ').any(|banned| path.starts_with(banned)));

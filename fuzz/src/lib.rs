@@ -87,8 +87,10 @@ pub fn import(text: &str) {
     let mut dump = Dump::new(systems.iter().map(|(_, importer)| &importer.dump).collect());
     let imported = dump.add("fuzzed.yaml", text).and_then(|()| import::import(&dump, &systems, None));
     let Some(imported) = shown(imported) else { return };
-    let scenario = parse(&imported.toml).unwrap_or_else(|error| panic!("{error}"));
-    shown(scenario.plan(None, &[])).into_iter().for_each(play_a_little);
+    let scenario = parse(&imported.toml()).unwrap_or_else(|error| panic!("{error}"));
+    let tables = parse(&imported.tables).and_then(|it| it.plan(None, &[])).map_err(|error| imported.blame(&error));
+    assert_eq!(tables.is_ok(), scenario.plan(None, &[]).is_ok());
+    shown(tables).into_iter().for_each(play_a_little);
 }
 
 /// Answers with its lines in turn, and then with no change. `#` stands for the request's id.

@@ -26,6 +26,12 @@ pub struct Dips {
 }
 
 impl Dips {
+    pub fn start_over(&mut self, demand: DemandId, running: Replicas, at: Time) {
+        let now = Moment { at, running, wanted: running };
+        (self.met[demand], self.lowest[demand]) =
+            (running, (running > 0).then_some(Dip { fewest: now, lowest_share: now }));
+    }
+
     pub fn end_instant(&mut self, changes: &[StatusChange], at: Time) {
         for StatusChange { demand, after, .. } in changes {
             let met = &mut self.met[*demand];

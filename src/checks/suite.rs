@@ -1,5 +1,7 @@
 //! Runs all detectors and metrics over one run.
 
+use std::collections::BTreeSet;
+
 use super::detector::{Detector, DetectorContext};
 use super::detectors::{self, Shortfalls, Timers};
 use super::dips::{Dip, Dips};
@@ -111,6 +113,11 @@ impl Checks {
             next_alarm = next_alarm.into_iter().chain(detector.next_alarm()).min();
         });
         self.next_alarm = next_alarm;
+    }
+
+    /// From here on, each of them dips if it runs less than it does now.
+    pub fn count_dips_from_now(&mut self, demands: &BTreeSet<DemandId>, now: Time) {
+        demands.iter().for_each(|id| self.dips.start_over(*id, self.statuses.status(*id).met, now));
     }
 
     pub fn finish(mut self, end: Time, truth: Truth<'_>) -> CheckResults {

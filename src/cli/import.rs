@@ -1,5 +1,6 @@
 //! `simulate import DUMP...`
 
+use serde_json::json;
 use std::io::IsTerminal;
 use std::path::Path;
 
@@ -7,10 +8,12 @@ use super::args::ImportArgs;
 use super::exit::{CommandError, Status};
 use super::inputs::{self, Depth};
 use super::{files, output};
-use crate::import::{self, Dump, Imported, MAX_DUMP_MIB};
+use crate::experiment::{already_so, imported_hub};
+use crate::import::{self, Dump, MAX_DUMP_MIB};
 use crate::keys::{Diagnostic, read_file, read_text};
 use crate::profiles::registry;
-use crate::scenario::Scenario;
+use crate::report::sentence;
+use crate::scenario::{AlreadySo, Scenario};
 
 pub fn import(args: &ImportArgs) -> Result<Status, CommandError> {
     args.destination.probe()?;
@@ -33,10 +36,19 @@ pub fn import(args: &ImportArgs) -> Result<Status, CommandError> {
             dump.add(&path.display().to_string(), &read_file(&path, MAX_DUMP_MIB)?)?;
         }
     }
-    let Imported { toml, summary } = import::import(&dump, &systems, args.system)?;
+    let mut imported = import::import(&dump, &systems, args.system)?;
+    drop(dump);
     // What an API server would have refused is refused here, and not at the first run.
-    Scenario::parse(&toml, Path::new("the imported scenario"), registry())?.plan(None, &[])?;
-    args.destination.write(&toml)?;
-    summary.iter().for_each(|line| output::inform(line));
+    let plan = Scenario::parse(&imported.tables, Path::new("fleet"), registry()).and_then(|it| it.plan(None, &[]));
+    let (findings, moves) = imported_hub::play_hub(plan.map_err(|error| imported.blame(&error))?, &imported.unborn);
+    for finding in &findings {
+        let AlreadySo { kind, subject, target, replicas } = already_so::entry(finding);
+        let keys = json!({ "kind": kind, "subject": subject, "target": target, "replicas": (replicas > 0).then_some(replicas) });
+        imported.add_table(&sentence(finding), "[[already_so]]", &keys);
+        imported.note_already_so(&format!("{kind}: {}", finding.cause), &subject);
+    }
+    moves.iter().for_each(|it| imported.note_already_so("replicas are about to move", &it.subject));
+    args.destination.write(&imported.toml())?;
+    imported.summary().iter().for_each(|line| output::inform(line));
     Ok(Status::Passed)
 }

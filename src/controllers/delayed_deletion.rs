@@ -20,8 +20,10 @@ pub fn is_progress(change: &Change) -> bool {
 impl<F: Fn(&Records, &Demand) -> Duration> Controller for DelayedDeletionController<F> {
     fn watches(&self, view: &Records, change: &Change) -> bool {
         let Subject::Demand(id) = change.subject() else { return false };
-        is_progress(change)
-            && view.bindings(id).iter().any(|binding| binding.is_unscheduled() && !binding.is_deleting())
+        // A demand can reach the cache after its bindings.
+        matches!(change, Change::Demand { old: None, .. })
+            || (is_progress(change)
+                && view.bindings(id).iter().any(|binding| binding.is_unscheduled() && !binding.is_deleting()))
     }
 
     fn reconcile(&mut self, key: Subject, context: &mut ReconcileContext<'_>) -> Job {

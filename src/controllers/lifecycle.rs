@@ -25,6 +25,11 @@ pub enum Step {
 pub trait LeaveRules {
     fn next_step(&self, view: &Records, target: &Target, progress: Progress) -> Step;
 
+    /// How often it looks again while it waits, beside what wakes it.
+    fn poll(&self) -> Option<Duration> {
+        None
+    }
+
     /// How long after the deletion began the finalizer is removed, whatever is left to do.
     fn force_after(&self) -> Option<Duration> {
         None
@@ -74,7 +79,8 @@ impl<R: LeaveRules> Controller for LifecycleController<R> {
                 progress.calling = true;
                 job.calls.push(call);
             }
-            Step::Call(_) | Step::Wait => {}
+            Step::Call(_) => {}
+            Step::Wait => job.requeue = self.rules.poll().map_or(job.requeue, Requeue::After),
             Step::RemoveFinalizer => {
                 let finalizers = target.finalizers.without(Finalizer::Lifecycle);
                 let released = Target { finalizers, ..Target::clone(target) };

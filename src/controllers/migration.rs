@@ -72,8 +72,8 @@ impl<R: MigrationRules> Controller for MigrationController<R> {
                 (*gone || old.is_none_or(|old| old.status != new.status))
                     && view.demand(new.demand).is_some_and(|demand| stuck_after(demand).is_some())
             }
-            Change::Demand { old: Some(old), new, .. } => stuck_after(old) != stuck_after(new),
-            _ => false,
+            Change::Demand { old, new, .. } => old.as_deref().and_then(stuck_after) != stuck_after(new),
+            Change::Target { .. } => false,
         }
     }
 

@@ -5,13 +5,11 @@ use std::fmt::Display;
 
 use strum::VariantArray;
 
-use super::state;
+use super::{already_so, state};
 use crate::checks::Dip;
-use crate::fleet::{
-    Catalog, Cause, DemandId, Finding, FindingKind, IdMap, IntOrPercent, Metrics, Name, Replicas, Stats,
-};
+use crate::fleet::{Cause, DemandId, Finding, FindingKind, IdMap, IntOrPercent, Metrics, Name, Replicas, Stats};
 use crate::results::{Failure, FindingStatus, ReportedFinding};
-use crate::scenario::{Bound, Expectations, FindingBound, Floor, Running, StateBounds};
+use crate::scenario::{Bound, Expectations, FindingBound, Plan, Running, StateBounds};
 use crate::world::Truth;
 
 fn failure(check: impl Display, expected: impl Display, actual: impl Display) -> Failure {
@@ -40,25 +38,27 @@ pub fn of_state(bounds: &StateBounds, truth: Truth<'_>, when: &str) -> Vec<Failu
     running.chain(bindings).collect()
 }
 
-pub fn of_findings(expect: &Expectations, findings: Vec<Finding>) -> (Vec<ReportedFinding>, Vec<Failure>) {
-    let receive = |finding: Finding| {
+/// A finding that is already so can meet a lower bound, and never breaks an upper one.
+pub fn of_findings(plan: &Plan, findings: Vec<Finding>) -> (Vec<ReportedFinding>, Vec<Failure>) {
+    let (expect, covered) = (&plan.expect, already_so::covered(plan, &findings));
+    let receive = |(finding, is_covered): (Finding, bool)| {
         // A stalled event means that the rest of the story was never tested.
         let ignored = expect.ignore_unavoidable && !finding.avoidable && finding.kind != FindingKind::StalledEvent;
-        ReportedFinding { finding, status: if ignored { FindingStatus::Ignored } else { FindingStatus::Expected } }
+        let status = if ignored { FindingStatus::Ignored } else { FindingStatus::Expected };
+        ReportedFinding { finding, status: if is_covered { FindingStatus::AlreadySo } else { status } }
     };
-    let mut reported: Vec<ReportedFinding> = findings.into_iter().map(receive).collect();
+    let mut reported: Vec<ReportedFinding> = findings.into_iter().zip(covered).map(receive).collect();
     let mut failures: Vec<Failure> = Vec::new();
     let mut count = |kind: FindingKind, cause: Option<Cause>, bound: Bound| {
-        let counted = |it: &ReportedFinding| {
-            it.status != FindingStatus::Ignored
-                && it.finding.kind == kind
-                && cause.is_none_or(|cause| it.finding.cause == cause)
-        };
+        let is_about =
+            |it: &ReportedFinding| it.finding.kind == kind && cause.is_none_or(|cause| it.finding.cause == cause);
+        let counted = |it: &ReportedFinding| it.status == FindingStatus::Expected && is_about(it);
         let actual = reported.iter().filter(|it| counted(it)).count() as f64;
+        let old = reported.iter().filter(|it| it.status == FindingStatus::AlreadySo && is_about(it)).count();
         if bound.is_exceeded_by(actual) {
             reported.iter_mut().filter(|it| counted(it)).for_each(|it| it.status = FindingStatus::Surprise);
         }
-        if !bound.admits(actual) {
+        if !(0..=old).any(|old| bound.admits(actual + old as f64)) {
             failures.push(failure(cause.map_or(kind.to_string(), |cause| format!("{kind}.{cause}")), bound, actual));
         }
     };
@@ -76,11 +76,14 @@ pub fn of_findings(expect: &Expectations, findings: Vec<Finding>) -> (Vec<Report
     (reported, failures)
 }
 
-pub fn of_floors(floors: &[Floor], dips: &IdMap<DemandId, Option<Dip>>, catalog: &Catalog) -> Vec<Failure> {
+/// A demand that is already short is held to what it ran when the drill began.
+pub fn of_floors(plan: &Plan, dips: &IdMap<DemandId, Option<Dip>>) -> Vec<Failure> {
+    let (floors, catalog, short) = (&plan.expect.floors, &plan.catalog, already_so::short_demands(plan));
     let each = floors.iter().flat_map(|floor| floor.demands.iter().map(|id| (*id, floor.least)));
     each.filter_map(|(id, least)| {
         let actual =
             match dips[id].map(|dip| if let IntOrPercent::Count(_) = least { dip.fewest } else { dip.lowest_share }) {
+                worst if short.contains(&id) && worst.is_none_or(|it| it.running >= it.wanted) => return None,
                 None if least.of(1) == 0 => return None,
                 None => "that it was never fully running".to_owned(),
                 Some(worst) if worst.running >= least.of(worst.wanted) => return None,

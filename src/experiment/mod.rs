@@ -1,8 +1,10 @@
 //! Running plans: one run, a sweep of many, shrinking a failure, and watching a run to explain it.
 
+pub mod already_so;
 mod binding_limit;
 mod drill;
 mod expectations;
+pub mod imported_hub;
 mod limit;
 mod observe;
 mod run;

@@ -1,13 +1,14 @@
 //! One run of one plan under one seed.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use super::binding_limit::{DEFAULT_MAX_BINDINGS, TooManyBindings, require_few_bindings};
 use super::drill::{self, PlacementSnapshot};
 use super::limit::EventLimit;
-use super::{expectations, state};
+use super::{already_so, expectations, state};
 use crate::checks::{CheckResults, Checks, Timers};
-use crate::fleet::{Cause, Duration, Finding, FindingKind, Records, Time, Verb};
+use crate::fleet::{Cause, DemandId, Duration, Finding, FindingKind, Records, Time, Verb};
 use crate::results::{EndState, Failure, RunResult};
 use crate::scenario::{Assertion, Plan};
 use crate::scheduler::SchedulerFactory;
@@ -32,6 +33,8 @@ pub struct RunConfig<'a> {
     pub focus: Focus,
     /// Leaves out the end state, dips and moves.
     pub summary_only: bool,
+    /// Counts moves from what is `placed`, and not from just before the first event.
+    pub moves_from_start: bool,
     /// Plays even the heartbeats that change nothing, to show that skipping them is sound.
     pub skip_nothing: bool,
     pub max_bindings: usize,
@@ -51,6 +54,8 @@ struct RunMonitor<'a> {
     /// When to take the snapshot with which the end is compared.
     snapshot_due: Option<Time>,
     snapshot: Option<PlacementSnapshot>,
+    /// The demands that are already short, and when the drill begins from which their dips count.
+    already_short: Option<(Time, BTreeSet<DemandId>)>,
 }
 
 impl RunMonitor<'_> {
@@ -86,6 +91,9 @@ impl RunMonitor<'_> {
         if self.snapshot_due.take_if(|due| *due <= until + Duration::millis(1)).is_some() {
             self.snapshot = Some(PlacementSnapshot::take(truth));
         }
+        if let Some((_, demands)) = self.already_short.take_if(|(due, _)| *due <= until + Duration::millis(1)) {
+            self.checks.count_dips_from_now(&demands, until);
+        }
         while let Some((assertion, later)) = self.asserts.split_first().filter(|(first, _)| first.at <= until) {
             self.failures.extend(expectations::of_state(&assertion.bounds, truth, &format!(" at {}", assertion.at)));
             self.asserts = later;
@@ -103,6 +111,7 @@ impl<'a> RunConfig<'a> {
             observer: None,
             focus: Focus::All,
             summary_only: false,
+            moves_from_start: false,
             skip_nothing: false,
             max_bindings: DEFAULT_MAX_BINDINGS,
             on_progress: None,
@@ -114,7 +123,17 @@ impl<'a> RunConfig<'a> {
         'a: 'b,
     {
         let Self {
-            plan, seed, chooser, observer, focus, summary_only, skip_nothing, max_bindings, on_progress, ..
+            plan,
+            seed,
+            chooser,
+            observer,
+            focus,
+            summary_only,
+            moves_from_start,
+            skip_nothing,
+            max_bindings,
+            on_progress,
+            ..
         } = self;
         let observer = observer.map(|observer| observer as Observer<'b>);
         RunConfig {
@@ -125,6 +144,7 @@ impl<'a> RunConfig<'a> {
             observer,
             focus,
             summary_only,
+            moves_from_start,
             skip_nothing,
             max_bindings,
             on_progress,
@@ -147,7 +167,10 @@ impl<'a> RunConfig<'a> {
             world.play_every_heartbeat();
         }
         let events = plan.script.iter().chain(plan.chaos.iter().map(|chaos| &chaos.event));
-        let first_event = events.map(|event| event.at).min().filter(|_| !self.summary_only);
+        let drill_begins = already_so::drill_begins(plan).filter(|_| !plan.expect.already_so.is_empty());
+        let first_event =
+            if self.moves_from_start { Some(Time::ZERO) } else { drill_begins.or(events.map(|event| event.at).min()) };
+        let first_event = first_event.filter(|_| !self.summary_only);
         let checks = Checks::new(plan.deadlines, timers(plan));
         world.is_scheduler_outside = self.scheduler.is_some();
         let mut monitor = RunMonitor {
@@ -158,6 +181,7 @@ impl<'a> RunConfig<'a> {
             failures: Vec::new(),
             misses: Vec::new(),
             facts: Vec::new(),
+            already_short: Some((drill_begins.unwrap_or_default(), already_so::short_demands(plan))),
             snapshot_due: first_event.filter(|at| *at > Time::ZERO),
             snapshot: (first_event == Some(Time::ZERO)).then(|| PlacementSnapshot::as_placed(plan)),
         };
@@ -176,7 +200,7 @@ impl<'a> RunConfig<'a> {
             checked.findings.push(Finding { avoidable, ..finding });
         }
         let warnings = warnings(plan, &world, monitor.misses, &checked);
-        let (findings, mut failures) = expectations::of_findings(&plan.expect, checked.findings);
+        let (findings, mut failures) = expectations::of_findings(plan, checked.findings);
         failures.extend(monitor.failures);
         failures.extend(monitor.asserts.iter().map(|unreached| Failure {
             check: format!("assert at {}", unreached.at),
@@ -184,7 +208,7 @@ impl<'a> RunConfig<'a> {
             actual: format!("that it stopped at {end}"),
         }));
         failures.extend(expectations::of_state(&plan.expect.end, truth, ""));
-        failures.extend(expectations::of_floors(&plan.expect.floors, &checked.dips, &plan.catalog));
+        failures.extend(expectations::of_floors(plan, &checked.dips));
         failures.extend(expectations::of_measures(&plan.expect, &checked.metrics, &stats));
         Ok(RunResult {
             scenario: plan.name.clone(),

@@ -1,5 +1,6 @@
 //! What never changes about the names in a run.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::policy::PerTarget;
@@ -15,8 +16,16 @@ pub struct DemandEntry {
     pub scheduler_request: Option<Box<ResourceRequests>>,
     /// What a copy runs on these targets, whatever it is assigned.
     pub overrides: PerTarget,
+    /// What a member reserves on these, in place of `request`.
+    pub request_overrides: BTreeMap<TargetId, Arc<ResourceRequests>>,
     /// The demands that are placed as one, this among them, in name order.
     pub group: Option<Arc<[DemandId]>>,
+}
+
+impl DemandEntry {
+    pub fn request_on(&self, target: TargetId) -> &ResourceRequests {
+        self.request_overrides.get(&target).map_or(&self.request, |it| it)
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -130,6 +130,11 @@ impl Records {
         &self.catalog.demands[id].request
     }
 
+    /// What a member truly reserves for a replica.
+    pub fn request_on(&self, id: DemandId, target: TargetId) -> &ResourceRequests {
+        self.catalog.demands[id].request_on(target)
+    }
+
     /// As an upstream's scheduler works it out.
     pub fn scheduler_request(&self, id: DemandId) -> &ResourceRequests {
         self.catalog.demands[id].scheduler_request.as_deref().unwrap_or(self.request(id))

@@ -1,6 +1,7 @@
 //! The objects in a dump: a List, several documents, or a single object.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
@@ -32,14 +33,17 @@ pub struct Dump {
     /// By API group, kind, namespace and name. Of an object that is given twice, the later counts.
     objects: BTreeMap<[String; 4], Object>,
     pub repeated: usize,
+    /// The one that is being read.
+    file: Rc<str>,
 }
 
 impl Dump {
     pub fn new(rules: Vec<&'static DumpRules>) -> Self {
-        Self { rules, objects: BTreeMap::new(), repeated: 0 }
+        Self { rules, objects: BTreeMap::new(), repeated: 0, file: Rc::default() }
     }
 
     pub fn add(&mut self, name: &str, text: &str) -> Result<(), Diagnostic> {
+        self.file = name.into();
         let skipped = self.rules.iter().flat_map(|it| it.skipped_fields).copied().collect();
         let added = documents(text, skipped)
             .and_then(|documents| documents.into_iter().try_for_each(|document| self.add_value(document, None)));
@@ -61,17 +65,17 @@ impl Dump {
                 Err("it is truncated: its items are not followed by `kind: List`".to_owned())
             }
             (Value::Object(fields), _) if kind.is_empty() && self.is_configuration(fields) => {
-                self.keep(Object::new("", CONFIGURATION, value))
+                self.keep(Object::new(&self.file, "", CONFIGURATION, value))
             }
             (Value::Object(fields), _) if kind.is_empty() && fields.contains_key("resources") => {
-                self.keep(Object::new("", "Kustomization", value))
+                self.keep(Object::new(&self.file, "", "Kustomization", value))
             }
             (Value::Object(fields), _) if kind == "Status" => {
                 let reason = fields.get("reason").map(Fields::text).unwrap_or_default();
                 Err(format!("it is an API server's refusal ({reason:.60}), and not a dump"))
             }
             (Value::Object(_), _) if !kind.is_empty() && !version.is_empty() => {
-                let object = Object::new(&version, &kind, value);
+                let object = Object::new(&self.file, &version, &kind, value);
                 if object.name.is_empty() && !NAMELESS.contains(&&*kind) {
                     return Err(format!("a {kind:.60} has no name, so the text may be truncated"));
                 }
@@ -85,11 +89,16 @@ impl Dump {
         self.rules.iter().filter_map(|it| it.configuration_key).any(|key| fields.contains_key(key))
     }
 
-    fn keep(&mut self, object: Object) -> Result<(), String> {
+    fn keep(&mut self, mut object: Object) -> Result<(), String> {
         let scopes = self.rules.iter().filter_map(|it| it.scope_annotation).map(|key| object.annotation(key).text());
         let scope = object.namespace.clone() + &scopes.collect::<String>();
         let key = [object.group.clone(), object.kind.clone(), scope, object.name.clone()];
-        self.repeated += usize::from(self.objects.insert(key, object).is_some());
+        if let Some(mut earlier) = self.objects.remove(&key) {
+            self.repeated += 1;
+            let spec = earlier.body.get_mut("spec").map(Value::take);
+            object.earlier_spec = earlier.earlier_spec.or(spec).filter(|spec| !spec.means_same(object.at("spec")));
+        }
+        self.objects.insert(key, object);
         Ok(())
     }
 
@@ -109,6 +118,10 @@ impl Dump {
 
     pub fn peek(&self, kinds: &[&str]) -> Vec<&Object> {
         self.objects.values().filter(|object| kinds.contains(&&*object.kind)).collect()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Object> {
+        self.objects.values()
     }
 
     pub fn kinds(&self, counts: impl Fn(&Object) -> bool) -> BTreeMap<&str, usize> {

@@ -2,6 +2,8 @@
 
 use super::builder::ScenarioBuilder;
 use super::dump::{Dump, DumpRules};
+use super::imported::Imported;
+use super::load::Unlisted;
 use super::summary::{self, Summary};
 use super::validate::{self, FieldRules};
 use crate::fleet::TargetKind;
@@ -19,6 +21,7 @@ pub struct Importer {
     pub target_kind: TargetKind,
     /// Whether it makes clusters on demand, so that a hub without any is still worth importing.
     pub makes_clusters: bool,
+    pub unlisted: Unlisted,
     pub dump: DumpRules,
     pub fields: FieldRules,
     /// The paths of fields that its API server fills in, each with the value that changes nothing.
@@ -36,17 +39,13 @@ impl Importer {
             rank: u8::MAX,
             target_kind: TargetKind::Cluster,
             makes_clusters: false,
+            unlisted: Unlisted::Zero,
             dump: DumpRules::NONE,
             fields: FieldRules::NONE,
             defaults: &[],
             keeps_empty: &[],
         }
     }
-}
-
-pub struct Imported {
-    pub toml: String,
-    pub summary: Vec<String>,
 }
 
 /// An importer with its profile's name.
@@ -83,6 +82,5 @@ pub fn import(dump: &Dump, systems: &[System], wanted: Option<&str>) -> Result<I
         return Err(Diagnostic::new(format!("the dump has {profile} objects, but no clusters or shards"))
             .help("add them to `kubectl get`"));
     }
-    let (toml, summary) = builder.finish(dump);
-    Ok(Imported { toml, summary })
+    Ok(builder.finish(dump, importer.unlisted))
 }

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::object::{Fields, Object};
-use crate::fleet::{Labels, Quantity, Selector};
-
-pub const WORKLOAD_KINDS: [&str; 2] = ["Deployment", "StatefulSet"];
+use super::object::Fields;
+use crate::fleet::{Quantity, Selector};
 
 /// In thousandths, by resource.
 pub type Resources = BTreeMap<String, i128>;
@@ -44,10 +42,18 @@ pub fn selector(selector: &Value) -> String {
     requirements(&selector["matchLabels"], selector["matchExpressions"].items())
 }
 
-pub fn selects(label_selector: &Value, object: &Object) -> bool {
-    let labels: Labels =
-        object.at("metadata.labels").entries().map(|(key, value)| (key.as_str().into(), value.text().into())).collect();
-    selector(label_selector).parse::<Selector>().is_ok_and(|selector| selector.matches(&labels))
+/// Whether the labels that `value_of` gives pass the expressions, each with a key, an operator and values.
+pub fn passes(expressions: &Value, value_of: impl Fn(&str) -> Option<String>) -> bool {
+    expressions.items().iter().all(|it| {
+        let (value, selector) = (value_of(&it["key"].text()), expression(it).parse::<Selector>());
+        selector.is_ok_and(|selector| selector.0.iter().all(|part| part.operator.accepts(value.as_deref())))
+    })
+}
+
+pub fn selects(label_selector: &Value, labels: &Value) -> bool {
+    let value_of = |key: &str| labels.get(key).map(Fields::text);
+    label_selector["matchLabels"].entries().all(|(key, value)| value_of(key) == Some(value.text()))
+        && passes(&label_selector["matchExpressions"], value_of)
 }
 
 pub fn taint(taint: &Value) -> String {
@@ -88,28 +94,6 @@ pub fn taken(allocatable: &Resources, available: &Value) -> Resources {
         .into_iter()
         .filter_map(|(name, left)| Some((name.clone(), allocatable.get(&name)?.saturating_sub(left))))
         .collect()
-}
-
-/// What one pod of a Deployment or the like asks for.
-pub fn pod_requests(workload: &Value) -> Resources {
-    let pod = workload.at("spec.template.spec");
-    // A limit stands in for a request that is not written.
-    let requests = |container: &Value| -> Resources {
-        ["resources.limits", "resources.requests"].into_iter().flat_map(|path| resources(container.at(path))).collect()
-    };
-    let (sidecars, initial): (Vec<&Value>, Vec<&Value>) =
-        pod["initContainers"].items().iter().partition(|it| it["restartPolicy"] == "Always");
-    let mut total = Resources::new();
-    pod["containers"].items().iter().chain(sidecars).for_each(|container| add(&mut total, &requests(container), 1));
-    for (name, amount) in initial.into_iter().flat_map(requests) {
-        total.entry(name).and_modify(|total| *total = amount.max(*total)).or_insert(amount);
-    }
-    add(&mut total, &resources(&pod["overhead"]), 1);
-    total
-}
-
-pub fn replicas(workload: &Value) -> i64 {
-    workload.at("spec.replicas").number().unwrap_or(1)
 }
 
 pub fn amount(millis: i128) -> Value {

@@ -2,17 +2,27 @@
 
 mod builder;
 mod dump;
+mod entries;
+mod imported;
 mod importer;
 pub mod kube;
+mod load;
 mod object;
+pub mod overrides;
+pub mod pods;
+mod source;
 mod summary;
 mod text;
+mod toml_text;
 mod validate;
 
-pub use builder::{ScenarioBuilder, Target, Workload, merged};
+pub use builder::ScenarioBuilder;
 pub use dump::{CONFIGURATION, Dump, DumpRules};
-pub use importer::{Imported, Importer, import};
+pub use entries::{Entry, Target, Workload, merged};
+pub use importer::{Importer, import};
+pub use load::Unlisted;
 pub use object::{Fields, Object, condition};
+pub use source::{KeyFields, Source};
 pub use summary::{Heading, alternatives};
 pub use text::{MAX_DUMP_MIB, documents};
 pub use validate::FieldRules;

@@ -1,6 +1,7 @@
 //! One Kubernetes object, read forgivingly: whatever is absent is empty.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use serde_json::Value;
 
@@ -13,6 +14,12 @@ pub trait Fields {
     fn text(&self) -> String;
     fn number(&self) -> Option<i64>;
     fn is_true(&self) -> bool;
+    /// Absent or empty, which to Kubernetes are the same.
+    fn is_blank(&self) -> bool;
+    /// Its text, unless that is empty.
+    fn word(&self) -> Option<String>;
+    /// Whether the two are equal but for what is blank.
+    fn means_same(&self, other: &Value) -> bool;
     fn texts(&self) -> Vec<String>;
 }
 
@@ -45,27 +52,75 @@ impl Fields for Value {
         self.text().eq_ignore_ascii_case("true")
     }
 
+    fn is_blank(&self) -> bool {
+        match self {
+            Self::Null => true,
+            Self::String(text) => text.is_empty(),
+            Self::Array(items) => items.is_empty(),
+            Self::Object(fields) => fields.values().all(Fields::is_blank),
+            Self::Bool(_) | Self::Number(_) => false,
+        }
+    }
+
+    fn word(&self) -> Option<String> {
+        Some(self.text()).filter(|text| !text.is_empty())
+    }
+
+    fn means_same(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Self::Object(one), Self::Object(two)) => {
+                one.iter().all(|(key, value)| value.means_same(&other[key]))
+                    && two.iter().all(|(key, value)| one.contains_key(key) || value.is_blank())
+            }
+            (Self::Array(one), Self::Array(two)) => {
+                one.len() == two.len() && one.iter().zip(two).all(|(one, two)| one.means_same(two))
+            }
+            _ => self.is_blank() == other.is_blank() && self.text() == other.text(),
+        }
+    }
+
     fn texts(&self) -> Vec<String> {
         self.items().iter().map(Fields::text).collect()
     }
 }
 
 pub struct Object {
+    /// What it was read from.
+    pub file: Rc<str>,
     pub group: String,
     pub kind: String,
     pub namespace: String,
     pub name: String,
     pub body: Value,
+    /// The `spec` of an earlier copy that this one replaces, if that differs.
+    pub earlier_spec: Option<Value>,
     /// Whether an importer has looked at it.
     pub read: Cell<bool>,
 }
 
 impl Object {
-    pub fn new(api_version: &str, kind: &str, body: Value) -> Self {
+    pub fn new(file: &Rc<str>, api_version: &str, kind: &str, mut body: Value) -> Self {
+        // The items of a typed list leave these to the list.
+        if let Some(fields) = body.as_object_mut() {
+            for (key, value) in [("apiVersion", api_version), ("kind", kind)] {
+                if fields.get(key).is_none_or(|own| own != value) {
+                    fields.insert(key.to_owned(), value.into());
+                }
+            }
+        }
         let group = api_version.split_once('/').map_or("", |(group, _)| group).to_owned();
         let [namespace, name] = ["metadata.namespace", "metadata.name"].map(|path| body.at(path).text());
         let name = if name.is_empty() { body.at("metadata.generateName").text() } else { name };
-        Self { group, kind: kind.to_owned(), namespace, name, body, read: Cell::new(false) }
+        Self {
+            file: Rc::clone(file),
+            group,
+            kind: kind.to_owned(),
+            namespace,
+            name,
+            body,
+            earlier_spec: None,
+            read: Cell::new(false),
+        }
     }
 
     pub fn at(&self, path: &str) -> &Value {
@@ -78,6 +133,18 @@ impl Object {
 
     pub fn annotation(&self, key: &str) -> &Value {
         &self.at("metadata.annotations")[key]
+    }
+
+    /// Whether an API server has had it, so that it is no mere manifest.
+    pub fn is_stored(&self) -> bool {
+        ["status", "metadata.resourceVersion", "metadata.creationTimestamp"]
+            .iter()
+            .any(|path| !self.at(path).is_blank())
+    }
+
+    /// How a message names it.
+    pub fn origin(&self) -> String {
+        format!("{}: {} {}", self.file, self.kind, self.title()).trim_end().to_owned()
     }
 
     pub fn is_deleting(&self) -> bool {

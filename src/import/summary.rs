@@ -15,12 +15,32 @@ pub enum Heading {
     NoEquivalent,
     Changed,
     Assumed,
+    #[strum(serialize = "already so")]
+    AlreadySo,
 }
+
+/// Kinds that are not modelled and could change a verdict, so that their objects are named and not only counted.
+const TELLING_KINDS: [&str; 12] = [
+    "HorizontalPodAutoscaler",
+    "FederatedHPA",
+    "CronFederatedHPA",
+    "PodDisruptionBudget",
+    "ResourceQuota",
+    "FederatedResourceQuota",
+    "LimitRange",
+    "WorkloadRebalancer",
+    "ClusterTaintPolicy",
+    "SchedulingProfile",
+    "ClusterResourcePlacementEviction",
+    "ClusterStagedUpdateRun",
+];
 
 pub struct Summary {
     /// Each with the names of what it applies to.
     remarks: BTreeMap<(Heading, String), BTreeSet<String>>,
     defaults: Defaults,
+    /// What was read and what was not, by kind.
+    counts: Vec<String>,
 }
 
 /// The paths of fields that an API server fills in, each with the value that changes nothing.
@@ -58,7 +78,7 @@ fn unknown_fields(value: &Value, path: &str, known: &[&str], defaults: Defaults,
 
 impl Summary {
     pub fn new(defaults: Defaults) -> Self {
-        Self { remarks: BTreeMap::new(), defaults }
+        Self { remarks: BTreeMap::new(), defaults, counts: Vec::new() }
     }
 
     pub fn note(&mut self, heading: Heading, remark: &str, about: &str) {
@@ -79,8 +99,12 @@ impl Summary {
             .for_each(|field| self.note(Heading::NoEquivalent, &format!("{} {path}.{field}", object.kind), &name));
     }
 
-    /// Each line names at most `named` things.
-    pub fn lines(&self, dump: &Dump, named: usize) -> Vec<String> {
+    pub fn count_objects(&mut self, dump: &Dump) {
+        for object in dump.all().filter(|it| !it.read.get()) {
+            if TELLING_KINDS.contains(&&*object.kind) || !object.at("spec.template.spec.containers").is_blank() {
+                self.note(Heading::NoEquivalent, &format!("the kind {:.60}", object.kind), &object.title());
+            }
+        }
         let unread = Some(counts(dump.kinds(|object| !object.read.get()))).filter(|kinds| !kinds.is_empty());
         let mut lines = vec![format!("read: {}", counts(dump.kinds(|object| object.read.get())))];
         lines.extend(unread.map(|kinds| format!("skipped: {kinds}: not modelled")));
@@ -88,6 +112,12 @@ impl Summary {
             (dump.repeated > 0)
                 .then(|| format!("skipped: {} earlier copies of objects that were given twice", dump.repeated)),
         );
+        self.counts = lines;
+    }
+
+    /// Each line names at most `named` things.
+    pub fn lines(&self, named: usize) -> Vec<String> {
+        let mut lines = self.counts.clone();
         lines.extend(self.remarks.iter().map(|((heading, remark), names)| {
             let listed: Vec<&str> = names.iter().take(named).map(String::as_str).collect();
             let more =

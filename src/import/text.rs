@@ -15,8 +15,17 @@ const MAX_KEPT_VALUES: usize = 4_000_000;
 const MAX_NODES: usize = 40_000_000;
 const MAX_REPLAYED_BY_ALIASES: usize = 500_000;
 /// Much of a dump, and never of use.
-const SKIPPED_FIELDS: [&str; 3] =
-    ["managedFields", "kubectl.kubernetes.io/last-applied-configuration", "openAPIV3Schema"];
+const SKIPPED_FIELDS: [&str; 9] = [
+    "lastTransitionTime",
+    "imagePullPolicy",
+    "terminationMessagePath",
+    "terminationMessagePolicy",
+    "livenessProbe",
+    "readinessProbe",
+    "managedFields",
+    "kubectl.kubernetes.io/last-applied-configuration",
+    "openAPIV3Schema",
+];
 
 thread_local! {
     // State of one parse. It is thread-local because the YAML library cannot pass a `DeserializeSeed` to each document.

@@ -25,39 +25,69 @@ impl FieldRules {
 
 const KUBERNETES: FieldRules = FieldRules {
     amounts: &["requests", "limits", "overhead", "allocatable"],
-    counts: &["replicas", "weight"],
-    choices: &[("whenUnsatisfiable", &["DoNotSchedule", "ScheduleAnyway"])],
-    free_form: &["metadata", "matchLabels", "nodeSelector", "data", "volumes", "env", "properties"],
+    counts: &["replicas", "weight", "parallelism", "completions"],
+    choices: &[
+        ("whenUnsatisfiable", &["DoNotSchedule", "ScheduleAnyway"]),
+        ("effect", &["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+    ],
+    free_form: &["metadata", "labels", "matchLabels", "value", "nodeSelector", "data", "volumes", "env", "properties"],
     ..FieldRules::NONE
 };
 
-/// The first field that is wrong, and what it should be.
-fn first_error(value: &Value, own: &FieldRules) -> Option<String> {
-    if let Some(error) = (own.check)(value) {
-        return Some(error.to_owned());
-    }
-    let in_field = |(key, inner): (&String, &Value)| {
-        let (key, written, rules) = (key.as_str(), inner.text(), [&KUBERNETES, own]);
-        let choices =
-            rules.iter().flat_map(|it| it.choices).find(|(field, _)| *field == key).map(|(_, choices)| choices);
-        if rules.iter().any(|it| it.free_form.contains(&key)) {
-            None
-        } else if let Some(choices) = choices.filter(|choices| !written.is_empty() && !choices.contains(&&*written)) {
-            Some(format!("`{key}` has to be one of {}", choices.join(", ")))
-        } else if rules.iter().any(|it| it.counts.contains(&key)) && !written.is_empty() && inner.number().is_none() {
-            Some(format!("`{key}` has to be a whole number"))
-        } else if rules.iter().any(|it| it.amounts.contains(&key)) {
-            let is_bad = |amount: &Value| !amount.is_null() && amount.text().parse::<Quantity>().is_err();
-            let (name, _) = inner.entries().find(|(_, amount)| is_bad(amount))?;
-            Some(format!("`{key}.{name:.60}` has to be a quantity, like 2, 500m or 2Gi"))
-        } else {
-            first_error(inner, own)
-        }
+/// A field that is wrong: the steps to it, innermost first, and what it should be.
+type Flaw = (Vec<String>, String);
+
+fn under(step: String, (mut path, why): Flaw) -> Flaw {
+    path.push(step);
+    (path, why)
+}
+
+fn flaw_of_expression(expression: &Value) -> Option<Flaw> {
+    let (operator, has_values) = (expression["operator"].text(), !expression["values"].is_blank());
+    let (field, why) = match &*operator {
+        _ if expression["key"].is_null() => return None,
+        "In" | "NotIn" | "Gt" | "Lt" if !has_values => ("values", format!("{operator} is invalid with no values")),
+        "In" | "NotIn" | "Gt" | "Lt" | "Exists" | "DoesNotExist" => return None,
+        _ => ("operator", "it has to be one of In, NotIn, Exists, DoesNotExist, Gt, Lt".to_owned()),
     };
-    value.items().iter().find_map(|item| first_error(item, own)).or_else(|| value.entries().find_map(in_field))
+    Some((vec![format!(".{field}")], why))
+}
+
+fn flaw_of_field(key: &str, value: &Value, own: &FieldRules) -> Option<Flaw> {
+    let (rules, here) = ([&KUBERNETES, own], |why: String| Some((Vec::new(), why)));
+    let choices = rules.iter().flat_map(|it| it.choices).find(|(field, _)| *field == key).map(|(_, choices)| choices);
+    if rules.iter().any(|it| it.free_form.contains(&key)) {
+        None
+    } else if let Some(choices) = choices.filter(|choices| value.word().is_some_and(|it| !choices.contains(&&*it))) {
+        here(format!("it has to be one of {}", choices.join(", ")))
+    } else if rules.iter().any(|it| it.counts.contains(&key)) && value.word().is_some() && value.number().is_none() {
+        here("it has to be a whole number".to_owned())
+    } else if rules.iter().any(|it| it.amounts.contains(&key)) {
+        let is_bad = |amount: &Value| !amount.is_null() && amount.text().parse::<Quantity>().is_err();
+        let (name, _) = value.entries().find(|(_, amount)| is_bad(amount))?;
+        Some((vec![format!(".{name:.60}")], "it has to be a quantity, like 2, 500m or 2Gi".to_owned()))
+    } else if key == "matchExpressions" {
+        in_items(value, flaw_of_expression)
+    } else {
+        first_flaw(value, own)
+    }
+}
+
+fn in_items(list: &Value, flaw: impl Fn(&Value) -> Option<Flaw>) -> Option<Flaw> {
+    list.items().iter().enumerate().find_map(|(index, item)| flaw(item).map(|it| under(format!("[{index}]"), it)))
+}
+
+fn first_flaw(value: &Value, own: &FieldRules) -> Option<Flaw> {
+    let in_field =
+        |(key, inner): (&String, &Value)| flaw_of_field(key, inner, own).map(|it| under(format!(".{key:.60}"), it));
+    (own.check)(value)
+        .map(|why| (Vec::new(), why.to_owned()))
+        .or_else(|| in_items(value, |item| first_flaw(item, own)))
+        .or_else(|| value.entries().find_map(in_field))
 }
 
 pub fn validate(object: &Object, own: &FieldRules) -> Result<(), Diagnostic> {
-    first_error(&object.body, own)
-        .map_or(Ok(()), |why| Err(Diagnostic::new(format!("{} {}: {why}", object.kind, object.title()))))
+    let Some((path, why)) = first_flaw(&object.body, own) else { return Ok(()) };
+    let path: String = path.into_iter().rev().collect();
+    Err(Diagnostic::new(format!("cannot import {}: {}: {why}", object.origin(), path.trim_start_matches('.'))))
 }

@@ -63,6 +63,16 @@ impl Diagnostic {
         located
     }
 
+    pub fn followed_by(mut self, words: &str) -> Self {
+        self.0.message += words;
+        self
+    }
+
+    /// Where in its source it points.
+    pub fn offset(&self) -> Option<usize> {
+        self.0.span.as_ref().map(|span| span.range().start)
+    }
+
     pub fn message(&self) -> &str {
         &self.0.message
     }

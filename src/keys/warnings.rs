@@ -1,5 +1,7 @@
 //! Warnings about keys that are valid, but have no effect.
 
+use std::collections::BTreeMap;
+
 use super::diagnostic::Diagnostic;
 use super::span::Span;
 use super::written::Written;
@@ -40,5 +42,18 @@ impl Warnings {
     pub fn ignores_in_each<I, T>(&mut self, list: Option<&Written<Vec<I>>>, key: impl Fn(&I) -> Option<&Written<T>>) {
         let Some(list) = list else { return };
         list.iter().for_each(|item| self.ignores_key_as(key(item), |name| format!("`{}.{name}`", list.key())));
+    }
+
+    /// One for each message, at the first place that it is about.
+    pub fn into_distinct(self) -> Vec<Diagnostic> {
+        let mut places: BTreeMap<String, usize> = BTreeMap::new();
+        self.all.iter().for_each(|it| *places.entry(it.message().to_owned()).or_default() += 1);
+        let first = |warning: Diagnostic| {
+            Some(match places.remove(warning.message())? {
+                1 => warning,
+                count => warning.followed_by(&format!(" (written in {count} places)")),
+            })
+        };
+        self.all.into_iter().filter_map(first).collect()
     }
 }

@@ -94,9 +94,9 @@ pub trait Profile: Debug + Send + Sync {
         binding
     }
 
-    /// What the scheduler would have stored when it made the bindings that the demand has at time 0.
-    fn initial_memo(&self, _view: &Records, _demand: &Demand, _under: Option<PlacedUnder>) -> Option<ProfileData> {
-        None
+    /// The demand's record as its controllers would have left it, once they had made the bindings that it has at time 0.
+    fn initial_demand(&self, _view: &Records, demand: Demand, _under: Option<PlacedUnder>) -> Demand {
+        demand
     }
 
     /// What the profile's own controllers write on a demand as soon as it is created.

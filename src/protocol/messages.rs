@@ -102,7 +102,7 @@ fn target(target: &Target, catalog: &Catalog) -> Value {
     let limit = |resource: ResourceId| {
         Some(target.report.capacity.get(resource).as_millis()).filter(|it| *it != i64::MAX).map(i128::from)
     };
-    json!({
+    let mut fields = json!({
         "name": target.name, "kind": target.kind.to_string(), "on_demand": target.origin == Origin::OnDemand,
         "labels": target.spec.labels, "taints": Value::from_iter(taints), "purposes": target.spec.purposes,
         "properties": BTreeMap::from_iter(target.spec.properties.iter().map(|(name, value)| (name, value.to_f64()))),
@@ -111,7 +111,11 @@ fn target(target: &Target, catalog: &Catalog) -> Value {
         "cordoned": target.spec.cordoned, "draining": target.spec.draining, "terminating": target.is_terminating(),
         "apis": if let Apis::Only(served) = &target.report.apis { Some(served) } else { None },
         "capacity": amounts(catalog, limit),
-    })
+    });
+    if target.spec.leaving {
+        fields["leaving"] = true.into();
+    }
+    fields
 }
 
 fn selector(selector: &Selector) -> Value {

@@ -32,6 +32,7 @@ pub fn status_word(status: FindingStatus) -> &'static str {
         FindingStatus::Surprise => "surprise",
         FindingStatus::Expected => "expected",
         FindingStatus::Ignored => "ignored",
+        FindingStatus::AlreadySo => "already so",
     }
 }
 
@@ -80,12 +81,12 @@ pub fn failures(failures: &[Failure]) -> Vec<String> {
 
 /// Failed scale-ups, orphaned bindings and the rest.
 pub fn finding_counts(run: &RunResult) -> [(usize, &'static str); 3] {
-    let count = |kind: FindingKind| run.findings.iter().filter(|reported| reported.finding.kind == kind).count();
+    let count = |kind: FindingKind| run.new_findings().filter(|finding| finding.kind == kind).count();
     let (scale_ups, orphans) = (count(FindingKind::FailedScaleUp), count(FindingKind::OrphanedBinding));
     [
         (scale_ups, "failed scale-up"),
         (orphans, "orphaned binding"),
-        (run.findings.len() - scale_ups - orphans, "other finding"),
+        (run.new_findings().count() - scale_ups - orphans, "other finding"),
     ]
 }
 

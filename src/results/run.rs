@@ -15,6 +15,8 @@ pub enum FindingStatus {
     Expected,
     /// Unavoidable, in a run with `ignore_unavoidable`.
     Ignored,
+    /// The imported hub had it before the story did anything.
+    AlreadySo,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -101,6 +103,11 @@ pub struct RunResult {
 impl RunResult {
     pub fn label(&self) -> String {
         label(&self.scenario, self.variant.as_ref())
+    }
+
+    /// All but those that are already so.
+    pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|it| it.status != FindingStatus::AlreadySo).map(|it| &it.finding)
     }
 
     /// Surprises first, then the avoidable, then those that miss the most.

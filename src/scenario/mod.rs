@@ -18,8 +18,9 @@ pub use document::Setting;
 pub use draft::{ChaosEvent, Draft, Simplification, refinements, removals, simplified, unroll};
 pub use file::Scenario;
 pub use plan::{
-    Action, Assertion, Batch, Bound, Chaos, ControlPlaneFault, DemandAction, Expectations, FindingBound, Floor, Outage,
-    Plan, PlannedDemand, PlannedEvent, RangeTarget, Running, StateBounds, TargetAction, TargetChange, TargetSelection,
+    Action, AlreadySo, Assertion, Batch, Bound, Chaos, ControlPlaneFault, DemandAction, Expectations, FindingBound,
+    Outage, Plan, PlannedDemand, PlannedEvent, RangeTarget, Running, StateBounds, TargetAction, TargetChange,
+    TargetSelection,
 };
 pub use sweep::{Axis, Step};
 pub use typed::{MAX_RUNS, schema};

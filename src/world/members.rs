@@ -141,7 +141,7 @@ impl Members {
     /// How many more of the demand's replicas fit.
     pub fn room(&self, demand: DemandId, target: TargetId) -> Replicas {
         let member = self.get(target);
-        member.condition.capacity.room(&member.used, &self.catalog.demands[demand].request)
+        member.condition.capacity.room(&member.used, self.catalog.demands[demand].request_on(target))
     }
 
     pub fn machines(&self) -> &BTreeSet<TargetId> {
@@ -387,10 +387,10 @@ impl Members {
             return;
         }
         let member = &mut self.members[target];
-        member.used.add(&self.catalog.demands[demand].request, after.admitted() - before.admitted());
-        member.pending.add(&self.catalog.demands[demand].request, after.pending - before.pending);
+        member.used.add(self.catalog.demands[demand].request_on(target), after.admitted() - before.admitted());
+        member.pending.add(self.catalog.demands[demand].request_on(target), after.pending - before.pending);
         if after.pending > 0 {
-            let request = &self.catalog.demands[demand].request;
+            let request = self.catalog.demands[demand].request_on(target);
             member.smallest_request =
                 if member.waiting.is_empty() { request.clone() } else { member.smallest_request.least(request) };
             member.waiting.insert(demand);

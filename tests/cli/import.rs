@@ -78,7 +78,10 @@ fn bad_input_is_refused_with_its_cause() {
         (list.repeat(2), "---"),
         ("apiVersion: v1\nkind: Pod\nmetadata: {name: p}".to_owned(), "it has 1 Pod"),
         ("apiVersion: v1\nkind: Status\nreason: Forbidden".to_owned(), "Forbidden"),
-        (KARMADA.replace("{cpu: 1}", "{memory: 2GB}"), "`resourceRequest.memory` has to be a quantity"),
+        (
+            KARMADA.replace("{cpu: 1}", "{memory: 2GB}"),
+            "hub.yaml: ResourceBinding shop/web-deployment: spec.replicaRequirements.resourceRequest.memory: it has to be a quantity",
+        ),
         (
             KARMADA.replace("placement: {", "placement: {replicaScheduling: {replicaSchedulingType: divided}, "),
             "Divided",
@@ -88,10 +91,18 @@ fn bad_input_is_refused_with_its_cause() {
                 .replace("matchLabels: {release: 1.10}", "matchExpressions: [{key: a, operator: NotIn, values: []}]"),
             "with no values",
         ),
+        (
+            KARMADA.replace("{release: 1.10}}}}", "{release: a b}}}}"),
+            "hub.yaml: ResourceBinding shop/web-deployment: spec.placement.clusterAffinity: `release=a b`",
+        ),
         (KARMADA.replace("{token: hunter2}", "{hunter2: a, hunter2: b}"), "repeats a key"),
     ] {
         let ran = import(&dump);
-        assert!(ran.status == 2 && ran.err.contains(cause) && !ran.err.contains("hunter2"), "{cause}: {}", ran.err);
+        assert!(
+            ran.status == 2 && ran.err.contains(cause) && !ran.err.contains("hunter2") && !ran.err.contains("scenario"),
+            "{cause}: {}",
+            ran.err
+        );
     }
 }
 

@@ -6,6 +6,7 @@ mod explain;
 mod external;
 mod formats;
 mod import;
+mod import_rules;
 mod limits;
 mod merge;
 mod run;

@@ -25,7 +25,7 @@ fn digests_match_their_golden_values() {
     );
     assert_eq!(
         digest("fleet-day.toml", "guarded", 0),
-        "fcb74eaec6b3f6d3e1ca0d22bcb08fc862d3b0242d74933b595b3a8e84dec39c"
+        "1bdee072b1d3e622b72452e213b678f24241cfadef4a9708cddec3bfc95c1ec8"
     );
 }
 

@@ -136,3 +136,30 @@ fn a_drain_reaches_overflow_clusters() {
         expect = { running.web = { a = 1, c = 2 } }"#;
     passes(story, &[]);
 }
+
+#[test]
+fn nodes_rise_a_grade_as_pods_go_and_more_capacity_is_more_nodes() {
+    let story = r#"duration = "20m"
+        workload = [
+            { name = "old", replicas = 4, only = "a", resources = { cpu = 1 }, placed = { a = 4 } },
+            { name = "web", at = "2m", replicas = 12, resources = { cpu = 1 } },
+        ]
+        event = [{ name = "e", at = "1m", action = "touch", workload = "old" }]
+        expect = { failed_scale_up = 1, running.web = 0 }
+        [[cluster]]
+        name = "a"
+        capacity = { cpu = 16 }
+        karmada.models = [{ free.cpu = 0, nodes = 0 }, { free.cpu = 2, nodes = 4 }, { free.cpu = 4, nodes = 0 }]"#;
+    passes(story, &[]);
+    for more in ["event.e.action=delete", "capacity_scale=1.25"] {
+        passes(story, &[more, "expect.failed_scale_up=0", "expect.running.web=12"]);
+    }
+}
+
+#[test]
+fn the_scheduler_goes_by_its_own_figure_and_the_member_by_the_true_one() {
+    let story = r#"cluster = [{ name = "a", capacity = { cpu = 8 } }]
+        workload = [{ name = "web", replicas = 4, resources = { cpu = 4 }, scheduler_resources = { cpu = 2 } }]
+        expect = { overcommit = 1, failed_scale_up = 1, running.web = 2 }"#;
+    passes(story, &[]);
+}

@@ -121,3 +121,37 @@ fn a_restart_does_not_undo_a_migration() {
         expect = { min_running.web = 8, overcommit = 1 }"#;
     passes(story, &[]);
 }
+
+#[test]
+fn what_a_cluster_missed_comes_with_the_resync_after_it_is_ready() {
+    let story = r#"cluster = [{ name = "a" }]
+        timing = { heartbeat = "1s", unready = "2m", apply = "100ms", startup = "1s" }
+        workload = [{ name = "web", placed = { a = 1 } }]
+        event = [
+            { at = "1m", action = "partition", cluster = "a", for = "9m" },
+            { at = "9m", action = "scale", workload = "web", replicas = 2 },
+        ]
+        assert = [{ at = "12m22s", running.web = 1 }, { at = "12m27s", running.web = 2 }]"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn without_reschedule_when_only_the_workloads_own_changes_schedule_it() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", replicas = 2, placed = { a = 2 }, kubeadmiral.reschedule_when = "never" }]
+        event = [
+            { at = "1m", action = "taint", cluster = "a", taints = "x:NoExecute" },
+            { at = "20m", action = "scale", workload = "web", replicas = 3 },
+        ]
+        assert = [{ at = "19m", running.web = { a = 2 } }]
+        expect = { disruption = 1, running.web = { b = 3 } }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn auto_migration_does_not_schedule_a_healthy_placement_again() {
+    let story = r#"cluster = [{ name = "a", capacity.cpu = 4, used.cpu = 3 }, { name = "b", capacity.cpu = 4 }]
+        workload = [{ name = "web", clusters = 1, placed = { a = 1 }, kubeadmiral.auto_migration = true }]
+        expect.running.web = { a = 1 }"#;
+    passes(story, &[]);
+}

@@ -146,3 +146,107 @@ fn a_copy_that_failed_to_apply_is_evicted_whatever_the_budget() {
         expect = { running.web = { a = 1, b = 1 }, misplacement = 1 }"#;
     assert_eq!(crate::support::run(story, &[]).failures, []);
 }
+
+#[test]
+fn a_change_waits_for_its_snapshot_and_one_that_is_undone_never_arrives() {
+    let story = r#"cluster = [{ name = "a" }]
+        timing = { apply = "100ms", startup = "1s" }
+        workload = [{ name = "web", mode = "duplicate", replicas = 2, placed = { a = 2 } }]
+        event = [
+            { at = "5m", action = "scale", workload = "web", replicas = 3 },
+            { name = "second", at = "5m20s", action = "scale", workload = "web", replicas = 4 },
+        ]
+        assert = [
+            { at = "5m14s", running.web = 2 },
+            { name = "between", at = "5m44s", running.web = 3 },
+            { name = "last", at = "5m48s", running.web = 4 },
+        ]"#;
+    passes(story, &[]);
+    passes(
+        story,
+        &[
+            "event.second.at=5m5s",
+            "event.second.replicas=2",
+            "assert.between.running.web=2",
+            "assert.last.running.web=2",
+        ],
+    );
+}
+
+#[test]
+fn a_settled_copy_that_loses_pods_counts_as_available_until_its_next_pass() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { a = 1, b = 1 }, budget.min_available = 1 }]
+        event = [
+            { at = "5m", action = "resize", cluster = "a", capacity = { pods = 0 } },
+            { name = "evict", at = "301s", action = "evict", workload = "web", cluster = "b" },
+        ]
+        expect = { lost_replicas = "any", budget_violation = "any", metrics.replicas_stopped = ">=1" }"#;
+    passes(story, &[]);
+    passes(story, &["event.evict.at=21m", "expect.metrics.replicas_stopped=0"]);
+}
+
+#[test]
+fn a_binding_that_is_updated_on_a_silent_member_is_failed_and_so_evicted_despite_the_budget() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }, { name = "c" }]
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { a = 1, b = 1 }, budget.min_available = 2 }]
+        event = [
+            { at = "1m", action = "partition", cluster = "a", for = "20m" },
+            { at = "10m", action = "scale", workload = "web", replicas = 2 },
+            { at = "12m", action = "evict", workload = "web", cluster = "a" },
+        ]
+        assert = [{ at = "15m", running.web = { a = 1, b = 2, c = 2 } }, { at = "21m5s", running.web = { b = 2, c = 2 } }]
+        expect = { orphaned_binding = 1, budget_violation = "any" }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn the_binding_of_a_member_that_has_left_is_not_available() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        duration = "20m"
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { a = 1, b = 1 }, budget.min_available = 1 }]
+        event = [
+            { at = "1m", action = "leave", cluster = "a", for = "forever" },
+            { at = "5m", action = "evict", workload = "web", cluster = "b" },
+        ]
+        expect.metrics.replicas_stopped = 0"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn a_member_that_beats_rarely_cannot_be_picked_late_in_its_period() {
+    let story = r#"cluster = [{ name = "a", kubefleet.heartbeat = "10m" }]
+        workload = [{ name = "job", count = 20, at = "10m", every = "30s", clusters = 1 }]
+        timing.startup = "1s"
+        expect = { failed_scale_up = "any", running.job = 20, metrics.scale_up_p99_ms = ">=240000" }"#;
+    passes(story, &[]);
+    passes(story, &["cluster.a.kubefleet.heartbeat=4m", "expect.metrics.scale_up_p99_ms=<=5000"]);
+}
+
+#[test]
+fn the_workloads_of_one_placement_are_placed_evicted_and_paced_as_one() {
+    let story = r#"cluster = [{ name = "c", count = 3 }]
+        timing.startup = "1m"
+        workload = [
+            { name = "api", mode = "duplicate", clusters = 2, replicas = 2, kubefleet.placement = "shop" },
+            { name = "db", mode = "duplicate", clusters = 2, kubefleet.placement = "shop" },
+        ]
+        event = [
+            { at = "4m", action = "cordon", cluster = "c-3" },
+            { name = "move", at = "5m", action = "evict", workload = "db", cluster = "c-3" },
+            { at = "10m", action = "scale", workload = "db", replicas = 3 },
+        ]
+        assert = [{ at = "11m40s", running.db = { c-1 = 3, c-2 = 1 } }]
+        expect = { running.api = { c-1 = 2, c-2 = 2 }, running.db = { c-1 = 3, c-2 = 3 }, bindings = 4 }"#;
+    passes(story, &[]);
+    passes(&story.replace(r#"action = "evict", workload = "db""#, r#"action = "drain""#), &[]);
+}
+
+#[test]
+fn a_namespaced_placement_is_neither_drained_nor_evicted() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", clusters = 1, placed = { a = 1 }, kubefleet.namespaced = true }]
+        event = [{ at = "5m", action = "drain", cluster = "a" }, { at = "6m", action = "evict", workload = "web" }]
+        expect = { stuck_drain = 1, running.web = { a = 1 } }"#;
+    passes(story, &[]);
+}

@@ -3,6 +3,7 @@
 mod avoidable;
 mod chaos;
 mod chooser;
+mod controllers;
 mod default_profile;
 mod detectors;
 mod determinism;
@@ -22,6 +23,7 @@ mod profile_keys;
 mod promises;
 mod random_story;
 mod readings;
+mod recordings;
 mod requests;
 mod support;
 mod sweeps;

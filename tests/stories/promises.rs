@@ -36,7 +36,10 @@ fn broken_promise(text: &str) -> Option<String> {
 #[test]
 fn default_gives_no_avoidable_finding_keeps_to_its_policy_and_goes_quiet() {
     let check = |seed: u64| {
-        let text = RandomStory::text(seed);
+        let mut text = RandomStory::text(seed);
+        if seed.is_multiple_of(3) {
+            text = text.replace("'terminate'", "'leave'").replace("'partition',", "'partition', hang = true,");
+        }
         let promise = broken_promise(&text)?;
         std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("story-{seed}.toml")), text).unwrap();
         Some(format!("story-{seed}.toml {promise}"))

@@ -2,7 +2,7 @@
 //!
 //! It is raised when sync removes the replicas. Whether it was avoidable is decided earlier, when the binding is lowered.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api_gaps::ApiGaps;
 use crate::checks::detector::{Detector, DetectorContext};
@@ -33,6 +33,8 @@ struct Removal {
 pub struct Disruptions {
     api_gaps: ApiGaps,
     lowerings: FxHashMap<(DemandId, TargetId), Lowering>,
+    /// Copies that a member started again after a crash, although their binding had gone. They were lost already.
+    written_off: FxHashSet<(DemandId, TargetId)>,
     removals: Vec<Removal>,
     episodes: Episodes<DemandId>,
 }
@@ -94,12 +96,15 @@ fn useful(demand: &Demand, status: ReplicaStatus) -> Replicas {
 impl Disruptions {
     /// `api_gap` is how long a copy that is meant for every cluster should outlast a missing API.
     pub fn new(api_gap: Duration) -> Self {
-        let (lowerings, removals, episodes) = Default::default();
-        Self { api_gaps: ApiGaps::new(api_gap), lowerings, removals, episodes }
+        let (lowerings, written_off, removals, episodes) = Default::default();
+        Self { api_gaps: ApiGaps::new(api_gap), lowerings, written_off, removals, episodes }
     }
 
     fn note_write(&mut self, old: Option<&Binding>, new: &Binding, context: &DetectorContext<'_>) {
         let key = (new.demand, new.target);
+        if old.is_none() {
+            self.written_off.remove(&key);
+        }
         let Some(demand) = context.truth.hub.active_demand(new.demand) else { return };
         let before = old.map_or(0, |old| kept(old, demand));
         if kept(new, demand) < before {
@@ -142,11 +147,22 @@ impl Detector for Disruptions {
                     }
                 }
                 Fact::Replicas { demand, target, before, after, changed_by } => {
-                    if *changed_by == ChangedBy::Sync && after.running < before.running {
+                    let (key, hub) = ((*demand, *target), context.truth.hub);
+                    if before.admitted() == 0
+                        && *changed_by == ChangedBy::Member
+                        && hub.bindings_on(*demand, *target).is_empty()
+                    {
+                        self.written_off.insert(key);
+                    }
+                    let is_written_off = if after.total() == 0 {
+                        self.written_off.remove(&key)
+                    } else {
+                        self.written_off.contains(&key)
+                    };
+                    if *changed_by == ChangedBy::Sync && after.running < before.running && !is_written_off {
                         self.note_removal(*demand, *target, [before.running, after.running], context);
                     }
                     // Sync may be behind: a lowering counts until the copy is as small as its binding.
-                    let hub = context.truth.hub;
                     let bound = |demand: &Demand| {
                         hub.bindings_on(demand.id, *target).iter().map(|it| kept(it, demand)).sum::<Replicas>()
                     };
@@ -158,7 +174,7 @@ impl Detector for Disruptions {
                     let caught_up =
                         || hub.active_demand(*demand).is_some_and(|it| after.total() == bound(it)) && !is_evicted();
                     if after.total() == 0 || (*changed_by == ChangedBy::Sync && caught_up()) {
-                        self.lowerings.remove(&(*demand, *target));
+                        self.lowerings.remove(&key);
                     }
                 }
                 _ => {}

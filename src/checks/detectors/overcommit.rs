@@ -37,7 +37,7 @@ impl Overcommits {
     fn assign(&mut self, hub: &Records, demand: DemandId, target: TargetId, replicas: Replicas) {
         let load = &mut self.loads[target];
         let assigned = load.assigned.get_or_insert_with(|| hub.catalog().targets[target].foreign.clone());
-        assigned.add(hub.request(demand), replicas);
+        assigned.add(hub.request_on(demand, target), replicas);
         if hub.demand_kind(demand) == DemandKind::Request {
             load.tenants = load.tenants.saturating_add_signed(replicas as isize);
         }
@@ -54,7 +54,7 @@ impl Overcommits {
 
     fn judge(&mut self, id: DemandId, target: TargetId, context: &DetectorContext<'_>) {
         let (hub, now, load) = (context.truth.hub, context.truth.now, &self.loads[target]);
-        let (Some(assigned), request) = (&load.assigned, hub.request(id)) else { return };
+        let (Some(assigned), request) = (&load.assigned, hub.request_on(id, target)) else { return };
         let name = hub.target_name(target);
         let finding = |cause: Cause| Finding::new(FindingKind::Overcommit, cause, name, now).on(name);
         let member = context.truth.members.get(target);

@@ -26,7 +26,7 @@ pub fn beside(capacity: &Capacity, load: &Load, requests: &ResourceRequests) -> 
 /// How many more of the demand's replicas really fit on the member.
 pub fn on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) -> Replicas {
     let member = truth.members.get(target);
-    beside(&member.condition.capacity, &member.used, truth.hub.request(demand))
+    beside(&member.condition.capacity, &member.used, truth.hub.request_on(demand, target))
 }
 
 /// A resource that the replicas take, and of which `load` takes more than there is.

@@ -77,7 +77,9 @@ impl SyncController {
 
     fn send(&mut self, view: &Records, call: Call, now: Time, job: &mut Job) {
         let key = call.key();
-        if self.retries_each_copy(view, key) && !self.open_calls.contains_key(&key) {
+        let is_open =
+            self.open_calls.get_mut(&key).map(|open| open.has_successor |= open.delivers != delivery(&call)).is_some();
+        if self.retries_each_copy(view, key) {
             if !self.retries.is_due(&call, now) {
                 return;
             }
@@ -87,12 +89,9 @@ impl SyncController {
             }
         }
         job.requeue = Requeue::Waiting;
-        match self.open_calls.get_mut(&call.key()) {
-            Some(open) => open.has_successor |= open.delivers != delivery(&call),
-            None => {
-                self.open_calls.insert(call.key(), OpenCall { delivers: delivery(&call), has_successor: false });
-                job.calls.push(call);
-            }
+        if !is_open {
+            self.open_calls.insert(key, OpenCall { delivers: delivery(&call), has_successor: false });
+            job.calls.push(call);
         }
     }
 
@@ -321,7 +320,9 @@ impl Controller for SyncController {
         };
         let has_successor = self.open_calls.remove(&call.key()).is_some_and(|open| open.has_successor);
         if result.is_ok() {
-            self.retries.forget(call.key());
+            if !has_successor {
+                self.retries.forget(call.key());
+            }
             if !self.unbound_copies.remove(&(demand, target, binding))
                 && context.view.binding(demand, target, binding).is_some()
             {
@@ -329,8 +330,9 @@ impl Controller for SyncController {
             }
         }
         if result.is_err() && self.retries_each_copy(context.view, call.key()) {
-            let due = self.retries.fail(call, context.now);
-            context.enqueue(Subject::Demand(demand), if has_successor { Requeue::Now } else { Requeue::At(due) });
+            // The retry is for the successor, if there is one.
+            let when = if has_successor { Requeue::Now } else { Requeue::At(self.retries.fail(call, context.now)) };
+            context.enqueue(Subject::Demand(demand), when);
         } else if result.is_err() {
             context.enqueue(Subject::Demand(demand), Requeue::AfterBackoff);
         } else if has_successor || delivery == Delivery::Removed {

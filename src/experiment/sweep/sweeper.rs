@@ -27,7 +27,7 @@ pub struct Sweeper<'a> {
 
 fn finding_counts(result: &RunResult) -> Vec<FindingCount> {
     let mut counts: BTreeMap<(FindingKind, Cause, bool), u64> = BTreeMap::new();
-    for finding in result.findings.iter().map(|reported| &reported.finding) {
+    for finding in result.new_findings() {
         *counts.entry((finding.kind, finding.cause, finding.avoidable)).or_default() += 1;
     }
     counts.into_iter().map(|((kind, cause, avoidable), count)| FindingCount { kind, cause, avoidable, count }).collect()

@@ -114,6 +114,14 @@ impl SyncRules for Rules {
         OnUnready::Fail
     }
 
+    /// An eviction task changes the binding and not its work, so there is nothing to apply.
+    fn known_status(&self, _target: Option<&Target>, binding: &Binding) -> Option<BindingStatus> {
+        let status = binding.status;
+        let is_applied = status.observed > Generation::default() && Some(status.applied) == binding.replicas;
+        (is_applied && binding.is_unscheduled() && !binding.has_fresh_status())
+            .then_some(BindingStatus { observed: binding.generation, ..status })
+    }
+
     fn inherits_copies(&self) -> bool {
         self.purge == Purge::Gracefully
     }
@@ -165,5 +173,9 @@ impl LeaveRules for Rules {
         } else {
             Step::RemoveFinalizer
         }
+    }
+
+    fn poll(&self) -> Option<Duration> {
+        Some(Duration::seconds(10))
     }
 }

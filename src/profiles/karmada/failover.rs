@@ -2,7 +2,7 @@
 
 use super::options::drain_taint;
 use crate::fleet::{
-    Change, ControllerName, DemandKind, Duration, Effect, Policy, Records, Subject, Taint, Target, Time,
+    Binding, Change, ControllerName, DemandKind, Duration, Effect, Policy, Records, Subject, Taint, Target, Time,
 };
 use crate::runtime::{Controller, EventContext, Job, Op, Pace, QueueConfig, ReconcileContext, Requeue};
 
@@ -29,6 +29,10 @@ impl Failover {
         target.taints().chain(drain).filter(|taint| taint.effect == Effect::NoExecute)
     }
 
+    fn is_tainted(&self, target: &Target) -> bool {
+        self.no_execute_taints(target).next().is_some()
+    }
+
     /// When the policy's workloads have to leave. Each taint goes by the first toleration that matches it.
     fn due(&self, policy: &Policy, target: &Target) -> Option<Time> {
         let due = |taint: &Taint| match policy.tolerations.iter().find(|toleration| toleration.matches(taint)) {
@@ -40,26 +44,29 @@ impl Failover {
 }
 
 impl Controller for Failover {
-    fn watches(&self, view: &Records, change: &Change) -> bool {
-        let is_tainted = |target: &Target| self.no_execute_taints(target).next().is_some();
+    fn watches(&self, _view: &Records, change: &Change) -> bool {
         match change {
             Change::Target { old, new, .. } => {
-                is_tainted(new) && old.as_ref().is_none_or(|old| old.filters_differently(new))
+                self.is_tainted(new) && old.as_ref().is_none_or(|old| old.filters_differently(new))
             }
-            Change::Demand { old, new, .. } => {
-                old.as_ref().is_some_and(|old| old.policy.id != new.policy.id)
-                    && view.placement(new).filter_map(|it| view.target(it.target)).any(|it| is_tainted(it))
-            }
-            Change::Binding { old, new, .. } => {
-                old.is_none() && view.target(new.target).is_some_and(|it| is_tainted(it))
-            }
+            Change::Demand { old, new, .. } => old.as_ref().is_none_or(|old| old.policy.id != new.policy.id),
+            Change::Binding { old, .. } => old.is_none(),
         }
     }
 
     fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
-        match change.subject() {
-            Subject::Target(id) => context.enqueue_all(context.view.demands_on(id).map(Subject::Demand)),
-            demand => context.enqueue(demand, Requeue::Now),
+        let view = context.view;
+        let is_due =
+            |it: &Binding| it.is_live() && view.target(it.target).is_some_and(|target| self.is_tainted(target));
+        match change {
+            Change::Target { new, .. } => {
+                context.enqueue_all(view.live_bindings_on(new.id).map(|it| Subject::Demand(it.demand)))
+            }
+            Change::Demand { new, .. } if view.bindings(new.id).iter().any(is_due) => {
+                context.enqueue(change.subject(), Requeue::Now)
+            }
+            Change::Binding { new, .. } if is_due(new) => context.enqueue(change.subject(), Requeue::Now),
+            _ => {}
         }
     }
 

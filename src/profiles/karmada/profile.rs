@@ -56,11 +56,13 @@ impl Profile for Karmada {
         }
     }
 
-    fn initial_memo(&self, view: &Records, demand: &Demand, under: Option<PlacedUnder>) -> Option<ProfileData> {
-        let record = LastPass::first(view, demand);
+    fn initial_demand(&self, view: &Records, demand: Demand, under: Option<PlacedUnder>) -> Demand {
+        let record = LastPass::first(view, &demand);
+        if demand.kind() != DemandKind::Workload || !record.succeeded {
+            return demand;
+        }
         let applied = record.applied.clone().filter(|_| under != Some(PlacedUnder::EarlierPolicy));
-        (demand.kind() == DemandKind::Workload && record.succeeded)
-            .then(|| ProfileData::new(LastPass { applied, ..record }))
+        Demand { memo: ProfileData::new(LastPass { applied, ..record }), ..demand }
     }
 
     fn workload_defaults(&self) -> ProfileData {

@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::hashes::shard_hash;
 use crate::fleet::TargetKind;
-use crate::import::{Dump, DumpRules, Fields, Heading, Importer, ScenarioBuilder, Target, kube};
+use crate::import::{Dump, DumpRules, Entry, Fields, Heading, Importer, ScenarioBuilder, Source, Target, kube};
 
 const GROUP: &str = "kcp.io";
-const KNOWN: [&str; 3] = ["location.selector", "cluster", "URL"];
+const KNOWN: [&str; 4] = ["location.selector", "type", "cluster", "URL"];
 
 pub const IMPORTER: Importer = Importer {
     rank: 4,
@@ -23,7 +23,14 @@ fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
     for shard in dump.take(GROUP, &["Shard"]) {
         // The annotation counts whatever its value.
         let cordoned = !shard.annotation("experimental.core.kcp.io/unschedulable").is_null();
-        builder.targets.insert(shard.name.clone(), Target::of(shard, json!({ "cordoned": cordoned.then_some(true) })));
+        builder.targets.insert(
+            shard.name.clone(),
+            Target::of(
+                shard,
+                &[("name", "metadata.name"), ("labels", "metadata.labels")],
+                json!({ "cordoned": cordoned.then_some(true) }),
+            ),
+        );
     }
     builder.summary.note(Heading::Assumed, "every shard is up and has room, which a dump does not show", "");
     let by_hash: BTreeMap<String, String> =
@@ -47,7 +54,9 @@ fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
             .map(|key| Some(workspace.annotation(key).text()).filter(|it| !it.is_empty()));
         let shard =
             named.or(hash.map(|hash| by_hash.get(&hash).cloned().unwrap_or_else(|| format!("shard-with-hash-{hash}"))));
+        let is_on_hub = shard.is_some() || workspace.is_stored();
+        let source = Some(Source::new(workspace, &[("name", "metadata.name"), ("selector", "spec.location.selector")]));
         let keys = json!({ "name": name, "selector": kube::selector(workspace.at("spec.location.selector")), "placed": shard.map(|it| builder.mention(it)) });
-        builder.others.push(("workspace", keys));
+        builder.others.push(Entry { list: "workspace", keys, is_on_hub, source });
     }
 }

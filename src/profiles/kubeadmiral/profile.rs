@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::auto_migration::MigrationInfo;
 use super::control_plane;
 use super::import::IMPORTER;
 use super::keys::{ClusterKeys, KubeAdmiralSettings, WorkloadKeys};
@@ -60,8 +61,15 @@ impl Profile for KubeAdmiral {
         Binding { replicas: binding.replicas.filter(|_| policy.mode == Mode::Divide), ..binding }
     }
 
-    fn initial_memo(&self, _: &Records, _: &Demand, under: Option<PlacedUnder>) -> Option<ProfileData> {
-        under.map(ProfileData::new)
+    /// A first report of auto-migration would schedule it again, so it has one already.
+    fn initial_demand(&self, view: &Records, demand: Demand, under: Option<PlacedUnder>) -> Demand {
+        let admitted = view.placement(&demand).map(|it| (it.target, it.share(&demand))).collect();
+        let report = Options::of(&demand).migrate_after.map(|_| MigrationInfo { admitted, ..MigrationInfo::default() });
+        Demand {
+            memo: under.map(ProfileData::new).unwrap_or_default(),
+            annotation: report.map(MigrationInfo::into_annotation),
+            ..demand
+        }
     }
 
     fn resolve_workload(

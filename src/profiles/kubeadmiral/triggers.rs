@@ -79,8 +79,10 @@ impl Triggers {
             WakeEvent::Change(Change::Target { old, new, gone }) if new.kind == TargetKind::Cluster => {
                 let differs = |old: &Arc<Target>| old.spec != new.spec || old.report.apis != new.report.apis;
                 if *gone || old.as_ref().is_none_or(differs) {
-                    self.fleet = None;
-                    woken.extend(wake::everyone(view));
+                    // Until a snapshot is taken everyone is queued already, as while the clusters are listed at a start.
+                    if self.fleet.take().is_some() || old.is_some() {
+                        woken.extend(wake::everyone(view));
+                    }
                 }
             }
             _ => {}

@@ -17,7 +17,7 @@ impl Controller for RolloutController {
         let count = |demand: &Demand| Snapshot::of(demand).map(|it| it.replicas);
         match change {
             Change::Demand { old, new, .. } => {
-                old.as_ref().is_some_and(|old| count(old) != count(new) || old.deleted_at != new.deleted_at)
+                old.as_ref().is_none_or(|old| count(old) != count(new) || old.deleted_at != new.deleted_at)
             }
             Change::Binding { new, .. } => is_progress(change) && view.demand_kind(new.demand) == DemandKind::Workload,
             Change::Target { .. } => false,

@@ -5,13 +5,25 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use crate::import::{
-    CONFIGURATION, Dump, DumpRules, FieldRules, Fields, Heading, Importer, Object, ScenarioBuilder, Target, documents,
-    kube,
+    CONFIGURATION, Dump, DumpRules, Entry, FieldRules, Fields, Heading, Importer, KeyFields, Object, ScenarioBuilder,
+    Source, Target, documents, kube,
 };
 
 const GROUP: &str = "openmcp.cloud";
 const CLAIM: &str = "request.clusters.openmcp.cloud/";
-const KNOWN: [&str; 4] = ["scope", "strategy", "selectors.clusters", "purposeMappings"];
+const KNOWN: [&str; 5] = ["scope", "strategy", "selectors.clusters", "selectors.requests", "purposeMappings"];
+
+const SETTINGS_FIELDS: KeyFields = &[
+    ("scope", "scheduler.scope"),
+    ("strategy", "scheduler.strategy"),
+    ("selector", "scheduler.selectors.clusters"),
+    ("tenancy", "scheduler.purposeMappings"),
+    ("openmcp", "scheduler.purposeMappings"),
+];
+const CLUSTER_FIELDS: KeyFields =
+    &[("name", "metadata.name"), ("labels", "metadata.labels"), ("purposes", "spec.purposes")];
+const REQUEST_FIELDS: KeyFields =
+    &[("name", "metadata.name"), ("purpose", "spec.purpose"), ("placed", "status.cluster")];
 
 /// From a ConfigMap that holds the operator's configuration, or from that file itself.
 fn configuration(dump: &Dump) -> Option<Object> {
@@ -22,7 +34,7 @@ fn configuration(dump: &Dump) -> Option<Object> {
             texts.flat_map(|text| documents(&text, Vec::new()).unwrap_or_default()).chain([object.body.clone()]);
         let found = documents.find(|document| document["scheduler"].is_object())?;
         object.read.set(true);
-        Some(Object::new("", CONFIGURATION, found))
+        Some(Object::new(&object.file, "", CONFIGURATION, found))
     })
 }
 
@@ -43,6 +55,28 @@ fn purpose(name: &str, mapping: &Value) -> Value {
     })
 }
 
+fn claim_of(request: &Object) -> String {
+    format!("{CLAIM}{}", request.at("metadata.uid").text())
+}
+
+fn is_handled(request: &Object, settings: &Value) -> bool {
+    request.annotation("openmcp.cloud/operation") != "ignore"
+        && kube::selects(settings.at("selectors.requests"), request.at("metadata.labels"))
+}
+
+/// Whether the scheduler would look at the cluster for that request.
+fn is_relevant(cluster: &Object, request: &Object, settings: &Value) -> bool {
+    let purpose = request.at("spec.purpose").text();
+    let mapping = &settings["purposeMappings"][&purpose];
+    let namespace = mapping.at("template.metadata.namespace").word().unwrap_or_else(|| request.home().to_owned());
+    cluster.at("spec.purposes").texts().contains(&purpose)
+        && (settings.is_null() || !mapping.is_null())
+        && (!settings["scope"].text().eq_ignore_ascii_case("namespaced") || cluster.home() == namespace)
+        && [settings.at("selectors.clusters"), &mapping["selector"]]
+            .iter()
+            .all(|it| kube::selects(it, cluster.at("metadata.labels")))
+}
+
 pub const IMPORTER: Importer = Importer {
     rank: 5,
     makes_clusters: true,
@@ -59,6 +93,7 @@ fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
     match &configuration {
         Some(configuration) => {
             builder.summary.note_other_fields(configuration, "scheduler", &KNOWN);
+            builder.settings_source = Some(Source::new(configuration, SETTINGS_FIELDS));
             builder.settings.0 = json!({ "scope": scope, "strategy": strategy, "selector": kube::selector(settings.at("selectors.clusters")) });
         }
         None => {
@@ -81,45 +116,71 @@ fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
         Some(namespaces) if namespaces.len() == 1 && namespaces.contains(namespace) => name.to_owned(),
         _ => format!("{namespace}/{name}"),
     };
-    let active = requests.iter().filter(|request| !request.is_deleting());
-    let claims: BTreeSet<String> =
-        requests.iter().map(|request| format!("{CLAIM}{}", request.at("metadata.uid").text())).collect();
-    let mut purposes: BTreeSet<String> = settings["purposeMappings"].entries().map(|(name, _)| name.clone()).collect();
-    let mut shared: BTreeSet<String> = BTreeSet::new();
+    let mut holders: BTreeMap<String, Vec<&Object>> = BTreeMap::new();
     for cluster in &clusters {
-        let served = cluster.at("spec.purposes").texts();
-        purposes.extend(served.iter().cloned());
-        shared.extend(served.iter().filter(|_| cluster.at("spec.tenancy") == "Shared").cloned());
-        let stale = cluster
+        cluster
             .at("metadata.finalizers")
             .texts()
-            .iter()
-            .filter(|it| it.starts_with(CLAIM) && !claims.contains(*it))
-            .count();
-        let keys = json!({
-            "purposes": served, "cordoned": (!kube::selects(settings.at("selectors.clusters"), cluster)).then_some(true),
-            "openmcp": { "namespace": cluster.home(), "stale_claims": Some(stale).filter(|count| *count > 0) },
-        });
-        builder.targets.insert(named(cluster.home(), &cluster.name), Target::of(cluster, keys));
+            .into_iter()
+            .for_each(|it| holders.entry(it).or_default().push(cluster));
     }
-    purposes.extend(active.clone().map(|request| request.at("spec.purpose").text()));
+    let mut purposes: BTreeSet<String> = settings["purposeMappings"].entries().map(|(name, _)| name.clone()).collect();
+    // Each claim that is a request's own seat, with its cluster.
+    let mut seats: BTreeSet<(String, String)> = BTreeSet::new();
+    let mut entries: Vec<Entry> = Vec::new();
+    for request in requests {
+        let (granted, is_handled) = (request.at("status.cluster"), is_handled(request, settings));
+        let claimed = holders
+            .get(&claim_of(request))
+            .into_iter()
+            .flatten()
+            .filter(|it| is_handled && is_relevant(it, request, settings));
+        let placed = match granted["name"].word() {
+            Some(name) => Some(named(&granted["namespace"].word().unwrap_or_else(|| request.home().to_owned()), &name)),
+            None => claimed.min_by_key(|it| it.key()).map(|it| named(it.home(), &it.name)),
+        };
+        if request.is_deleting() || (!is_handled && placed.is_none()) {
+            let why = if request.is_deleting() { "is being deleted" } else { "the scheduler is told to ignore" };
+            builder.summary.note(Heading::Skipped, &format!("a request that {why}"), &request.key());
+            continue;
+        }
+        if !is_handled {
+            builder.summary.note(
+                Heading::NoEquivalent,
+                "that the scheduler ignores a request which has a cluster",
+                &request.key(),
+            );
+        }
+        seats.extend(placed.clone().map(|cluster| (cluster, claim_of(request))));
+        purposes.insert(request.at("spec.purpose").text());
+        let randomize = request.label("clusters.openmcp.cloud/randomize-cluster-name").is_true().then_some(true);
+        let keys = json!({ "name": request.key(), "purpose": request.at("spec.purpose"), "randomize_name": randomize, "placed": placed });
+        entries.push(Entry {
+            list: "request",
+            keys,
+            is_on_hub: placed.is_some() || request.is_stored(),
+            source: Some(Source::new(request, REQUEST_FIELDS)),
+        });
+    }
+    let mut shared: BTreeSet<String> = BTreeSet::new();
+    for cluster in &clusters {
+        let (name, served) = (named(cluster.home(), &cluster.name), cluster.at("spec.purposes").texts());
+        purposes.extend(served.iter().cloned());
+        shared.extend(served.iter().filter(|_| cluster.at("spec.tenancy") == "Shared").cloned());
+        let claims = cluster.at("metadata.finalizers").texts().into_iter().filter(|it| it.starts_with(CLAIM));
+        let stale = claims.filter(|claim| !seats.contains(&(name.clone(), claim.clone()))).count();
+        let keys = json!({
+        "purposes": served,
+        "cordoned": (!kube::selects(settings.at("selectors.clusters"), cluster.at("metadata.labels"))).then_some(true),
+        "openmcp": { "namespace": cluster.home(), "stale_claims": Some(stale).filter(|count| *count > 0) },
+        });
+        builder.targets.insert(name, Target::of(cluster, CLUSTER_FIELDS, keys));
+    }
+    seats.into_iter().for_each(|(cluster, _)| _ = builder.mention(cluster));
     for name in &purposes {
         let guessed = json!({ "template": { "spec": { "tenancy": if shared.contains(name) { "Shared" } else { "Exclusive" } } } });
-        builder.others.push((
-            "purpose",
-            purpose(name, if configuration.is_some() { &settings["purposeMappings"][name] } else { &guessed }),
-        ));
+        let keys = purpose(name, if configuration.is_some() { &settings["purposeMappings"][name] } else { &guessed });
+        builder.others.push(Entry { list: "purpose", keys, is_on_hub: true, source: builder.settings_source.clone() });
     }
-    requests
-        .iter()
-        .filter(|it| it.is_deleting())
-        .for_each(|it| builder.summary.note(Heading::Skipped, "a request that is being deleted", &it.key()));
-    for request in active {
-        let granted = request.at("status.cluster");
-        let placed = granted["name"]
-            .as_str()
-            .map(|name| builder.mention(named(granted["namespace"].as_str().unwrap_or(request.home()), name)));
-        let randomize = request.label("clusters.openmcp.cloud/randomize-cluster-name").is_true().then_some(true);
-        builder.others.push(("request", json!({ "name": request.key(), "purpose": request.at("spec.purpose"), "randomize_name": randomize, "placed": placed })));
-    }
+    builder.others.extend(entries);
 }

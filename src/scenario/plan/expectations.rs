@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::fleet::{Cause, DemandId, FindingKind, IntOrPercent, Metric, Name, ParseError, Replicas, Stat, Time};
+use crate::keys::{Text, Whole, choice, keys};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
@@ -82,11 +83,27 @@ pub struct Floor {
     pub least: IntOrPercent,
 }
 
+choice!(FindingKind, "kind of finding");
+
+keys! {
+    pub struct AlreadySo in "[[already_so]]" {
+        /// Such as "failed_scale_up"
+        kind: FindingKind,
+        /// Whom it is about
+        subject: Text,
+        /// Only on this cluster or shard
+        target: Option<Text>,
+        /// The most replicas that it may be about
+        replicas: Whole<0, { i64::MAX }> = 0,
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Expectations {
     /// A kind that is left out is expected 0 times.
     pub findings: BTreeMap<FindingKind, FindingBound>,
     pub ignore_unavoidable: bool,
+    pub already_so: Vec<AlreadySo>,
     pub end: StateBounds,
     pub floors: Vec<Floor>,
     pub metrics: Vec<(Metric, Bound)>,

@@ -10,5 +10,5 @@ pub use event::{
     Action, Batch, ControlPlaneFault, DemandAction, Outage, PlannedEvent, TargetAction, TargetChange, TargetSelection,
     Waves,
 };
-pub use expectations::{Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
+pub use expectations::{AlreadySo, Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 pub use planned::{Plan, PlannedDemand, PlannedTarget};

@@ -74,7 +74,7 @@ pub fn plan(
     selection::require_matchable_selectors(&events, &targets)?;
     script.sort_by_key(|event| event.at);
     let asserts = expect::plan_asserts(&keys.assert, &mut context)?;
-    let expect = expect::plan(&keys.expect, &context)?;
+    let expect = expect::plan(&keys.expect, &keys.already_so, &context)?;
 
     let Context { profiles, control_plane, resolver, timeline, .. } = context;
     catalog.resources = resolver.resources.into_names();
@@ -100,7 +100,7 @@ pub fn plan(
         tolerance: Tolerance(keys.tolerance.iter().copied().collect()),
         expect,
         asserts,
-        warnings: resolver.warnings.all,
+        warnings: resolver.warnings.into_distinct(),
     })
 }
 

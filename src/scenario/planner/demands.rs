@@ -8,13 +8,15 @@ use rustc_hash::FxHashMap;
 use super::context::{self, Context};
 use crate::fleet::{
     Amount, Catalog, Demand, DemandEntry, DemandId, DemandKind, Name, PerTarget, Policy, PolicyEdit, PolicyId, Purpose,
-    Replicas, ResourceId, ResourceRequests, Time,
+    Replicas, ResourceId, ResourceRequests, TargetId, Time,
 };
-use crate::keys::{Diagnostic, Group, Leaf, Result, Span, Written, WrittenWorkload};
+use crate::keys::{Diagnostic, Group, Leaf, Resolver, Result, Span, Written, WrittenWorkload};
 use crate::profile::Profile;
 use crate::scenario::plan::PlannedDemand;
 use crate::scenario::typed::ScenarioKeys;
-use crate::scenario::typed::demands::{DemandKeys, MAX_DEMANDS, RequestKeys, WorkloadKeys, WorkspaceKeys};
+use crate::scenario::typed::demands::{
+    DemandKeys, MAX_DEMANDS, OverrideKeys, RequestKeys, WorkloadKeys, WorkspaceKeys,
+};
 
 pub fn plan_purposes(keys: &ScenarioKeys, context: &mut Context) -> Result<()> {
     for keys in &keys.purpose {
@@ -103,7 +105,8 @@ pub fn plan(
                 .error("`placed_under` is about what runs at time 0")
                 .help("remove it, or remove `at` and `every`"));
         }
-        let placed = placed.map(|placed| resolve_placed(placed, kind, last, context)).transpose()?.unwrap_or_default();
+        let placed =
+            placed.map(|placed| resolve_placed(placed, &record.policy, last, context)).transpose()?.unwrap_or_default();
         for (index, name) in members.iter().enumerate() {
             let (id, arrives): (DemandId, Time) = (context.demands.id(name), first + gap.times(index as i64));
             catalog.demands[id] = DemandEntry { name: name.clone(), kind, ..entry.clone() };
@@ -146,6 +149,28 @@ pub fn policy_edit(written: &WrittenWorkload<'_>, context: &mut Context) -> Resu
     Ok(edit)
 }
 
+fn pod_request(amounts: &[Leaf<Amount>], resolver: &mut Resolver) -> Result<ResourceRequests> {
+    let mut request = resolver.resources.request(amounts)?;
+    request.set(ResourceId::PODS, request.get(ResourceId::PODS).unwrap_or(Amount::ONE));
+    Ok(request)
+}
+
+/// Of two overrides for one cluster, the later counts.
+fn workload_entry(keys: &WorkloadKeys, resolver: &mut Resolver) -> Result<DemandEntry> {
+    let mut entry = DemandEntry { request: pod_request(&keys.resources, resolver)?, ..DemandEntry::default() };
+    entry.scheduler_request =
+        keys.scheduler_resources.as_ref().map(|it| pod_request(it, resolver)).transpose()?.map(Box::new);
+    let mut counts: Vec<(TargetId, Replicas)> = Vec::new();
+    for OverrideKeys { cluster, replicas, resources } in &keys.overrides {
+        let request = resources.as_ref().map(|it| pod_request(it, resolver)).transpose()?.map(Arc::new);
+        for id in resolver.clusters(cluster)? {
+            counts.extend(replicas.map(|count| (id, count)));
+            entry.request_overrides.extend(request.clone().map(|request| (id, request)));
+        }
+    }
+    Ok(DemandEntry { overrides: counts.into_iter().collect(), ..entry })
+}
+
 fn workload<'a>(keys: &'a WorkloadKeys, context: &mut Context) -> Result<Template<'a>> {
     let written = WrittenWorkload {
         is_event: false,
@@ -159,17 +184,7 @@ fn workload<'a>(keys: &'a WorkloadKeys, context: &mut Context) -> Result<Templat
         ..Policy::default()
     };
     let policy = policy_edit(&written, context)?.applied_to(&defaults);
-    let mut of_one_pod = |amounts: &[Leaf<Amount>]| -> Result<ResourceRequests> {
-        let mut request = context.resolver.resources.request(amounts)?;
-        request.set(ResourceId::PODS, request.get(ResourceId::PODS).unwrap_or(Amount::ONE));
-        Ok(request)
-    };
-    let entry = DemandEntry {
-        request: of_one_pod(&keys.resources)?,
-        scheduler_request: keys.scheduler_resources.as_deref().map(of_one_pod).transpose()?.map(Box::new),
-        overrides: context.resolver.by_cluster(&keys.overrides, |count| *count)?,
-        ..DemandEntry::default()
-    };
+    let entry = workload_entry(keys, &mut context.resolver)?;
     let placed = keys.placed.as_ref().map(Placed::Counts);
     Ok(Template {
         policy,
@@ -214,7 +229,8 @@ fn request<'a>(keys: &'a RequestKeys, context: &Context) -> Result<Template<'a>>
     })
 }
 
-fn resolve_placed(placed: Placed<'_>, kind: DemandKind, arrives: Time, context: &Context) -> Result<PerTarget> {
+fn resolve_placed(placed: Placed<'_>, policy: &Policy, arrives: Time, context: &Context) -> Result<PerTarget> {
+    let kind = policy.kind;
     let span = match placed {
         Placed::Counts(counts) => counts.span(),
         Placed::One(names) => names.span(),
@@ -227,7 +243,9 @@ fn resolve_placed(placed: Placed<'_>, kind: DemandKind, arrives: Time, context: 
     }
     let placed: PerTarget = match placed {
         Placed::Counts(counts) => {
-            context.resolver.by_cluster(counts, |count| *count)?.iter().filter(|(_, count)| *count > 0).collect()
+            // One of a group is bound where the others are, even with no replicas.
+            let is_bound = |(_, count): &(TargetId, Replicas)| *count > 0 || policy.rules.group.is_some();
+            context.resolver.by_cluster(counts, |count| *count)?.iter().filter(is_bound).collect()
         }
         Placed::One(names) => match context.resolver.targets.resolve(names, kind.placed_on())?[..] {
             [target] => [(target, 1)].into_iter().collect(),

@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 use super::context::Context;
 use crate::fleet::{IntOrPercent, Name, Replicas};
 use crate::keys::{Diagnostic, Leaf, Result, Written};
-use crate::scenario::plan::{Assertion, Expectations, Floor, Running, StateBounds};
+use crate::scenario::plan::{AlreadySo, Assertion, Expectations, Floor, Running, StateBounds};
 use crate::scenario::typed::expect::{AssertKeys, ExpectKeys, RunningBound, StateKeys};
 
-pub fn plan(keys: &ExpectKeys, context: &Context) -> Result<Expectations> {
+pub fn plan(keys: &ExpectKeys, already_so: &[Written<AlreadySo>], context: &Context) -> Result<Expectations> {
     let floor = |leaf: &Leaf<IntOrPercent>| {
         Ok(Floor { demands: context.demands.require(&leaf.name, &leaf.key_span, None)?, least: leaf.value })
     };
     Ok(Expectations {
         findings: keys.findings.0.clone(),
         ignore_unavoidable: keys.ignore_unavoidable,
+        already_so: already_so.iter().map(|it| AlreadySo::clone(it)).collect(),
         end: state_bounds(&keys.end, context)?,
         floors: keys.min_running.iter().map(floor).collect::<Result<_>>()?,
         metrics: keys.metrics.clone(),

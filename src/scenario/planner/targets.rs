@@ -125,8 +125,8 @@ pub fn load_with_placed(targets: &[PlannedTarget], demands: &[PlannedDemand], ca
         for (id, count) in demand.placed.iter() {
             let load = &mut catalog.targets[id].initial_load;
             let room =
-                targets.get(usize::from(id)).map_or(0, |it| it.record.report.capacity.room(load, &entry.request));
-            load.add(&entry.request, room.clamp(0, entry.overrides.get(id).unwrap_or(count)));
+                targets.get(usize::from(id)).map_or(0, |it| it.record.report.capacity.room(load, entry.request_on(id)));
+            load.add(entry.request_on(id), room.clamp(0, entry.overrides.get(id).unwrap_or(count)));
         }
     }
 }

@@ -37,11 +37,22 @@ keys! {
         resources: Map<Amount> = Vec::new(),
         /// What an upstream's scheduler takes `resources` to be
         scheduler_resources: Option<Map<Amount>>,
-        /// By cluster: what a copy runs, whatever it is assigned
-        overrides: ByCluster<ReplicaCount> = Vec::new(),
+        /// What the copies on some clusters get, unknown to the scheduler
+        overrides: Vec<OverrideKeys> = Vec::new(),
         /// How many clusters to choose, or "all"
         clusters: Defaulted<Ranged<ClusterCount>> = Ranged::fixed(None),
         policy: Flatten<WithSourceText<PolicyKeys>>,
+    }
+}
+
+keys! {
+    pub struct OverrideKeys in "an override" {
+        /// Names, groups or globs
+        cluster: Clusters,
+        /// What a copy runs, whatever it is assigned
+        replicas: Option<ReplicaCount>,
+        /// For each replica
+        resources: Option<Map<Amount>>,
     }
 }
 

@@ -15,6 +15,7 @@ use crate::keys::{
     Vocabulary, Whole, Written, keys,
 };
 use crate::profile::{ByController, SafeguardKeys, TimingKeys};
+use crate::scenario::plan::AlreadySo;
 
 /// Of one sweep.
 pub const MAX_RUNS: u64 = 100_000_000;
@@ -67,7 +68,9 @@ controller: ByController = Vec::new(),
         chaos: Entries<ChaosKeys> = Vec::new(),
         /// What has to hold at one moment
         assert: Entries<AssertKeys> = Vec::new(),
-        /// The same story with some values changed
+        /// A finding that the hub had when it was dumped
+already_so: Entries<AlreadySo> = Vec::new(),
+/// The same story with some values changed
         _variant as "variant": Option<ReadElsewhere<Entries<VariantKeys>>>,
     }
 }

@@ -31,10 +31,10 @@ pub fn arrive(planned: &PlannedDemand, state: &mut State<'_>) {
             state.hub.put_target(host);
         }
     }
-    if let Some(record) = state.hub.records().demand(demand)
-        && let Some(memo) = plan.profile.initial_memo(state.hub.records(), record, planned.placed_under)
-    {
-        state.hub.put_demand(Demand { memo, ..Demand::clone(record) });
+    let has_history = !planned.placed.is_empty() || planned.placed_under.is_some();
+    if let Some(record) = state.hub.records().demand(demand).filter(|_| has_history) {
+        let record = plan.profile.initial_demand(state.hub.records(), Demand::clone(record), planned.placed_under);
+        state.hub.put_demand(record);
     }
     state.publish(Actor::Driver);
 }

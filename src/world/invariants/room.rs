@@ -27,9 +27,9 @@ fn of_members(state: &State<'_>) -> Checked {
             entry.map(|it| (it.foreign.clone(), it.foreign_pending.clone())).unwrap_or_default();
         for demand in member.copies() {
             let counts = state.members.counts(demand, target);
-            used.add(hub.request(demand), counts.admitted());
-            pending.add(hub.request(demand), counts.pending);
-            let overfull = member.condition.capacity.exceeded(&member.used, hub.request(demand)).is_some();
+            used.add(hub.request_on(demand, target), counts.admitted());
+            pending.add(hub.request_on(demand, target), counts.pending);
+            let overfull = member.condition.capacity.exceeded(&member.used, hub.request_on(demand, target)).is_some();
             require!(!overfull || counts.admitted() == 0, "{name} runs more than it has room for");
         }
         require!(member.used == used, "room in use on {name} is {:?}, but its replicas take {used:?}", member.used);

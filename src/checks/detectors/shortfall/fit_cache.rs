@@ -76,7 +76,7 @@ impl FitCache {
             Some(Fit::On(target)) => {
                 let fitting = &mut self.by_target[target];
                 fitting.demands.insert(demand.id);
-                for (resource, amount) in truth.hub.request(demand.id).iter() {
+                for (resource, amount) in truth.hub.request_on(demand.id, target).iter() {
                     let largest = fitting.largest_request.get(resource).unwrap_or_default();
                     fitting.largest_request.set(resource, amount.max(largest));
                 }

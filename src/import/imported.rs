@@ -1,0 +1,48 @@
+//! A finished import: the scenario's text, and the summary.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::source::Sources;
+use super::summary::{Heading, Summary};
+use super::toml_text;
+use crate::keys::Diagnostic;
+
+const NAMED_ON_SCREEN: usize = 3;
+const NAMED_IN_FILE: usize = 100_000;
+
+pub struct Imported {
+    pub(super) profile: &'static str,
+    /// The scenario, without the summary at its top.
+    pub tables: String,
+    pub(super) sources: Sources,
+    pub(super) summary: Summary,
+    /// The demands that the hub has not seen yet.
+    pub unborn: BTreeSet<String>,
+}
+
+impl Imported {
+    /// Words an error in [`Self::tables`] as one in the dump.
+    pub fn blame(&self, error: &Diagnostic) -> Diagnostic {
+        self.sources.blame(error, &self.tables)
+    }
+
+    pub fn note_already_so(&mut self, what: &str, subject: &str) {
+        self.summary.note(Heading::AlreadySo, what, subject);
+    }
+
+    pub fn add_table(&mut self, comment: &str, header: &str, keys: &Value) {
+        self.tables += &toml_text::table(comment, header, keys, &[]);
+    }
+
+    pub fn summary(&self) -> Vec<String> {
+        self.summary.lines(NAMED_ON_SCREEN)
+    }
+
+    pub fn toml(&self) -> String {
+        let head: String = self.summary.lines(NAMED_IN_FILE).iter().map(|line| format!("# - {line}\n")).collect();
+        let advice = "# To rehearse on it, write another file with `include` and events. `used` is load that no workload here explains.";
+        format!("# Imported from a hub that runs {}.\n{advice}\n#\n{head}{}", self.profile, self.tables)
+    }
+}

@@ -1,0 +1,3 @@
+//! The system's own names in a dump.
+
+pub const GROUP: &str = "kubernetes-fleet.io";

@@ -1,0 +1,103 @@
+//! A KubeFleet placement's policy as a workload's keys.
+
+use serde_json::{Value, json};
+
+use super::clusters::TOTAL;
+use crate::import::{Fields, KeyFields, Object, ScenarioBuilder, condition, kube, merged};
+
+const RESOURCES: &str = "resources.kubernetes-fleet.io/";
+pub const FIELDS: KeyFields = &[
+    ("clusters", "spec.policy.numberOfClusters"),
+    ("only", "spec.policy.clusterNames"),
+    ("selector", "spec.policy.affinity"),
+    ("affinity", "spec.policy.affinity"),
+    ("prefer", "spec.policy.affinity"),
+    ("spread", "spec.policy.topologySpreadConstraints"),
+    ("tolerations", "spec.policy.tolerations"),
+    ("kubefleet", "spec.strategy.rollingUpdate"),
+];
+const REQUIRED: &str = "affinity.clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms";
+const PREFERRED: &str = "affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution";
+pub const KNOWN: [&str; 13] = [
+    "resourceSelectors",
+    "policy.placementType",
+    "policy.numberOfClusters",
+    "policy.clusterNames",
+    "policy.tolerations",
+    "policy.topologySpreadConstraints",
+    "policy.affinity.clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms.labelSelector",
+    "policy.affinity.clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms.propertySelector",
+    "policy.affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution.weight",
+    "policy.affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution.preference.labelSelector",
+    "policy.affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution.preference.propertySorter",
+    "strategy.rollingUpdate.maxUnavailable",
+    "strategy.rollingUpdate.maxSurge",
+];
+
+fn property(name: &Value) -> String {
+    let name = name.text();
+    name.strip_prefix(RESOURCES)
+        .and_then(|it| it.strip_prefix("total-"))
+        .map_or(name.clone(), |resource| format!("{TOTAL}{resource}"))
+}
+
+fn available_resource(test: &Value) -> Option<&str> {
+    test["name"].as_str()?.strip_prefix(RESOURCES)?.strip_prefix("available-")
+}
+
+/// Whether the cluster reports a resource, but not how much of it the test wants to see available.
+fn lacks_available(cluster: &Object, test: &Value) -> bool {
+    let usage = cluster.at("status.resourceUsage");
+    available_resource(test).is_some_and(|it| usage["available"][it].is_null() && !usage["allocatable"][it].is_null())
+}
+
+/// Whether it reports its namespaces, and this one is not among them.
+fn lacks_namespace(cluster: &Object, namespace: &str) -> bool {
+    condition(cluster.at("status.conditions"), "NamespaceCollectionSucceeded").is_some()
+        && cluster.at("status.namespaces").get(namespace).is_none()
+}
+
+fn property_test(test: &Value) -> String {
+    let signs = [("Gt", ">"), ("Ge", ">="), ("Lt", "<"), ("Le", "<="), ("Eq", "=="), ("Ne", "!=")];
+    let sign = signs.into_iter().find(|(name, _)| test["operator"] == *name).map_or("?", |(_, sign)| sign);
+    format!("{} {sign} {}", property(&test["name"]), test["values"][0].text())
+}
+
+/// A namespaced placement has its `namespace`.
+pub fn keys(policy: &Value, namespace: Option<&str>, members: &[&Object], builder: &mut ScenarioBuilder) -> Value {
+    if policy["placementType"] == "PickFixed" {
+        return json!({ "only": builder.mention_all(&policy["clusterNames"]) });
+    }
+    let required = |term: &Value| {
+        let tests = term.at("propertySelector.matchExpressions").items();
+        let is_out = |it: &&Object| {
+            namespace.is_some_and(|own| lacks_namespace(it, own)) || tests.iter().any(|test| lacks_available(it, test))
+        };
+        let can_be_out = namespace.is_some() || tests.iter().any(|test| available_resource(test).is_some());
+        let (out, others): (Vec<&Object>, Vec<&Object>) =
+            members.iter().copied().take_while(|_| can_be_out).partition(is_out);
+        let (key, listed) = if out.len() > others.len() { ("only", others) } else { ("except", out) };
+        let names: Vec<&String> = listed.iter().map(|it| &it.name).collect();
+        json!({ "selector": kube::selector(&term["labelSelector"]), "properties": Vec::from_iter(tests.iter().map(property_test)), key: names })
+    };
+    let preferred = |term: &Value| {
+        let sorter = term.at("preference.propertySorter");
+        let order = sorter["sortOrder"].text().to_lowercase();
+        json!({ "weight": term["weight"], "selector": kube::selector(term.at("preference.labelSelector")), "sort_by": property(&sorter["name"]), "order": order })
+    };
+    let spread = |it: &Value| json!({ "by": it["topologyKey"], "max_skew": it["maxSkew"], "soft": (it["whenUnsatisfiable"] == "ScheduleAnyway").then_some(true) });
+    let terms = Some(policy.at(REQUIRED).items()).filter(|terms| !terms.is_empty()).unwrap_or(&[Value::Null]);
+    let where_to = match &terms.iter().map(required).collect::<Vec<Value>>()[..] {
+        [one] if one["properties"].is_blank() && one["except"].is_blank() && one["only"].is_null() => {
+            json!({ "selector": one["selector"] })
+        }
+        terms => json!({ "affinity": terms }),
+    };
+    let clusters = (policy["placementType"] == "PickN").then(|| policy["numberOfClusters"].number().unwrap_or(0));
+    let ranking = json!({
+        "prefer": Value::from_iter(policy.at(PREFERRED).items().iter().map(preferred)),
+        "spread": Value::from_iter(policy["topologySpreadConstraints"].items().iter().map(spread)),
+        "tolerations": kube::tolerations(&policy["tolerations"]),
+    });
+    merged(merged(json!({ "clusters": clusters }), where_to), ranking)
+}
