@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use super::destination::Destination;
 use crate::experiment::DEFAULT_MAX_BINDINGS;
@@ -65,6 +65,7 @@ pub enum Command {
 }
 
 #[derive(Debug, Args)]
+#[command(group(ArgGroup::new("programs").multiple(true)))]
 pub struct Selection {
     /// Scenario files, folders of them, or globs
     #[arg(value_name = "FILE", required = true)]
@@ -79,10 +80,16 @@ pub struct Selection {
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=i64::MAX.unsigned_abs()))]
     pub seed: Option<u64>,
     /// Let this program make the scheduling decisions
-    #[arg(long, value_name = "CMD")]
+    #[arg(long, value_name = "CMD", group = "programs")]
     pub scheduler_command: Option<String>,
-    /// How long that program may take over one answer
-    #[arg(long, value_name = "TIME", default_value = "10s", requires = "scheduler_command")]
+    /// Play each run with this program too, or with `built-in`, and fail only those that are worse than with it
+    #[arg(long, value_name = "CMD", group = "programs")]
+    pub versus: Option<String>,
+    /// With --versus, also fail a run that ends in another placement
+    #[arg(long, requires = "versus")]
+    pub same: bool,
+    /// How long a program may take over one answer
+    #[arg(long, value_name = "TIME", default_value = "10s", requires = "programs")]
     pub scheduler_timeout: Duration,
     /// Refuse a run that has more bindings than this at once
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_BINDINGS)]

@@ -1,14 +1,18 @@
-//! Runs plans with the scheduler that the command line asks for.
+//! Runs plans with the schedulers that the command line asks for.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::args::Selection;
 use super::exit::{CommandError, Status};
+use super::output;
+use crate::experiment::versus::{Sides, Strictness};
 use crate::experiment::{RunConfig, RunError, run_catching_panics};
 use crate::keys::Diagnostic;
 use crate::protocol::{self, Program};
 use crate::results::{RunResult, label};
+
+const BUILT_IN: &str = "built-in";
 
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -19,18 +23,30 @@ pub enum OnInterrupt {
     Finish,
 }
 
+enum Decider {
+    BuiltIn,
+    Program(Program),
+}
+
 pub struct Executor {
-    program: Option<Program>,
+    own: Decider,
+    versus: Option<(Decider, Strictness)>,
     max_bindings: usize,
 }
 
 impl Executor {
     pub fn new(selection: &Selection, on_interrupt: OnInterrupt) -> Result<Self, CommandError> {
-        if selection.scheduler_command.as_ref().is_some_and(|command| command.trim().is_empty()) {
-            return Err(Diagnostic::new("--scheduler-command is empty").into());
+        for (flag, command) in [("--scheduler-command", &selection.scheduler_command), ("--versus", &selection.versus)]
+        {
+            if command.as_ref().is_some_and(|command| command.trim().is_empty()) {
+                return Err(Diagnostic::new(format!("{flag} is empty")).into());
+            }
         }
         if selection.scheduler_timeout.as_millis() == 0 {
             return Err(Diagnostic::new("--scheduler-timeout must be longer than 0s").into());
+        }
+        if selection.versus.as_deref() == Some(selection.scheduler_command.as_deref().unwrap_or(BUILT_IN)) {
+            output::warn("both sides have the same scheduler, so no run can be worse; check --scheduler-command");
         }
         let handler = move || {
             let is_second = INTERRUPTED.swap(true, Ordering::Relaxed);
@@ -42,20 +58,41 @@ impl Executor {
         };
         ctrlc::set_handler(handler).map_err(|error| CommandError::broken("cannot listen for Ctrl-C", error))?;
         let timeout = Duration::from_millis(selection.scheduler_timeout.as_millis().unsigned_abs());
-        let program = selection.scheduler_command.as_ref().map(|command| Program::new(command, timeout));
-        Ok(Self { program, max_bindings: selection.max_bindings })
+        let program = |command: &str| Decider::Program(Program::new(command, timeout));
+        let strictness = if selection.same { Strictness::Same } else { Strictness::NoWorse };
+        let other = |command: &str| (if command == BUILT_IN { Decider::BuiltIn } else { program(command) }, strictness);
+        Ok(Self {
+            own: selection.scheduler_command.as_deref().map_or(Decider::BuiltIn, program),
+            versus: selection.versus.as_deref().map(other),
+            max_bindings: selection.max_bindings,
+        })
+    }
+
+    /// With `--versus`, the verdict is that of the comparison.
+    pub fn run(&self, config: RunConfig<'_>) -> Result<RunResult, RunError> {
+        let Some((other, strictness)) = &self.versus else { return self.run_alone(config) };
+        let sides = Sides {
+            here: &|config| self.run_alone(config),
+            there: &|config| self.run_with(other, config),
+            strictness: *strictness,
+        };
+        sides.run(config)
+    }
+
+    /// Leaves out the other side of `--versus`.
+    pub fn run_alone(&self, config: RunConfig<'_>) -> Result<RunResult, RunError> {
+        self.run_with(&self.own, config)
     }
 
     /// A run with a scheduler program is made twice, to check that it repeats. Sweeps, which ask only for summaries,
     /// repeat a sample of their runs themselves.
-    pub fn run(&self, config: RunConfig<'_>) -> Result<RunResult, RunError> {
+    fn run_with(&self, decider: &Decider, config: RunConfig<'_>) -> Result<RunResult, RunError> {
         let max_bindings = self.max_bindings;
         let config = RunConfig { max_bindings, ..config };
-        let Some(program) = &self.program else { return run_catching_panics(config) };
+        let Decider::Program(program) = decider else { return run_catching_panics(config) };
         let (plan, seed, summary_only) = (config.plan, config.seed, config.summary_only);
-        let scheduler_error = |why: String| {
-            RunError::Scheduler(format!("{}, seed {seed}: {why}", label(&plan.name, plan.variant.as_ref())))
-        };
+        let scheduler_error =
+            |why: String| RunError::Scheduler { run: label(&plan.name, plan.variant.as_ref()), seed, why };
         let play = |config: RunConfig<'_>| {
             program
                 .with_scheduler(&|| plan.profile.scheduler(), plan.control_plane.conventions, |scheduler| {

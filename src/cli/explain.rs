@@ -26,10 +26,13 @@ pub fn explain(args: &ExplainArgs) -> Result<Status, CommandError> {
     with_threads(args.selection.jobs, || {
         let ((_, plans), executor) =
             (inputs::load_one(&args.selection)?, Executor::new(&args.selection, OnInterrupt::Exit)?);
+        if args.selection.versus.is_some() {
+            output::warn("--versus is left out of a story; for that side's, give its program as --scheduler-command");
+        }
         let (subject, at) = (Name::from(&*args.subject), args.at.map(|at| Time::ZERO + at));
         let (mut stories, mut error): (Vec<(RunResult, Story)>, Option<Diagnostic>) = (Vec::new(), None);
         for plan in &plans {
-            match experiment::explain(plan, &subject, at, &|config| executor.run(config))? {
+            match experiment::explain(plan, &subject, at, &|config| executor.run_alone(config))? {
                 (run, _) if at > Some(run.ended_at) => {
                     let message = format!("{}: --at is after the run ends at {}", run.label(), run.ended_at);
                     if plans.len() > 1 {

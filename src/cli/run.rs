@@ -1,7 +1,7 @@
 //! `simulate FILE...`
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
@@ -14,6 +14,8 @@ use super::publish::{Publisher, require_own_file};
 use super::{output, trace_file};
 use crate::experiment::{RunConfig, RunError, details};
 use crate::fleet::Time;
+use crate::keys::Diagnostic;
+use crate::report::counted;
 use crate::report::html;
 use crate::results::{BrokenRun, Results, RunDetails, RunResult, label};
 use crate::scenario::Plan;
@@ -34,7 +36,16 @@ pub fn run(args: &RunArgs) -> Result<Status, CommandError> {
         let mut results = Results { errors: inputs.errors, ..Results::default() };
         let (mut plans, mut parts): (Vec<&Plan>, Vec<trace_file::Part>) = Default::default();
         let played = run_all(&inputs.plans, &executor, args.trace.is_some())?;
-        for ((plan, file), (outcome, part)) in inputs.plans.iter().zip(&inputs.file_of_plan).zip(played) {
+        let mut outcomes = played.iter().flatten().map(|(outcome, _)| outcome);
+        let failure =
+            outcomes.find_map(|it| it.as_ref().err().filter(|error| matches!(error, RunError::Scheduler { .. })));
+        failure.iter().for_each(|error| output::diagnose(&Diagnostic::new(error.to_string())));
+        let (has_failed, skipped) = (failure.is_some(), played.iter().filter(|it| it.is_none()).count());
+        if skipped > 0 {
+            output::warn(&format!("{} not started, because a scheduler failed", counted(skipped, "run")));
+        }
+        for ((plan, file), played) in inputs.plans.iter().zip(&inputs.file_of_plan).zip(played) {
+            let Some((outcome, part)) = played else { continue };
             parts.extend(part);
             match outcome {
                 Ok(mut run) => {
@@ -50,9 +61,9 @@ pub fn run(args: &RunArgs) -> Result<Status, CommandError> {
                     plans.push(plan);
                 }
                 Err(RunError::TooLarge { run, why }) => results.errors.push(report_error(&too_large(&run, why), file)),
-                Err(panic) => {
+                Err(error) => {
                     let run = label(&plan.name, plan.variant.as_ref());
-                    results.broken.push(BrokenRun { run, seed: plan.seed, message: panic.to_string() });
+                    results.broken.push(BrokenRun { run, seed: plan.seed, message: error.summary() });
                 }
             }
         }
@@ -61,18 +72,26 @@ pub fn run(args: &RunArgs) -> Result<Status, CommandError> {
             .as_ref()
             .map(|path| OutputFile::filled(path, |out| trace_file::join(&parts, out)))
             .transpose()?;
-        let run_details =
-            if args.reporting.out.is_some() { run_details(&plans, &results.runs, &executor)? } else { Vec::new() };
+        let run_details = if args.reporting.out.is_some() && !has_failed {
+            run_details(&plans, &results.runs, &executor)?
+        } else {
+            Vec::new()
+        };
         publisher.publish(results, &run_details, trace.into_iter().collect())
     })
 }
 
 type Played = (Result<RunResult, RunError>, Option<trace_file::Part>);
 
-fn run_all(plans: &[Plan], executor: &Executor, traced: bool) -> Result<Vec<Played>, CommandError> {
+/// Once a scheduler program has failed, no other run starts.
+fn run_all(plans: &[Plan], executor: &Executor, traced: bool) -> Result<Vec<Option<Played>>, CommandError> {
     let bar = output::progress(STEPS * plans.len() as u64, "{percent}%");
     let tracer = trace_file::Tracer::default();
+    let has_failed = AtomicBool::new(false);
     let play = |plan: &Plan| {
+        if has_failed.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
         let done = AtomicU64::new(0);
         let reach = |steps: u64| bar.inc(steps - done.swap(steps, Ordering::Relaxed).min(steps));
         let on_progress = |now: Time| {
@@ -85,10 +104,8 @@ fn run_all(plans: &[Plan], executor: &Executor, traced: bool) -> Result<Vec<Play
             false => (executor.run(config), None),
         };
         reach(STEPS);
-        match played {
-            (Err(fatal @ RunError::Scheduler(_)), _) => Err(CommandError::from(fatal)),
-            played => Ok(played),
-        }
+        has_failed.fetch_or(matches!(played.0, Err(RunError::Scheduler { .. })), Ordering::Relaxed);
+        Ok(Some(played))
     };
     plans.par_iter().with_max_len(1).map(play).collect()
 }
@@ -96,7 +113,7 @@ fn run_all(plans: &[Plan], executor: &Executor, traced: bool) -> Result<Vec<Play
 fn run_details(plans: &[&Plan], runs: &[RunResult], executor: &Executor) -> Result<Vec<Option<RunDetails>>, RunError> {
     let chosen = html::runs_to_detail(runs);
     let make = |at: usize| {
-        chosen.contains(&at).then(|| details(plans[at], &runs[at], &|config| executor.run(config))).transpose()
+        chosen.contains(&at).then(|| details(plans[at], &runs[at], &|config| executor.run_alone(config))).transpose()
     };
     (0..runs.len()).into_par_iter().with_max_len(1).map(make).collect()
 }

@@ -5,15 +5,46 @@ use super::executor::{Executor, OnInterrupt};
 use super::exit::{CommandError, Status};
 use super::inputs::{self, with_threads};
 use super::output;
-use crate::experiment::{self, RunConfig, Shrunk};
+use crate::experiment::{self, Goal, RunConfig, Shrunk};
 use crate::fleet::Finding;
 use crate::keys::Diagnostic;
-use crate::report::{counted, printable, sentence};
-use crate::results::{FindingStatus, label};
+use crate::report::{counted, printable, sentence, versus};
+use crate::results::{Failure, FindingStatus, label};
 use crate::scenario::Plan;
 
+/// What makes the first plan that is worse than the other side so. Findings come before other differences.
+fn difference<'a>(plans: &'a [Plan], args: &ShrinkArgs, executor: &Executor) -> Result<(&'a Plan, Goal), CommandError> {
+    for plan in plans {
+        let result = executor.run(RunConfig::new(plan))?;
+        let mut surprises = result.worst_findings().into_iter().filter(|it| it.status == FindingStatus::Surprise);
+        let finding = surprises.find(|it| args.kind.is_none_or(|kind| kind == it.finding.kind));
+        let unmet = result.failures.iter().find(|it| ![Failure::VERSUS, Failure::SAME].contains(&&*it.check));
+        let placement =
+            result.versus.iter().flat_map(|versus| &versus.placements).next().filter(|_| args.selection.same);
+        let other = unmet.cloned().map(Goal::Unmet).or(placement.cloned().map(Goal::Placement));
+        let finding = finding.map(|it| Goal::Finding(Box::new(it.finding.clone())));
+        if let Some(goal) = finding.or(other.filter(|_| args.kind.is_none())) {
+            return Ok((plan, goal));
+        }
+    }
+    let what = args.kind.map_or("is no worse than the other side".to_owned(), |kind| {
+        format!("gives no {kind} that the other side lacks")
+    });
+    Err(nothing_to_shrink(plans, &what).into())
+}
+
+fn nothing_to_shrink(plans: &[Plan], why: &str) -> Diagnostic {
+    let seed = plans.first().map_or(0, |plan| plan.seed);
+    Diagnostic::new(format!("seed {seed} {why}, so there is nothing to shrink"))
+        .help("`simulate sweep` lists seeds that fail")
+}
+
 /// The worst finding of any of the plans. Of equals, the first.
-fn goal<'a>(plans: &'a [Plan], args: &ShrinkArgs, executor: &Executor) -> Result<(&'a Plan, Finding), CommandError> {
+fn worst_finding<'a>(
+    plans: &'a [Plan],
+    args: &ShrinkArgs,
+    executor: &Executor,
+) -> Result<(&'a Plan, Goal), CommandError> {
     let mut worst: Vec<(FindingStatus, &Plan, Finding)> = Vec::new();
     for plan in plans {
         let result = executor.run(RunConfig::new(plan))?;
@@ -23,17 +54,13 @@ fn goal<'a>(plans: &'a [Plan], args: &ShrinkArgs, executor: &Executor) -> Result
     }
     let (status, plan, finding) =
         worst.into_iter().min_by_key(|(status, _, finding)| (*status, !finding.avoidable)).ok_or_else(|| {
-            let (seed, kind) = (
-                plans.first().map_or(0, |plan| plan.seed),
-                args.kind.map_or("finding".to_owned(), |kind| kind.to_string()),
-            );
-            Diagnostic::new(format!("seed {seed} gives no {kind}, so there is nothing to shrink"))
-                .help("`simulate sweep` lists seeds that fail")
+            let kind = args.kind.map_or("finding".to_owned(), |kind| kind.to_string());
+            nothing_to_shrink(plans, &format!("gives no {kind}"))
         })?;
     if status != FindingStatus::Surprise && args.kind.is_none() {
         output::warn(&format!("seed {} gives no surprise, so a finding that the scenario allows is shrunk", plan.seed));
     }
-    Ok((plan, finding))
+    Ok((plan, Goal::Finding(Box::new(finding))))
 }
 
 pub fn shrink(args: &ShrinkArgs) -> Result<Status, CommandError> {
@@ -41,19 +68,28 @@ pub fn shrink(args: &ShrinkArgs) -> Result<Status, CommandError> {
         let (scenario, plans) = inputs::load_one(&args.selection)?;
         args.destination.probe()?;
         let executor = Executor::new(&args.selection, OnInterrupt::Exit)?;
-        let (plan, goal) = goal(&plans, args, &executor)?;
+        let choose = if args.selection.versus.is_some() { difference } else { worst_finding };
+        let (plan, goal) = choose(&plans, args, &executor)?;
         let draft = scenario.draft(plan.variant.as_deref(), &inputs::settings(&args.selection)?)?;
-        let Shrunk { mut draft, plan: small, finding, .. } =
+        let Shrunk { mut draft, plan: small, shown, .. } =
             experiment::shrink(draft, plan, &goal, &|config| executor.run(config))
                 .map_err(|why| CommandError::broken("cannot shrink", why))?;
-        draft.describe(&sentence(&finding));
+        let (description, tag) = match &shown {
+            Goal::Finding(finding) => (sentence(finding), format!(" [{}: {}]", finding.kind, finding.cause)),
+            Goal::Unmet(failure) => (failure.to_string(), String::new()),
+            Goal::Placement(placements) => (versus::placements(placements), String::new()),
+        };
+        draft.describe(&description);
         let origin = printable(&format!("{}, seed {}", label(&plan.name, plan.variant.as_ref()), plan.seed));
-        let needs =
-            if args.selection.scheduler_command.is_some() { " Run it with the same --scheduler-command." } else { "" };
+        let needs = match (&args.selection.scheduler_command, &args.selection.versus) {
+            (None, None) => "",
+            (Some(_), None) => " Run it with the same --scheduler-command.",
+            (_, Some(_)) => " Run it with the same schedulers on both sides.",
+        };
         args.destination.write(&format!("# Shrunk from {origin}.{needs}\n{}", draft.to_toml()))?;
         let sizes = [(small.script.len(), "event"), (small.targets.len(), "target"), (small.demands.len(), "demand")];
         let sizes = sizes.map(|(count, noun)| counted(count, noun)).join(", ");
-        output::inform(&format!("{sizes}: {} [{}: {}]", sentence(&finding), finding.kind, finding.cause));
+        output::inform(&format!("{sizes}: {description}{tag}"));
         Ok(Status::Passed)
     })
 }

@@ -9,6 +9,7 @@ use super::partition::Collector;
 use super::publish::Publisher;
 use crate::experiment::DEFAULT_MAX_BINDINGS;
 use crate::experiment::sweep::{Grid, SweepOptions, Sweeper};
+use crate::keys::Diagnostic;
 use crate::results::{InputError, Partition, Results};
 use crate::scenario::Axis;
 
@@ -23,8 +24,10 @@ fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), CommandError> {
         .set
         .iter()
         .map(|it| ("--set", it))
-        .chain(selection.scheduler_command.iter().map(|it| ("--scheduler-command", it)));
+        .chain(selection.scheduler_command.iter().map(|it| ("--scheduler-command", it)))
+        .chain(selection.versus.iter().map(|it| ("--versus", it)));
     let mut arguments: Vec<String> = flags.flat_map(|(flag, value)| [flag.to_owned(), value.clone()]).collect();
+    arguments.extend(selection.same.then(|| "--same".to_owned()));
     arguments.extend(args.strict.then(|| "--strict".to_owned()));
     if selection.max_bindings != DEFAULT_MAX_BINDINGS {
         arguments.extend(["--max-bindings".to_owned(), selection.max_bindings.to_string()]);
@@ -37,8 +40,10 @@ fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), CommandError> {
         first_seed: selection.seed,
         arguments: &arguments,
     };
+    let versus = selection.versus.as_ref().map_or(String::new(), |other| format!(" {other:?} {}", selection.same));
     let mut grid =
-        Grid::new(&format!("{} {} {:?}", env!("CARGO_PKG_VERSION"), args.strict, selection.scheduler_command));
+        Grid::new(&format!("{} {} {:?}{versus}", env!("CARGO_PKG_VERSION"), args.strict, selection.scheduler_command));
+    grid.layout.versus = selection.versus.is_some();
     let mut errors: Vec<InputError> = Vec::new();
     for (path, scenario) in inputs::load_scenarios(selection)? {
         let earlier = grid.plans.len();
@@ -74,8 +79,9 @@ pub fn sweep(args: &SweepArgs) -> Result<Status, CommandError> {
             interrupted: &INTERRUPTED,
             on_run: &|| bar.inc(1),
         };
-        sweeper.run(runs, |row| collector.add(&row))?;
+        let failure = sweeper.run(runs, |row| collector.add(&row))?;
         bar.finish_and_clear();
+        failure.iter().for_each(|error| output::diagnose(&Diagnostic::new(error.to_string())));
         let (results, files) = collector.finish()?;
         publisher.publish(results, &[], files)
     })

@@ -12,9 +12,10 @@ mod runner;
 mod shrink;
 mod state;
 pub mod sweep;
+pub mod versus;
 
 pub use binding_limit::{DEFAULT_MAX_BINDINGS, TooManyBindings, require_few_bindings};
 pub use observe::{details, explain};
 pub use run::RunConfig;
 pub use runner::{RunError, Runner, run_catching_panics};
-pub use shrink::{Shrunk, shrink};
+pub use shrink::{Goal, Shrunk, shrink};

@@ -33,6 +33,8 @@ pub struct RunConfig<'a> {
     pub focus: Focus,
     /// Leaves out the end state, dips and moves.
     pub summary_only: bool,
+    /// Keeps the end state even in a summary.
+    pub keep_end: bool,
     /// Counts moves from what is `placed`, and not from just before the first event.
     pub moves_from_start: bool,
     /// Plays even the heartbeats that change nothing, to show that skipping them is sound.
@@ -111,6 +113,7 @@ impl<'a> RunConfig<'a> {
             observer: None,
             focus: Focus::All,
             summary_only: false,
+            keep_end: false,
             moves_from_start: false,
             skip_nothing: false,
             max_bindings: DEFAULT_MAX_BINDINGS,
@@ -129,6 +132,7 @@ impl<'a> RunConfig<'a> {
             observer,
             focus,
             summary_only,
+            keep_end,
             moves_from_start,
             skip_nothing,
             max_bindings,
@@ -144,6 +148,7 @@ impl<'a> RunConfig<'a> {
             observer,
             focus,
             summary_only,
+            keep_end,
             moves_from_start,
             skip_nothing,
             max_bindings,
@@ -223,9 +228,10 @@ impl<'a> RunConfig<'a> {
             notes: checked.notes,
             metrics: checked.metrics,
             stats,
-            end: if self.summary_only { EndState::default() } else { state::end_state(truth) },
+            end: if self.summary_only && !self.keep_end { EndState::default() } else { state::end_state(truth) },
             dips: if self.summary_only { Vec::new() } else { drill::low_points(&checked.dips, truth) },
             moves: monitor.snapshot.map(|snapshot| snapshot.moves_since(truth)).unwrap_or_default(),
+            versus: None,
             is_drill: !self.summary_only && drill::is_drill(plan),
             tolerance: plan.tolerance.clone(),
         })

@@ -15,10 +15,20 @@ pub enum RunError {
     #[error("the run panicked: {0}")]
     Panic(String),
     /// The scheduler's program failed, and no other run is likely to do better.
-    #[error("{0}")]
-    Scheduler(String),
+    #[error("{run}, seed {seed}: {why}")]
+    Scheduler { run: String, seed: u64, why: String },
     #[error("{run}: {why}")]
     TooLarge { run: String, why: TooManyBindings },
+}
+
+impl RunError {
+    /// For a report, which names the run itself and has no room for a program's last output.
+    pub fn summary(&self) -> String {
+        match self {
+            Self::Scheduler { why, .. } => why.lines().next().unwrap_or_default().to_owned(),
+            other => other.to_string(),
+        }
+    }
 }
 
 pub fn run_catching_panics(config: RunConfig<'_>) -> Result<RunResult, RunError> {

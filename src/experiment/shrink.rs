@@ -1,19 +1,47 @@
-//! From a failing run to the smallest scenario that still shows its finding.
+//! From a failing run to the smallest scenario that still shows its finding, or its difference from another scheduler.
 
 use rayon::prelude::*;
 
 use super::{RunConfig, RunError, Runner};
 use crate::fleet::{Finding, Records, Subject, Time};
-use crate::results::RunResult;
+use crate::results::{Failure, FindingStatus, Placements, RunResult};
 use crate::scenario::{self, Action, ChaosEvent, Draft, Plan, Simplification};
 use crate::trace::Fact;
 use crate::world::Focus;
+
+/// What a smaller scenario has to keep.
+#[derive(Clone, Debug)]
+pub enum Goal {
+    /// With `--versus`, on this side only.
+    Finding(Box<Finding>),
+    /// An expectation that only the other side of `--versus` meets.
+    Unmet(Failure),
+    /// Any demand that ends otherwise than on the other side.
+    Placement(Placements),
+}
+
+impl Goal {
+    /// The goal as `result` shows it, if it does.
+    fn shown_by(&self, result: &RunResult) -> Option<Self> {
+        match self {
+            Self::Finding(goal) => {
+                let own =
+                    result.findings.iter().filter(|it| result.versus.is_none() || it.status == FindingStatus::Surprise);
+                own.map(|it| &it.finding)
+                    .find(|it| is_same_failure(it, goal))
+                    .map(|it| Self::Finding(Box::new(it.clone())))
+            }
+            Self::Unmet(goal) => result.failures.iter().find(|it| it.check == goal.check).cloned().map(Self::Unmet),
+            Self::Placement(_) => result.versus.as_ref()?.placements.first().cloned().map(Self::Placement),
+        }
+    }
+}
 
 pub struct Shrunk {
     pub draft: Draft,
     pub plan: Plan,
     pub result: RunResult,
-    pub finding: Finding,
+    pub shown: Goal,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -27,7 +55,7 @@ pub enum ShrinkError {
 }
 
 struct Search<'a> {
-    goal: &'a Finding,
+    goal: &'a Goal,
     runner: Runner<'a>,
     best: Shrunk,
 }
@@ -37,19 +65,13 @@ fn is_same_failure(finding: &Finding, goal: &Finding) -> bool {
     (finding.kind, finding.cause) == (goal.kind, goal.cause) && (finding.avoidable || !goal.avoidable)
 }
 
-fn attempt(draft: Draft, goal: &Finding, runner: Runner<'_>) -> Result<Option<Shrunk>, RunError> {
+fn attempt(draft: Draft, goal: &Goal, runner: Runner<'_>) -> Result<Option<Shrunk>, RunError> {
     let Ok(plan) = draft.plan() else { return Ok(None) };
     let result = match runner(RunConfig { summary_only: true, ..RunConfig::new(&plan) }) {
         Err(RunError::Panic(_) | RunError::TooLarge { .. }) => return Ok(None),
         other => other?,
     };
-    let finding = result
-        .findings
-        .iter()
-        .map(|reported| &reported.finding)
-        .find(|finding| is_same_failure(finding, goal))
-        .cloned();
-    Ok(finding.map(|finding| Shrunk { draft, plan, result, finding }))
+    Ok(goal.shown_by(&result).map(|shown| Shrunk { draft, plan, result, shown }))
 }
 
 impl Search<'_> {
@@ -125,15 +147,18 @@ fn chaos_events(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Tim
     Ok((chaos_events, run.ended_at))
 }
 
-pub fn shrink(draft: Draft, plan: &Plan, goal: &Finding, runner: Runner<'_>) -> Result<Shrunk, ShrinkError> {
+pub fn shrink(draft: Draft, plan: &Plan, goal: &Goal, runner: Runner<'_>) -> Result<Shrunk, ShrinkError> {
     let (chaos_events, end) = chaos_events(plan, runner)?;
-    let unrolled = scenario::unroll(draft, plan, &chaos_events, end);
+    let keep_expectations = matches!(goal, Goal::Unmet(_));
+    let unrolled = scenario::unroll(draft, plan, &chaos_events, end, keep_expectations);
     unrolled.plan().map_err(|error| ShrinkError::Unwritable(error.message().to_owned()))?;
     let best = attempt(unrolled, goal, runner)?.ok_or(ShrinkError::Vanished)?;
     let mut search = Search { goal, runner, best };
     while search.remove_entries()? || search.refine()? {}
     let mut best = search.best;
     best.draft.sort_events();
-    best.draft.expect(best.result.findings.iter().map(|reported| &reported.finding));
+    if !keep_expectations {
+        best.draft.expect(best.result.findings.iter().map(|reported| &reported.finding));
+    }
     Ok(best)
 }

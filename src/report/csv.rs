@@ -45,6 +45,7 @@ impl<'a, W: Write> Rows<'a, W> {
             Metric::VARIANTS.iter().map(ToString::to_string).collect(),
             words(&["events", "decisions", "writes", "error"]),
             late.iter().map(ToString::to_string).collect(),
+            words(if layout.versus { &["worse", "better", "other_placement"] } else { &[] }),
         ];
         let mut out = csv::Writer::from_writer(out);
         out.write_record(head.concat())?;
@@ -62,6 +63,7 @@ impl<'a, W: Write> Rows<'a, W> {
             let counted = row.findings.iter().filter(|it| kind.map_or(it.avoidable, |kind| it.kind == *kind));
             counted.map(|it| it.count).fold(0, u64::saturating_add).to_string()
         };
+        let compared = self.layout.versus.then(|| row.versus.unwrap_or_default());
         let cells = [escape_formula(&key.scenario), escape_formula(key.variant.as_deref().unwrap_or_default())]
             .into_iter()
             .chain(self.paths.iter().map(value))
@@ -70,7 +72,13 @@ impl<'a, W: Write> Rows<'a, W> {
             .chain(Metric::VARIANTS.iter().map(|metric| row.metrics.get(*metric).to_string()))
             .chain([row.stats.events, row.stats.decisions, row.stats.writes].map(|count| count.to_string()))
             .chain([escape_formula(row.broken.as_deref().unwrap_or_default())])
-            .chain(late.iter().map(Some).map(count));
+            .chain(late.iter().map(Some).map(count))
+            .chain(
+                compared
+                    .into_iter()
+                    .flat_map(|it| [it.worse, it.better, it.other_placement])
+                    .map(|count| count.to_string()),
+            );
         Ok(self.out.write_record(cells)?)
     }
 

@@ -9,7 +9,7 @@ use crate::results::{LowPoint, Move, RunResult};
 
 const LISTED_TARGETS: usize = 4;
 
-fn places(counts: &BTreeMap<Name, Replicas>) -> String {
+pub fn places(counts: &BTreeMap<Name, Replicas>) -> String {
     let named: Vec<String> =
         counts.iter().take(LISTED_TARGETS).map(|(name, count)| format!("{name} ({count})")).collect();
     named.join(", ")

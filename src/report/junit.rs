@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{phrases, printable};
+use super::{phrases, printable, versus};
 use crate::results::Results;
 
 /// The first line is the message.
@@ -47,7 +47,8 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         let found = phrases::findings(&run.findings)
             .into_iter()
             .map(|it| format!("{}: {} [{}]", phrases::status_word(it.status), it.text, it.tag));
-        let lines: Vec<String> = phrases::failures(&run.failures).into_iter().chain(found).collect();
+        let compared = versus::lines(run).into_iter().map(|(word, text)| format!("{word}: {text}"));
+        let lines: Vec<String> = phrases::failures(&run.failures).into_iter().chain(found).chain(compared).collect();
         cases.push((&run.scenario, case(&run.label(), failure(!run.passed), &lines)));
     }
     for point in results.points().iter().filter(|point| point.runs > 0) {

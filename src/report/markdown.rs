@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{counted, drill, phrases, truncated};
+use super::{counted, drill, phrases, truncated, versus};
 use crate::results::{Comparison, Difference, FindingStatus, Point, Results, RunResult};
 
 /// Five sections of this many bytes stay under GitHub's 65,536 characters for a comment.
@@ -54,7 +54,11 @@ fn run_details(run: &RunResult) -> String {
     let surprises = phrases::findings(&run.findings).into_iter().filter(|it| it.status == FindingStatus::Surprise);
     details(
         &run.label(),
-        unmet.chain(surprises.map(|it| ("surprise", it.text))).chain(phrases::notes(run)).chain(drill::lines(run, 1)),
+        unmet
+            .chain(versus::lines(run).into_iter().take(1))
+            .chain(surprises.map(|it| ("surprise", it.text)))
+            .chain(phrases::notes(run))
+            .chain(drill::lines(run, 1)),
     )
 }
 

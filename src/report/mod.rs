@@ -12,6 +12,7 @@ mod sentence;
 pub mod story;
 mod strings;
 pub mod text;
+pub mod versus;
 
 pub use sentence::sentence;
 use strings::truncated;

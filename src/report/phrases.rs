@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::sentence::sentence;
-use super::{counted, truncated};
+use super::{counted, truncated, versus};
 use crate::fleet::{Cause, Finding, FindingKind, Metric};
 use crate::results::{
     BaselineStatus, BrokenRun, Comparison, Difference, Failure, FindingStatus, Interval, Paired, Point, PointKey,
@@ -30,6 +30,7 @@ pub fn tag(finding: &Finding) -> String {
 pub fn status_word(status: FindingStatus) -> &'static str {
     match status {
         FindingStatus::Surprise => "surprise",
+        FindingStatus::Shared => "shared",
         FindingStatus::Expected => "expected",
         FindingStatus::Ignored => "ignored",
         FindingStatus::AlreadySo => "already so",
@@ -95,11 +96,15 @@ pub fn verdict(results: &Results) -> String {
     let sweep = results.sweep.as_ref();
     let points = sweep.map_or(String::new(), |sweep| format!(" at {}", counted(sweep.points.len(), "point")));
     let notes = [
+        results.versus().map(versus::counts),
         (!results.errors.is_empty()).then(|| format!("{} in the input", counted(results.errors.len(), "error"))),
         (!results.broken.is_empty()).then(|| format!("{} broke down", counted(results.broken.len(), "run"))),
         (results.regressions() > 0).then(|| counted(results.regressions(), "regression")),
         sweep.and_then(|sweep| sweep.partition).map(|partition| format!("partition {partition} only")),
-        results.is_partial().then(|| "PARTIAL: the sweep was interrupted".to_owned()),
+        results.is_partial().then(|| {
+            let why = if results.broken.is_empty() { "was interrupted" } else { "stopped early" };
+            format!("PARTIAL: the sweep {why}")
+        }),
     ];
     let counts = format!("{}{points}: {} passed, {failed} failed", counted(runs, "run"), runs - failed);
     notes.into_iter().flatten().fold(counts, |text, note| format!("{text}; {note}"))
@@ -151,6 +156,7 @@ pub fn point_details(point: &Point) -> Vec<(&'static str, String)> {
             .filter(|it| !it.is_empty())
             .map(|it| ("metrics", format!("{it} (p50 / p95 / max)"))),
     );
+    lines.extend(point.versus.map(|it| ("versus", versus::counts(it))));
     lines.extend(point.paired.iter().map(|it| ("against", paired(it))));
     lines.extend(point.unmet.iter().map(|it| ("unmet", it.clone())));
     if let Some(replay) = &point.replay {

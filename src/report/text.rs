@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::phrases::{self, FindingLine};
-use super::{counted, drill, printable, truncated};
+use super::{counted, drill, printable, truncated, versus};
 use crate::results::{BaselineStatus, Comparison, Difference, FindingStatus, Results, RunResult, Sweep};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -47,7 +47,7 @@ fn run(run: &RunResult, width: usize, out: &mut dyn Write) -> io::Result<()> {
         let (style, word) = (if status == FindingStatus::Surprise { BAD } else { QUIET }, phrases::status_word(status));
         writeln!(out, "      {style}{word:8}{style:#}  {} {QUIET}[{tag}]{QUIET:#}", printable(&text))?;
     }
-    let mut plain = phrases::notes(run).chain(drill::lines(run, LISTED_IN_A_DRILL));
+    let mut plain = phrases::notes(run).chain(drill::lines(run, LISTED_IN_A_DRILL)).chain(versus::lines(run));
     plain.try_for_each(|(word, text)| detail(QUIET, word, &text, out))?;
     phrases::failures(&run.failures).iter().try_for_each(|text| detail(BAD, "unmet", text, out))
 }

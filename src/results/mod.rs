@@ -6,6 +6,7 @@ mod report;
 mod run;
 mod story;
 mod sweep;
+mod versus;
 
 pub use baseline::Baseline;
 pub use comparison::{BaselineStatus, Comparison, Difference};
@@ -17,3 +18,5 @@ pub use sweep::{
     BrokenRun, FilePoints, FindingCount, Interval, Layout, Paired, Partition, Percentiles, Point, PointKey, Row, Sweep,
     Threshold,
 };
+
+pub use versus::{Parting, Placements, Versus, VersusCounts};

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::comparison::Comparison;
 use super::run::RunResult;
 use super::sweep::{BrokenRun, Point, Sweep};
+use super::versus::VersusCounts;
 
 /// A file, or one of its variants, that could not be run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -37,6 +38,15 @@ impl Results {
         let runs = self.runs.iter().map(|run| (1, u64::from(!run.passed)));
         let points = self.points().iter().map(|point| (point.runs, point.failed));
         runs.chain(points).fold((0, 0), |sums, counts| (sums.0 + counts.0, sums.1 + counts.1))
+    }
+
+    /// Over all runs, if they were compared.
+    pub fn versus(&self) -> Option<VersusCounts> {
+        let runs = self.runs.iter().filter_map(|run| Some(run.versus.as_ref()?.counts));
+        runs.chain(self.points().iter().filter_map(|point| point.versus)).reduce(|mut sum, counts| {
+            sum.add(counts);
+            sum
+        })
     }
 
     pub fn regressions(&self) -> usize {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::versus::Versus;
 use crate::fleet::{Finding, FindingKind, Metrics, Name, Replicas, Stats, Time, Tolerance};
 
 /// Whether the run's expectations allow a finding.
@@ -12,6 +13,8 @@ use crate::fleet::{Finding, FindingKind, Metrics, Name, Replicas, Stats, Time, T
 #[serde(rename_all = "snake_case")]
 pub enum FindingStatus {
     Surprise,
+    /// It would be a surprise, but the other side of `--versus` has it too.
+    Shared,
     Expected,
     /// Unavoidable, in a run with `ignore_unavoidable`.
     Ignored,
@@ -36,6 +39,9 @@ pub struct Failure {
 }
 
 impl Failure {
+    pub const VERSUS: &str = "--versus";
+    pub const SAME: &str = "--same";
+
     pub fn is_about_findings(&self) -> bool {
         self.check.split('.').next().is_some_and(|key| key.parse::<FindingKind>().is_ok())
     }
@@ -93,6 +99,8 @@ pub struct RunResult {
     pub end: EndState,
     pub dips: Vec<LowPoint>,
     pub moves: Vec<Move>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub versus: Option<Versus>,
     /// Whether the scenario is a drill on a running fleet. Then reports show dips and moves.
     #[serde(skip)]
     pub is_drill: bool,

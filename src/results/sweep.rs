@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::run::label;
+use super::versus::VersusCounts;
 use crate::fleet::{Cause, FindingKind, Metric, Metrics, Name, Stats, Tolerance};
 
 /// One scenario, variant and combination of values.
@@ -45,6 +46,9 @@ pub struct Layout {
     /// Equal for two sweeps only if all their runs are.
     pub fingerprint: String,
     pub families: Vec<FilePoints>,
+    /// Whether each run is compared with one under another scheduler.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub versus: bool,
 }
 
 impl Layout {
@@ -128,6 +132,8 @@ pub struct Row {
     pub rerun: bool,
     /// Why it has no result that can be trusted.
     pub broken: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub versus: Option<VersusCounts>,
 }
 
 /// An estimate with its 95% interval.
@@ -176,6 +182,8 @@ pub struct Point {
     /// The first expectation that any run failed, other than a count of findings.
     pub unmet: Option<String>,
     pub paired: Option<Paired>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub versus: Option<VersusCounts>,
     /// How many runs gave warnings, and the first of those.
     pub warned: u64,
     pub warning: Option<String>,
@@ -202,7 +210,7 @@ pub struct Threshold {
     pub passes_everywhere: bool,
 }
 
-/// A run that panicked, or did not repeat.
+/// A run that panicked, did not repeat, or lost its scheduler program.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct BrokenRun {
     pub run: String,
@@ -216,7 +224,7 @@ pub struct Sweep {
     pub thresholds: Vec<Threshold>,
     /// How many runs were made twice, to see that they repeat.
     pub reruns: u64,
-    /// It was interrupted.
+    /// It was interrupted, or a scheduler program failed.
     pub partial: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partition: Option<Partition>,

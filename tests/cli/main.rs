@@ -15,3 +15,4 @@ mod shrink;
 mod spellings;
 mod support;
 mod sweep;
+mod versus;

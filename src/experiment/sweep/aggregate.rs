@@ -8,7 +8,7 @@ use strum::VariantArray;
 use super::estimate::{self, Histogram, Mean};
 use super::threshold::thresholds;
 use crate::fleet::{Cause, FindingKind, Metric, Metrics, Tolerance};
-use crate::results::{BrokenRun, Layout, Paired, Partition, Point, PointKey, Results, Row, Sweep};
+use crate::results::{BrokenRun, Layout, Paired, Partition, Point, PointKey, Results, Row, Sweep, VersusCounts};
 
 const LISTED_SEEDS: usize = 10;
 const LISTED_BROKEN_RUNS: usize = 100;
@@ -27,6 +27,7 @@ struct Sums {
     warned: u64,
     warning: Option<String>,
     digests: Sha256,
+    versus: VersusCounts,
     pairs: u64,
     fails_only_here: u64,
     fails_only_there: u64,
@@ -63,6 +64,7 @@ impl<'a> Aggregator<'a> {
             let listed = self.broken.len() < LISTED_BROKEN_RUNS;
             return self.broken.extend(listed.then(|| BrokenRun { run: key.label(), seed, message: message.clone() }));
         }
+        sums.versus.add(row.versus.unwrap_or_default());
         if let Some(unmet) = &row.unmet {
             sums.unmet.get_or_insert_with(|| format!("seed {seed}: {unmet}"));
         }
@@ -119,6 +121,7 @@ impl<'a> Aggregator<'a> {
                 fails_only_there: sums.fails_only_there,
                 differences: sums.differences.iter().map(|(metric, mean)| (*metric, mean.interval())).collect(),
             }),
+            versus: self.layout.versus.then_some(sums.versus),
             unmet: sums.unmet,
             warned: sums.warned,
             warning: sums.warning,

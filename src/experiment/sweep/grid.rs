@@ -58,7 +58,7 @@ fn is_overridden(axis: &Axis, scenario: &Scenario, settings: &[Setting]) -> bool
 impl Grid {
     /// `salt` is whatever else the results depend on.
     pub fn new(salt: &str) -> Self {
-        Self { layout: Layout { fingerprint: salt.to_owned(), families: Vec::new() }, plans: Vec::new() }
+        Self { layout: Layout { fingerprint: salt.to_owned(), families: Vec::new(), versus: false }, plans: Vec::new() }
     }
 
     pub fn plan(&self, run: u64) -> Option<(&Plan, u64)> {

@@ -33,20 +33,46 @@ fn finding_counts(result: &RunResult) -> Vec<FindingCount> {
     counts.into_iter().map(|((kind, cause, avoidable), count)| FindingCount { kind, cause, avoidable, count }).collect()
 }
 
+/// Says which scheduler gave two results for one run, if any did.
+fn unrepeated(first: &RunResult, again: &RunResult) -> Option<String> {
+    let others = first.versus.as_ref().zip(again.versus.as_ref());
+    let others = others.map(|(first, again)| ("the scheduler of --versus", &first.digest, &again.digest));
+    let mut sides = [("the scheduler", &first.digest, &again.digest)].into_iter().chain(others);
+    let (who, first, again) = sides.find(|(_, first, again)| first != again)?;
+    Some(format!("{who} is not deterministic: two runs gave the digests {first:.12} and {again:.12}"))
+}
+
 impl Sweeper<'_> {
-    /// Hands each finished run to `sink`, in the order of their numbers.
+    /// Hands each finished run to `sink`, in the order of their numbers. Once a scheduler program has failed no other run
+    /// starts, and the earliest such failure is returned.
     pub fn run<E: From<RunError>>(
         &self,
         runs: Range<u64>,
         mut sink: impl FnMut(Row) -> Result<(), E>,
-    ) -> Result<(), E> {
+    ) -> Result<Option<RunError>, E> {
+        let has_failed = AtomicBool::new(false);
         for start in runs.clone().step_by(BATCH as usize).take_while(|_| !self.is_interrupted()) {
             let batch = (0..BATCH.min(runs.end - start) as u32).into_par_iter().with_max_len(8);
-            let rows: Vec<Option<Row>> =
-                batch.map(|offset| self.row(start + u64::from(offset), runs.start)).collect::<Result<_, _>>()?;
-            rows.into_iter().flatten().try_for_each(&mut sink)?;
+            let play = |run: u64| match self.row(run, runs.start) {
+                Err(failure @ RunError::Scheduler { .. }) => {
+                    has_failed.store(true, Ordering::Relaxed);
+                    Ok(Some((Row { run, broken: Some(failure.summary()), ..Row::default() }, Some(failure))))
+                }
+                row => Ok(row?.map(|row| (row, None))),
+            };
+            let due = batch.filter(|_| !has_failed.load(Ordering::Relaxed));
+            let rows: Vec<Option<(Row, Option<RunError>)>> =
+                due.map(|offset| play(start + u64::from(offset))).collect::<Result<_, RunError>>()?;
+            let mut first_failure: Option<RunError> = None;
+            for (row, failure) in rows.into_iter().flatten() {
+                sink(row)?;
+                first_failure = first_failure.or(failure);
+            }
+            if first_failure.is_some() {
+                return Ok(first_failure);
+            }
         }
-        Ok(())
+        Ok(None)
     }
 
     fn is_interrupted(&self) -> bool {
@@ -78,12 +104,7 @@ impl Sweeper<'_> {
         if self.strict {
             result.fail_on_warnings();
         }
-        let broken = again.filter(|again| again.digest != result.digest).map(|again| {
-            format!(
-                "the scheduler is not deterministic: two runs gave the digests {:.12} and {:.12}",
-                result.digest, again.digest
-            )
-        });
+        let broken = again.and_then(|again| unrepeated(&result, &again));
         Ok(Some(Row {
             run,
             passed: result.passed && broken.is_none(),
@@ -95,6 +116,7 @@ impl Sweeper<'_> {
             stats: result.stats,
             rerun,
             broken,
+            versus: result.versus.map(|versus| versus.counts),
         }))
     }
 }

@@ -4,6 +4,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::parts::{CHART_BYTES, TABLE_BYTES, badge, lines, text, verdict, within_size};
 use crate::report::story::{excerpt, line_text};
+use crate::report::versus;
 use crate::report::{charts, counted, drill, phrases, sentence};
 use crate::results::{FindingStatus, RunDetails, RunResult, Story};
 
@@ -76,6 +77,7 @@ fn card(position: usize, run: &RunResult, details: Option<&RunDetails>) -> Marku
     let plain = drill::lines(run, LISTED_IN_A_DRILL)
         .into_iter()
         .chain(phrases::notes(run))
+        .chain(versus::lines(run))
         .chain(run.warnings.iter().take(5).map(|it| ("warning", it.clone())));
     let plain = plain.map(|(word, line)| (badge(word, None), html! { (text(&line)) }));
     html! { .card id={ "run-" (position) } {

@@ -48,20 +48,26 @@ fn member(group: &Node, name: &str, index: usize) -> Node {
     member
 }
 
-/// Keeps the fleet, the demand, the events and the settings, and nothing that only judges or repeats runs.
-pub fn unroll(mut draft: Draft, plan: &Plan, chaos_events: &[ChaosEvent], end: Time) -> Draft {
+/// Keeps the fleet, the demand, the events and the settings, and with `keep_expectations` what judges the run.
+pub fn unroll(mut draft: Draft, plan: &Plan, chaos_events: &[ChaosEvent], end: Time, keep_expectations: bool) -> Draft {
     let made = chaos_events.iter().filter_map(|generated| event(&draft, plan, generated));
     let events = draft.list("event").iter().cloned().chain(made).collect();
     draft.set_list("event", events);
     draft.sort_events();
-    for key in ["name", "description", "seed", "chaos", "sweep", "tolerance", "expect", "assert"] {
+    for key in ["name", "description", "seed", "chaos", "sweep", "tolerance"] {
         draft.root.remove(key);
     }
     draft.root.put_value("seed", Value::Integer(plan.seed as i64));
     if !plan.chaos.is_empty() || !plan.asserts.is_empty() {
         draft.root.put_text("duration", end);
     }
-    [Namespace::Targets, Namespace::Demands].into_iter().for_each(|namespace| ungroup(&mut draft, namespace));
+    ungroup(&mut draft, Namespace::Targets);
+    // An expectation may name a group of demands.
+    if !keep_expectations {
+        draft.root.remove("expect");
+        draft.root.remove("assert");
+        ungroup(&mut draft, Namespace::Demands);
+    }
     draft
 }
 
