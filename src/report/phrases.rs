@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::sentence::sentence;
-use super::{counted, truncated, versus};
+use super::{counted, truncated};
 use crate::fleet::{Cause, Finding, FindingKind, Metric};
 use crate::results::{
     BaselineStatus, BrokenRun, Comparison, Difference, Failure, FindingStatus, Interval, Paired, Point, PointKey,
-    ReportedFinding, Results, RunResult, Threshold, label,
+    ReportedFinding, Results, RunResult, Threshold, VersusCounts, label,
 };
 
 /// Up to this many findings of one kind and cause are each shown. Of more, only the first `SAMPLE`.
@@ -96,7 +96,7 @@ pub fn verdict(results: &Results) -> String {
     let sweep = results.sweep.as_ref();
     let points = sweep.map_or(String::new(), |sweep| format!(" at {}", counted(sweep.points.len(), "point")));
     let notes = [
-        results.versus().map(versus::counts),
+        results.versus().map(versus_counts),
         (!results.errors.is_empty()).then(|| format!("{} in the input", counted(results.errors.len(), "error"))),
         (!results.broken.is_empty()).then(|| format!("{} broke down", counted(results.broken.len(), "run"))),
         (results.regressions() > 0).then(|| counted(results.regressions(), "regression")),
@@ -156,7 +156,7 @@ pub fn point_details(point: &Point) -> Vec<(&'static str, String)> {
             .filter(|it| !it.is_empty())
             .map(|it| ("metrics", format!("{it} (p50 / p95 / max)"))),
     );
-    lines.extend(point.versus.map(|it| ("versus", versus::counts(it))));
+    lines.extend(point.versus.map(|it| ("versus", versus_counts(it))));
     lines.extend(point.paired.iter().map(|it| ("against", paired(it))));
     lines.extend(point.unmet.iter().map(|it| ("unmet", it.clone())));
     if let Some(replay) = &point.replay {
@@ -191,4 +191,8 @@ pub fn comparison(comparison: &Comparison) -> String {
     let better = comparison.differences.iter().filter(|it| it.standing == BaselineStatus::Better).count();
     let (worse, better) = (counted(comparison.regressions().count(), "regression"), counted(better, "improvement"));
     format!("Against the baseline: {} compared, {worse}, {better}", comparison.compared)
+}
+
+fn versus_counts(VersusCounts { worse, better, other_placement }: VersusCounts) -> String {
+    format!("{worse} worse, {better} better, {other_placement} with another placement")
 }

@@ -3,7 +3,7 @@
 use super::drill::places;
 use super::phrases::{failures, tag};
 use super::sentence;
-use crate::results::{Placements, RunResult, VersusCounts};
+use crate::results::{Placements, RunResult};
 
 const LISTED: usize = 4;
 
@@ -30,8 +30,4 @@ pub fn lines(run: &RunResult) -> Vec<(&'static str, String)> {
     let unmet = failures(&versus.failures_only_there).into_iter().map(|it| format!("unmet only there: {it}"));
     let ends = versus.placements.iter().map(|it| format!("at the end: {}", placements(it)));
     [vec![parted], first_few("differs", ends), first_few("better", found), first_few("better", unmet)].concat()
-}
-
-pub fn counts(VersusCounts { worse, better, other_placement }: VersusCounts) -> String {
-    format!("{worse} worse, {better} better, {other_placement} with another placement")
 }

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod comparison;
+mod failure;
 mod report;
 mod run;
 mod story;
@@ -10,8 +11,9 @@ mod versus;
 
 pub use baseline::Baseline;
 pub use comparison::{BaselineStatus, Comparison, Difference};
+pub use failure::Failure;
 pub use report::{InputError, Results};
-pub use run::{EndState, Failure, FindingStatus, LowPoint, Move, ReportedFinding, RunResult, label};
+pub use run::{EndState, FindingStatus, LowPoint, Move, ReportedFinding, RunResult, label};
 
 pub use story::{Explanation, Lane, LaneState, Line, ReplicaHistory, RunDetails, Sample, Story, VerdictRow, Verdicts};
 pub use sweep::{

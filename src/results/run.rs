@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::failure::Failure;
 use super::versus::Versus;
-use crate::fleet::{Finding, FindingKind, Metrics, Name, Replicas, Stats, Time, Tolerance};
+use crate::fleet::{Finding, Metrics, Name, Replicas, Stats, Time, Tolerance};
 
 /// Whether the run's expectations allow a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -27,30 +28,6 @@ pub struct ReportedFinding {
     #[serde(flatten)]
     pub finding: Finding,
     pub status: FindingStatus,
-}
-
-/// An expectation that did not hold.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Failure {
-    /// The key in `[expect]` or `[[assert]]`.
-    pub check: String,
-    pub expected: String,
-    pub actual: String,
-}
-
-impl Failure {
-    pub const VERSUS: &str = "--versus";
-    pub const SAME: &str = "--same";
-
-    pub fn is_about_findings(&self) -> bool {
-        self.check.split('.').next().is_some_and(|key| key.parse::<FindingKind>().is_ok())
-    }
-}
-
-impl std::fmt::Display for Failure {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{}: expected {}, found {}", self.check, self.expected, self.actual)
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

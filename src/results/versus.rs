@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::run::Failure;
+use super::failure::Failure;
 use crate::fleet::{Finding, Name, Replicas, Time};
 
 /// Counted in runs. A run can be both worse and better.

@@ -23,7 +23,11 @@ impl Sides<'_> {
         let on_progress = on_progress.filter(|_| summary_only);
         let there =
             (self.there)(RunConfig { seed, summary_only, keep_end: true, on_progress, ..RunConfig::new(plan) })?;
-        let parted = if summary_only || here.digest == there.digest { None } else { parting::find(plan, seed, self)? };
+        let parted = if summary_only || here.digest == there.digest {
+            None
+        } else {
+            parting::find(plan, seed, self.here, self.there)?
+        };
         verdict::judge(&mut here, &there, self.strictness, parted);
         Ok(here)
     }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::Sides;
 use crate::experiment::{RunConfig, RunError, Runner};
 use crate::fleet::{Duration, Name, Records, Replicas, Time};
 use crate::results::{Parting, Placements};
@@ -79,8 +78,8 @@ fn first_of(subject: &Name, sides: [&History; 2], lasting: Duration) -> Option<P
 }
 
 /// A brief difference is the answer only if none lasts.
-pub fn find(plan: &Plan, seed: u64, sides: &Sides<'_>) -> Result<Option<Parting>, RunError> {
-    let (here, there) = (history(plan, seed, sides.here)?, history(plan, seed, sides.there)?);
+pub fn find(plan: &Plan, seed: u64, here: Runner<'_>, there: Runner<'_>) -> Result<Option<Parting>, RunError> {
+    let (here, there) = (history(plan, seed, here)?, history(plan, seed, there)?);
     let first = |lasting: Duration| {
         let subjects = here.keys().chain(there.keys().filter(|subject| !here.contains_key(*subject)));
         subjects.filter_map(|subject| first_of(subject, [&here, &there], lasting)).min_by_key(|parting| parting.at)
