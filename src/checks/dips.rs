@@ -1,6 +1,6 @@
 //! The fewest replicas that each demand ran after it first ran in full.
 
-use super::replica_status::StatusChange;
+use super::replica_status::{ReplicaStatus, StatusChange};
 use crate::fleet::{DemandId, IdMap, Replicas, Time};
 
 #[derive(Clone, Copy, Debug)]
@@ -21,23 +21,31 @@ pub struct Dip {
 pub struct Dips {
     /// What it wanted when it was last met, or less if it has wanted less since. A scale-up under way is no dip.
     met: IdMap<DemandId, Replicas>,
+    /// What overrides added to that, or took from it.
+    unassigned_pods: IdMap<DemandId, Replicas>,
     /// Absent for a demand that was never met.
     pub lowest: IdMap<DemandId, Option<Dip>>,
 }
 
 impl Dips {
-    pub fn start_over(&mut self, demand: DemandId, running: Replicas, at: Time) {
+    pub fn start_over(&mut self, demand: DemandId, status: ReplicaStatus, at: Time) {
+        let running = status.pods();
         let now = Moment { at, running, wanted: running };
-        (self.met[demand], self.lowest[demand]) =
-            (running, (running > 0).then_some(Dip { fewest: now, lowest_share: now }));
+        (self.met[demand], self.unassigned_pods[demand]) = (status.met, status.unassigned_pods);
+        self.lowest[demand] = (running > 0).then_some(Dip { fewest: now, lowest_share: now });
     }
 
     pub fn end_instant(&mut self, changes: &[StatusChange], at: Time) {
         for StatusChange { demand, after, .. } in changes {
             let met = &mut self.met[*demand];
             *met = if after.missing() == 0 { after.wanted } else { after.wanted.min(*met) };
-            if *met > 0 {
-                let now = Moment { at, running: after.met, wanted: *met };
+            if after.missing() == 0 {
+                self.unassigned_pods[*demand] = after.unassigned_pods;
+            }
+            // A demand that overrides leave with no pod at all is not running in full.
+            let wanted = Some(*met + self.unassigned_pods[*demand]).filter(|pods| *pods > 0).unwrap_or(*met);
+            if wanted > 0 {
+                let now = Moment { at, running: after.pods(), wanted };
                 let dip = self.lowest[*demand].get_or_insert(Dip { fewest: now, lowest_share: now });
                 if now.running < dip.fewest.running {
                     dip.fewest = now;

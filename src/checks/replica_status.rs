@@ -17,9 +17,15 @@ pub struct ReplicaStatus {
     pub met: Replicas,
     /// What runs anywhere, but no more of a duplicate on one cluster than it asks for.
     pub running: Replicas,
+    /// How many more pods truly run than `met` says, because an override sets a count. It can be negative.
+    pub unassigned_pods: Replicas,
 }
 
 impl ReplicaStatus {
+    pub fn pods(self) -> Replicas {
+        self.met + self.unassigned_pods
+    }
+
     pub fn missing(self) -> Replicas {
         (self.wanted - self.met).max(0)
     }
@@ -112,10 +118,26 @@ impl StatusTracker {
     }
 
     fn count(&mut self, demand: &Demand, truth: Truth<'_>) -> ReplicaStatus {
+        let status = self.count_as_assigned(demand, truth);
+        let copies = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
+        if copies.clone().all(|copy| copy.overridden.is_none()) {
+            return status;
+        }
+        let pods: Replicas = copies.map(|copy| copy.counts.running).sum();
+        ReplicaStatus { unassigned_pods: pods - status.met, ..status }
+    }
+
+    fn count_as_assigned(&mut self, demand: &Demand, truth: Truth<'_>) -> ReplicaStatus {
         let copies = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
         let each = copies.map(|copy| wants::counted(demand, copy.as_assigned().running));
         let running: Replicas = each.clone().sum();
-        let status = ReplicaStatus { owner: demand.incarnation, wanted: wants::total(demand), met: running, running };
+        let status = ReplicaStatus {
+            owner: demand.incarnation,
+            wanted: wants::total(demand),
+            met: running,
+            running,
+            unassigned_pods: 0,
+        };
         if demand.policy.mode == Mode::Divide {
             return status;
         }

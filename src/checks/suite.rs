@@ -117,7 +117,7 @@ impl Checks {
 
     /// From here on, each of them dips if it runs less than it does now.
     pub fn count_dips_from_now(&mut self, demands: &BTreeSet<DemandId>, now: Time) {
-        demands.iter().for_each(|id| self.dips.start_over(*id, self.statuses.status(*id).met, now));
+        demands.iter().for_each(|id| self.dips.start_over(*id, self.statuses.status(*id), now));
     }
 
     pub fn finish(mut self, end: Time, truth: Truth<'_>) -> CheckResults {

@@ -39,11 +39,16 @@ pub fn import(args: &ImportArgs) -> Result<Status, CommandError> {
     let mut imported = import::import(&dump, &systems, args.system)?;
     drop(dump);
     // What an API server would have refused is refused here, and not at the first run.
-    let plan = Scenario::parse(&imported.tables, Path::new("fleet"), registry()).and_then(|it| it.plan(None, &[]));
-    let (findings, moves) = imported_hub::play_hub(plan.map_err(|error| imported.blame(&error))?, &imported.unborn);
+    let plan = |tables: &str| Scenario::parse(tables, Path::new("fleet"), registry()).and_then(|it| it.plan(None, &[]));
+    let whole = plan(&imported.tables).map_err(|error| imported.blame(&error))?;
+    let hub = imported.tables_before_edits().map_or(Some(whole), |tables| plan(tables).ok());
+    let (findings, moves) = hub.map(|hub| imported_hub::play_hub(hub, imported.unborn())).unwrap_or_default();
     for finding in &findings {
-        let AlreadySo { kind, subject, target, replicas } = already_so::entry(finding);
-        let keys = json!({ "kind": kind, "subject": subject, "target": target, "replicas": (replicas > 0).then_some(replicas) });
+        let AlreadySo { kind, cause, subject, target, replicas, ends } = already_so::entry(finding);
+        let keys = json!({
+                "kind": kind, "cause": cause, "subject": subject, "target": target,
+                "replicas": (replicas > 0).then_some(replicas), "ends": ends.then_some(true),
+        });
         imported.add_table(&sentence(finding), "[[already_so]]", &keys);
         imported.note_already_so(&format!("{kind}: {}", finding.cause), &subject);
     }

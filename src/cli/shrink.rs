@@ -48,8 +48,8 @@ fn worst_finding<'a>(
     let mut worst: Vec<(FindingStatus, &Plan, Finding)> = Vec::new();
     for plan in plans {
         let result = executor.run(RunConfig::new(plan))?;
-        let reported =
-            result.worst_findings().into_iter().find(|it| args.kind.is_none_or(|kind| kind == it.finding.kind));
+        let mut new = result.worst_findings().into_iter().filter(|it| it.status != FindingStatus::AlreadySo);
+        let reported = new.find(|it| args.kind.is_none_or(|kind| kind == it.finding.kind));
         worst.extend(reported.map(|reported| (reported.status, plan, reported.finding.clone())));
     }
     let (status, plan, finding) =

@@ -3,14 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::fleet::{DemandId, Duration, Finding, FindingKind, Name, Replicas, Time};
+use crate::results::{FindingStatus, ReportedFinding};
 use crate::scenario::{AlreadySo, Plan};
+
+/// Chaos may strike at once, when the hub has not yet shown what it does by itself.
+const FIRST_MOVES: Duration = Duration::minutes(1);
 
 /// The entry that covers just this finding.
 pub fn entry(finding: &Finding) -> AlreadySo {
     let (kind, subject) = (finding.kind, finding.subject.clone());
     // Which of a demand's clusters is blamed for missing replicas depends on the seed.
     let target = finding.target.clone().filter(|_| !is_about_missing(kind));
-    AlreadySo { kind, subject, target, replicas: size(finding) }
+    AlreadySo {
+        kind,
+        cause: Some(finding.cause),
+        subject,
+        target,
+        replicas: size(finding),
+        ends: finding.until.is_some(),
+    }
 }
 
 fn is_about_missing(kind: FindingKind) -> bool {
@@ -30,22 +41,58 @@ pub fn drill_begins(plan: &Plan) -> Option<Time> {
     events.chain(plan.chaos.iter().map(|chaos| chaos.event.at.max(Time::ZERO + Duration::millis(1)))).min()
 }
 
-/// For each finding, whether it began before the drill and is no larger than the entries allow.
-pub fn covered(plan: &Plan, findings: &[Finding]) -> Vec<bool> {
-    let mut left: BTreeMap<(FindingKind, Name, Option<Name>), Replicas> = BTreeMap::new();
-    for AlreadySo { kind, subject, target, replicas } in &plan.expect.already_so {
-        let allowed = left.entry((*kind, subject.clone(), target.clone())).or_default();
-        *allowed = allowed.saturating_add(*replicas);
-    }
-    let begins = drill_begins(plan);
-    let mut is_covered = |finding: &Finding, target: Option<&Name>| {
-        let left = left.get_mut(&(finding.kind, finding.subject.clone(), target.cloned()));
-        left.filter(|left| **left >= size(finding)).map(|left| *left -= size(finding)).is_some()
+/// Whether replicas never started or were stopped first can depend on the seed.
+fn family(kind: FindingKind) -> FindingKind {
+    if kind == FindingKind::LostReplicas { FindingKind::FailedScaleUp } else { kind }
+}
+
+/// An entry, and how many more replicas it may cover. A finding that counts none takes one.
+type Allowance<'a> = (&'a AlreadySo, Replicas);
+
+/// Takes the finding out of the entries that `applies` to, if together they are large enough.
+fn take(allowances: &mut [Allowance<'_>], finding: &Finding, applies: impl Fn(&AlreadySo) -> bool) -> bool {
+    let fits = |entry: &AlreadySo| {
+        applies(entry)
+            && (entry.target.is_none() || entry.target == finding.target)
+            && (!entry.ends || finding.until.is_some())
     };
-    findings
-        .iter()
-        .map(|it| begins.is_none_or(|at| it.since < at) && (is_covered(it, it.target.as_ref()) || is_covered(it, None)))
-        .collect()
+    let mut needed = size(finding).max(1);
+    let available =
+        allowances.iter().filter(|(entry, _)| fits(entry)).map(|(_, left)| *left).fold(0, Replicas::saturating_add);
+    if available < needed {
+        return false;
+    }
+    for (_, left) in allowances.iter_mut().filter(|(entry, _)| fits(entry)) {
+        let taken = needed.min(*left);
+        (*left, needed) = (*left - taken, needed - taken);
+    }
+    true
+}
+
+/// For each finding, whether the entries allow for it.
+pub fn covered(plan: &Plan, findings: &[Finding]) -> Vec<bool> {
+    let mut allowances: BTreeMap<(FindingKind, &Name), Vec<Allowance<'_>>> = BTreeMap::new();
+    for entry in &plan.expect.already_so {
+        allowances.entry((family(entry.kind), &entry.subject)).or_default().push((entry, entry.replicas.max(1)));
+    }
+    let events = plan.script.iter().map(|event| event.at).filter(|at| *at > Time::ZERO);
+    let begins = events.chain(plan.chaos.iter().map(|chaos| chaos.event.at.max(Time::ZERO + FIRST_MOVES))).min();
+    let mut covered = vec![false; findings.len()];
+    // A cause is read only at the deadline. By then the drill may have added a shortfall, and the older of the two may
+    // be given the newer cause. So lasting shortfalls are matched by cause first, and only then by when they began.
+    for by_cause in [true, false] {
+        for (finding, is_covered) in findings.iter().zip(&mut covered).filter(|(_, is_covered)| !**is_covered) {
+            let is_lasting_shortfall = family(finding.kind) == FindingKind::FailedScaleUp && finding.until.is_none();
+            let may_be_the_drills = is_lasting_shortfall && finding.avoidable && begins.is_some();
+            let applies = |entry: &AlreadySo| match by_cause {
+                true => is_lasting_shortfall && entry.cause == Some(finding.cause),
+                false => begins.is_none_or(|at| finding.since < at) && !(may_be_the_drills && entry.cause.is_some()),
+            };
+            let own = allowances.get_mut(&(family(finding.kind), &finding.subject));
+            *is_covered = own.is_some_and(|own| take(own, finding, applies));
+        }
+    }
+    covered
 }
 
 /// The demands that were short, or were being moved, before the drill.
@@ -54,4 +101,14 @@ pub fn short_demands(plan: &Plan) -> BTreeSet<DemandId> {
     let names: BTreeSet<&Name> = short.map(|it| &it.subject).collect();
     let demands = plan.catalog.demands.iter().take_while(|_| !names.is_empty());
     demands.filter(|(_, entry)| names.contains(&entry.name)).map(|(id, _)| id).collect()
+}
+
+/// Those of them that were no worse off when the drill began than their entries say.
+pub fn short_as_imported(plan: &Plan, findings: &[ReportedFinding]) -> BTreeSet<DemandId> {
+    let (mut short, begins) = (short_demands(plan), drill_begins(plan));
+    let new = findings.iter().filter(|it| it.status != FindingStatus::AlreadySo).map(|it| &it.finding);
+    let early = new.filter(|it| is_about_missing(it.kind) && begins.is_none_or(|at| it.since < at));
+    let worse_off: BTreeSet<&Name> = early.map(|it| &it.subject).collect();
+    short.retain(|id| !worse_off.contains(&plan.catalog.demands[*id].name));
+    short
 }

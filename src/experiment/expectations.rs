@@ -77,8 +77,8 @@ pub fn of_findings(plan: &Plan, findings: Vec<Finding>) -> (Vec<ReportedFinding>
 }
 
 /// A demand that is already short is held to what it ran when the drill began.
-pub fn of_floors(plan: &Plan, dips: &IdMap<DemandId, Option<Dip>>) -> Vec<Failure> {
-    let (floors, catalog, short) = (&plan.expect.floors, &plan.catalog, already_so::short_demands(plan));
+pub fn of_floors(plan: &Plan, dips: &IdMap<DemandId, Option<Dip>>, findings: &[ReportedFinding]) -> Vec<Failure> {
+    let (floors, catalog, short) = (&plan.expect.floors, &plan.catalog, already_so::short_as_imported(plan, findings));
     let each = floors.iter().flat_map(|floor| floor.demands.iter().map(|id| (*id, floor.least)));
     each.filter_map(|(id, least)| {
         let actual =

@@ -213,7 +213,7 @@ impl<'a> RunConfig<'a> {
             actual: format!("that it stopped at {end}"),
         }));
         failures.extend(expectations::of_state(&plan.expect.end, truth, ""));
-        failures.extend(expectations::of_floors(plan, &checked.dips));
+        failures.extend(expectations::of_floors(plan, &checked.dips, &findings));
         failures.extend(expectations::of_measures(&plan.expect, &checked.metrics, &stats));
         Ok(RunResult {
             scenario: plan.name.clone(),

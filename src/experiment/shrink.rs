@@ -25,8 +25,10 @@ impl Goal {
     fn shown_by(&self, result: &RunResult) -> Option<Self> {
         match self {
             Self::Finding(goal) => {
-                let own =
-                    result.findings.iter().filter(|it| result.versus.is_none() || it.status == FindingStatus::Surprise);
+                let own = result.findings.iter().filter(|it| match result.versus {
+                    Some(_) => it.status == FindingStatus::Surprise,
+                    None => it.status != FindingStatus::AlreadySo,
+                });
                 own.map(|it| &it.finding)
                     .find(|it| is_same_failure(it, goal))
                     .map(|it| Self::Finding(Box::new(it.clone())))

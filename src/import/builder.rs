@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::dump::Dump;
 use super::entries::{Entry, Target, Workload, merged};
 use super::imported::Imported;
-use super::load::{self, Unlisted};
+use super::load::{self, Load, Unlisted};
 use super::object::Fields;
 use super::overrides::Override;
 use super::source::{Source, Sources};
@@ -25,7 +25,8 @@ pub struct ScenarioBuilder {
     pub targets: BTreeMap<String, Target>,
     pub workloads: Vec<Workload>,
     pub others: Vec<Entry>,
-    mentioned: BTreeSet<String>,
+    /// Each with the position of the workload that was being read.
+    mentioned: BTreeMap<String, usize>,
     pub summary: Summary,
     text: String,
     sources: Sources,
@@ -58,7 +59,7 @@ impl ScenarioBuilder {
     /// Every target that a demand names goes through here, so that those the dump lacks are declared as gone.
     pub fn mention(&mut self, target: String) -> String {
         if !self.targets.contains_key(&target) {
-            self.mentioned.insert(target.clone());
+            self.mentioned.entry(target.clone()).or_insert(self.workloads.len());
         }
         target
     }
@@ -99,9 +100,10 @@ impl ScenarioBuilder {
                 vec![target.source.clone()],
             );
         }
-        for name in std::mem::take(&mut self.mentioned) {
+        for (name, by) in std::mem::take(&mut self.mentioned) {
+            let sources = self.workloads.get(by).map(|it| it.sources.clone()).unwrap_or_default();
             self.summary.note(Heading::Assumed, &format!("a {kind} that is named but not in the dump is gone"), &name);
-            self.write("Only its name is left.", &header, &json!({ "name": name, "gone": true }), Vec::new());
+            self.write("Only its name is left.", &header, &json!({ "name": name, "gone": true }), sources);
         }
         let states = [
             ("terminate", "a target that is being deleted stays so; to let it go, change `for`"),
@@ -146,9 +148,12 @@ impl ScenarioBuilder {
         unborn
     }
 
-    pub fn finish(mut self, dump: &Dump, unlisted: Unlisted) -> Imported {
+    /// `dumped_load` is what the workloads took when the clusters were dumped, if they have been edited since.
+    pub fn finish(mut self, dump: &Dump, unlisted: Unlisted, dumped_load: Option<&Load>) -> Imported {
         let unlimited = load::match_resources(&mut self.targets, &self.workloads, unlisted, &mut self.summary);
-        load::subtract_workloads(&mut self.targets, &self.workloads, &mut self.summary);
+        load::note_unplaced(&self.targets, &self.workloads, &mut self.summary);
+        let load = load::of_workloads(&self.workloads);
+        load::subtract(&mut self.targets, dumped_load.unwrap_or(&load));
         let (profile, (settings, comment)) = (self.profile, std::mem::take(&mut self.settings));
         self.write("", "[scheduler]", &json!({ "profile": profile }), Vec::new());
         if !settings.is_null() {
@@ -162,6 +167,14 @@ impl ScenarioBuilder {
             unborn.extend((!is_on_hub).then(|| keys["name"].text()));
         }
         self.summary.count_objects(dump);
-        Imported { profile, tables: self.text, sources: self.sources, summary: self.summary, unborn }
+        Imported {
+            profile,
+            tables: self.text,
+            sources: self.sources,
+            summary: self.summary,
+            unborn,
+            load,
+            before_edits: None,
+        }
     }
 }

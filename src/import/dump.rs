@@ -1,6 +1,6 @@
 //! The objects in a dump: a List, several documents, or a single object.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde_json::{Map, Value};
@@ -32,6 +32,8 @@ pub struct Dump {
     rules: Vec<&'static DumpRules>,
     /// By API group, kind, namespace and name. Of an object that is given twice, the later counts.
     objects: BTreeMap<[String; 4], Object>,
+    /// What those that were edited were like at first.
+    unedited: BTreeMap<[String; 4], Object>,
     pub repeated: usize,
     /// The one that is being read.
     file: Rc<str>,
@@ -39,7 +41,7 @@ pub struct Dump {
 
 impl Dump {
     pub fn new(rules: Vec<&'static DumpRules>) -> Self {
-        Self { rules, objects: BTreeMap::new(), repeated: 0, file: Rc::default() }
+        Self { rules, objects: BTreeMap::new(), unedited: BTreeMap::new(), repeated: 0, file: Rc::default() }
     }
 
     pub fn add(&mut self, name: &str, text: &str) -> Result<(), Diagnostic> {
@@ -93,13 +95,34 @@ impl Dump {
         let scopes = self.rules.iter().filter_map(|it| it.scope_annotation).map(|key| object.annotation(key).text());
         let scope = object.namespace.clone() + &scopes.collect::<String>();
         let key = [object.group.clone(), object.kind.clone(), scope, object.name.clone()];
-        if let Some(mut earlier) = self.objects.remove(&key) {
+        if let Some(earlier) = self.objects.remove(&key) {
             self.repeated += 1;
-            let spec = earlier.body.get_mut("spec").map(Value::take);
-            object.earlier_spec = earlier.earlier_spec.or(spec).filter(|spec| !spec.means_same(object.at("spec")));
+            let spec = earlier.earlier_spec.as_ref().or(earlier.body.get("spec"));
+            object.earlier_spec = spec.filter(|spec| !spec.means_same(object.at("spec"))).cloned();
+            // Another resource version is no edit, but a later look at the hub.
+            let version = object.at("metadata.resourceVersion");
+            if !version.is_blank() && version != earlier.at("metadata.resourceVersion") {
+                self.unedited.remove(&key);
+            } else if earlier.body != object.body {
+                self.unedited.entry(key.clone()).or_insert(earlier);
+            }
         }
         self.objects.insert(key, object);
         Ok(())
+    }
+
+    /// The hub without the edits, and without the files that hold only manifests. Absent if there are none of either.
+    pub fn before_edits(&self) -> Option<Self> {
+        let first = || self.objects.iter().map(|(key, object)| (key, self.unedited.get(key).unwrap_or(object)));
+        let from_hub: BTreeSet<&str> = first().filter(|(_, it)| it.is_stored()).map(|(_, it)| &*it.file).collect();
+        // In a dump that was written or cleaned by hand, nothing tells a manifest from the rest.
+        let is_verbatim = first().any(|(_, it)| !it.at("metadata.resourceVersion").is_blank());
+        let is_from_hub = |it: &Object| !is_verbatim || it.kind == CONFIGURATION || from_hub.contains(&*it.file);
+        if self.unedited.is_empty() && self.objects.values().all(is_from_hub) {
+            return None;
+        }
+        let objects = first().filter(|(_, it)| is_from_hub(it)).map(|(key, it)| (key.clone(), it.clone())).collect();
+        Some(Self { objects, ..Self::new(self.rules.clone()) })
     }
 
     pub fn has_group(&self, suffix: &str) -> bool {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::load::Load;
 use super::source::Sources;
 use super::summary::{Heading, Summary};
 use super::toml_text;
@@ -18,11 +19,23 @@ pub struct Imported {
     pub tables: String,
     pub(super) sources: Sources,
     pub(super) summary: Summary,
-    /// The demands that the hub has not seen yet.
-    pub unborn: BTreeSet<String>,
+    pub(super) unborn: BTreeSet<String>,
+    pub(super) load: Load,
+    /// The tables and the unborn demands of the hub alone, if edits or manifests came with it.
+    pub(super) before_edits: Option<(String, BTreeSet<String>)>,
 }
 
 impl Imported {
+    /// The scenario of the hub as it was dumped, if that is not [`Self::tables`].
+    pub fn tables_before_edits(&self) -> Option<&str> {
+        self.before_edits.as_ref().map(|(tables, _)| tables.as_str())
+    }
+
+    /// The demands of that scenario which the hub has not seen yet.
+    pub fn unborn(&self) -> &BTreeSet<String> {
+        self.before_edits.as_ref().map_or(&self.unborn, |(_, unborn)| unborn)
+    }
+
     /// Words an error in [`Self::tables`] as one in the dump.
     pub fn blame(&self, error: &Diagnostic) -> Diagnostic {
         self.sources.blame(error, &self.tables)

@@ -3,7 +3,7 @@
 use super::builder::ScenarioBuilder;
 use super::dump::{Dump, DumpRules};
 use super::imported::Imported;
-use super::load::Unlisted;
+use super::load::{Load, Unlisted};
 use super::summary::{self, Summary};
 use super::validate::{self, FieldRules};
 use crate::fleet::TargetKind;
@@ -73,7 +73,15 @@ fn detect(dump: &Dump, systems: &[System], wanted: Option<&str>) -> Result<Syste
 
 /// `wanted` is a profile's name, for a dump that has the objects of several systems.
 pub fn import(dump: &Dump, systems: &[System], wanted: Option<&str>) -> Result<Imported, Diagnostic> {
-    let (profile, importer) = detect(dump, systems, wanted)?;
+    let system = detect(dump, systems, wanted)?;
+    let Some(earlier) = dump.before_edits() else { return read(dump, system, None) };
+    // If the hub alone makes no scenario, nothing is known to be already so.
+    let earlier = read(&earlier, system, None).ok();
+    let imported = read(dump, system, earlier.as_ref().map(|it| &it.load))?;
+    Ok(Imported { before_edits: Some(earlier.map(|it| (it.tables, it.unborn)).unwrap_or_default()), ..imported })
+}
+
+fn read(dump: &Dump, (profile, importer): System, load: Option<&Load>) -> Result<Imported, Diagnostic> {
     let mut builder =
         ScenarioBuilder::new(profile, importer.target_kind, importer.keeps_empty, Summary::new(importer.defaults));
     (importer.read)(dump, &mut builder);
@@ -82,5 +90,5 @@ pub fn import(dump: &Dump, systems: &[System], wanted: Option<&str>) -> Result<I
         return Err(Diagnostic::new(format!("the dump has {profile} objects, but no clusters or shards"))
             .help("add them to `kubectl get`"));
     }
-    Ok(builder.finish(dump, importer.unlisted))
+    Ok(builder.finish(dump, importer.unlisted, load))
 }

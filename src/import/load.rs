@@ -52,24 +52,34 @@ pub fn match_resources(
     unlimited
 }
 
-/// Leaves in `used` and `pending` only the load that no imported workload explains.
-pub fn subtract_workloads(targets: &mut BTreeMap<String, Target>, workloads: &[Workload], summary: &mut Summary) {
+pub fn note_unplaced(targets: &BTreeMap<String, Target>, workloads: &[Workload], summary: &mut Summary) {
     let is_loaded = targets.values().any(|target| target.used.values().any(|amount| *amount > 0));
     if is_loaded && !workloads.is_empty() && workloads.iter().all(|workload| workload.placed.is_empty()) {
         let remark = "no workload runs yet. If some do, they count twice: add their bindings or federated objects";
         summary.note(Heading::Assumed, remark, "");
     }
-    let mut explained: BTreeMap<&String, Resources> = BTreeMap::new();
+}
+
+/// By cluster.
+pub type Load = BTreeMap<String, Resources>;
+
+pub fn of_workloads(workloads: &[Workload]) -> Load {
+    let mut explained = Load::new();
     for workload in workloads {
         for (target, count) in &workload.placed {
             let patched = workload.overrides.iter().find(|it| it.clusters.binary_search(target).is_ok());
             let each = patched.and_then(|it| it.requests.as_ref()).unwrap_or(&workload.requests);
             let (count, total) =
-                (patched.and_then(|it| it.replicas).unwrap_or(*count), explained.entry(target).or_default());
+                (patched.and_then(|it| it.replicas).unwrap_or(*count), explained.entry(target.clone()).or_default());
             kube::add(total, each, count);
             *total.entry("pods".to_owned()).or_default() += 1000 * i128::from(count);
         }
     }
+    explained
+}
+
+/// Leaves in `used` and `pending` only the load that no imported workload explains.
+pub fn subtract(targets: &mut BTreeMap<String, Target>, explained: &Load) {
     for (name, Target { capacity, used, pending, .. }) in targets {
         let of = |amounts: Option<&Resources>, resource: &String| {
             amounts.and_then(|it| it.get(resource)).map_or(0, |it| *it.max(&0))

@@ -23,6 +23,6 @@ pub use importer::{Importer, import};
 pub use load::Unlisted;
 pub use object::{Fields, Object, condition};
 pub use source::{KeyFields, Source};
-pub use summary::{Heading, alternatives};
+pub use summary::{FAILED_COPY_RUNS, Heading, alternatives};
 pub use text::{MAX_DUMP_MIB, documents};
 pub use validate::FieldRules;

@@ -84,6 +84,7 @@ impl Fields for Value {
     }
 }
 
+#[derive(Clone)]
 pub struct Object {
     /// What it was read from.
     pub file: Rc<str>,

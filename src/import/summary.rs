@@ -131,3 +131,7 @@ impl Summary {
         lines.into_iter().map(|line| line.replace(char::is_control, "\u{fffd}")).collect()
     }
 }
+
+/// The scenario format has no way to say that a copy is broken.
+pub const FAILED_COPY_RUNS: &str =
+    "a copy that the dump shows as failed or unhealthy runs if it fits; do not count on it in a drill";

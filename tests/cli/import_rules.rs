@@ -357,3 +357,60 @@ fn an_openmcp_request_adopts_its_claim_and_an_ignored_one_gets_nothing() {
     );
     assert_eq!(running(&hub), json!({ "n/claims": { "b": 1 } }));
 }
+
+/// Imports the hub with a file of edits, and plays it.
+fn edited(hub: &str, edit: &str) -> (String, Ran) {
+    let folder = folder(&[("hub.yaml", hub), ("edit.yaml", edit)]);
+    assert_eq!(run(&folder, "import hub.yaml edit.yaml -o fleet.toml").status, 0);
+    (crate::support::read(&folder, "fleet.toml"), run(&folder, "fleet.toml"))
+}
+
+/// Two replicas run on `a`, which has 10 CPUs and 4 of them taken by others.
+fn loaded_karmada() -> String {
+    let a = "status: {resourceSummary: {allocatable: {cpu: 10, pods: 99}, allocated: {cpu: 6}}}";
+    karmada([a, PLAIN[1]], &[("p", &on("a"))]).replace("name: b}", "name: b, resourceVersion: '7'}")
+        + &karmada_binding(&on("a"), "{name: a, replicas: 2}")
+        + &deployment(WEB, 2, ONE_CPU)
+}
+
+#[test]
+fn what_an_edit_breaks_is_not_already_so() {
+    let policy = |name: &str, spec: &str| karmada(PLAIN, &[(name, spec)]).rsplit("---").next().unwrap().to_owned();
+    let rule =
+        "spec: {overrideRules: [{overriders: {plaintext: [{path: /spec/replicas, operator: replace, value: 50}]}}]}";
+    let new_override = objects("policy.karmada.io/v1alpha1", &[("OverridePolicy", WEB, rule)]);
+    for edit in [policy("p", &on("typo")), deployment(WEB, 400, ONE_CPU), new_override] {
+        let (file, ran) = edited(&loaded_karmada(), &edit);
+        assert!(ran.status == 1 && !file.contains("[[already_so]]"), "{edit}\n{}", ran.out);
+    }
+    assert_eq!(edited(&loaded_karmada(), &deployment(WEB, 6, ONE_CPU)).1.status, 0);
+}
+
+#[test]
+fn edited_requests_leave_the_load_of_others_as_it_was() {
+    let (file, ran) = edited(&loaded_karmada(), &deployment(WEB, 2, &ONE_CPU.replace('1', "4")));
+    assert!(file.contains("used = { cpu = 4 }") && !file.contains("scheduler_resources"), "{file}");
+    assert_eq!(ran.status, 1);
+}
+
+#[test]
+fn a_copy_that_the_dump_shows_as_failed_is_named() {
+    let failed = |binding: String, status: &str| {
+        format!("{}, status: {{{status}}}}}\n", binding.trim_end().strip_suffix('}').unwrap())
+    };
+    let hubs = [
+        karmada(PLAIN, &[])
+            + &failed(karmada_binding(&on("a"), "{name: a, replicas: 2}"), "aggregatedStatus: [{health: Unhealthy}]"),
+        kubefleet(SHOP, "") + &failed(bound_on_a(), "conditions: [{type: Available, status: 'False'}]"),
+    ];
+    hubs.iter().for_each(|hub| assert!(drill(hub, "").0.err.contains("failed or unhealthy"), "{hub}"));
+}
+
+#[test]
+fn a_drills_own_shortfall_is_not_taken_for_the_hubs() {
+    let hub = kubefleet(SHOP, "placementType: PickN, numberOfClusters: 3") + &bound_on_a();
+    let scale = "expect.ignore_unavoidable = true\nevent = [{ at = '5m', action = 'scale', workload = 'shop/web', replicas = 3 }]";
+    let findings = drill(&hub, scale).1["findings"].take();
+    let old: Vec<&Value> = findings.as_array().unwrap().iter().filter(|it| it["status"] == "already_so").collect();
+    assert!(!old.is_empty() && old.iter().all(|it| it["avoidable"] == false), "{findings:#}");
+}

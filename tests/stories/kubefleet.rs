@@ -250,3 +250,25 @@ fn a_namespaced_placement_is_neither_drained_nor_evicted() {
         expect = { stuck_drain = 1, running.web = { a = 1 } }"#;
     passes(story, &[]);
 }
+
+#[test]
+fn the_workloads_of_one_placement_have_one_policy_and_one_budget() {
+    let story = |clusters: u32, event: &str| {
+        format!(
+            r#"cluster = [{{ name = "c", count = 3 }}]
+            workload = [
+                {{ name = "api", mode = "duplicate", clusters = 2, kubefleet.placement = "p", budget.min_available = 2 }},
+                {{ name = "db", mode = "duplicate", clusters = {clusters}, kubefleet.placement = "p" }},
+            ]
+            event = [{{ at = "5m", {event} }}]"#
+        )
+    };
+    let error = |story: String| {
+        crate::support::try_plan(&story, &["scheduler.profile=kubefleet"]).err().map(|it| it.to_string())
+    };
+    let evict = "action = 'evict', workload = 'db'";
+    assert!(error(story(3, evict)).unwrap().contains("but not its policy"));
+    assert!(error(story(2, "action = 'scale', workload = 'db', clusters = 3")).unwrap().contains("but not of api"));
+    passes(&story(2, "action = 'scale', workload = '*', clusters = 3"), &[]);
+    passes(&(story(2, evict) + "\nexpect.metrics.replicas_stopped = 0"), &[]);
+}

@@ -1,5 +1,6 @@
 //! Small stories, each run through the whole simulator. Most carry their own `[expect]`.
 
+mod already_so;
 mod avoidable;
 mod chaos;
 mod chooser;

@@ -189,3 +189,18 @@ fn a_wildcard_in_a_selector_gets_a_warning() {
         assert!(result.warnings.iter().any(|it| it.contains("no wildcards")), "{keys}");
     }
 }
+
+#[test]
+fn a_floor_counts_the_pods_that_an_override_leaves() {
+    let passes = |count: u32, floor: &str| {
+        let story = format!(
+            r#"cluster = [{{ name = "a" }}, {{ name = "b" }}]
+            workload = [{{ name = "w", replicas = 10, mode = "duplicate", overrides = [{{ cluster = "a", replicas = {count} }}] }}]
+            event = [{{ at = "5m", action = "crash", cluster = "b" }}]
+            expect.min_running.w = {floor}"#
+        );
+        crate::support::run(&story, &[]).passed
+    };
+    assert!(passes(1, "1") && passes(12, "12"));
+    assert!(!passes(1, "2") && !passes(0, "1") && !passes(0, "'1%'"));
+}

@@ -20,6 +20,7 @@ const fn verdict(code: &'static str, result: EvictionResult) -> EvictionVerdict 
 }
 
 pub fn judge(view: &Records, id: DemandId, target: TargetId) -> EvictionVerdict {
+    let id = group::leader(view, id).map_or(id, |leader| leader.id);
     // An eviction can name only a cluster-scoped placement.
     let Some(demand) = view.demand(id).filter(|it| !Options::of(&it.policy).namespaced) else {
         return PLACEMENT_MISSING;

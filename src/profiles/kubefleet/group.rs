@@ -15,7 +15,7 @@ pub fn leader(view: &Records, id: DemandId) -> Option<&Demand> {
     members(view, id).next().filter(|first| first.id != id)
 }
 
-/// The binding with its demand, and then those of the others on the same cluster. One that has none there is absent.
+/// This binding, then each other workload's binding on the same cluster, or `None` if that workload has none there.
 pub fn parts<'a>(
     view: &'a Records,
     demand: &'a Demand,

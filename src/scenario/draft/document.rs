@@ -54,6 +54,7 @@ impl Draft {
         let keys = counts
             .iter()
             .flat_map(|(kind, causes)| causes.iter().map(move |(cause, count)| format!("{kind}.{cause} = {count}")));
+        self.root.remove("already_so");
         self.root.put_toml("expect", &format!("{{ {} }}", keys.collect::<Vec<_>>().join(", ")));
     }
 

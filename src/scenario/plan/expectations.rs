@@ -84,17 +84,22 @@ pub struct Floor {
 }
 
 choice!(FindingKind, "kind of finding");
+choice!(Cause, "cause");
 
 keys! {
     pub struct AlreadySo in "[[already_so]]" {
         /// Such as "failed_scale_up"
         kind: FindingKind,
+        /// What the import saw behind it
+        cause: Option<Cause>,
         /// Whom it is about
         subject: Text,
         /// Only on this cluster or shard
         target: Option<Text>,
         /// The most replicas that it may be about
         replicas: Whole<0, { i64::MAX }> = 0,
+        /// Whether it passes by itself, so that one that lasts is new
+        ends: bool = false,
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::context::Context;
 use super::profiles::{self, Profiles};
 use super::timeline::{TIME_TO_SETTLE, Timeline};
-use super::{chaos, demands, events, expect, selection, targets};
+use super::{chaos, demands, events, expect, groups, selection, targets};
 use crate::fleet::{Catalog, Name, Time, Tolerance};
 use crate::keys::{Diagnostic, Directory, Resolver, Resources, Result, Warnings, Written};
 use crate::profile::{OnDemandNames, Registry, Settings, Timing, TimingKeys, WrittenSettings};
@@ -72,6 +72,8 @@ pub fn plan(
     let actions = keys.event.iter().map(|it| &it.action).chain(keys.chaos.iter().map(|it| &it.event.action));
     let events: Vec<_> = actions.zip(script.iter().chain(chaos.iter().map(|chaos| &chaos.event))).collect();
     selection::require_matchable_selectors(&events, &targets)?;
+    script.iter().try_for_each(|event| groups::require_whole(&event.action, false, &catalog))?;
+    chaos.iter().try_for_each(|chaos| groups::require_whole(&chaos.event.action, true, &catalog))?;
     script.sort_by_key(|event| event.at);
     let asserts = expect::plan_asserts(&keys.assert, &mut context)?;
     let expect = expect::plan(&keys.expect, &keys.already_so, &context)?;

@@ -1,6 +1,5 @@
 //! Plans workloads, workspaces, requests and their purposes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -122,18 +121,8 @@ pub fn plan(
         }
     }
     demands.sort_by_key(|demand| demand.record.id);
-    link_groups(&demands, catalog);
+    super::groups::link(&demands, catalog)?;
     Ok((demands, PolicyId::from(policies.len())))
-}
-
-fn link_groups(demands: &[PlannedDemand], catalog: &mut Catalog) {
-    let mut groups: BTreeMap<&Name, Vec<DemandId>> = BTreeMap::new();
-    for PlannedDemand { record, .. } in demands {
-        record.policy.rules.group.iter().for_each(|name| groups.entry(name).or_default().push(record.id));
-    }
-    for members in groups.into_values().filter(|it| it.len() > 1).map(Arc::<[DemandId]>::from) {
-        members.iter().for_each(|id| catalog.demands[*id].group = Some(Arc::clone(&members)));
-    }
 }
 
 /// Resolves the shared keys and the profiles' sub-tables, and lets the profile warn of what it ignores.

@@ -7,6 +7,7 @@ mod context;
 mod demands;
 mod events;
 mod expect;
+mod groups;
 mod profiles;
 mod ranges;
 mod selection;

@@ -9,7 +9,7 @@ use crate::world::chooser::ChoiceKind;
 use crate::world::env::{AGENDA_RANK, Event, ReportEvent};
 use crate::world::state::State;
 
-/// A copy that runs at time 0 has been as it is for between one and two of these.
+/// The timer of a copy that runs at time 0 began one to two days earlier, so that its phase is random.
 const SETTLED: Duration = Duration::minutes(24 * 60);
 
 #[derive(Clone, Copy)]

@@ -10,14 +10,14 @@ mod workloads;
 use serde_json::json;
 
 use self::names::GROUP;
-use crate::import::{Dump, DumpRules, FieldRules, Heading, Importer, ScenarioBuilder};
+use crate::import::{Dump, FieldRules, Heading, Importer, ScenarioBuilder};
 
 const FAILOVER: &str = "Assumed: failover is off, as it is by default. A dump cannot show that. If your controller manager has the
 Failover gate and --enable-no-execute-taint-eviction, and a ClusterTaintPolicy taints unready clusters, set it to true.";
 
 pub const IMPORTER: Importer = Importer {
     rank: 3,
-    dump: DumpRules { skipped_fields: &["aggregatedStatus"], ..DumpRules::NONE },
+
     fields: FieldRules {
         amounts: &["resourceRequest", "allocated", "allocating"],
         counts: &["minGroups", "maxGroups"],

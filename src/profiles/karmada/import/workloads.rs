@@ -11,7 +11,8 @@ use super::placement;
 use super::policies::{Policies, Selected};
 use crate::import::pods::{self, InitLimits};
 use crate::import::{
-    Dump, Fields, Heading, KeyFields, Object, ScenarioBuilder, Source, Workload, kube, merged, overrides,
+    Dump, FAILED_COPY_RUNS, Fields, Heading, KeyFields, Object, ScenarioBuilder, Source, Workload, kube, merged,
+    overrides,
 };
 
 const POLICY_FIELDS: [&str; 2] = ["resourceSelectors", "priority"];
@@ -70,6 +71,8 @@ fn pods_of(name: &str, template: Option<&Object>, binding: Option<&Object>) -> O
     };
     let (body, own) = (&template.body, Workload::of(name.to_owned(), template, &template.body));
     let has_count = pods::is_workload(template) && body.pointer(pods::count_path(body)).is_some();
+    // An edit of the template makes Karmada work out the requests again.
+    let estimated = estimated.filter(|_| template.earlier_spec.is_none() || pods::spec(body).is_blank());
     Some(Workload {
         replicas: count.filter(|_| !has_count).unwrap_or(own.replicas),
         requests: estimated.clone().filter(|_| pods::spec(body).is_blank()).unwrap_or(own.requests),
@@ -87,6 +90,11 @@ fn applied_placement(binding: &Object) -> Value {
 fn note_under_way(binding: &Object, name: &str, builder: &mut ScenarioBuilder) {
     if !binding.at("spec.gracefulEvictionTasks").is_blank() {
         builder.summary.note(Heading::AlreadySo, "an eviction is under way; its old copy is part of `used`", name);
+    }
+    let has_failed =
+        |it: &Value| it["applied"] == false || it["health"] == "Unhealthy" || it["appliedMessage"].word().is_some();
+    if binding.at("status.aggregatedStatus").items().iter().any(has_failed) {
+        builder.summary.note(Heading::Assumed, FAILED_COPY_RUNS, name);
     }
     if binding.at("spec.rescheduleTriggeredAt").text() > binding.at("status.lastScheduledTime").text() {
         builder.summary.note(Heading::AlreadySo, "a rebalance is due, and is left out", name);

@@ -8,7 +8,9 @@ use super::names::{GROUP, SCHEDULER};
 use super::overrides::{self, OverridePolicies};
 use super::policy;
 use crate::import::pods::{self, InitLimits, Kind};
-use crate::import::{self, Dump, Fields, Heading, Object, ScenarioBuilder, Source, Workload, kube, merged};
+use crate::import::{
+    self, Dump, FAILED_COPY_RUNS, Fields, Heading, Object, ScenarioBuilder, Source, Workload, kube, merged,
+};
 
 const SYSTEM_NAMESPACE: &str = "kube-admiral-system";
 
@@ -207,6 +209,10 @@ impl Hub<'_> {
             (true, None) => Err("a workload that names no policy"),
             (true, Some(_)) => Err("an unplaced workload with `no-scheduling`, or whose policy is not in the dump"),
             (false, _) => {
+                let has_failed = |it: &Value| it["status"].word().is_some_and(|status| status.ends_with("Failed"));
+                if stored.at("status.clusters").items().iter().any(has_failed) {
+                    builder.summary.note(Heading::Assumed, FAILED_COPY_RUNS, name);
+                }
                 policy::note_unread_annotations(object, name, builder);
                 pods::note_left_out(template, name, &mut builder.summary);
                 Ok(workloads)

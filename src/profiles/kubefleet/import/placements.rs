@@ -8,7 +8,9 @@ use super::names::GROUP;
 use super::overrides::Overrides;
 use super::policy;
 use super::selection::{self, Contents, Manifest, Selection};
-use crate::import::{self, Dump, Fields, Heading, Object, ScenarioBuilder, Source, Workload, merged, pods};
+use crate::import::{
+    self, Dump, FAILED_COPY_RUNS, Fields, Heading, Object, ScenarioBuilder, Source, Workload, merged, pods,
+};
 
 const PARENT: &str = "kubernetes-fleet.io/parent-CRP";
 
@@ -106,6 +108,12 @@ impl Hub<'_> {
         others.iter().for_each(|it| {
             builder.summary.note(Heading::AlreadySo, "a binding on its way in or out, which is left out", &it.name)
         });
+        let has_failed = |it: &Value| {
+            ["Applied", "Available"].contains(&&*it["type"].text()) && it["status"].text().eq_ignore_ascii_case("false")
+        };
+        if bound.iter().flat_map(|it| it.at("status.conditions").items()).any(has_failed) {
+            builder.summary.note(Heading::Assumed, FAILED_COPY_RUNS, &name);
+        }
         builder.summary.note_other_fields(placement, "spec", &policy::KNOWN);
 
         let mut workloads = self.payload(placement, manifests, builder);
