@@ -168,7 +168,7 @@ impl<'a> Fits<'a> {
             return (!truth.hub.placement(demand).any(|it| will_be_unreachable(it.target))).then_some(Fit::OnDemand);
         }
         // If all began at the first target, they would all have to search again each time that it filled.
-        let all = truth.hub.target_ids();
+        let all = if self.kept.len() < wants::max_clusters(demand) { truth.hub.target_ids() } else { &[] };
         let (before, from) = all.split_at(usize::from(demand.id) % all.len().max(1));
         let mut ids = self.kept.iter().map(|(target, _)| target.id).chain(from.iter().chain(before).copied());
         ids.find(|id| fits(*id)).map(Fit::On).or_else(|| self.whole_by_moving().then_some(Fit::ByMoving))
@@ -206,7 +206,7 @@ impl<'a> Fits<'a> {
                     .hub
                     .targets()
                     .filter(|it| eligibility::is_in(*alternative, it) && pinned.iter().all(|pin| pin.id != it.id));
-                let options = free.map(|target| (&**target, holds(target))).filter(|(_, holds)| *holds > 0).collect();
+                let options = free.map(|target| (&**target, holds(target))).filter(|(_, holds)| *holds > 0);
                 spread::can_choose(domains.clone(), options, wants::max_clusters(demand) - pinned.len(), needed)
             },
         )

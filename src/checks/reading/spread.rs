@@ -1,7 +1,7 @@
 //! Hard spreads, and the search for a set of clusters that meets them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use super::wants;
 use crate::fleet::{Demand, HardSpread, Mode, Name, Replicas, Target};
@@ -84,16 +84,33 @@ fn values_in_use(counts: &BTreeMap<&Name, u32>) -> u32 {
     counts.values().filter(|count| **count > 0).count() as u32
 }
 
+/// Whether the `slots` largest together hold `needed`. It reads no more of them than it must.
+fn largest_hold(mut sizes: impl Iterator<Item = Replicas>, slots: usize, needed: Replicas) -> bool {
+    let (mut largest, mut sum): (BinaryHeap<Reverse<Replicas>>, i128) = Default::default();
+    needed <= 0
+        || sizes.any(|size| {
+            largest.push(Reverse(size));
+            let dropped = if largest.len() > slots { largest.pop().map_or(0, |Reverse(least)| least) } else { 0 };
+            sum += i128::from(size) - i128::from(dropped);
+            sum >= needed.into()
+        })
+}
+
 /// Whether at most `slots` of the options together hold `needed`, beside what `domains` has, within its limits.
 pub fn can_choose<'a>(
     mut domains: Domains<'a>,
-    mut options: Vec<(&'a Target, Replicas)>,
+    options: impl IntoIterator<Item = (&'a Target, Replicas)>,
     slots: usize,
     needed: Replicas,
 ) -> bool {
+    let Some((limit, counts)) = domains.counts.first() else {
+        return largest_hold(options.into_iter().map(|(_, holds)| holds), slots, needed);
+    };
+    let mut options: Vec<(&Target, Replicas)> = options.into_iter().collect();
     options.sort_by_key(|(_, holds)| Reverse(*holds));
-    let most = options.iter().take(slots).fold(0, |sum: Replicas, (_, holds)| sum.saturating_add(*holds));
-    let Some((limit, counts)) = domains.counts.first().filter(|_| most >= needed) else { return most >= needed };
+    if !largest_hold(options.iter().map(|(_, holds)| *holds), slots, needed) {
+        return false;
+    }
     // In this order the first path of the search is the greedy one, which nearly always succeeds.
     let mut seen = counts.clone();
     options.sort_by_cached_key(|(target, _)| {
