@@ -37,8 +37,13 @@ fn size(finding: &Finding) -> Replicas {
 
 /// When the story first does something. Events at time 0 say what the fleet is like, and are not counted.
 pub fn drill_begins(plan: &Plan) -> Option<Time> {
+    first_event(plan, Duration::millis(1))
+}
+
+/// Chaos counts from `chaos_after` at the earliest.
+fn first_event(plan: &Plan, chaos_after: Duration) -> Option<Time> {
     let events = plan.script.iter().map(|event| event.at).filter(|at| *at > Time::ZERO);
-    events.chain(plan.chaos.iter().map(|chaos| chaos.event.at.max(Time::ZERO + Duration::millis(1)))).min()
+    events.chain(plan.chaos.iter().map(|chaos| chaos.event.at.max(Time::ZERO + chaos_after))).min()
 }
 
 /// Whether replicas never started or were stopped first can depend on the seed.
@@ -75,8 +80,7 @@ pub fn covered(plan: &Plan, findings: &[Finding]) -> Vec<bool> {
     for entry in &plan.expect.already_so {
         allowances.entry((family(entry.kind), &entry.subject)).or_default().push((entry, entry.replicas.max(1)));
     }
-    let events = plan.script.iter().map(|event| event.at).filter(|at| *at > Time::ZERO);
-    let begins = events.chain(plan.chaos.iter().map(|chaos| chaos.event.at.max(Time::ZERO + FIRST_MOVES))).min();
+    let begins = first_event(plan, FIRST_MOVES);
     let mut covered = vec![false; findings.len()];
     // A cause is read only at the deadline. By then the drill may have added a shortfall, and the older of the two may
     // be given the newer cause. So lasting shortfalls are matched by cause first, and only then by when they began.

@@ -125,35 +125,8 @@ impl<'a> RunConfig<'a> {
     where
         'a: 'b,
     {
-        let Self {
-            plan,
-            seed,
-            chooser,
-            observer,
-            focus,
-            summary_only,
-            keep_end,
-            moves_from_start,
-            skip_nothing,
-            max_bindings,
-            on_progress,
-            ..
-        } = self;
-        let observer = observer.map(|observer| observer as Observer<'b>);
-        RunConfig {
-            plan,
-            seed,
-            chooser,
-            scheduler: Some(scheduler),
-            observer,
-            focus,
-            summary_only,
-            keep_end,
-            moves_from_start,
-            skip_nothing,
-            max_bindings,
-            on_progress,
-        }
+        let observer = self.observer.map(|observer| observer as Observer<'b>);
+        RunConfig { scheduler: Some(scheduler), observer, ..self }
     }
 
     pub fn run(self) -> Result<RunResult, TooManyBindings> {

@@ -54,7 +54,7 @@ impl Dump {
 
     /// The items of a typed list, such as a `ClusterList`, leave their `apiVersion` and kind to the list.
     fn add_value(&mut self, mut value: Value, inherited: Option<(&str, &str)>) -> Result<(), String> {
-        let own = |key: &str| Some(value[key].text()).filter(|text| !text.is_empty());
+        let own = |key: &str| value[key].word();
         let version = own("apiVersion").or(inherited.map(|it| it.0.to_owned())).unwrap_or_default();
         let kind = own("kind").or(inherited.map(|it| it.1.to_owned())).unwrap_or_default();
         match (&mut value, kind.strip_suffix("List")) {

@@ -46,6 +46,11 @@ pub fn is_workload(object: &Object) -> bool {
     kind(&object.body).is_some()
 }
 
+/// Whether it is a workload, or an object of another kind with a pod template.
+pub fn runs_pods(object: &Object) -> bool {
+    is_workload(object) || !spec(&object.body).is_blank()
+}
+
 /// As a JSON pointer.
 pub fn count_path(object: &Value) -> &'static str {
     if kind(object) == Some(Kind::Job) { "/spec/parallelism" } else { "/spec/replicas" }

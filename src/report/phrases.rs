@@ -61,14 +61,15 @@ pub fn findings(findings: &[ReportedFinding]) -> Vec<FindingLine> {
     lines
 }
 
-/// Each with the word `note`.
+/// Each with that word, and a last line that counts the rest.
+pub fn first_few(word: &'static str, all: impl ExactSizeIterator<Item = String>) -> Vec<(&'static str, String)> {
+    let more =
+        (all.len() > MAX_SHOWN).then(|| format!("... and {} more; the JSON report has all", all.len() - MAX_SHOWN));
+    all.take(MAX_SHOWN).chain(more).map(|text| (word, text)).collect()
+}
+
 pub fn notes(run: &RunResult) -> impl Iterator<Item = (&'static str, String)> {
-    let more = run
-        .notes
-        .len()
-        .checked_sub(MAX_SHOWN + 1)
-        .map(|more| format!("... and {} more; the JSON report has all", more + 1));
-    run.notes.iter().take(MAX_SHOWN).map(sentence).chain(more).map(|text| ("note", text))
+    first_few("note", run.notes.iter().map(sentence)).into_iter()
 }
 
 pub fn failures(failures: &[Failure]) -> Vec<String> {

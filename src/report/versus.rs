@@ -1,21 +1,14 @@
 //! A comparison of two schedulers in words. "Here" is the scheduler under test, and "there" the one of `--versus`.
 
 use super::drill::places;
-use super::phrases::{failures, tag};
+use super::phrases::{failures, first_few, tag};
 use super::sentence;
 use crate::results::{Placements, RunResult};
-
-const LISTED: usize = 4;
 
 pub fn placements(Placements { subject, here, there }: &Placements) -> String {
     let [here, there] =
         [here, there].map(|counts| if counts.is_empty() { "nothing".to_owned() } else { places(counts) });
     format!("{subject} has {here} here, and {there} there")
-}
-
-fn first_few(word: &'static str, all: impl ExactSizeIterator<Item = String>) -> Vec<(&'static str, String)> {
-    let more = (all.len() > LISTED).then(|| format!("... and {} more; the JSON report has all", all.len() - LISTED));
-    all.take(LISTED).chain(more).map(|text| (word, text)).collect()
 }
 
 /// Each with a word for what it is. What is worse shows as the run's surprises and failures.

@@ -10,7 +10,7 @@ use crate::trace::Fact;
 use crate::world::Focus;
 
 /// A shorter difference is the same decision, made a little later or written in another order.
-const LASTING: Duration = Duration::millis(10_000);
+const LASTING: Duration = Duration::seconds(10);
 
 /// From then on, that target holds this many replicas, running or not.
 struct Held {
@@ -84,5 +84,5 @@ pub fn find(plan: &Plan, seed: u64, here: Runner<'_>, there: Runner<'_>) -> Resu
         let subjects = here.keys().chain(there.keys().filter(|subject| !here.contains_key(*subject)));
         subjects.filter_map(|subject| first_of(subject, [&here, &there], lasting)).min_by_key(|parting| parting.at)
     };
-    Ok(first(LASTING).or_else(|| first(Duration::millis(0))))
+    Ok(first(LASTING).or_else(|| first(Duration::ZERO)))
 }

@@ -63,7 +63,7 @@ fn pods_of(name: &str, template: Option<&Object>, binding: Option<&Object>) -> O
     let spec = binding.map_or(&Value::Null, |it| it.at("spec"));
     let (count, required) = (spec["replicas"].number(), &spec["replicaRequirements"]);
     let estimated = (!required.is_null()).then(|| kube::resources(&required["resourceRequest"]));
-    let Some(template) = template.filter(|it| pods::is_workload(it) || !pods::spec(&it.body).is_blank()) else {
+    let Some(template) = template.filter(|it| pods::runs_pods(it)) else {
         let (name, sources) = (name.to_owned(), vec![Source::new(binding?, BINDING_KEYS)]);
         let runs_pods = count > Some(0) || estimated.is_some();
         let (replicas, requests) = (count.unwrap_or(0), estimated.unwrap_or_default());
@@ -205,7 +205,7 @@ pub fn read(dump: &Dump, clusters: &Clusters<'_>, builder: &mut ScenarioBuilder)
         ];
         found.entry(identity).or_default().1 = Some(binding);
     }
-    for template in dump.all().filter(|it| pods::is_workload(it) || !pods::spec(&it.body).is_blank()) {
+    for template in dump.all().filter(|it| pods::runs_pods(it)) {
         let identity =
             [template.group.clone(), template.kind.clone(), template.home().to_owned(), template.name.clone()];
         if pods::is_workload(template) || found.contains_key(&identity) {

@@ -237,7 +237,7 @@ pub fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
         let name = format!("{}/{}", federated.home(), template.at("metadata.name").text());
         found.entry((name, type_of(template))).or_default()[1] = Some(federated);
     }
-    for source in dump.all().filter(|it| pods::is_workload(it) || !pods::spec(&it.body).is_blank()) {
+    for source in dump.all().filter(|it| pods::runs_pods(it)) {
         let key = (source.key(), type_of(&source.body));
         if pods::is_workload(source) || found.contains_key(&key) || hub.types.contains_key(&key.1) {
             source.read.set(true);
