@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Map, Value};
 
 use super::object::{Fields, Object};
-use super::text::documents;
+use super::text::{SkippedField, documents};
 use crate::keys::Diagnostic;
 
 const NAMELESS: [&str; 3] = ["Kustomization", "Component", "Config"];
@@ -17,7 +17,7 @@ pub const CONFIGURATION: &str = "configuration";
 /// What reading a dump has to know of a system, before it is known which system the dump is of.
 pub struct DumpRules {
     /// Large fields that are never of use, and so are not kept.
-    pub skipped_fields: &'static [&'static str],
+    pub skipped_fields: &'static [SkippedField],
     /// An annotation that tells objects of one name apart, as a namespace does.
     pub scope_annotation: Option<&'static str>,
     /// A top-level key that marks a document without a kind as the system's configuration file.

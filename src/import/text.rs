@@ -15,42 +15,73 @@ const MAX_KEPT_VALUES: usize = 4_000_000;
 const MAX_NODES: usize = 40_000_000;
 const MAX_REPLAYED_BY_ALIASES: usize = 500_000;
 /// Much of a dump, and never of use.
-const SKIPPED_FIELDS: [&str; 9] = [
-    "lastTransitionTime",
-    "imagePullPolicy",
-    "terminationMessagePath",
-    "terminationMessagePolicy",
-    "livenessProbe",
-    "readinessProbe",
-    "managedFields",
-    "kubectl.kubernetes.io/last-applied-configuration",
-    "openAPIV3Schema",
+const SKIPPED_FIELDS: [SkippedField; 26] = [
+    ("metadata", "managedFields"),
+    ("annotations", "kubectl.kubernetes.io/last-applied-configuration"),
+    ("ownerReferences", "apiVersion"),
+    ("ownerReferences", "blockOwnerDeletion"),
+    ("ownerReferences", "controller"),
+    ("ownerReferences", "name"),
+    ("ownerReferences", "uid"),
+    ("conditions", "lastTransitionTime"),
+    ("conditions", "lastProbeTime"),
+    ("conditions", "lastUpdateTime"),
+    ("conditions", "message"),
+    ("conditions", "reason"),
+    ("containers", "env"),
+    ("containers", "image"),
+    ("containers", "imagePullPolicy"),
+    ("containers", "livenessProbe"),
+    ("containers", "readinessProbe"),
+    ("containers", "terminationMessagePath"),
+    ("containers", "terminationMessagePolicy"),
+    ("spec", "dnsPolicy"),
+    ("spec", "progressDeadlineSeconds"),
+    ("spec", "revisionHistoryLimit"),
+    ("spec", "selector"),
+    ("spec", "terminationGracePeriodSeconds"),
+    ("schema", "openAPIV3Schema"),
+    ("validation", "openAPIV3Schema"),
 ];
+
+/// The key of a table, or of a list of tables, and a field in it.
+pub type SkippedField = (&'static str, &'static str);
 
 thread_local! {
     // State of one parse. It is thread-local because the YAML library cannot pass a `DeserializeSeed` to each document.
     static KEPT_VALUES: Cell<usize> = const { Cell::new(0) };
-    static ALSO_SKIPPED: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
+    static ALSO_SKIPPED: RefCell<Vec<SkippedField>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Reads a value without the skipped fields.
 #[derive(Clone, Copy, PartialEq)]
-enum ValueReader {
+enum Syntax {
     Json,
     Yaml,
-    YamlMetadata,
     /// Values are kept as they are written, so that an unquoted `1.10` does not become `1.1`.
     YamlLabels,
 }
 
-impl ValueReader {
-    fn under(self, key: &str) -> Self {
-        match (self, key) {
-            (Self::Json, _) => Self::Json,
-            (_, "metadata") => Self::YamlMetadata,
-            (Self::YamlMetadata, "labels") | (_, "matchLabels") => Self::YamlLabels,
-            _ => Self::Yaml,
-        }
+/// Reads a value without the skipped fields.
+#[derive(Clone, Copy)]
+struct ValueReader<'a> {
+    syntax: Syntax,
+    /// The key that the value is under.
+    key: &'a str,
+}
+
+impl ValueReader<'_> {
+    fn under(self, key: &str) -> ValueReader<'_> {
+        let syntax = match (self.syntax, self.key, key) {
+            (Syntax::Json, ..) => Syntax::Json,
+            (_, "metadata", "labels") | (_, _, "matchLabels") => Syntax::YamlLabels,
+            _ => Syntax::Yaml,
+        };
+        ValueReader { syntax, key }
+    }
+
+    fn skips(self, field: &str) -> bool {
+        let is_it = |it: &SkippedField| (self.key, field) == *it;
+        SKIPPED_FIELDS.iter().any(is_it) || ALSO_SKIPPED.with_borrow(|more| more.iter().any(is_it))
     }
 }
 
@@ -62,7 +93,7 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'de> Visitor<'de> for ValueReader {
+impl<'de> Visitor<'de> for ValueReader<'_> {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -80,18 +111,22 @@ impl<'de> Visitor<'de> for ValueReader {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| items.next_element_seed(self.under("")).transpose()).collect()
+        let mut kept: Vec<Value> =
+            std::iter::from_fn(|| items.next_element_seed(self).transpose()).collect::<Result<_, _>>()?;
+        // Most lists have one item, and would keep room for four.
+        kept.shrink_to_fit();
+        Ok(kept.into())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut kept: Vec<(String, Value)> = Vec::new();
         while let Some(key) = entries.next_key::<Value>()?.map(|key| key.text()) {
-            if SKIPPED_FIELDS.contains(&&*key) || ALSO_SKIPPED.with_borrow(|more| more.contains(&&*key)) {
+            if self.skips(&key) {
                 entries.next_value::<IgnoredAny>()?;
                 continue;
             }
-            let value = match self {
-                Self::YamlLabels => entries.next_value::<Option<String>>()?.into(),
+            let value = match self.syntax {
+                Syntax::YamlLabels => entries.next_value::<Option<String>>()?.into(),
                 _ => entries.next_value_seed(self.under(&key))?,
             };
             kept.push((key, value));
@@ -100,7 +135,7 @@ impl<'de> Visitor<'de> for ValueReader {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for ValueReader {
+impl<'de> DeserializeSeed<'de> for ValueReader<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
@@ -116,7 +151,9 @@ struct Document<const YAML: bool>(Value);
 
 impl<'de, const YAML: bool> Deserialize<'de> for Document<YAML> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if YAML { ValueReader::Yaml } else { ValueReader::Json }.deserialize(deserializer).map(Self)
+        ValueReader { syntax: if YAML { Syntax::Yaml } else { Syntax::Json }, key: "" }
+            .deserialize(deserializer)
+            .map(Self)
     }
 }
 
@@ -147,7 +184,7 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
 }
 
 /// An error never quotes the text, which may hold secrets.
-pub fn documents(text: &str, also_skipped: Vec<&'static str>) -> Result<Vec<Value>, String> {
+pub fn documents(text: &str, also_skipped: Vec<SkippedField>) -> Result<Vec<Value>, String> {
     ALSO_SKIPPED.set(also_skipped);
     KEPT_VALUES.set(0);
     json_or_yaml(text).map_err(|why| match KEPT_VALUES.get() > MAX_KEPT_VALUES {

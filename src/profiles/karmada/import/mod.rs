@@ -10,7 +10,7 @@ mod workloads;
 use serde_json::json;
 
 use self::names::GROUP;
-use crate::import::{Dump, FieldRules, Heading, Importer, ScenarioBuilder};
+use crate::import::{Dump, DumpRules, FieldRules, Heading, Importer, ScenarioBuilder};
 
 const FAILOVER: &str = "Assumed: failover is off, as it is by default. A dump cannot show that. If your controller manager has the
 Failover gate and --enable-no-execute-taint-eviction, and a ClusterTaintPolicy taints unready clusters, set it to true.";
@@ -30,6 +30,7 @@ pub const IMPORTER: Importer = Importer {
         ..FieldRules::NONE
     },
     defaults: &[("conflictResolution", "Abort"), ("preemption", "Never"), ("schedulerName", "default-scheduler")],
+    dump: DumpRules { skipped_fields: &[("aggregatedStatus", "status")], ..DumpRules::NONE },
     ..Importer::new("Karmada", GROUP, read)
 };
 

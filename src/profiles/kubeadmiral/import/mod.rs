@@ -11,7 +11,7 @@ use serde_json::json;
 
 use self::names::GROUP;
 use crate::import::{
-    Dump, FieldRules, Fields, Heading, Importer, KeyFields, Object, ScenarioBuilder, Target, condition, kube,
+    Dump, DumpRules, FieldRules, Fields, Heading, Importer, KeyFields, Object, ScenarioBuilder, Target, condition, kube,
 };
 
 const CLUSTER_FIELDS: KeyFields = &[
@@ -58,6 +58,10 @@ pub const IMPORTER: Importer = Importer {
         ..FieldRules::NONE
     },
     keeps_empty: &["reschedule_when"],
+    dump: DumpRules {
+        skipped_fields: &[("status", "typedRefCount"), ("clusters", "lastObservedGeneration")],
+        ..DumpRules::NONE
+    },
     ..Importer::new("KubeAdmiral", GROUP, read)
 };
 

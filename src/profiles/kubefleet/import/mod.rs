@@ -14,7 +14,14 @@ use crate::import::{Dump, DumpRules, FieldRules, Heading, Importer, ScenarioBuil
 
 pub const IMPORTER: Importer = Importer {
     rank: 1,
-    dump: DumpRules { skipped_fields: &["placementStatuses"], ..DumpRules::NONE },
+    dump: DumpRules {
+        skipped_fields: &[
+            ("status", "placementStatuses"),
+            ("status", "selectedResources"),
+            ("spec", "clusterDecision"),
+        ],
+        ..DumpRules::NONE
+    },
     unlisted: Unlisted::Unknown,
     fields: FieldRules {
         amounts: &["available", "capacity"],
