@@ -10,7 +10,7 @@ use fleetsim::internals::fleet::{Delay, Duration, IntOrPercent, Quantity, Select
 use fleetsim::internals::import::{self, Dump};
 use fleetsim::internals::keys::Diagnostic;
 use fleetsim::internals::profiles::registry;
-use fleetsim::internals::protocol::{Peer, Program};
+use fleetsim::internals::protocol::{Peer, Program, RunFacts};
 use fleetsim::internals::scenario::{Axis, Bound, Plan, Scenario, Setting};
 
 const STORY: &str = r#"
@@ -119,7 +119,9 @@ pub fn protocol(text: &str) {
     let plan = story.unwrap_or_else(|error| panic!("{error}"));
     let lines: Arc<[String]> = answers.lines().map(str::to_owned).collect();
     let program = Program::over(move || Ok(Box::new(Script { lines: Arc::clone(&lines), asked: 0 })));
-    drop(program.with_scheduler(&|| plan.profile.scheduler(), plan.control_plane.conventions, |scheduler| {
+    let (own_keys, conventions) = (plan.profile.own_keys(), plan.control_plane.conventions);
+    let facts = RunFacts { seed: plan.seed, profile, own_keys, conventions };
+    drop(program.with_scheduler(&|| plan.profile.scheduler(), &facts, |scheduler| {
         RunConfig::new(&plan).with_scheduler(scheduler).run()
     }));
 }

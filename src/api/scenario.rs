@@ -11,6 +11,7 @@ use crate::keys::Diagnostic;
 use crate::profiles::registry;
 use crate::protocol::external::{ExternalScheduler, FirstError};
 use crate::scenario::{self, Plan, Setting};
+use crate::scheduler::Outside;
 
 /// Bad input, or an assignment that cannot be stored. It prints as a message for people.
 #[derive(Clone, thiserror::Error)]
@@ -117,7 +118,7 @@ impl Scenario {
                 Rc::clone(&error),
             )) as Box<dyn crate::scheduler::Scheduler>
         };
-        let result = self.play(RunConfig::new(&plan).with_scheduler(&host));
+        let result = self.play(RunConfig::new(&plan).with_scheduler(Outside::Core(&host)));
         error.take().map_or(result, |why| Err(Error(format!("the scheduler failed: {why}"))))
     }
 }

@@ -56,9 +56,9 @@ pub enum Command {
     /// Write a small scenario to start from
     #[command(after_help = "Example:\n  simulate init && simulate story.toml")]
     Init(InitArgs),
-    /// Print the JSON Schema of scenarios, for completion in editors
+    /// Print the JSON Schema of scenarios, for completion in editors, or of the scheduler protocol
     #[command(after_help = "Example:\n  simulate schema -o fleetsim.schema.json")]
-    Schema(Destination),
+    Schema(SchemaArgs),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(simulate completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -252,4 +252,13 @@ pub enum StoryFormat {
     #[default]
     Text,
     Json,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct SchemaArgs {
+    /// Of the messages of --scheduler-command, and not of scenarios
+    #[arg(long)]
+    pub protocol: bool,
+    #[command(flatten)]
+    pub destination: Destination,
 }

@@ -9,7 +9,7 @@ use super::output;
 use crate::experiment::versus::{Sides, Strictness};
 use crate::experiment::{RunConfig, RunError, run_catching_panics};
 use crate::keys::Diagnostic;
-use crate::protocol::{self, Program};
+use crate::protocol::{self, Program, RunFacts};
 use crate::results::{RunResult, label};
 
 const BUILT_IN: &str = "built-in";
@@ -93,9 +93,15 @@ impl Executor {
         let (plan, seed, summary_only) = (config.plan, config.seed, config.summary_only);
         let scheduler_error =
             |why: String| RunError::Scheduler { run: label(&plan.name, plan.variant.as_ref()), seed, why };
+        let facts = RunFacts {
+            seed,
+            profile: plan.profile_name,
+            own_keys: plan.profile.own_keys(),
+            conventions: plan.control_plane.conventions,
+        };
         let play = |config: RunConfig<'_>| {
             program
-                .with_scheduler(&|| plan.profile.scheduler(), plan.control_plane.conventions, |scheduler| {
+                .with_scheduler(&|| plan.profile.scheduler(), &facts, |scheduler| {
                     run_catching_panics(config.with_scheduler(scheduler))
                 })
                 .map_err(scheduler_error)?

@@ -40,7 +40,7 @@ pub fn main() -> ExitCode {
         Some(Command::Import(args)) => import::import(args),
         Some(Command::Check(args)) => check::check(args),
         Some(Command::Init(args)) => setup::init(args),
-        Some(Command::Schema(destination)) => setup::schema(destination),
+        Some(Command::Schema(args)) => setup::schema(args),
         Some(Command::Completions { shell }) => setup::completions(*shell),
     };
     // A panic is a bug in fleetsim. It has printed its message, and must not pass for any other outcome.

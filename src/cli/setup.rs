@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::args::{Cli, InitArgs};
+use super::args::{Cli, InitArgs, SchemaArgs};
 use super::destination::Destination;
 use super::exit::{CommandError, Status};
 use super::output;
@@ -20,9 +20,14 @@ pub fn init(args: &InitArgs) -> Result<Status, CommandError> {
     Ok(Status::Passed)
 }
 
-pub fn schema(destination: &Destination) -> Result<Status, CommandError> {
+pub fn schema(SchemaArgs { protocol, destination }: &SchemaArgs) -> Result<Status, CommandError> {
     destination.probe()?;
-    destination.write(&format!("{:#}\n", crate::scenario::schema(&crate::profiles::registry().vocabulary)))?;
+    let schema = if *protocol {
+        crate::protocol::schema()
+    } else {
+        crate::scenario::schema(&crate::profiles::registry().vocabulary)
+    };
+    destination.write(&format!("{schema:#}\n"))?;
     Ok(Status::Passed)
 }
 

@@ -5,6 +5,7 @@ pub mod availability;
 pub mod delayed_deletion;
 pub mod eviction;
 pub mod health;
+pub mod hosting;
 pub mod lifecycle;
 pub mod migration;
 pub mod provisioner;

@@ -9,7 +9,7 @@ use crate::fleet::{
     Target, TargetId, Time,
 };
 use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue, Write};
-use crate::scheduler::{BindTarget, Cycle, Edit, Recheck, Scheduler, WakeEvent};
+use crate::scheduler::{BindTarget, Cycle, Decision, Edit, Recheck, Scheduler, WakeEvent};
 use crate::trace::Fact;
 
 pub trait SchedulingRules {
@@ -119,18 +119,27 @@ impl SchedulingController {
         if !reservations.is_empty() {
             self.reservations.insert(demand.id, reservations);
         }
+        self.store(view, demand, decision, now)
+    }
+
+    /// Any decision also lets go of the bindings that are being deleted.
+    pub(super) fn ops(&self, view: &Records, demand: &Demand, decision: Decision, now: Time) -> Vec<Op> {
         let held =
             view.bindings(demand.id).iter().filter(|it| it.is_deleting() && it.finalizers.has(Finalizer::Scheduler));
         let mut ops: Vec<Op> = held.map(|binding| Op::PutBinding(binding.released_by(Finalizer::Scheduler))).collect();
         ops.extend(decision.edits.into_iter().filter_map(|edit| self.op(view, demand, edit, now)));
         ops.extend(decision.memo.map(|memo| Op::PutDemand(Box::new(Demand { memo, ..demand.clone() }))));
+        ops
+    }
+
+    pub(super) fn store(&self, view: &Records, demand: &Demand, decision: Decision, now: Time) -> Job {
         let requeue = match decision.again {
             Recheck::Never => Requeue::Never,
             Recheck::Now => Requeue::Now,
             Recheck::At(at) => Requeue::At(at),
             Recheck::AfterBackoff => Requeue::AfterBackoff,
         };
-        self.rules[demand.kind()].store(view, demand, ops, requeue)
+        self.rules[demand.kind()].store(view, demand, self.ops(view, demand, decision, now), requeue)
     }
 
     fn clean_up(&mut self, demand: &Demand, context: &ReconcileContext<'_>) -> Job {
@@ -193,7 +202,7 @@ impl SchedulingController {
     }
 
     /// The demand to queue because it, or one of its bindings, is being deleted.
-    fn woken_by_deletion(&self, view: &Records, change: &Change) -> Option<DemandId> {
+    pub(super) fn woken_by_deletion(&self, view: &Records, change: &Change) -> Option<DemandId> {
         match change {
             Change::Demand { new, gone: false, .. } => new.is_deleting().then_some(new.id),
             Change::Binding { new, gone: true, .. } => {

@@ -11,8 +11,9 @@ use crate::checks::{CheckResults, Checks, Timers};
 use crate::fleet::{Cause, DemandId, Duration, Finding, FindingKind, Records, Time, Verb};
 use crate::results::{EndState, Failure, RunResult};
 use crate::scenario::{Assertion, Plan};
-use crate::scheduler::SchedulerFactory;
+use crate::scheduler::{HostedFactory, Outside, SchedulerFactory};
 use crate::trace::{Digest, Fact};
+use crate::world::Schedulers;
 use crate::world::{Chooser, Focus, RandomStreams, Truth, World};
 
 /// Gets every fact as it happens, with the hub's records for the names.
@@ -28,6 +29,8 @@ pub struct RunConfig<'a> {
     pub chooser: Option<Box<dyn Chooser>>,
     /// Replaces the profile's own scheduler.
     pub scheduler: Option<SchedulerFactory<'a>>,
+    /// Replaces the scheduler's whole controller, for the kinds that it handles.
+    pub hosted: Option<HostedFactory<'a>>,
     pub observer: Option<Observer<'a>>,
     /// For an observer: whose decisions come with their reasons.
     pub focus: Focus,
@@ -110,6 +113,7 @@ impl<'a> RunConfig<'a> {
             seed: plan.seed,
             chooser: None,
             scheduler: None,
+            hosted: None,
             observer: None,
             focus: Focus::All,
             summary_only: false,
@@ -121,12 +125,15 @@ impl<'a> RunConfig<'a> {
         }
     }
 
-    pub fn with_scheduler<'b>(self, scheduler: SchedulerFactory<'b>) -> RunConfig<'b>
+    pub fn with_scheduler<'b>(self, scheduler: Outside<'b>) -> RunConfig<'b>
     where
         'a: 'b,
     {
         let observer = self.observer.map(|observer| observer as Observer<'b>);
-        RunConfig { scheduler: Some(scheduler), observer, ..self }
+        match scheduler {
+            Outside::Core(core) => RunConfig { scheduler: Some(core), observer, ..self },
+            Outside::Hosted(hosted) => RunConfig { hosted: Some(hosted), observer, ..self },
+        }
     }
 
     pub fn run(self) -> Result<RunResult, TooManyBindings> {
@@ -138,7 +145,7 @@ impl<'a> RunConfig<'a> {
         let mut world = World::new(
             plan,
             self.chooser.unwrap_or_else(streams),
-            self.scheduler.unwrap_or(&own_scheduler),
+            Schedulers { core: self.scheduler.unwrap_or(&own_scheduler), hosted: self.hosted },
             self.observer.is_some().then_some(self.focus),
         );
         if self.skip_nothing {
@@ -150,7 +157,7 @@ impl<'a> RunConfig<'a> {
             if self.moves_from_start { Some(Time::ZERO) } else { drill_begins.or(events.map(|event| event.at).min()) };
         let first_event = first_event.filter(|_| !self.summary_only);
         let checks = Checks::new(plan.deadlines, timers(plan));
-        world.is_scheduler_outside = self.scheduler.is_some();
+        world.is_scheduler_outside = self.scheduler.is_some() || self.hosted.is_some();
         let mut monitor = RunMonitor {
             checks,
             digest: Digest::default(),

@@ -290,12 +290,14 @@ impl StoryBuilder {
         if !is_mine {
             return;
         }
-        let mut text = words::outcome(outcome);
+        let mut text =
+            notes.error.as_ref().map_or_else(|| words::outcome(outcome), |error| format!("gave up: {error}"));
         if outcome == Outcome::Skipped {
             self.journal.add(Entry::new(at, "scheduler", Role::Skip, text));
             return;
         }
         self.decided = Some((at, outcome));
+
         if edits == 0 {
             text += ", and changed nothing";
         }

@@ -63,19 +63,23 @@ pub enum Note {
 
 /// The reasons behind one decision. They are kept only if somebody has asked for them.
 #[derive(Clone, Debug, Default)]
-pub struct Notes(Option<Vec<(TargetId, Note)>>);
+pub struct Notes {
+    by_target: Option<Vec<(TargetId, Note)>>,
+    /// An outside scheduler's own words for why it gave up.
+    pub error: Option<Box<str>>,
+}
 
 impl Notes {
     pub fn new(wanted: bool) -> Self {
-        Self(wanted.then(Vec::new))
+        Self { by_target: wanted.then(Vec::new), error: None }
     }
 
     pub fn are_wanted(&self) -> bool {
-        self.0.is_some()
+        self.by_target.is_some()
     }
 
     pub fn add(&mut self, target: TargetId, note: impl FnOnce() -> Note) {
-        if let Some(notes) = &mut self.0 {
+        if let Some(notes) = &mut self.by_target {
             notes.push((target, note()));
         }
     }
@@ -85,6 +89,6 @@ impl Notes {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &(TargetId, Note)> {
-        self.0.iter().flatten()
+        self.by_target.iter().flatten()
     }
 }

@@ -39,6 +39,12 @@ pub struct PlacementVersion {
     versions: u64,
 }
 
+impl std::fmt::Display for PlacementVersion {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}.{}.{}.{}", self.demand.unwrap_or(0), self.bindings, self.ids, self.versions)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Records {
     catalog: Arc<Catalog>,

@@ -7,13 +7,14 @@ use super::member_link::MemberLink;
 use super::settings::Settings;
 use crate::controllers::eviction::{EvictionController, EvictionRules};
 use crate::controllers::health::{HealthConfig, HealthController};
+use crate::controllers::hosting::HostingController;
 use crate::controllers::lifecycle::{LeaveRules, LifecycleController};
 use crate::controllers::provisioner::Provisioner;
 use crate::controllers::scheduling::{BindingSafeguards, SchedulingController, SchedulingRules};
 use crate::controllers::sync::{SyncController, SyncRules};
 use crate::fleet::{ControllerName, DemandKind, Duration, Finalizer, Finalizers, PerKind, Taint, Time};
 use crate::runtime::{Controller, ControllerConfig, OwnWrites, QueueConfig, Queues, Read};
-use crate::scheduler::{Conventions, SchedulerFactory};
+use crate::scheduler::{Conventions, HostedFactory, SchedulerFactory};
 
 /// Those that run under every profile.
 pub const STANDARD_CONTROLLERS: [ControllerName; 5] = [
@@ -74,10 +75,7 @@ impl ControlPlane {
     /// The controllers that every profile has, behaving as under `default`.
     pub fn standard(settings: &Settings) -> Self {
         let makers: [Box<MakeController>; 5] = [
-            Box::new(|plane, scheduler| {
-                let rules = PerKind::from_fn(|kind| Arc::clone(&plane.rules[kind]) as _);
-                Box::new(SchedulingController::new(scheduler(), rules, plane.bindings))
-            }),
+            Box::new(|plane, scheduler| Box::new(plane.scheduling_controller(scheduler))),
             Box::new(|plane, _| {
                 let queue = plane.config(ControllerName::SYNC).map(|it| it.queue(DemandKind::Workload));
                 Box::new(SyncController::new(
@@ -174,6 +172,26 @@ impl ControlPlane {
         if let Some((_, config, _)) = self.controllers.iter_mut().find(|(known, ..)| *known == name) {
             change(config);
         }
+    }
+
+    fn scheduling_controller(&self, scheduler: SchedulerFactory<'_>) -> SchedulingController {
+        SchedulingController::new(
+            scheduler(),
+            PerKind::from_fn(|kind| Arc::clone(&self.rules[kind]) as _),
+            self.bindings,
+        )
+    }
+
+    /// Takes the place of the scheduler's controller. `others` decides the kinds that `hosted` does not handle.
+    pub fn host(
+        &self,
+        hosted: HostedFactory<'_>,
+        others: SchedulerFactory<'_>,
+        config: &mut ControllerConfig,
+    ) -> Box<dyn Controller> {
+        let controller = HostingController::new(self.scheduling_controller(others), hosted());
+        controller.configure(config);
+        Box::new(controller)
     }
 
     /// A new instance of the controller, if this control plane has it.

@@ -12,6 +12,7 @@ use crate::fleet::{
 };
 use crate::keys::{Resolver, Result, Warnings, Written, WrittenWorkload, choice};
 use crate::scheduler::Scheduler;
+use crate::scheduler::own_keys::OwnKeys;
 
 /// The policy under which a workload's scheduler made what is `placed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -34,6 +35,11 @@ pub trait Profile: Debug + Send + Sync {
     fn scheduler(&self) -> Box<dyn Scheduler>;
 
     fn control_plane(&self) -> ControlPlane;
+
+    /// What an outside scheduler is told of its own keys.
+    fn own_keys(&self) -> Arc<dyn OwnKeys> {
+        Arc::new(())
+    }
 
     fn resolve_workload(
         &self,

@@ -15,7 +15,10 @@ pub fn placements(Placements { subject, here, there }: &Placements) -> String {
 pub fn lines(run: &RunResult) -> Vec<(&'static str, String)> {
     let Some(versus) = &run.versus else { return Vec::new() };
     let parted = match &versus.parted {
-        Some(parting) => ("parted", format!("at {}: {}", parting.at, placements(&parting.placements))),
+        Some(parting) => {
+            let when = if parting.brief { "only briefly, first at" } else { "at" };
+            ("parted", format!("{when} {}: {}", parting.at, placements(&parting.placements)))
+        }
         None if versus.digest == run.digest => ("versus", "the two runs are identical".to_owned()),
         None => ("versus", "every cluster holds the same replicas throughout".to_owned()),
     };

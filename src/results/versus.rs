@@ -36,6 +36,8 @@ pub struct Placements {
 pub struct Parting {
     #[serde(rename = "at_ms")]
     pub at: Time,
+    /// Whether this difference, and every other, was soon over.
+    pub brief: bool,
     #[serde(flatten)]
     pub placements: Placements,
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::call::Call;
 use super::job::{Job, Requeue};
+use super::write::Write;
 use crate::fleet::{Change, DemandId, Records, Replicas, Subject, TargetId, Time};
 use crate::random::Source;
 use crate::trace::{Fact, Failure};
@@ -66,6 +67,19 @@ pub trait Controller {
     fn on_resync(&mut self, _context: &mut EventContext<'_>) {}
 
     fn on_call_result(&mut self, _call: &Call, _result: Result<(), Failure>, _context: &mut EventContext<'_>) {}
+
+    /// For a controller with an event loop of its own. An instant is over, and nothing else happens before `until`.
+    /// Returns the time of its next timer.
+    fn run_own_loop(&mut self, _until: Time, _context: &mut EventContext<'_>) -> Option<Time> {
+        None
+    }
+
+    /// The write has reached the hub. A patch is worked out only now, against the hub's records. Absent: it is refused.
+    fn resolve_patch(&mut self, _key: Subject, write: Write, _hub: &Records, _now: Time) -> Option<Write> {
+        Some(write)
+    }
+
+    fn on_write_result(&mut self, _key: Subject, _failure: Option<Failure>, _queued: &mut Vec<(Subject, Requeue)>) {}
 
     /// Lets it put the outcome of the reconcile that just returned into its cache, for its other workers to see.
     fn assume(&mut self, _key: Subject, _cache: &mut Records) {}

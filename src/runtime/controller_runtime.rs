@@ -28,6 +28,8 @@ pub enum Task {
     Rested(Subject),
     /// A call reaches a member, or stops hanging.
     Call(CallKey),
+    /// Only makes sure that this instant is played.
+    Tick,
 }
 
 /// Whatever runs the controller.
@@ -116,7 +118,7 @@ impl ControllerRuntime {
         }
         runtime.flush(hub, host);
         // The work begins in an event of its own, so that the detectors see it apart from whatever caused the start.
-        host.set_timer(now, Task::Watch(RecordKind::Binding));
+        host.set_timer(now, Task::Tick);
         runtime
     }
 
@@ -201,6 +203,14 @@ impl ControllerRuntime {
         self.flush(hub, host);
     }
 
+    /// See [`Controller::run_own_loop`].
+    pub fn run_own_loop(&mut self, until: Time, hub: &Records, host: &mut impl Host) {
+        let mut timer: Option<Time> = None;
+        self.handle(hub, host.now(), None, |controller, context| timer = controller.run_own_loop(until, context));
+        timer.into_iter().for_each(|at| host.set_timer(at, Task::Tick));
+        self.flush(hub, host);
+    }
+
     pub fn requeue_due(&mut self, key: Subject, hub: &Records, now: Time) {
         self.queue(key, hub).timer_fired(key, now);
     }
@@ -260,6 +270,10 @@ impl ControllerRuntime {
         Some((running.job.writes.pop_front()?, running))
     }
 
+    pub fn resolve_patch(&mut self, key: Subject, write: Write, hub: &Records, now: Time) -> Option<Write> {
+        self.controller.resolve_patch(key, write, hub, now)
+    }
+
     pub fn write_finished(
         &mut self,
         running: &mut RunningJob,
@@ -270,8 +284,9 @@ impl ControllerRuntime {
         running.failure = failure.or(running.failure);
         if let Some(cache) = &mut self.informer.cache {
             self.controller.unassume(running.key, failure.is_none(), cache, host.now(), &mut self.queued);
-            self.flush(hub, host);
         }
+        self.controller.on_write_result(running.key, failure, &mut self.queued);
+        self.flush(hub, host);
     }
 
     /// `delay` is how long it takes once its turn has come.

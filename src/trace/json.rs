@@ -56,11 +56,15 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "target": names.target_name(*target),
             "pending": after.pending, "starting": after.starting, "running": after.running,
         }),
-        Fact::Decided { demand, outcome, edits, notes } => json!({
-            "at_ms": at, "type": "decision", "subject": names.demand_name(*demand), "outcome": name(outcome),
-            "problem": if let Outcome::Failed(problem) = outcome { Some(problem.code) } else { None },
-            "edits": edits, "targets": verdicts(notes, names),
-        }),
+        Fact::Decided { demand, outcome, edits, notes } => {
+            let mut line = json!({
+                "at_ms": at, "type": "decision", "subject": names.demand_name(*demand), "outcome": name(outcome),
+                "problem": if let Outcome::Failed(problem) = outcome { Some(problem.code) } else { None },
+                "edits": edits, "targets": verdicts(notes, names),
+            });
+            notes.error.iter().for_each(|error| line["error"] = json!(error));
+            line
+        }
         Fact::EvictionChecked { demand, target, verdict } => json!({
             "at_ms": at, "type": "eviction", "subject": names.demand_name(*demand), "target": names.target_name(*target),
             "verdict": verdict.code(), "valid": verdict.is_valid(), "executed": verdict.is_executed(),

@@ -5,16 +5,22 @@ use super::env::{Env, Event};
 use super::state::State;
 use super::{calls, staleness};
 use crate::fleet::{Actor, Subject};
+use crate::fleet::{ControllerName, Time};
 use crate::runtime::{ControllerRuntime, Host, MachineOrder, ReconcileContext, RunningJob, Task};
 use crate::trace::{Fact, Failure};
 
 /// Starts those that are neither running nor held down.
 pub fn start(state: &mut State<'_>) {
+    let plane = &state.plan.control_plane;
     for process in &mut state.processes {
         if process.runtime.is_none()
             && !state.control_plane_faults.is_down(process.name)
-            && let Some(config) = state.plan.control_plane.config(process.name)
-            && let Some(controller) = state.plan.control_plane.make(process.name, state.make_scheduler)
+            && let Some(mut config) = plane.config(process.name)
+            && let Some(controller) =
+                match state.schedulers.hosted.filter(|_| process.name == ControllerName::SCHEDULER) {
+                    Some(hosted) => Some(plane.host(hosted, state.schedulers.core, &mut config)),
+                    None => plane.make(process.name, state.schedulers.core),
+                }
         {
             let host = &mut process.host(&mut state.env);
             process.runtime =
@@ -56,6 +62,20 @@ pub fn run_task(state: &mut State<'_>, index: usize, epoch: u32, task: Task) {
         Task::Write(key) => write(state, index, key),
         Task::Rested(key) => runtime.take_job(key).into_iter().for_each(|job| proceed(state, index, job)),
         Task::Call(key) => calls::finish(state, index, key),
+        Task::Tick => {}
+    }
+}
+
+/// Once an instant is over, lets a scheduler that has its own event loop run. `end` is that of the run.
+pub fn run_hosted_scheduler(state: &mut State<'_>, end: Time) {
+    let (now, next) = (state.env.now(), state.env.engine.next_time());
+    if next == Some(now) {
+        return;
+    }
+    let until = next.map_or(end, |next| next.min(end)).max(now);
+    let scheduler = state.processes.iter_mut().find(|it| it.name == ControllerName::SCHEDULER);
+    if let Some((runtime, mut host)) = scheduler.and_then(|it| it.running(&mut state.env)) {
+        runtime.run_own_loop(until, state.hub.records(), &mut host);
     }
 }
 
@@ -119,7 +139,10 @@ fn write(state: &mut State<'_>, index: usize, key: Subject) {
     let rate = state.control_plane_faults.errors_per_million(by);
     let result = match host.env.choices.about(ChoiceKind::ApiError, key, occurrence).by(by).fails(rate) {
         true => Err(Failure::ApiError),
-        false => state.hub.commit(write).map_err(|_| Failure::Conflict),
+        false => runtime
+            .resolve_patch(key, write, state.hub.records(), host.now())
+            .and_then(|write| state.hub.commit(write).ok())
+            .ok_or(Failure::Conflict),
     };
     runtime.write_finished(&mut job, result.err(), state.hub.records(), &mut host);
     match result {

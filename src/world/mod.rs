@@ -23,6 +23,7 @@ mod truth;
 pub use chooser::{Chooser, RandomStreams};
 pub use env::Focus;
 pub use simulation::World;
+pub use state::Schedulers;
 pub use truth::{Deadlines, Truth};
 #[cfg(feature = "internals")]
 pub use {

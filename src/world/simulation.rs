@@ -5,12 +5,12 @@ use super::driver::Driver;
 use super::env::{Event, Focus};
 use super::invariants::{Checked, Invariants};
 use super::reports::Reports;
-use super::state::State;
+use super::state::{Schedulers, State};
 use super::truth::Truth;
 use super::{calls, control_loop};
 use crate::fleet::{Name, Stats, Time, Verb};
 use crate::scenario::Plan;
-use crate::scheduler::SchedulerFactory;
+
 use crate::trace::{Awaited, Fact};
 
 pub struct World<'a> {
@@ -26,13 +26,8 @@ impl<'a> World<'a> {
     /// The world at time 0, with that instant's events played. Its facts so far await [`World::take_facts`].
     ///
     /// With a `focus`, its facts come with their reasons. That changes nothing else.
-    pub fn new(
-        plan: &'a Plan,
-        chooser: Box<dyn Chooser>,
-        make_scheduler: SchedulerFactory<'a>,
-        focus: Option<Focus>,
-    ) -> Self {
-        let mut state = State::new(plan, chooser, make_scheduler, focus);
+    pub fn new(plan: &'a Plan, chooser: Box<dyn Chooser>, schedulers: Schedulers<'a>, focus: Option<Focus>) -> Self {
+        let mut state = State::new(plan, chooser, schedulers, focus);
         let driver = Driver::start(&mut state);
         let reports = Reports::start(&mut state);
         control_loop::start(&mut state);
@@ -63,6 +58,9 @@ impl<'a> World<'a> {
         calls::resume(state);
         control_loop::run_queues(state);
         self.reports.schedule(state);
+        if state.schedulers.hosted.is_some() {
+            control_loop::run_hosted_scheduler(state, self.driver.end(state.plan));
+        }
         self.check_event(earlier_facts);
     }
 

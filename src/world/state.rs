@@ -13,12 +13,20 @@ use super::target_faults::TargetFaults;
 use crate::fleet::{Actor, Change, Demand, DemandId, Origin, TargetId};
 use crate::runtime::CallKey;
 use crate::scenario::Plan;
-use crate::scheduler::SchedulerFactory;
+use crate::scheduler::{HostedFactory, SchedulerFactory};
 use crate::trace::Fact;
+
+/// What makes the scheduler, at the start of a run and after each restart.
+#[derive(Clone, Copy)]
+pub struct Schedulers<'a> {
+    pub core: SchedulerFactory<'a>,
+    /// It takes over the kinds of demand that it handles.
+    pub hosted: Option<HostedFactory<'a>>,
+}
 
 pub struct State<'a> {
     pub plan: &'a Plan,
-    pub make_scheduler: SchedulerFactory<'a>,
+    pub schedulers: Schedulers<'a>,
     pub env: Env,
     pub members: Members,
     pub hub: Hub,
@@ -32,15 +40,10 @@ pub struct State<'a> {
 
 impl<'a> State<'a> {
     /// With no member, no record and no controller running.
-    pub fn new(
-        plan: &'a Plan,
-        chooser: Box<dyn Chooser>,
-        make_scheduler: SchedulerFactory<'a>,
-        focus: Option<Focus>,
-    ) -> Self {
+    pub fn new(plan: &'a Plan, chooser: Box<dyn Chooser>, schedulers: Schedulers<'a>, focus: Option<Focus>) -> Self {
         Self {
             plan,
-            make_scheduler,
+            schedulers,
             env: Env::new(plan, chooser, focus),
             members: Members::new(&plan.catalog),
             hub: Hub::new(&plan.catalog),

@@ -92,3 +92,22 @@ fn a_program_that_makes_clusters_without_end_is_stopped() {
     let (ran, _) = play(story, &answering("'create':'c$id','assign':{}"), &[]);
     assert!(ran.status == 3 && ran.err.contains("clusters for one request"), "{}", ran.err);
 }
+
+#[test]
+fn a_controller_that_dies_in_a_sweep_is_named_with_its_seed_and_finished_runs_are_kept() {
+    let script = r#"
+        read hello; echo '{"protocol":2,"mode":"controller","handles":["workload"]}'
+        while read -r line; do
+            id=${line#*\"id\":}; id=${id%%,*}; writes=
+            case $line in
+                *'"start":{"seed":3,'*) echo last words >&2; exit 7 ;;
+                *'"reset":true'*) writes='{"id":1,"demand":"web","assign":{"a":2}}' ;;
+            esac
+            echo "{\"id\":$id,\"writes\":[$writes]}"
+        done
+    "#;
+    let (ran, _) = play(STORY, script, &["sweep", "--seeds", "6", "--jobs", "1", "--format", "json"]);
+    assert!(ran.status == 3 && ["story", "seed 3", "last words"].iter().all(|it| ran.err.contains(it)), "{}", ran.err);
+    let point = &json(&ran)["points"][0];
+    assert_eq!((point["runs"].as_u64(), point["failing_seeds"].to_string().as_str()), (Some(4), "[3]"), "{}", ran.out);
+}

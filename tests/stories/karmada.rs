@@ -118,6 +118,27 @@ fn a_direct_purge_holds_new_replicas_back_while_the_old_copy_is_out_of_reach() {
 }
 
 #[test]
+fn a_direct_purge_keeps_the_replacement_off_the_evicted_cluster() {
+    let story = r#"cluster = [{ name = "a" }, { name = "b" }]
+        scheduler.karmada.purge = "directly"
+        workload = [{ name = "web", replicas = 4, placed = { a = 2, b = 2 } }]
+        event = [{ at = "5m", action = "evict", workload = "web", cluster = "b" }]
+        expect = { running.web = { a = 4 }, disruption = "any" }"#;
+    passes(story, &[]);
+}
+
+#[test]
+fn without_the_priority_queue_a_workload_with_no_room_backs_off_and_is_not_parked() {
+    let story = r#"cluster = [{ name = "a", capacity = { pods = 1 } }]
+        workload = [{ name = "web", replicas = 2 }]
+        event = [{ at = "25s", action = "resize", cluster = "a", capacity = { pods = 2 } }]
+        assert = [{ at = "2m", running.web = 2 }]
+        expect = { failed_scale_up = "any" }"#;
+    passes(story, &["scheduler.karmada.priority_queue=false"]);
+    passes(&story.replace("running.web = 2", "running.web = 0"), &[]);
+}
+
+#[test]
 fn a_graceful_eviction_waits_for_the_scheduler_even_if_other_copies_run() {
     let story = r#"scheduler.karmada.failover = true
         cluster = [{ name = "c", count = 3, labels = { region = ["x", "y", "z"] } }]

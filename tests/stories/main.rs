@@ -22,6 +22,7 @@ mod planted_bugs;
 mod policy_violations;
 mod profile_keys;
 mod promises;
+mod protocol_2;
 mod random_story;
 mod readings;
 mod recordings;

@@ -73,8 +73,8 @@ fn first_of(subject: &Name, sides: [&History; 2], lasting: Duration) -> Option<P
         there.advance(next);
         since = (here.now != there.now).then_some(since.unwrap_or(next));
     }
-    since
-        .map(|at| Parting { at, placements: Placements { subject: subject.clone(), here: here.now, there: there.now } })
+    let placements = Placements { subject: subject.clone(), here: here.now, there: there.now };
+    since.map(|at| Parting { at, brief: lasting < LASTING, placements })
 }
 
 /// A brief difference is the answer only if none lasts.

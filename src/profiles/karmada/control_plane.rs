@@ -35,7 +35,7 @@ pub fn timing() -> Timing {
 
 /// With failover, a cluster that has been unready for `taint_after` is tainted `NoExecute`.
 pub fn build(shared: &Settings, own: &KarmadaSettings, taint_after: Duration) -> ControlPlane {
-    let rules = Rules { purge: own.purge, eviction_timeout: own.eviction_timeout };
+    let rules = Rules { purge: own.purge, eviction_timeout: own.eviction_timeout, priority_queue: own.priority_queue };
     let mut plane = ControlPlane::standard(shared);
     plane.rules[DemandKind::Workload] = Arc::new(rules);
     plane.health.ready_after = THRESHOLD;
@@ -45,7 +45,7 @@ pub fn build(shared: &Settings, own: &KarmadaSettings, taint_after: Duration) ->
     plane.members.probe_timeout = Some(REQUEST_TIMEOUT);
     let (queue, single) =
         (QueueConfig { waits_for_calls: true, ..QueueConfig::client_go(WORKERS) }, QueueConfig::client_go(1));
-    plane.configure(ControllerName::SCHEDULER, |it| it.set_upstream(DemandKind::Workload, scheduler_queue()));
+    plane.configure(ControllerName::SCHEDULER, |it| it.set_upstream(DemandKind::Workload, scheduler_queue(own)));
     plane.configure(ControllerName::SYNC, |it| it.set_upstream(DemandKind::Workload, queue));
     plane.configure(ControllerName::HEALTH, |it| *it = ControllerConfig::cached(queue).only_targets());
     plane.retry_delay = queue.backoff.max;
@@ -66,20 +66,21 @@ pub fn build(shared: &Settings, own: &KarmadaSettings, taint_after: Duration) ->
     plane
 }
 
-fn scheduler_queue() -> QueueConfig {
-    QueueConfig {
-        backoff: Backoff { base: Duration::seconds(1), max: Duration::seconds(10) },
-        add_resets_backoff: true,
-        // 40 requests a second with a burst of 60, and two requests for each result.
-        pace: Pace::Requests(Rate::new(20.0, 30)),
-        ..QueueConfig::serial()
+fn scheduler_queue(own: &KarmadaSettings) -> QueueConfig {
+    // 40 requests a second with a burst of 60, and two requests for each result.
+    let pace = Pace::Requests(Rate::new(20.0, 30));
+    if !own.priority_queue {
+        return QueueConfig { pace, ..QueueConfig::client_go(1) };
     }
+    let backoff = Backoff { base: Duration::seconds(1), max: Duration::seconds(10) };
+    QueueConfig { backoff, add_resets_backoff: true, pace, ..QueueConfig::serial() }
 }
 
 #[derive(Clone, Copy)]
 struct Rules {
     purge: Purge,
     eviction_timeout: Duration,
+    priority_queue: bool,
 }
 
 impl Rules {
@@ -100,7 +101,7 @@ impl Rules {
 
 impl SchedulingRules for Rules {
     fn priority(&self, demand: &Demand) -> Option<i32> {
-        Some(Options::of(&demand.policy).priority)
+        self.priority_queue.then(|| Options::of(&demand.policy).priority)
     }
 
     fn carries_out_drains(&self) -> bool {

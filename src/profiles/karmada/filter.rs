@@ -2,7 +2,7 @@
 
 use super::estimate;
 use super::keys::KarmadaSettings;
-use super::options::{Affinity, drain_taint};
+use super::options::{Affinity, Purge, drain_taint};
 use crate::fleet::{Binding, Demand, Effect, Records, Rejection, Taint, Target};
 use crate::profile::{Safeguards, Terminating};
 use crate::scheduler::parts::filter::{ImpliedTaints, policy_rejection, reject_if};
@@ -17,6 +17,7 @@ pub struct Filter {
     check_apis: bool,
     /// Without failover, operators drain a cluster by excluding it from every policy.
     exclude_draining: bool,
+    purge: Purge,
 }
 
 impl Filter {
@@ -28,7 +29,14 @@ impl Filter {
             skip_terminating: safeguards.terminating != Some(Terminating::Ignore),
             check_apis: safeguards.check_apis,
             exclude_draining: !settings.failover,
+            purge: settings.purge,
         }
+    }
+
+    /// Whether the binding stands for an eviction task. A direct purge deletes the copy while the task lasts.
+    pub fn has_task(&self, binding: &Binding) -> bool {
+        (binding.is_unscheduled() && !binding.is_deleting())
+            || (self.purge == Purge::Directly && binding.is_leaving_by_eviction())
     }
 
     /// Whether a drain has just taken one of the demand's clusters out of its policy.
@@ -51,7 +59,7 @@ impl Filter {
         let in_reach =
             |it: &Affinity| it.tier(target).is_some_and(|tier| tier == 0 || estimate::is_workload(view, demand));
         let mut topology = policy.spread.iter().filter(|spread| TOPOLOGY.contains(&&*spread.by));
-        let has_task = |it: &Binding| it.is_unscheduled() && !it.is_deleting();
+        let has_task = |it: &Binding| self.has_task(it);
         reject_if(self.skip_terminating && target.is_terminating(), Rejection::Terminating)
             .or_else(|| {
                 reject_if(

@@ -22,6 +22,8 @@ keys! {
         descheduler: bool = false,
         /// Keep bindings with no replicas
         keep_empty: bool = false,
+        /// The feature gate PriorityBasedScheduling
+        priority_queue: bool = true,
     }
 }
 

@@ -11,6 +11,7 @@ mod grades;
 mod import;
 mod keys;
 pub mod options;
+mod outside;
 pub mod problems;
 mod profile;
 mod regions;

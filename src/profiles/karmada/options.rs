@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::fleet::{Capacity, Effect, Mode, Name, Policy, ResourceRequests, Taint, Target, Term};
 
 /// What happens to the old copy when a binding is evicted from a cluster.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Purge {
     Gracefully,
@@ -13,7 +13,7 @@ pub enum Purge {
 }
 
 /// How a divided workload is split.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Strategy {
     DynamicWeight,

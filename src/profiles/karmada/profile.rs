@@ -14,6 +14,7 @@ use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, Writte
 use crate::profile::{ControlPlane, PlacedUnder, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
+use crate::scheduler::own_keys::OwnKeys;
 
 pub const REGISTRATION: Registration = Registration {
     timing: control_plane::timing,
@@ -48,6 +49,10 @@ impl Profile for Karmada {
 
     fn control_plane(&self) -> ControlPlane {
         control_plane::build(&self.shared, &self.own, self.taint_after)
+    }
+
+    fn own_keys(&self) -> Arc<dyn OwnKeys> {
+        Arc::new(self.own.clone())
     }
 
     fn restate_policy(&self, policy: &mut Policy) {

@@ -20,11 +20,17 @@ const PARKING_CHECK: Duration = Duration::seconds(30);
 pub struct KarmadaScheduler {
     filter: Filter,
     keep_empty: bool,
+    /// Only the priority queue parks a binding. The other retries it like any failure.
+    parks: bool,
 }
 
 impl KarmadaScheduler {
     pub fn new(settings: &KarmadaSettings, safeguards: &Safeguards) -> Self {
-        Self { filter: Filter::new(settings, safeguards), keep_empty: settings.keep_empty }
+        Self {
+            filter: Filter::new(settings, safeguards),
+            keep_empty: settings.keep_empty,
+            parks: settings.priority_queue,
+        }
     }
 
     /// Whether a duplicate that has its choice of clusters is whole, on clusters that it may stay on. Another pass could
@@ -86,6 +92,9 @@ impl Scheduler for KarmadaScheduler {
             WakeEvent::Change(Change::Target { old: None, .. }) if now == Time::ZERO => {}
             WakeEvent::Change(Change::Demand { old: None, new, .. })
                 if now == Time::ZERO && self.is_settled(view, new) => {}
+            WakeEvent::Change(Change::Binding { new, gone: true, .. }) if self.filter.has_task(new) => {
+                woken.push(new.demand)
+            }
             _ => triggers::wake(view, event, woken),
         }
     }
@@ -104,7 +113,7 @@ impl Scheduler for KarmadaScheduler {
                     record.written(demand, true);
                     Decision::new(placement::outcome(demand, &placement), placement::replace(view, demand, placement))
                 }
-                Err(Outcome::Failed(problems::NOT_ENOUGH_ROOM)) => {
+                Err(Outcome::Failed(problems::NOT_ENOUGH_ROOM)) if self.parks => {
                     record.succeeded = false;
                     let again = Recheck::At((cycle.now + PARKED).next_multiple(PARKING_CHECK));
                     Decision { again, ..Decision::error(problems::NOT_ENOUGH_ROOM) }

@@ -6,6 +6,7 @@ pub mod hashes;
 mod import;
 mod keys;
 pub mod options;
+mod outside;
 mod profile;
 mod scheduler;
 mod shards;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::import::IMPORTER;
 use super::keys::{self, ClusterKeys, KcpSettings, WorkloadKeys};
 use super::options::{Location, Options};
+use super::outside::KcpKeys;
 use super::scheduler::KcpScheduler;
 use super::{apis, control_plane};
 use crate::fleet::{
@@ -15,6 +16,7 @@ use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, Writte
 use crate::profile::{ControlPlane, Features, PlacedUnder, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
+use crate::scheduler::own_keys::OwnKeys;
 
 pub const REGISTRATION: Registration = Registration {
     timing: control_plane::timing,
@@ -57,6 +59,10 @@ impl Profile for Kcp {
 
     fn control_plane(&self) -> ControlPlane {
         control_plane::build(&self.shared)
+    }
+
+    fn own_keys(&self) -> Arc<dyn OwnKeys> {
+        Arc::new(KcpKeys)
     }
 
     fn restate_policy(&self, policy: &mut Policy) {

@@ -7,7 +7,7 @@ use crate::keys::{
     ByCluster, Defaulted, Format, Never, Node, Or, Reader, ReplicaCount, Result, Written, choice, keys, schema,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::IntoStaticStr)]
 pub enum Version {
     #[strum(serialize = "head")]
     Head,
@@ -25,7 +25,7 @@ pub enum Strategy {
 }
 
 /// A change that causes rescheduling only if `reschedule_when` lists it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Trigger {
     PolicyChanged,

@@ -8,6 +8,7 @@ mod filter;
 mod import;
 mod keys;
 pub mod options;
+mod outside;
 pub mod planner;
 mod profile;
 mod resources;

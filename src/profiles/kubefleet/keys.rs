@@ -4,7 +4,7 @@ use crate::fleet::{Duration, IntOrPercent, Name, Policy, RolloutLimits};
 use crate::keys::{Identifier, Never, Or, Period, choice, keys};
 
 /// Which end of a member's leaving wakes every placement.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum WakeOn {
     Removal,

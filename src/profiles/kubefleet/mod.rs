@@ -11,6 +11,7 @@ mod filter;
 mod group;
 mod import;
 mod keys;
+mod outside;
 mod pick;
 mod profile;
 mod rollout;

@@ -16,6 +16,7 @@ use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, Writte
 use crate::profile::{ControlPlane, Features, PlacedUnder, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
+use crate::scheduler::own_keys::OwnKeys;
 
 pub const REGISTRATION: Registration = Registration {
     timing: control_plane::timing,
@@ -51,6 +52,10 @@ impl Profile for KubeFleet {
 
     fn control_plane(&self) -> ControlPlane {
         control_plane::build(&self.shared, &self.own)
+    }
+
+    fn own_keys(&self) -> Arc<dyn OwnKeys> {
+        Arc::new(self.own.clone())
     }
 
     fn restate_policy(&self, policy: &mut Policy) {

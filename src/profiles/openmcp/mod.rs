@@ -7,6 +7,7 @@ mod grant;
 
 mod import;
 mod keys;
+mod outside;
 pub mod problems;
 mod profile;
 mod scheduler;

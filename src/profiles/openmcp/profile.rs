@@ -12,6 +12,7 @@ use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written};
 use crate::profile::{ClusterName, ControlPlane, Profile, Registration, Settings, Setup, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
+use crate::scheduler::own_keys::OwnKeys;
 
 pub const REGISTRATION: Registration = Registration {
     sub_tables: &[
@@ -41,6 +42,10 @@ impl Profile for OpenMcp {
 
     fn control_plane(&self) -> ControlPlane {
         control_plane::build(&self.shared)
+    }
+
+    fn own_keys(&self) -> Arc<dyn OwnKeys> {
+        Arc::new(self.own.clone())
     }
 
     fn restate_policy(&self, policy: &mut Policy) {

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 
 use super::WakeOn;
 use crate::fleet::{
-    Binding, BindingId, BindingMemo, Claim, Demand, Duration, Name, Note, Outcome, ProfileData, Records, Replicas,
-    TargetId, TargetSpec,
+    Binding, BindingId, BindingMemo, Claim, Demand, DemandKind, Duration, Name, Note, Notes, Outcome, Problem,
+    ProfileData, Records, Replicas, TargetId, TargetSpec, Time,
 };
 use crate::scheduler::parts::claims;
 use crate::scheduler::parts::placement::{self, Placement};
 
-use crate::scheduler::{BindTarget, Conventions, Cycle, Decision, Edit, Recheck};
+use crate::scheduler::{BindTarget, Conventions, Decision, Edit, Recheck};
 
 const MAX_REPLICAS: Replicas = 1_000_000_000;
 const MAX_NAME_LENGTH: usize = 512;
+const MAX_ERROR_CHARS: usize = 500;
+const ERROR: Problem = Problem { code: "error", text: "an error" };
 
 #[derive(Clone, Debug, Default)]
 pub struct Answer {
@@ -25,6 +27,12 @@ pub struct Answer {
     pub again: Option<Duration>,
     pub wake: Option<Vec<WakeOn>>,
     pub memo: Option<ProfileData>,
+    /// Why the cycle failed. It is tried again after a back-off.
+    pub error: Option<String>,
+    /// The targets whose unscheduled bindings it has made up for. Absent: all, if it assigns all that is wanted.
+    pub acknowledge: Option<Vec<Name>>,
+    /// Whether a count of 0 keeps a binding.
+    pub keeps_empty: bool,
     /// The built-in scheduler's decision that this began as, and what that assigned.
     pub origin: Option<(Decision, BTreeMap<Name, Replicas>)>,
 }
@@ -67,43 +75,78 @@ impl Answer {
         Self { assign: Some(assign.clone()), create, origin: Some((decision, assign)), ..Self::default() }
     }
 
-    pub(super) fn into_decision(self, cycle: &mut Cycle<'_>, conventions: &Conventions) -> Result<Decision, String> {
-        let (view, demand) = (cycle.view, cycle.demand);
+    pub fn into_decision(
+        mut self,
+        (view, demand, now): (&Records, &Demand, Time),
+        conventions: &Conventions,
+        notes: &mut Notes,
+    ) -> Result<Decision, String> {
         for (name, reason) in &self.reasons {
-            view.target_id(name).into_iter().for_each(|id| cycle.notes.add(id, || Note::Remark(reason.clone())));
+            view.target_id(name).into_iter().for_each(|id| notes.add(id, || Note::Remark(reason.clone())));
         }
-        let mut decision = match (self.origin, self.assign) {
+        let mut decision = match (self.origin.take(), self.assign.take()) {
             (Some((decision, assigned)), Some(assign)) if assigned == assign => decision,
             (origin, Some(assign)) => {
-                let (outcome, edits) = edits(cycle, conventions, assign, self.create)?;
+                let (outcome, edits) = edits(view, demand, conventions, &self, assign, notes)?;
                 Decision { outcome, edits, ..origin.map(|(decision, _)| decision).unwrap_or_default() }
             }
-            (_, None) if view.placement(demand).map(|it| it.share(demand)).sum::<Replicas>() < demand.wanted() => {
-                Decision::new(Outcome::Partial, Vec::new())
+            (_, None) => {
+                let placed: Replicas = view.placement(demand).map(|it| it.share(demand)).sum();
+                let outcome = if placed < demand.wanted() { Outcome::Partial } else { Outcome::Placed };
+                Decision::new(outcome, self.acknowledgements(view, demand, false, &[]))
             }
-            (_, None) => Decision::new(Outcome::Placed, Vec::new()),
         };
-        decision.again =
-            self.again.map_or(decision.again, |wait| Recheck::At(cycle.now + wait.max(Duration::millis(1))));
+        if let Some(error) = self.error {
+            (decision.outcome, decision.again) = (Outcome::Failed(ERROR), Recheck::AfterBackoff);
+            notes.error = notes.are_wanted().then(|| format!("{error:.MAX_ERROR_CHARS$}").into());
+        }
+        decision.again = self.again.map_or(decision.again, |wait| Recheck::At(now + wait.max(Duration::millis(1))));
         decision.memo = self.memo.or(decision.memo);
         Ok(decision)
+    }
+
+    fn acknowledgements(&self, view: &Records, demand: &Demand, assigns_all: bool, edits: &[Edit]) -> Vec<Edit> {
+        let is_renewed =
+            |id: BindingId| edits.iter().any(|edit| matches!(edit, Edit::Renew { binding, .. } if binding.id == id));
+        let is_meant = |it: &Binding| {
+            self.acknowledge.as_ref().map_or(assigns_all, |names| names.contains(view.target_name(it.target)))
+        };
+        let tasks =
+            view.bindings(demand.id).iter().filter(|it| it.is_unacknowledged() && is_meant(it) && !is_renewed(it.id));
+        tasks.map(|&binding| Edit::Acknowledge { binding }).collect()
+    }
+}
+
+/// The id of a target that an assignment names, if that entry is valid.
+pub fn assigned_target(view: &Records, kind: DemandKind, name: &Name, count: Replicas) -> Result<TargetId, String> {
+    require_count(name, count)?;
+    let kind = kind.placed_on();
+    let id = view.target_id(name).filter(|id| view.target(*id).is_none_or(|target| target.kind == kind));
+    id.ok_or_else(|| format!("it assigned replicas to `{name:.80}`, and there never was a {kind} of that name"))
+}
+
+fn require_count(name: &Name, count: Replicas) -> Result<(), String> {
+    match count {
+        0..=MAX_REPLICAS => Ok(()),
+        _ => Err(format!("it assigned {count} replicas to `{name:.80}`, and a count goes from 0 to {MAX_REPLICAS}")),
     }
 }
 
 fn edits(
-    cycle: &mut Cycle<'_>,
+    view: &Records,
+    demand: &Demand,
     conventions: &Conventions,
+    answer: &Answer,
     mut assign: BTreeMap<Name, Replicas>,
-    create: Option<Name>,
+    notes: &mut Notes,
 ) -> Result<(Outcome, Vec<Edit>), String> {
-    let (view, demand) = (cycle.view, cycle.demand);
-    if let Some((name, count)) = assign.iter().find(|(_, count)| !(0..=MAX_REPLICAS).contains(*count)) {
-        return Err(format!("it assigned {count} replicas to `{name:.80}`, and a count goes from 0 to {MAX_REPLICAS}"));
-    }
+    assign.iter().try_for_each(|(name, count)| require_count(name, *count))?;
     let assigned: Replicas = assign.values().sum();
     let mine = Claim { demand: demand.id, owner: demand.incarnation, is_finalizer: conventions.claims_are_finalizers };
     let mut edits: Vec<Edit> = Vec::new();
-    if let Some(name) = create.filter(|name| view.target_id(name).is_none_or(|id| view.target(id).is_none())) {
+    if let Some(name) =
+        answer.create.clone().filter(|name| view.target_id(name).is_none_or(|id| view.target(id).is_none()))
+    {
         let purpose = demand.policy.purpose.as_ref().ok_or("it made a cluster for something that is not a request")?;
         if name.is_empty() || name.len() > MAX_NAME_LENGTH {
             return Err(format!("it made a cluster whose name does not have from 1 to {MAX_NAME_LENGTH} bytes"));
@@ -121,13 +164,9 @@ fn edits(
     }
     let mut placement = Placement::new();
     for (name, count) in assign {
-        let kind = demand.kind().placed_on();
-        let id = view.target_id(&name).filter(|id| view.target(*id).is_none_or(|target| target.kind == kind));
-        let id = id.ok_or_else(|| {
-            format!("it assigned replicas to `{name:.80}`, and there never was a {kind} of that name")
-        })?;
-        if count > 0 {
-            cycle.notes.add(id, || Note::Selected);
+        let id = assigned_target(view, demand.kind(), &name, count)?;
+        if count > 0 || answer.keeps_empty {
+            notes.add(id, || Note::Selected);
             placement.push((id, Some(count)));
         }
     }
@@ -152,13 +191,7 @@ fn edits(
         },
         other => other,
     }));
-    let is_renewed =
-        |id: BindingId| edits.iter().any(|edit| matches!(edit, Edit::Renew { binding, .. } if binding.id == id));
-    let tasks = view
-        .bindings(demand.id)
-        .iter()
-        .filter(|it| assigned >= demand.wanted() && it.is_unacknowledged() && !is_renewed(it.id));
-    let acknowledged: Vec<Edit> = tasks.map(|&binding| Edit::Acknowledge { binding }).collect();
+    let acknowledged = answer.acknowledgements(view, demand, assigned >= demand.wanted(), &edits);
     let outcome = match assigned {
         _ if assigned >= demand.wanted() => Outcome::Placed,
         0 => Outcome::NothingFits,

@@ -4,6 +4,6 @@ mod answer;
 mod host;
 mod subscriptions;
 
-pub use answer::Answer;
+pub use answer::{Answer, assigned_target};
 pub use host::{External, ExternalScheduler, FirstError};
 pub use subscriptions::WakeOn;

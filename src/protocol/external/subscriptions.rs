@@ -7,7 +7,9 @@ use crate::scheduler::WakeEvent;
 use crate::scheduler::parts::wake;
 
 /// A kind of change that should have a demand decided again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, strum::EnumCount, strum::VariantArray)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema, strum::EnumCount, strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum WakeOn {
     /// A target on which it has a binding changes or goes.

@@ -35,6 +35,7 @@ pub struct Plan {
     /// How long the run goes on after waves or upgrades that end later than was foreseen. Absent: `end` is fixed.
     pub end_after_waves: Option<Duration>,
     pub profile: Arc<dyn Profile>,
+    pub profile_name: &'static str,
     pub control_plane: Arc<ControlPlane>,
     pub timing: Timing,
     pub deadlines: Deadlines,

@@ -90,6 +90,7 @@ pub fn plan(
         end,
         end_after_waves: keys.duration.is_none().then_some(TIME_TO_SETTLE.max(deadlines.drain)),
         profile: profiles.chosen,
+        profile_name: registration.name,
         control_plane: Arc::new(control_plane),
         timing,
         deadlines,
