@@ -184,3 +184,14 @@ fn the_scheduler_goes_by_its_own_figure_and_the_member_by_the_true_one() {
         expect = { overcommit = 1, failed_scale_up = 1, running.web = 2 }"#;
     passes(story, &[]);
 }
+
+#[test]
+fn after_a_failed_pass_of_an_unchanged_binding_only_the_affinity_in_force_wakes_it() {
+    let story = r#"cluster = [{ name = "a" }, { name = "full", capacity = { pods = 0 } }, { name = "b" }]
+        workload = [{ name = "web", replicas = 2, karmada.affinities = [{ name = "near", only = ["a", "full"] }, { name = "far", only = "b" }] }]
+        event = [{ at = "1m", action = "cordon", cluster = "b", for = "10m" }, { at = "5m", action = "terminate", cluster = "a" }]
+        duration = "30m"
+        assert = [{ at = "13m", running.web = 0 }]
+        expect = { lost_replicas = "any", disruption = "any", running.web = { b = 2 } }"#;
+    passes(story, &[]);
+}

@@ -47,6 +47,15 @@ impl LastPass {
         self.rebalances != demand.rebalances
     }
 
+    /// Whether the binding's generation is the observed one. A failed pass changes neither.
+    fn is_observed(&self, view: &Records, demand: &Demand) -> bool {
+        self.succeeded
+            || (placement::is_fully_placed(view, demand)
+                && !self.is_fresh(demand)
+                && !self.is_edited(demand)
+                && !view.bindings(demand.id).iter().any(Binding::is_unacknowledged))
+    }
+
     fn in_force<'a>(&self, policy: &'a Policy) -> Option<&'a Affinity> {
         policy.profile_data.get::<Options>()?.affinities.iter().find(|it| Some(&it.name) == self.affinity.as_ref())
     }
@@ -99,7 +108,7 @@ pub fn wake(view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
             };
             if old.as_ref().is_none_or(differs) {
                 let is_affected =
-                    |demand: &&Arc<Demand>| old.iter().chain([new]).any(|target| is_watched(demand, target));
+                    |demand: &&Arc<Demand>| old.iter().chain([new]).any(|target| is_watched(view, demand, target));
                 woken.extend(view.demands().filter(is_affected).map(|demand| demand.id));
                 // A drain stands for an edit of every policy that uses the cluster.
                 woken.extend(view.demands_on(new.id).filter(|_| new.spec.draining));
@@ -109,12 +118,13 @@ pub fn wake(view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
     }
 }
 
-fn is_watched(demand: &Demand, target: &Target) -> bool {
+fn is_watched(view: &Records, demand: &Demand, target: &Target) -> bool {
     let policy = &demand.policy;
     let listed = policy.lists(target.id) && policy.selects(target);
     if Options::of(&demand.policy).affinities.is_empty() {
         return policy.applies_to(target) && listed;
     }
-    let in_force = demand.memo.get::<LastPass>().filter(|record| record.succeeded).and_then(|it| it.in_force(policy));
+    let in_force =
+        demand.memo.get::<LastPass>().filter(|it| it.is_observed(view, demand)).and_then(|it| it.in_force(policy));
     policy.applies_to(target) && in_force.is_none_or(|affinity| listed && affinity.tier(target) == Some(0))
 }
