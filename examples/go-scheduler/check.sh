@@ -10,24 +10,9 @@ simulate=$1
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+source "$here/../../.ci/expect.sh"
 
-fail() {
-    echo "go-scheduler: $1" >&2
-    exit 1
-}
-
-# Runs simulate with the remaining arguments. It has to exit with that status and print that pattern.
-expect() {
-    local want=$1 pattern=$2 status=0
-    shift 2
-    "$simulate" "$@" >"$work/output" 2>&1 || status=$?
-    cat "$work/output"
-    [[ $status -eq $want ]] || fail "simulate $* exited with $status instead of $want"
-    grep -Eq "$pattern" "$work/output" || fail "simulate $* did not print /$pattern/"
-}
-
-unformatted=$(gofmt -l "$here")
-[[ -z $unformatted ]] || fail "gofmt would change $unformatted"
+require_gofmt "$here"
 (cd "$here" && go vet . && go build -buildvcs=false -o "$work/scheduler" .)
 
 sound="'$work/scheduler'"
