@@ -31,7 +31,7 @@ type bindingClient struct {
 	server *apiServer
 }
 
-// ClusterV1alpha1 is slow, so that the scheduler's first look at its caches always comes too early.
+// ClusterV1alpha1 is slow, so that the scheduler always polls for its caches twice, and not once or twice by chance.
 func (c karmadaClient) ClusterV1alpha1() typedcluster.ClusterV1alpha1Interface {
 	time.Sleep(time.Millisecond)
 	return c.Clientset.ClusterV1alpha1()

@@ -9,6 +9,9 @@ import (
 	"github.com/karmada-io/karmada/pkg/util"
 )
 
+// answeredVersion stands for the version that a write made, which fleetsim tells only by the watch.
+const answeredVersion = "answered"
+
 // mergePatch has the fields of a ResourceBinding that the scheduler may write.
 type mergePatch struct {
 	Metadata struct {
@@ -34,6 +37,8 @@ func (w *workload) beginWrite(text []byte) write {
 	next.Memo.Status = merged(w.stored.Status, patch.Status)
 	if version := patch.Metadata.ResourceVersion; version == w.binding.ResourceVersion {
 		next.Version = w.demand.Version
+	} else if version == answeredVersion {
+		fatal("the scheduler sent the resourceVersion of a patch's answer, which the adapter cannot check")
 	} else if version != "" {
 		next.Version = "outdated"
 	}
@@ -70,9 +75,9 @@ func (w *workload) endWrite(sent write, isStored bool) {
 // after is the API server's answer to a patch that it has stored.
 func (w *workload) after(sent write) *workv1alpha2.ResourceBinding {
 	binding := w.binding.DeepCopy()
-	binding.Annotations, binding.Status = sent.Memo.Annotations, sent.Memo.Status
+	binding.Annotations, binding.Status, binding.ResourceVersion = sent.Memo.Annotations, sent.Memo.Status, answeredVersion
 	if sent.Assign != nil {
-		binding.Spec.Clusters = nil
+		binding.Spec.Clusters, binding.Generation = nil, binding.Generation+1
 		for name, replicas := range sent.Assign {
 			binding.Spec.Clusters = append(binding.Spec.Clusters, workv1alpha2.TargetCluster{Name: name, Replicas: replicas})
 		}

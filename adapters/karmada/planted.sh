@@ -19,6 +19,7 @@ bugs=(
     "NoSchedule taints are ignored|scheduler/framework/plugins/tainttoleration/taint_toleration.go|s/TaintEffectNoSchedule/TaintEffectNoExecute/"
     "the estimate forgets what is in use|estimator/client/general.go|s/allocatable.Sub(allocated)/_ = allocated/"
     "a scale-down is ignored|util/binding.go|s/replicasSum != /replicasSum < /"
+    "a cluster's event wakes only one binding|scheduler/event_handler.go|s/s.onResourceBindingRequeue(binding, metrics.ClusterChanged)/&; return nil/"
 )
 
 module=github.com/karmada-io/karmada
@@ -44,12 +45,15 @@ for bug in "${bugs[@]}"; do
     SECONDS=0 status=0
     for ((seed = 0; seed < 200 && status == 0; seed++)); do
         "$simulate" sweep "$here/stories/varied.toml" --seed $seed --seeds 1 --jobs 1 \
-            --scheduler-command "'$work/patched'" --versus "'$work/released'" >"$work/output" || status=$?
+            --scheduler-command "'$work/patched'" --versus "'$work/released'" >"$work/output" 2>&1 || status=$?
     done
     case $status in
     0) echo "$name: MISSED in $seed seeds and ${SECONDS}s" && missed=1 ;;
     1) echo "$name: found in $seed seeds and ${SECONDS}s" ;;
-    *) exit $status ;;
+    *)
+        grep -q "not deterministic" "$work/output" || { cat "$work/output" && exit $status; }
+        echo "$name: not deterministic in $seed seeds and ${SECONDS}s"
+        ;;
     esac
 done
 exit $missed

@@ -74,26 +74,18 @@ func (w *watches) removeBinding(name string) {
 // setCluster removes the cluster if next is nil.
 //
 // On a cluster's event the scheduler lists its bindings in map order, and queues those that it concerns. To fix that
-// order, the event is played once for each binding, with the others hidden, and is undone in between with all hidden.
+// order, the event is played once for each binding, with the later ones hidden, and is undone in between with all hidden.
+// The earlier ones are shown too, or a loop that wrongly stops at one of them would never do so.
 func (w *watches) setCluster(name string, next *clusterv1alpha1.Cluster) {
 	previous, names := w.clusters[name], slices.Sorted(maps.Keys(w.bindings))
 	w.holdWorker()
-	for _, hidden := range names {
-		w.hide(hidden)
-	}
-	for position, shown := range names {
-		if position > 0 {
-			w.sendCluster(next, previous)
-		}
-		w.show(shown)
+	w.showOnly(names, min(1, len(names)))
+	w.sendCluster(previous, next)
+	for shown := 2; shown <= len(names); shown++ {
+		w.showOnly(names, 0)
+		w.sendCluster(next, previous)
+		w.showOnly(names, shown)
 		w.sendCluster(previous, next)
-		w.hide(shown)
-	}
-	if len(names) == 0 {
-		w.sendCluster(previous, next)
-	}
-	for _, shown := range names {
-		w.show(shown)
 	}
 	if w.clusters[name] = next; next == nil {
 		delete(w.clusters, name)
@@ -111,13 +103,15 @@ func (w *watches) sendCluster(from, to *clusterv1alpha1.Cluster) {
 	}
 }
 
-// hide makes the binding another scheduler's. A handler that queues it anyway queues a key that leads nowhere.
-func (w *watches) hide(name string) {
-	w.bindings[name].Name, w.bindings[name].Spec.SchedulerName = hiddenName, hiddenName
-}
-
-func (w *watches) show(name string) {
-	w.bindings[name].Name, w.bindings[name].Spec.SchedulerName = name, ""
+// showOnly makes all but the first bindings another scheduler's. A handler that queues one of those anyway queues a key
+// that leads nowhere.
+func (w *watches) showOnly(names []string, count int) {
+	for position, name := range names {
+		binding := w.bindings[name]
+		if binding.Name, binding.Spec.SchedulerName = name, ""; position >= count {
+			binding.Name, binding.Spec.SchedulerName = hiddenName, hiddenName
+		}
+	}
 }
 
 // holdWorker keeps the scheduler's worker busy with a decoy, unless it is busy already. Otherwise it would race the
