@@ -1,28 +1,28 @@
 //! The scheduling controller around a scheduler that has its own event loop.
 //!
 //! That scheduler gets the watch events, and its writes go to the hub as patches. Finalizers, deleted demands and the
-//! kinds that it does not handle stay with the usual controller.
+//! kinds that it does not handle stay with the built-in controller.
 
 use super::scheduling::SchedulingController;
 use crate::fleet::{Change, DemandId, DemandKind, Notes, Records, Replicas, Subject, TargetId, Time};
 use crate::runtime::{Controller, ControllerConfig, EventContext, Job, QueueConfig, ReconcileContext, Requeue, Write};
 use crate::scheduler::{Decision, HostedScheduler, WriteResult};
 use crate::trace::{Fact, Failure};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use strum::VariantArray;
 
 pub struct HostingController {
-    usual: SchedulingController,
+    built_in: SchedulingController,
     hosted: Box<dyn HostedScheduler>,
-    /// The demands that have a write of the hosted scheduler's under way, each with the hub's refusal, if any.
-    writing: FxHashMap<DemandId, Option<WriteResult>>,
+    /// The demands that have a write of the hosted scheduler's under way.
+    writing: FxHashSet<DemandId>,
     /// The latest that was set.
     timer: Option<Time>,
 }
 
 impl HostingController {
-    pub fn new(usual: SchedulingController, hosted: Box<dyn HostedScheduler>) -> Self {
-        Self { usual, hosted, writing: FxHashMap::default(), timer: None }
+    pub fn new(built_in: SchedulingController, hosted: Box<dyn HostedScheduler>) -> Self {
+        Self { built_in, hosted, writing: FxHashSet::default(), timer: None }
     }
 
     /// The hosted scheduler has its own workers and rate limit, so ours must not hold its writes back.
@@ -47,21 +47,21 @@ impl HostingController {
 
 impl Controller for HostingController {
     fn priority(&self, change: &Change) -> Option<i32> {
-        self.usual.priority(change)
+        self.built_in.priority(change)
     }
 
     fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
         let (view, now, mut queued) = (context.view, context.now, Vec::new());
         self.hosted.observe(view, change);
         // Whom the hosted scheduler wakes is not known, so no fact may say that it woke nobody.
-        self.usual.on_change(change, &mut EventContext { view, now, facts: None, queued: &mut queued });
-        let deleted = self.usual.woken_by_deletion(view, change);
-        let is_ours = |key: Subject| self.hosted_demand(key, view).is_none_or(|id| Some(id) == deleted);
-        context.queued.extend(queued.into_iter().filter(|(key, _)| is_ours(*key)));
+        self.built_in.on_change(change, &mut EventContext { view, now, facts: None, queued: &mut queued });
+        let deleted = self.built_in.woken_by_deletion(view, change);
+        let is_built_in = |key: Subject| self.hosted_demand(key, view).is_none_or(|id| Some(id) == deleted);
+        context.queued.extend(queued.into_iter().filter(|(key, _)| is_built_in(*key)));
     }
 
     fn on_resync(&mut self, context: &mut EventContext<'_>) {
-        self.usual.on_resync(context);
+        self.built_in.on_resync(context);
         crate::runtime::list(context.view).for_each(|change| self.hosted.observe(context.view, &change));
     }
 
@@ -72,42 +72,48 @@ impl Controller for HostingController {
     }
 
     fn reconcile(&mut self, key: Subject, context: &mut ReconcileContext<'_>) -> Job {
-        let Some(id) = self.hosted_demand(key, context.view) else { return self.usual.reconcile(key, context) };
+        let Some(id) = self.hosted_demand(key, context.view) else { return self.built_in.reconcile(key, context) };
         self.report_cycles(id, context);
         if self.hosted.has_write(id) {
-            self.writing.insert(id, None);
+            self.writing.insert(id);
             return Job { writes: [Write::default()].into(), ..Job::default() };
         }
         match context.view.active_demand(id) {
-            Some(demand) => self.usual.store(context.view, demand, Decision::default(), context.now),
-            None => self.usual.reconcile(key, context),
+            Some(demand) => self.built_in.store(context.view, demand, Decision::default(), context.now),
+            None => self.built_in.reconcile(key, context),
         }
     }
 
-    fn resolve_patch(&mut self, key: Subject, write: Write, hub: &Records, now: Time) -> Option<Write> {
-        let Some(id) = key.demand().filter(|id| self.writing.contains_key(id)) else { return Some(write) };
-        match self.hosted.resolve_write(hub, id, now) {
-            Ok(decision) => {
-                Some(Write { ops: self.usual.ops(hub, hub.demand(id)?, decision, now), precondition: None })
-            }
-            Err(refusal) => self.writing.insert(id, Some(refusal)).and(None),
-        }
+    fn resolve_patch(&mut self, key: Subject, write: Write, hub: &Records, now: Time) -> Result<Write, Failure> {
+        let Some(id) = key.demand().filter(|id| self.writing.contains(id)) else { return Ok(write) };
+        let decision = self.hosted.resolve_write(hub, id, now).map_err(|refusal| match refusal {
+            WriteResult::Conflict => Failure::Conflict,
+            WriteResult::NotFound => Failure::NotFound,
+            _ => Failure::ApiError,
+        })?;
+        let demand = hub.demand(id).ok_or(Failure::NotFound)?;
+        Ok(Write { ops: self.built_in.ops(hub, demand, decision, now), precondition: None })
     }
 
     fn on_write_result(&mut self, key: Subject, failure: Option<Failure>, queued: &mut Vec<(Subject, Requeue)>) {
-        let Some((id, refusal)) = key.demand().and_then(|id| self.writing.remove_entry(&id)) else { return };
-        let result = refusal.unwrap_or(if failure.is_some() { WriteResult::ApiError } else { WriteResult::Stored });
+        let Some(id) = key.demand().filter(|id| self.writing.remove(id)) else { return };
+        let result = match failure {
+            None => WriteResult::Stored,
+            Some(Failure::Conflict) => WriteResult::Conflict,
+            Some(Failure::NotFound) => WriteResult::NotFound,
+            Some(_) => WriteResult::ApiError,
+        };
         self.hosted.finish_write(id, result);
         // Another write may be waiting, or a clean-up that this one came before.
         queued.push((key, Requeue::Now));
     }
 
     fn assume(&mut self, key: Subject, cache: &mut Records) {
-        self.usual.assume(key, cache);
+        self.built_in.assume(key, cache);
     }
 
     fn assumed(&self) -> Vec<(DemandId, TargetId, Replicas)> {
-        self.usual.assumed()
+        self.built_in.assumed()
     }
 
     fn unassume(
@@ -118,6 +124,6 @@ impl Controller for HostingController {
         now: Time,
         queued: &mut Vec<(Subject, Requeue)>,
     ) {
-        self.usual.unassume(key, stored, cache, now, queued);
+        self.built_in.unassume(key, stored, cache, now, queued);
     }
 }

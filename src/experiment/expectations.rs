@@ -42,8 +42,9 @@ pub fn of_state(bounds: &StateBounds, truth: Truth<'_>, when: &str) -> Vec<Failu
 pub fn of_findings(plan: &Plan, findings: Vec<Finding>) -> (Vec<ReportedFinding>, Vec<Failure>) {
     let (expect, covered) = (&plan.expect, already_so::covered(plan, &findings));
     let receive = |(finding, is_covered): (Finding, bool)| {
-        // A stalled event means that the rest of the story was never tested.
-        let ignored = expect.ignore_unavoidable && !finding.avoidable && finding.kind != FindingKind::StalledEvent;
+        // After either of these, the rest of the story was never tested.
+        let cuts_short = finding.kind == FindingKind::StalledEvent || finding.cause == Cause::EventLimit;
+        let ignored = expect.ignore_unavoidable && !finding.avoidable && !cuts_short;
         let status = if ignored { FindingStatus::Ignored } else { FindingStatus::Expected };
         ReportedFinding { finding, status: if is_covered { FindingStatus::AlreadySo } else { status } }
     };

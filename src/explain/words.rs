@@ -164,6 +164,7 @@ pub fn verdict(verdict: EvictionVerdict) -> String {
 pub fn failure(why: Failure) -> &'static str {
     match why {
         Failure::Conflict => "the record had changed",
+        Failure::NotFound => "the record was gone",
         Failure::ApiError => "the hub returned an error",
         Failure::Unreachable => "it is unreachable",
         Failure::MissingApi => "it lacks an API",

@@ -64,6 +64,9 @@ impl RemoteController {
         let time = |millis: i64| Time::ZERO + Duration::millis(millis).min(Duration::MAX.times(2));
         (self.clock, self.timer) = (time(at_ms), answer.next_ms.map(time));
         let demands = self.accept(view, answer.cycles.unwrap_or_default(), answer.writes.unwrap_or_default())?;
+        if demands.is_empty() && at_ms < until_ms {
+            return Err(format!("it stopped at {at_ms} with no cycle and no write, and has to go on to {until_ms}"));
+        }
         Ok(Turn { at: self.clock, demands, timer: self.timer })
     }
 
@@ -127,7 +130,7 @@ impl HostedScheduler for RemoteController {
         let mut turn = self.or_fail(turn)?;
         if runs_ahead && turn.at < until && turn.demands.is_empty() {
             // Nothing else would have it asked again before the next event.
-            turn.timer = Some(turn.at.max(now + Duration::millis(1)));
+            turn.timer = Some(turn.at);
         }
         Some(turn)
     }
@@ -138,7 +141,7 @@ impl HostedScheduler for RemoteController {
             cycles.clear();
             return None;
         };
-        let decision = cycles.pop_front()?.into_decision((view, demand, now), &self.run.conventions, notes);
+        let decision = cycles.pop_front()?.into_decision(view, demand, now, &self.run.conventions, notes);
         self.or_fail(decision)
     }
 
@@ -159,7 +162,7 @@ impl HostedScheduler for RemoteController {
             keeps_empty: true,
             ..Answer::default()
         };
-        let decision = answer.into_decision((hub, demand, now), &self.run.conventions, &mut Notes::default());
+        let decision = answer.into_decision(hub, demand, now, &self.run.conventions, &mut Notes::default());
         self.or_fail(decision).ok_or(WriteResult::ApiError)
     }
 

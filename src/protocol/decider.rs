@@ -54,7 +54,7 @@ impl External for RemoteDecider {
         let (changed, loaded) = (std::mem::take(&mut self.changed), std::mem::take(&mut self.loaded));
         let mut session = self.session.borrow_mut();
         let line = session.ask(&Decide::new(self.asked, cycle, &changed, &loaded, self.run.as_ref()))?;
-        let answer = Decided::parse(&line, self.asked)?.into_answer(&session.greeting, cycle.demand);
+        let answer = Decided::parse(&line, self.asked, &session.greeting)?.into_answer(&session.greeting, cycle.demand);
         // Room is held for the answer at once, before any change tells of it.
         self.loaded.extend(answer.assign.iter().flatten().filter_map(|(name, _)| cycle.view.target_id(name)));
         Ok(answer)

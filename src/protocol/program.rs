@@ -62,7 +62,9 @@ impl Program {
         if let Some(error) = error.take() {
             return Err(error);
         }
-        let session = Rc::into_inner(session).map(RefCell::into_inner).filter(|it| !it.greeting.is_worn_out(it.resets));
+        let session = Rc::into_inner(session)
+            .map(RefCell::into_inner)
+            .filter(|it| !it.greeting.has_reached_max_resets(it.resets));
         idle().extend(session);
         Ok(result)
     }

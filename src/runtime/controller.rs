@@ -74,9 +74,9 @@ pub trait Controller {
         None
     }
 
-    /// The write has reached the hub. A patch is worked out only now, against the hub's records. Absent: it is refused.
-    fn resolve_patch(&mut self, _key: Subject, write: Write, _hub: &Records, _now: Time) -> Option<Write> {
-        Some(write)
+    /// The write has reached the hub. A patch is worked out only now, against the hub's records.
+    fn resolve_patch(&mut self, _key: Subject, write: Write, _hub: &Records, _now: Time) -> Result<Write, Failure> {
+        Ok(write)
     }
 
     fn on_write_result(&mut self, _key: Subject, _failure: Option<Failure>, _queued: &mut Vec<(Subject, Requeue)>) {}

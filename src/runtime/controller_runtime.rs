@@ -270,7 +270,7 @@ impl ControllerRuntime {
         Some((running.job.writes.pop_front()?, running))
     }
 
-    pub fn resolve_patch(&mut self, key: Subject, write: Write, hub: &Records, now: Time) -> Option<Write> {
+    pub fn resolve_patch(&mut self, key: Subject, write: Write, hub: &Records, now: Time) -> Result<Write, Failure> {
         self.controller.resolve_patch(key, write, hub, now)
     }
 

@@ -51,6 +51,7 @@ pub enum MemberEvent {
 #[strum(serialize_all = "snake_case")]
 pub enum Failure {
     Conflict,
+    NotFound,
     ApiError,
     Unreachable,
     MissingApi,

@@ -4,8 +4,7 @@ use super::chooser::ChoiceKind;
 use super::env::{Env, Event};
 use super::state::State;
 use super::{calls, staleness};
-use crate::fleet::{Actor, Subject};
-use crate::fleet::{ControllerName, Time};
+use crate::fleet::{Actor, ControllerName, Subject, Time};
 use crate::runtime::{ControllerRuntime, Host, MachineOrder, ReconcileContext, RunningJob, Task};
 use crate::trace::{Fact, Failure};
 
@@ -141,8 +140,7 @@ fn write(state: &mut State<'_>, index: usize, key: Subject) {
         true => Err(Failure::ApiError),
         false => runtime
             .resolve_patch(key, write, state.hub.records(), host.now())
-            .and_then(|write| state.hub.commit(write).ok())
-            .ok_or(Failure::Conflict),
+            .and_then(|write| state.hub.commit(write).map_err(|_| Failure::Conflict)),
     };
     runtime.write_finished(&mut job, result.err(), state.hub.records(), &mut host);
     match result {

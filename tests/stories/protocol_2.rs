@@ -206,8 +206,7 @@ fn a_controller_that_runs_ahead_gets_the_run_of_one_that_tells_its_timer() {
         _ if std::mem::replace(&mut is_done, true) => json!({}),
         _ => write(json!({ "a": 2 })),
     });
-    let greeting = json!({ "protocol": 2, "mode": "controller", "handles": ["workload"], "runs_ahead": true });
-    let ahead = play(greeting, story, move |request| {
+    let ahead = play(running_ahead(), story, move |request| {
         if request["until_ms"].as_i64().unwrap() < AT || std::mem::replace(&mut is_done, true) {
             return json!({});
         }
@@ -228,6 +227,7 @@ fn nonsense_from_a_controller_ends_the_run_with_its_cause() {
         (write(json!({ "nowhere": 1 })), "never was a cluster"),
         (write(json!({ "a": -1 })), "a count goes from 0"),
         (json!({ "assign": {} }), "assign"),
+        (json!({ "writes": [{ "id": 1, "demand": "web", "acknowledge": ["nope"] }] }), "acknowledged `nope`"),
     ] {
         let error = play(controller(), "", move |_| answer.clone()).result.unwrap_err();
         assert!(error.contains(cause), "{error}");
@@ -281,4 +281,28 @@ fn protocol_2_tells_what_protocol_1_leaves_out() {
     ] {
         assert!(second.contains(fact) && !first.contains(fact), "{fact}");
     }
+}
+
+fn running_ahead() -> Value {
+    json!({ "protocol": 2, "mode": "controller", "handles": ["workload"], "runs_ahead": true })
+}
+
+#[test]
+fn a_controller_that_stops_early_with_nothing_to_report_is_refused() {
+    let error = play(running_ahead(), "", |request| json!({ "at_ms": now(request) })).result.unwrap_err();
+    assert!(error.contains("no cycle and no write"), "{error}");
+}
+
+#[test]
+fn a_controller_that_spins_during_a_fault_fails_even_if_the_unavoidable_is_ignored() {
+    let story = "event = [{ at = '0s', action = 'lag', delay = '1s' }]\nexpect.ignore_unavoidable = true";
+    let spins = |request: &Value| json!({ "at_ms": now(request), "cycles": [{ "demand": "web" }] });
+    assert!(!play(running_ahead(), story, spins).run().passed);
+}
+
+#[test]
+fn protocol_1_has_none_of_the_new_fields() {
+    let old = json!({ "protocol": 1, "handles": ["workload"] });
+    let error = play(old, "", |_| json!({ "error": "no" })).result.unwrap_err();
+    assert!(error.contains("need protocol 2"), "{error}");
 }

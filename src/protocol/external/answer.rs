@@ -77,10 +77,15 @@ impl Answer {
 
     pub fn into_decision(
         mut self,
-        (view, demand, now): (&Records, &Demand, Time),
+        view: &Records,
+        demand: &Demand,
+        now: Time,
         conventions: &Conventions,
         notes: &mut Notes,
     ) -> Result<Decision, String> {
+        if let Some(name) = self.acknowledge.iter().flatten().find(|name| view.target_id(name).is_none()) {
+            return Err(format!("it acknowledged `{name:.80}`, and there never was a target of that name"));
+        }
         for (name, reason) in &self.reasons {
             view.target_id(name).into_iter().for_each(|id| notes.add(id, || Note::Remark(reason.clone())));
         }

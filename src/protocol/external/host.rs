@@ -77,7 +77,7 @@ impl<E: External> Scheduler for ExternalScheduler<E> {
         }
         let decided = self.external.answer(cycle, self.built_in.as_mut()).and_then(|answer| {
             let (wake, delegated) = (answer.wake.clone(), answer.origin.is_some());
-            let decision = answer.into_decision((cycle.view, demand, cycle.now), &self.conventions, cycle.notes)?;
+            let decision = answer.into_decision(cycle.view, demand, cycle.now, &self.conventions, cycle.notes)?;
             let is_new =
                 |edit: &Edit| matches!(edit, Edit::MakeCluster { name, .. } if cycle.view.target_id(name).is_none());
             self.clusters_made[demand.id] += u32::from(decision.edits.iter().any(is_new));

@@ -108,8 +108,11 @@ pub struct Decided {
 }
 
 impl Decided {
-    pub fn parse(line: &str, id: u64) -> Result<Self, String> {
+    pub fn parse(line: &str, id: u64, greeting: &Greeting) -> Result<Self, String> {
         let reply: Self = line::parse(line)?;
+        if !greeting.is_protocol_2() && (reply.error.is_some() || reply.acknowledge.is_some()) {
+            return Err("it speaks protocol 1, and `error` and `acknowledge` need protocol 2".to_owned());
+        }
         line::require_id(reply.id, id).map(|()| reply)
     }
 

@@ -57,6 +57,9 @@ impl Greeting {
         Err(match (greeting.protocol, greeting.mode) {
             (other @ (0 | 3..), _) => format!("it speaks protocol {other}, and this fleetsim speaks 1 and 2"),
             (1, Some(_)) => "it speaks protocol 1, and `mode` needs protocol 2".to_owned(),
+            (1, _) if greeting.max_resets.is_some() => {
+                "it speaks protocol 1, and `max_resets` needs protocol 2".to_owned()
+            }
             (2, None) => r#"it speaks protocol 2, which needs a `mode`: "decide" or "controller""#.to_owned(),
             _ if is_controller && greeting.handles(DemandKind::Request) => {
                 "a controller cannot handle requests".to_owned()
@@ -79,7 +82,7 @@ impl Greeting {
         self.runs_ahead == Some(true)
     }
 
-    pub fn is_worn_out(&self, resets: u32) -> bool {
+    pub fn has_reached_max_resets(&self, resets: u32) -> bool {
         self.max_resets.is_some_and(|max| resets >= max.get())
     }
 }

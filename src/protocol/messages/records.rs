@@ -77,11 +77,11 @@ pub struct Target {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     leaving: bool,
     #[serde(flatten)]
-    protocol_2: Option<TargetMore>,
+    protocol_2: Option<TargetV2>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct TargetMore {
+struct TargetV2 {
     /// Protocol 2: what is in use, by the member's last report.
     reported: Amounts,
     /// Protocol 2: what its pending replicas ask for.
@@ -117,7 +117,7 @@ impl Target {
             apis: if let Apis::Only(served) = &report.apis { Some(Arc::clone(served)) } else { None },
             capacity: Amounts::new(catalog, |resource| limit(resource).map(i128::from)),
             leaving: spec.leaving,
-            protocol_2: own_keys.map(|keys| TargetMore {
+            protocol_2: own_keys.map(|keys| TargetV2 {
                 reported: load(catalog, &report.used),
                 pending: load(catalog, &report.pending),
                 own_keys: keys.of_target(view, target),
@@ -276,11 +276,11 @@ pub struct Demand {
     /// The last that was stored, or null.
     memo: Value,
     #[serde(flatten)]
-    protocol_2: Option<DemandMore>,
+    protocol_2: Option<DemandV2>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct DemandMore {
+struct DemandV2 {
     /// Protocol 2: tells it from an earlier demand of the same name.
     incarnation: u32,
     /// Protocol 2: changes whenever the demand or one of its bindings does.
@@ -348,7 +348,7 @@ impl Demand {
             prefer: policy.prefer.iter().map(preference).collect(),
             barred: barred.map(|(id, _)| view.target_name(*id).clone()).collect(),
             memo: demand.memo.get::<Value>().cloned().unwrap_or_default(),
-            protocol_2: own_keys.map(|keys| DemandMore {
+            protocol_2: own_keys.map(|keys| DemandV2 {
                 incarnation: demand.incarnation.0,
                 version: view.placement_version(demand.id).to_string(),
                 rebalances: demand.rebalances,
