@@ -36,7 +36,10 @@ mod scheduler;
 mod trace;
 mod world;
 
-pub use api::{Assignment, Core, Cycle, Demand, DemandKind, Error, Finding, Run, Scenario, Scheduler, Target, WakeOn};
+pub use api::{
+    Assignment, Core, Cycle, Demand, DemandKind, Error, Exploration, Explore, Failure, Finding, Run, Scenario,
+    Scheduler, Target, WakeOn,
+};
 #[doc(hidden)]
 pub use cli::main as simulate_main;
 

@@ -50,6 +50,11 @@ impl Stream {
 pub trait Source {
     /// A number in `0..bound`, and 0 for an empty range.
     fn below(&mut self, bound: u64) -> u64;
+
+    /// The same draw, for a name or a seed. It has too many results to try them all, and `variants` stand for the rest.
+    fn noise(&mut self, bound: u64, _variants: u64) -> u64 {
+        self.below(bound)
+    }
 }
 
 impl dyn Source + '_ {

@@ -59,3 +59,32 @@ fn the_core_decides_alone_and_bad_input_is_an_error() {
     assert!(core.decide("api").is_err());
     assert!(Scenario::parse(fleet).unwrap().set("timing.wach", "1s").run().unwrap_err().to_string().contains("watch"));
 }
+
+/// Takes a demand for done once it has answered for that many replicas.
+struct Forgetful(i64);
+
+impl Scheduler for Forgetful {
+    fn decide(&mut self, cycle: &mut Cycle) -> Assignment {
+        let wanted = cycle.demand().replicas();
+        if std::mem::replace(&mut self.0, wanted) == wanted && wanted > 1 {
+            let mut unchanged = Assignment::new();
+            unchanged.set("a", cycle.targets().map(|it| it.assigned()).sum());
+            return unchanged;
+        }
+        cycle.built_in()
+    }
+}
+
+#[test]
+fn exploring_finds_what_a_run_does_not() {
+    let story = "cluster = [{ name = 'a' }]\nworkload = [{ name = 'web' }]
+        event = [{ at = '5m', action = 'scale', workload = 'web', replicas = 3 }]";
+    let scenario = Scenario::parse(story).unwrap();
+    assert!(scenario.run_with(|| Forgetful(0)).unwrap().passed());
+    let own = scenario.explore().depth(1).run().unwrap();
+    assert!(own.passed() && own.is_exhaustive() && own.runs() > 10, "{own}");
+    let found = scenario.explore().depth(1).run_with(|| Forgetful(0)).unwrap();
+    let failure = found.failures().next().unwrap();
+    assert_eq!(failure.deviations().collect::<Vec<_>>(), ["at 5m, the scheduler's write for `web` fails"]);
+    assert!(Scenario::parse(failure.story()).unwrap().run_with(|| Forgetful(0)).unwrap().passed());
+}

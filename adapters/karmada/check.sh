@@ -25,6 +25,6 @@ expect 1 ' [1-9][0-9]* worse' \
     sweep "$here/stories/varied.toml" --seeds 2 --scheduler-command "$real -plugins '*,-TaintToleration'" --versus "$real"
 
 upstream=$here/../../scenarios/upstream
-expect 0 '2 passed' "$upstream"/karmada-{api,fallback}-wakes-nobody.toml --scheduler-command "$real"
+expect 0 '3 passed' "$upstream"/karmada-{api-wakes-nobody,fallback-wakes-nobody,relabelled-then-deleted}.toml --scheduler-command "$real"
 expect 1 'found 1 on a, 3 on b' "$upstream/karmada-rebalance-repeats.toml" --scheduler-command "$real"
 echo "karmada adapter: ok"

@@ -30,12 +30,13 @@ fn main() {
     }
     let unit = engine::heap_unit();
     println!("heap unit: {:.0} ns", unit * 1e9);
-    let parts: [(&str, Part); 6] = [
+    let parts: [(&str, Part); 7] = [
         ("engine", engine::report),
         ("decisions", decisions::report),
         ("days", runs::days),
         ("scaling", runs::scaling),
         ("sweep", runs::sweep),
+        ("explore", runs::explore),
         ("upstreams", runs::upstreams),
     ];
     for (name, part) in parts.into_iter().filter(|(name, _)| arguments.iter().all(|word| name.contains(word))) {

@@ -95,3 +95,14 @@ pub fn sweep(_unit: f64) {
     let (one, two) = (rate("1"), rate("2"));
     println!("  {one:.0} runs a second on one core, {:.2}x that on two", two / one);
 }
+
+pub fn explore(_unit: f64) {
+    let story = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/three-events.toml");
+    for depth in ["1", "2"] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_simulate"));
+        command.arg("explore").arg(&story).args(["--depth", depth, "--jobs", "1"]);
+        let mut verdict = String::new();
+        let time = seconds(|| verdict = String::from_utf8(command.output().unwrap().stdout).unwrap());
+        println!("  depth {depth}: {time:.2} s, {}", verdict.lines().last().unwrap());
+    }
+}

@@ -2,12 +2,14 @@
 
 mod assignment;
 mod core;
+mod explore;
 mod run;
 mod scenario;
 mod scheduler;
 mod view;
 
 pub use assignment::{Assignment, WakeOn};
+pub use explore::{Exploration, Explore, Failure};
 pub use run::{Finding, Run};
 pub use scenario::{Error, Scenario};
 pub use scheduler::Scheduler;

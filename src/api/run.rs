@@ -47,11 +47,15 @@ impl Run {
 
 impl fmt::Display for Run {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut plain = anstream::StripStream::new(Vec::new());
-        text::write(&Results { runs: vec![self.0.clone()], ..Results::default() }, &mut plain)
-            .map_err(|_| fmt::Error)?;
-        out.write_str(&String::from_utf8_lossy(&plain.into_inner()))
+        plain_text(&Results { runs: vec![self.0.clone()], ..Results::default() }, out)
     }
+}
+
+/// The terminal report, without its colours.
+pub(super) fn plain_text(results: &Results, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let mut plain = anstream::StripStream::new(Vec::new());
+    text::write(results, &mut plain).map_err(|_| fmt::Error)?;
+    out.write_str(&String::from_utf8_lossy(&plain.into_inner()))
 }
 
 impl<'a> Finding<'a> {

@@ -10,6 +10,7 @@ use crate::experiment::{DEFAULT_MAX_BINDINGS, RunConfig};
 use crate::keys::Diagnostic;
 use crate::profiles::registry;
 use crate::protocol::external::{ExternalScheduler, FirstError};
+use crate::results::RunResult;
 use crate::scenario::{self, Plan, Setting};
 use crate::scheduler::Outside;
 
@@ -32,11 +33,11 @@ pub(super) fn bad_input(diagnostic: Diagnostic) -> Error {
 /// A scenario, with the variant, seed and values under which to run it.
 #[derive(Clone, Debug)]
 pub struct Scenario {
-    file: scenario::Scenario,
+    pub(super) file: scenario::Scenario,
     variant: Option<String>,
     settings: Vec<String>,
     seed: Option<u64>,
-    max_bindings: usize,
+    pub(super) max_bindings: usize,
 }
 
 impl Scenario {
@@ -79,9 +80,13 @@ impl Scenario {
         Self { max_bindings, ..self }
     }
 
-    fn play(&self, config: RunConfig<'_>) -> Result<Run, Error> {
+    fn play(&self, config: RunConfig<'_>) -> Result<RunResult, Error> {
         let result = RunConfig { max_bindings: self.max_bindings, ..config }.run();
-        result.map(Run::new).map_err(|why| Error(format!("{why}; `Scenario::max_bindings` raises the limit")))
+        result.map_err(|why| Error(format!("{why}; `Scenario::max_bindings` raises the limit")))
+    }
+
+    pub(super) fn settings(&self) -> Result<Vec<Setting>, Error> {
+        self.settings.iter().map(|text| Setting::parse("set", text).map_err(bad_input)).collect()
     }
 
     pub(super) fn plan(&self) -> Result<Plan, Error> {
@@ -96,20 +101,26 @@ impl Scenario {
                 return Err(bad_input(error.suggest(chosen.unwrap_or_default(), variants.iter().copied().flatten())));
             }
         };
-        let settings: Result<Vec<Setting>, Diagnostic> =
-            self.settings.iter().map(|text| Setting::parse("set", text)).collect();
-        let plan = settings.and_then(|settings| self.file.plan(variant, &settings)).map_err(bad_input)?;
+        let plan = self.file.plan(variant, &self.settings()?).map_err(bad_input)?;
         Ok(Plan { seed: self.seed.unwrap_or(plan.seed), ..plan })
     }
 
     /// Runs it under its own profile.
     pub fn run(&self) -> Result<Run, Error> {
-        self.play(RunConfig::new(&self.plan()?))
+        self.play(RunConfig::new(&self.plan()?)).map(Run::new)
     }
 
     /// Runs it with your scheduler. `make` is called at the start, and again whenever the scheduler restarts.
     pub fn run_with<S: Scheduler + 'static>(&self, make: impl Fn() -> S) -> Result<Run, Error> {
-        let (plan, error) = (self.plan()?, FirstError::default());
+        self.play_with(RunConfig::new(&self.plan()?), &make).map(Run::new)
+    }
+
+    pub(super) fn play_with<S: Scheduler + 'static>(
+        &self,
+        config: RunConfig<'_>,
+        make: &impl Fn() -> S,
+    ) -> Result<RunResult, Error> {
+        let (plan, error) = (config.plan, FirstError::default());
         let host = || {
             Box::new(ExternalScheduler::new(
                 Adapter(make()),
@@ -118,7 +129,7 @@ impl Scenario {
                 Rc::clone(&error),
             )) as Box<dyn crate::scheduler::Scheduler>
         };
-        let result = self.play(RunConfig::new(&plan).with_scheduler(Outside::Core(&host)));
+        let result = self.play(config.with_scheduler(Outside::Core(&host)));
         error.take().map_or(result, |why| Err(Error(format!("the scheduler failed: {why}"))))
     }
 }

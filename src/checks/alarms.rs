@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use crate::fleet::Time;
 
+#[derive(Clone)]
 pub struct Alarms<K>(BinaryHeap<Reverse<(Time, K)>>);
 
 impl<K: Ord> Default for Alarms<K> {

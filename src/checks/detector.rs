@@ -22,7 +22,7 @@ impl DetectorContext<'_> {
     }
 }
 
-pub trait Detector {
+pub trait Detector: dyn_clone::DynClone {
     /// Takes in the facts of one event. The context shows the state after it.
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>);
 
@@ -44,3 +44,5 @@ pub trait Detector {
 
     fn finish(&mut self, end: Time, context: &DetectorContext<'_>) -> Vec<Finding>;
 }
+
+dyn_clone::clone_trait_object!(Detector);

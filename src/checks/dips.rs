@@ -17,7 +17,7 @@ pub struct Dip {
     pub lowest_share: Moment,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Dips {
     /// What it wanted when it was last met, or less if it has wanted less since. A scale-up under way is no dip.
     met: IdMap<DemandId, Replicas>,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::fleet::{Finding, Time};
 
 /// Findings, and which of them are still going on.
+#[derive(Clone)]
 pub struct Episodes<K> {
     findings: Vec<Finding>,
     open: BTreeMap<K, usize>,

@@ -26,6 +26,7 @@ pub trait LastingState: Ord + Copy {
 }
 
 /// Its findings are avoidable if the control plane was also free of faults for that long.
+#[derive(Clone)]
 pub struct AfterGrace<S> {
     since: BTreeMap<S, Time>,
     alarms: Alarms<S>,

@@ -5,7 +5,7 @@ use crate::fleet::{Duration, Metrics, TargetId, Time};
 use crate::trace::{ChangedBy, Fact};
 use crate::world::Truth;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct MetricsCollector {
     metrics: Metrics,
     missing: i128,

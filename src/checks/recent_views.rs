@@ -18,7 +18,7 @@ enum OldValue {
     Wanted(Replicas),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct RecentViews {
     now: Time,
     /// Each with the time until which a controller may still believe it.

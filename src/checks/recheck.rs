@@ -8,7 +8,7 @@ use crate::trace::Fact;
 /// How long after a change they are judged again.
 const DELAY: Duration = Duration::seconds(10);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Recheck {
     demands: BTreeSet<DemandId>,
     due: Option<Time>,

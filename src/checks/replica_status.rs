@@ -41,7 +41,7 @@ pub struct StatusChange {
     pub has_moved: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct StatusTracker {
     statuses: IdMap<DemandId, ReplicaStatus>,
     touched: Vec<DemandId>,

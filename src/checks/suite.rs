@@ -24,6 +24,7 @@ pub struct CheckResults {
     pub undecided_breaches: Vec<DemandId>,
 }
 
+#[derive(Clone)]
 pub struct Checks {
     deadlines: Deadlines,
     recent_views: RecentViews,

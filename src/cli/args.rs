@@ -6,7 +6,8 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use super::destination::Destination;
 use crate::experiment::DEFAULT_MAX_BINDINGS;
-use crate::fleet::{Duration, FindingKind};
+use crate::experiment::explore::Limits;
+use crate::fleet::{Cause, Duration, FindingKind};
 use crate::import::alternatives;
 use crate::profiles::registry;
 use crate::results::Partition;
@@ -38,6 +39,9 @@ pub enum Command {
         after_help = "Example:\n  simulate sweep story.toml --seeds 1000 --vary capacity_scale=1,1.25,1.5 --out reports/sweep"
     )]
     Sweep(SweepArgs),
+    /// Try the orderings and control-plane faults that a story does not mention
+    #[command(after_help = "Example:\n  simulate explore story.toml --depth 1 --out reports/explore")]
+    Explore(ExploreArgs),
     /// Join the partitions of a sweep
     #[command(after_help = "Example:\n  simulate merge parts/* --out reports/sweep")]
     Merge(MergeArgs),
@@ -99,7 +103,18 @@ pub struct Selection {
     pub jobs: Option<u16>,
 }
 
-#[derive(Debug, Args)]
+impl Selection {
+    /// How to run a story that was found with these schedulers.
+    pub fn advice(&self) -> &'static str {
+        match (&self.scheduler_command, &self.versus) {
+            (None, None) => "",
+            (Some(_), None) => " Run it with the same --scheduler-command.",
+            (_, Some(_)) => " Run it with the same schedulers on both sides.",
+        }
+    }
+}
+
+#[derive(Debug, Default, Args)]
 pub struct Reporting {
     /// What to print on standard output
     #[arg(long, value_enum, default_value_t)]
@@ -145,11 +160,35 @@ pub struct SweepArgs {
     /// Run only the Kth of N slices, from 1. `merge` joins their --out folders
     #[arg(long, value_name = "K/N", conflicts_with_all = ["baseline", "save_baseline"])]
     pub partition: Option<Partition>,
+    /// Group the failing runs by root cause, and shrink one of each into DIR/failures
+    #[arg(long)]
+    pub shrink: bool,
     #[command(flatten)]
     pub reporting: Reporting,
     /// Let warnings fail
     #[arg(long)]
     pub strict: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct ExploreArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// The most deviations in one run
+    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.depth)]
+    pub depth: u32,
+    /// The most runs of each story
+    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.runs, value_parser = value_parser!(u64).range(1..=MAX_RUNS))]
+    pub runs: u64,
+    /// The longest that a watch event is held back
+    #[arg(long, value_name = "TIME", default_value_t = Limits::DEFAULT.max_lag)]
+    pub max_lag: Duration,
+    /// What to print on standard output
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Also write the report into this folder, and each failure as a scenario
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -168,6 +207,9 @@ pub struct ShrinkArgs {
     /// Keep a finding of this kind [default: the worst surprise]
     #[arg(long, value_name = "KIND")]
     pub kind: Option<FindingKind>,
+    /// Keep a finding with this cause
+    #[arg(long, value_name = "CAUSE")]
+    pub cause: Option<Cause>,
     #[command(flatten)]
     pub destination: Destination,
 }

@@ -32,6 +32,8 @@ pub struct Executor {
     own: Decider,
     versus: Option<(Decider, Strictness)>,
     max_bindings: usize,
+    /// Of a program that had nothing to decide.
+    has_warned: AtomicBool,
 }
 
 impl Executor {
@@ -62,9 +64,10 @@ impl Executor {
         let strictness = if selection.same { Strictness::Same } else { Strictness::NoWorse };
         let other = |command: &str| (if command == BUILT_IN { Decider::BuiltIn } else { program(command) }, strictness);
         Ok(Self {
-            own: selection.scheduler_command.as_deref().map_or(Decider::BuiltIn, program),
+            own: selection.scheduler_command.as_deref().filter(|it| *it != BUILT_IN).map_or(Decider::BuiltIn, program),
             versus: selection.versus.as_deref().map(other),
             max_bindings: selection.max_bindings,
+            has_warned: AtomicBool::new(false),
         })
     }
 
@@ -90,7 +93,7 @@ impl Executor {
         let max_bindings = self.max_bindings;
         let config = RunConfig { max_bindings, ..config };
         let Decider::Program(program) = decider else { return run_catching_panics(config) };
-        let (plan, seed, summary_only) = (config.plan, config.seed, config.summary_only);
+        let RunConfig { plan, seed, pins, summary_only, .. } = config;
         let scheduler_error =
             |why: String| RunError::Scheduler { run: label(&plan.name, plan.variant.as_ref()), seed, why };
         let facts = RunFacts {
@@ -107,8 +110,15 @@ impl Executor {
                 .map_err(scheduler_error)?
         };
         let result = play(config)?;
+        if !self.has_warned.load(Ordering::Relaxed)
+            && !plan.demands.iter().any(|it| program.handles(it.record.kind()))
+            && !self.has_warned.swap(true, Ordering::Relaxed)
+        {
+            let run = label(&plan.name, plan.variant.as_ref());
+            output::warn(&format!("{run}: the program handles none of its demands, so the profile decided them all"));
+        }
         if !summary_only
-            && play(RunConfig { seed, summary_only: true, max_bindings, ..RunConfig::new(plan) })?.digest
+            && play(RunConfig { seed, pins, summary_only: true, max_bindings, ..RunConfig::new(plan) })?.digest
                 != result.digest
         {
             let advice =

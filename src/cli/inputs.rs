@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::CommandFactory;
 use rayon::prelude::*;
@@ -22,6 +23,8 @@ pub struct Inputs {
     pub files: Vec<PathBuf>,
     pub plans: Vec<Plan>,
     pub file_of_plan: Vec<PathBuf>,
+    /// Empty unless it was loaded with [`Sweeps::KeepScenarios`].
+    pub scenario_of_plan: Vec<Arc<Scenario>>,
     pub errors: Vec<InputError>,
 }
 
@@ -30,6 +33,8 @@ pub struct Inputs {
 pub enum Sweeps {
     Ignore,
     Validate,
+    /// As `Ignore`, for a command that writes stories back.
+    KeepScenarios,
 }
 
 pub fn settings(selection: &Selection) -> Result<Vec<Setting>, Diagnostic> {
@@ -74,7 +79,8 @@ impl Inputs {
             plans
         };
         let planned: Vec<_> = scenarios.par_iter().map(plan_all).collect();
-        for ((path, _), plans) in scenarios.into_iter().zip(planned) {
+        for ((path, scenario), plans) in scenarios.into_iter().zip(planned) {
+            let scenario = scenario.ok().filter(|_| sweeps == Sweeps::KeepScenarios).map(Arc::new);
             let mut printed = Printed::default();
             for plan in plans {
                 match plan {
@@ -82,6 +88,7 @@ impl Inputs {
                         printed.warn(&plan);
                         inputs.plans.push(plan);
                         inputs.file_of_plan.push(path.clone());
+                        inputs.scenario_of_plan.extend(scenario.clone());
                     }
                     Err(error) if printed.is_new(&error) => inputs.errors.push(report_error(&error, &path)),
                     Err(_) => {}

@@ -7,6 +7,8 @@ mod destination;
 mod executor;
 mod exit;
 mod explain;
+mod explore;
+mod failure_files;
 mod files;
 mod import;
 mod inputs;
@@ -34,6 +36,7 @@ pub fn main() -> ExitCode {
     let command = || match &cli.command {
         None => run::run(&cli.run),
         Some(Command::Sweep(args)) => sweep::sweep(args),
+        Some(Command::Explore(args)) => explore::explore(args),
         Some(Command::Merge(args)) => merge::merge(args),
         Some(Command::Shrink(args)) => shrink::shrink(args),
         Some(Command::Explain(args)) => explain::explain(args),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::args::{Format, Reporting};
 use super::exit::{CommandError, Status};
 use super::files::{self, OutputFile};
-use super::{output, partition};
+use super::{failure_files, output, partition};
 use crate::keys::{self, Diagnostic};
 use crate::report::{charts, html, json, junit, markdown, text};
 use crate::results::{Baseline, Results, RunDetails};
@@ -21,6 +21,7 @@ pub struct Publisher<'a> {
     args: &'a Reporting,
     baseline: Option<Baseline>,
     allow_missing: bool,
+    inputs: Vec<PathBuf>,
 }
 
 fn render(format: Format, results: &Results, out: &mut dyn Write) -> io::Result<()> {
@@ -71,7 +72,7 @@ impl<'a> Publisher<'a> {
         args.baseline.iter().chain(&args.save_baseline).try_for_each(|path| require_own_file(path, args, &[]))?;
         args.save_baseline.iter().try_for_each(|path| OutputFile::probe(path))?;
         args.out.iter().try_for_each(|folder| OutputFile::probe(&folder.join(JSON_FILE)))?;
-        Ok(Self { args, baseline, allow_missing: args.allow_missing || narrowed })
+        Ok(Self { args, baseline, allow_missing: args.allow_missing || narrowed, inputs: inputs.to_vec() })
     }
 
     /// `outputs` are kept along with the report's own files, once all of them are whole.
@@ -83,6 +84,7 @@ impl<'a> Publisher<'a> {
     ) -> Result<Status, CommandError> {
         if (self.baseline.is_some() || self.args.save_baseline.is_some()) && !results.is_partial() {
             let present = Baseline::of(&results).map_err(Diagnostic::new)?;
+            self.baseline.iter().for_each(|earlier| earlier.accept(&mut results));
             results.comparison = self.baseline.map(|earlier| present.compare(&earlier, self.allow_missing));
             if results.comparison.as_ref().is_some_and(|comparison| comparison.compared == 0) {
                 output::warn("the baseline has none of these runs, so nothing was compared");
@@ -98,6 +100,10 @@ impl<'a> Publisher<'a> {
         if self.args.save_baseline.is_some() && !results.is_whole() {
             output::warn("the baseline was not saved, because some runs are missing");
         }
+        let stories = match &self.args.out {
+            Some(folder) => failure_files::write(folder, &self.inputs, &mut results, &mut outputs)?,
+            None => 0,
+        };
         let printed = output::print(|out| render(self.args.format, &results, out));
         let charts = if self.args.out.is_some() { charts::sweep(results.points()) } else { Vec::new() };
         if let Some(folder) = &self.args.out {
@@ -115,7 +121,10 @@ impl<'a> Publisher<'a> {
             }
         }
         outputs.into_iter().try_for_each(OutputFile::keep)?;
-        self.args.out.iter().for_each(|folder| remove_leftovers(folder, &results, charts.len()));
+        if let Some(folder) = &self.args.out {
+            remove_leftovers(folder, &results, charts.len());
+            failure_files::remove_after(folder, stories, &self.inputs, &results);
+        }
         printed.map(|()| match () {
             () if results.is_partial() || !results.broken.is_empty() => Status::Broken,
             () if !results.errors.is_empty() => Status::BadInput,

@@ -8,26 +8,39 @@ use super::output;
 use crate::experiment::{self, Goal, RunConfig, Shrunk};
 use crate::fleet::Finding;
 use crate::keys::Diagnostic;
-use crate::report::{counted, printable, sentence, versus};
-use crate::results::{Failure, FindingStatus, label};
+use crate::report::counted;
+use crate::results::{Failure, FindingStatus};
 use crate::scenario::Plan;
+
+fn is_wanted(args: &ShrinkArgs, finding: &Finding) -> bool {
+    args.kind.is_none_or(|kind| kind == finding.kind) && args.cause.is_none_or(|cause| cause == finding.cause)
+}
+
+/// What `--kind` and `--cause` ask for, in words.
+fn wanted(args: &ShrinkArgs) -> Option<String> {
+    let kind = args.kind.map(|kind| kind.to_string());
+    match args.cause {
+        Some(cause) => Some(format!("{} with the cause {cause}", kind.as_deref().unwrap_or("finding"))),
+        None => kind,
+    }
+}
 
 /// What makes the first plan that is worse than the other side so. Findings come before other differences.
 fn difference<'a>(plans: &'a [Plan], args: &ShrinkArgs, executor: &Executor) -> Result<(&'a Plan, Goal), CommandError> {
     for plan in plans {
         let result = executor.run(RunConfig::new(plan))?;
         let mut surprises = result.worst_findings().into_iter().filter(|it| it.status == FindingStatus::Surprise);
-        let finding = surprises.find(|it| args.kind.is_none_or(|kind| kind == it.finding.kind));
+        let finding = surprises.find(|it| is_wanted(args, &it.finding));
         let unmet = result.failures.iter().find(|it| ![Failure::VERSUS, Failure::SAME].contains(&&*it.check));
         let placement =
             result.versus.iter().flat_map(|versus| &versus.placements).next().filter(|_| args.selection.same);
         let other = unmet.cloned().map(Goal::Unmet).or(placement.cloned().map(Goal::Placement));
         let finding = finding.map(|it| Goal::Finding(Box::new(it.finding.clone())));
-        if let Some(goal) = finding.or(other.filter(|_| args.kind.is_none())) {
+        if let Some(goal) = finding.or(other.filter(|_| wanted(args).is_none())) {
             return Ok((plan, goal));
         }
     }
-    let what = args.kind.map_or("is no worse than the other side".to_owned(), |kind| {
+    let what = wanted(args).map_or("is no worse than the other side".to_owned(), |kind| {
         format!("gives no {kind} that the other side lacks")
     });
     Err(nothing_to_shrink(plans, &what).into())
@@ -49,15 +62,15 @@ fn worst_finding<'a>(
     for plan in plans {
         let result = executor.run(RunConfig::new(plan))?;
         let mut new = result.worst_findings().into_iter().filter(|it| it.status != FindingStatus::AlreadySo);
-        let reported = new.find(|it| args.kind.is_none_or(|kind| kind == it.finding.kind));
+        let reported = new.find(|it| is_wanted(args, &it.finding));
         worst.extend(reported.map(|reported| (reported.status, plan, reported.finding.clone())));
     }
     let (status, plan, finding) =
         worst.into_iter().min_by_key(|(status, _, finding)| (*status, !finding.avoidable)).ok_or_else(|| {
-            let kind = args.kind.map_or("finding".to_owned(), |kind| kind.to_string());
+            let kind = wanted(args).unwrap_or("finding".to_owned());
             nothing_to_shrink(plans, &format!("gives no {kind}"))
         })?;
-    if status != FindingStatus::Surprise && args.kind.is_none() {
+    if status != FindingStatus::Surprise && wanted(args).is_none() {
         output::warn(&format!("seed {} gives no surprise, so a finding that the scenario allows is shrunk", plan.seed));
     }
     Ok((plan, Goal::Finding(Box::new(finding))))
@@ -71,25 +84,16 @@ pub fn shrink(args: &ShrinkArgs) -> Result<Status, CommandError> {
         let choose = if args.selection.versus.is_some() { difference } else { worst_finding };
         let (plan, goal) = choose(&plans, args, &executor)?;
         let draft = scenario.draft(plan.variant.as_deref(), &inputs::settings(&args.selection)?)?;
-        let Shrunk { mut draft, plan: small, shown, .. } =
-            experiment::shrink(draft, plan, &goal, &|config| executor.run(config))
-                .map_err(|why| CommandError::broken("cannot shrink", why))?;
-        let (description, tag) = match &shown {
-            Goal::Finding(finding) => (sentence(finding), format!(" [{}: {}]", finding.kind, finding.cause)),
-            Goal::Unmet(failure) => (failure.to_string(), String::new()),
-            Goal::Placement(placements) => (versus::placements(placements), String::new()),
-        };
-        draft.describe(&description);
-        let origin = printable(&format!("{}, seed {}", label(&plan.name, plan.variant.as_ref()), plan.seed));
-        let needs = match (&args.selection.scheduler_command, &args.selection.versus) {
-            (None, None) => "",
-            (Some(_), None) => " Run it with the same --scheduler-command.",
-            (_, Some(_)) => " Run it with the same schedulers on both sides.",
-        };
-        args.destination.write(&format!("# Shrunk from {origin}.{needs}\n{}", draft.to_toml()))?;
-        let sizes = [(small.script.len(), "event"), (small.targets.len(), "target"), (small.demands.len(), "demand")];
+        let shrunk = experiment::shrink(draft, plan, &goal, &|config| executor.run(config))
+            .map_err(|why| CommandError::broken("cannot shrink", why))?;
+        let Shrunk { plan: small, shown, .. } = &shrunk;
+        let events = small.script.len() + small.pins.len();
+        let sizes = [(events, "event"), (small.targets.len(), "target"), (small.demands.len(), "demand")];
         let sizes = sizes.map(|(count, noun)| counted(count, noun)).join(", ");
-        output::inform(&format!("{sizes}: {description}{tag}"));
+        let tag = shown.finding().map(|it| format!(" [{}: {}]", it.kind, it.cause)).unwrap_or_default();
+        let summary = format!("{sizes}: {}{tag}", shown.sentence());
+        args.destination.write(&shrunk.into_toml(plan, args.selection.advice()))?;
+        output::inform(&summary);
         Ok(Status::Passed)
     })
 }

@@ -41,9 +41,14 @@ fn grid(args: &SweepArgs) -> Result<(Grid, Vec<InputError>), CommandError> {
         arguments: &arguments,
     };
     let versus = selection.versus.as_ref().map_or(String::new(), |other| format!(" {other:?} {}", selection.same));
-    let mut grid =
-        Grid::new(&format!("{} {} {:?}{versus}", env!("CARGO_PKG_VERSION"), args.strict, selection.scheduler_command));
-    grid.layout.versus = selection.versus.is_some();
+    let shrink = if args.shrink { " shrink" } else { "" };
+    let mut grid = Grid::new(&format!(
+        "{} {} {:?}{versus}{shrink}",
+        env!("CARGO_PKG_VERSION"),
+        args.strict,
+        selection.scheduler_command
+    ));
+    (grid.layout.versus, grid.layout.groups) = (selection.versus.is_some(), args.shrink);
     let mut errors: Vec<InputError> = Vec::new();
     for (path, scenario) in inputs::load_scenarios(selection)? {
         let earlier = grid.plans.len();
@@ -76,6 +81,7 @@ pub fn sweep(args: &SweepArgs) -> Result<Status, CommandError> {
             grid: &grid,
             runner: &|config| executor.run(config),
             strict: args.strict,
+            advice: args.selection.advice(),
             interrupted: &INTERRUPTED,
             on_run: &|| bar.inc(1),
         };

@@ -4,6 +4,7 @@ use crate::fleet::{BindingState, Change, Demand, Duration, Records, Subject};
 use crate::runtime::{Controller, Job, Op, ReconcileContext, Requeue};
 
 /// Holds the function that says how long the demand's bindings stay after they are unscheduled.
+#[derive(Clone)]
 pub struct DelayedDeletionController<F>(pub F);
 
 /// Whether the change could let a rollout go on.
@@ -17,7 +18,7 @@ pub fn is_progress(change: &Change) -> bool {
     }
 }
 
-impl<F: Fn(&Records, &Demand) -> Duration> Controller for DelayedDeletionController<F> {
+impl<F: Fn(&Records, &Demand) -> Duration + Clone> Controller for DelayedDeletionController<F> {
     fn watches(&self, view: &Records, change: &Change) -> bool {
         let Subject::Demand(id) = change.subject() else { return false };
         // A demand can reach the cache after its bindings.

@@ -70,6 +70,7 @@ fn by_budget(view: &Records, demand: &Demand, binding: &Binding) -> EvictionVerd
     }
 }
 
+#[derive(Clone)]
 pub struct EvictionController {
     rules: PerKind<Arc<dyn EvictionRules>>,
     /// How many rounds the drain of each target has had.

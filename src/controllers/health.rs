@@ -22,6 +22,7 @@ impl HealthConfig {
     }
 }
 
+#[derive(Clone)]
 pub struct HealthController(pub HealthConfig);
 
 impl HealthController {

@@ -5,12 +5,15 @@
 
 use super::scheduling::SchedulingController;
 use crate::fleet::{Change, DemandId, DemandKind, Notes, Records, Replicas, Subject, TargetId, Time};
-use crate::runtime::{Controller, ControllerConfig, EventContext, Job, QueueConfig, ReconcileContext, Requeue, Write};
+use crate::runtime::{
+    Controller, ControllerConfig, EventContext, Job, Occasion, QueueConfig, ReconcileContext, Requeue, Write,
+};
 use crate::scheduler::{Decision, HostedScheduler, WriteResult};
 use crate::trace::{Fact, Failure};
 use rustc_hash::FxHashSet;
 use strum::VariantArray;
 
+#[derive(Clone)]
 pub struct HostingController {
     built_in: SchedulingController,
     hosted: Box<dyn HostedScheduler>,
@@ -119,11 +122,11 @@ impl Controller for HostingController {
     fn unassume(
         &mut self,
         key: Subject,
-        stored: bool,
+        occasion: Occasion,
         cache: &mut Records,
         now: Time,
         queued: &mut Vec<(Subject, Requeue)>,
     ) {
-        self.built_in.unassume(key, stored, cache, now, queued);
+        self.built_in.unassume(key, occasion, cache, now, queued);
     }
 }

@@ -22,7 +22,7 @@ pub enum Step {
     RemoveFinalizer,
 }
 
-pub trait LeaveRules {
+pub trait LeaveRules: Clone {
     fn next_step(&self, view: &Records, target: &Target, progress: Progress) -> Step;
 
     /// How often it looks again while it waits, beside what wakes it.
@@ -36,6 +36,7 @@ pub trait LeaveRules {
     }
 }
 
+#[derive(Clone)]
 pub struct LifecycleController<R> {
     rules: R,
     leaving: BTreeMap<TargetId, Progress>,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::fleet::{Binding, BindingId, Change, Demand, Duration, Policy, Records, Replicas, Subject, Time};
 use crate::runtime::{Controller, EventContext, Job, ReconcileContext, Requeue};
 
-pub trait MigrationRules {
+pub trait MigrationRules: Clone {
     /// How long the policy's replicas may stay pending before they count as stuck. Absent: they never do.
     fn stuck_after(&self, policy: &Policy) -> Option<Duration>;
 
@@ -41,6 +41,7 @@ impl Pending<'_> {
     }
 }
 
+#[derive(Clone)]
 pub struct MigrationController<R> {
     rules: R,
     batches: Batches,

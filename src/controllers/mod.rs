@@ -9,5 +9,6 @@ pub mod hosting;
 pub mod lifecycle;
 pub mod migration;
 pub mod provisioner;
+mod reservations;
 pub mod scheduling;
 pub mod sync;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::fleet::{Change, Duration, Origin, Records, Subject, TargetId, Time};
 use crate::runtime::{Controller, EventContext, Job, MachineOrder, ReconcileContext, Requeue};
 
+#[derive(Clone)]
 pub struct Provisioner {
     keep_unrecorded: Option<Duration>,
     /// Since when each machine has had neither a record nor a binding.

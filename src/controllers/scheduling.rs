@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use super::reservations::Reservations;
 
 use crate::fleet::{
     Binding, Change, Demand, DemandId, Finalizer, Finalizers, Notes, Origin, PerKind, Records, Replicas, Subject,
     Target, TargetId, Time,
 };
-use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue, Write};
+use crate::runtime::{Controller, EventContext, Job, Occasion, Op, ReconcileContext, Requeue, Write};
 use crate::scheduler::{BindTarget, Cycle, Decision, Edit, Recheck, Scheduler, WakeEvent};
 use crate::trace::Fact;
 
@@ -26,6 +26,11 @@ pub trait SchedulingRules {
     /// Turns a decision's ops into writes. Here they are one, which fails if the demand or any of its bindings has changed.
     fn store(&self, view: &Records, demand: &Demand, ops: Vec<Op>, requeue: Requeue) -> Job {
         Job::writing(Write { ops, precondition: Some((demand.id, view.placement_version(demand.id))) }, requeue)
+    }
+
+    /// Whether a decision's room stays reserved until the cache shows it, and not just until the hub has answered.
+    fn reserves_until_seen(&self) -> bool {
+        false
     }
 
     /// Whether a deleted demand stays on the hub until its bindings are gone.
@@ -57,12 +62,12 @@ impl BindingSafeguards {
     }
 }
 
+#[derive(Clone)]
 pub struct SchedulingController {
     scheduler: Box<dyn Scheduler>,
     rules: PerKind<Arc<dyn SchedulingRules>>,
     bindings: BindingSafeguards,
-    /// Room that other workers must leave alone until the demand's decision is stored.
-    reservations: FxHashMap<DemandId, Vec<(TargetId, Replicas)>>,
+    reservations: Reservations,
     /// Kept between events to spare its allocation.
     woken: Vec<DemandId>,
 }
@@ -81,22 +86,13 @@ fn is_notable(change: &Change) -> bool {
     }
 }
 
-fn reservation(edit: &Edit) -> Option<(TargetId, Replicas)> {
-    let (target, replicas) = match edit {
-        Edit::Bind { place: BindTarget::Known(target), replicas, .. } => (*target, (*replicas)?),
-        Edit::Resize { binding, replicas } => (binding.target, (*replicas)? - binding.room_held()),
-        _ => return None,
-    };
-    (replicas > 0).then_some((target, replicas))
-}
-
 impl SchedulingController {
     pub fn new(
         scheduler: Box<dyn Scheduler>,
         rules: PerKind<Arc<dyn SchedulingRules>>,
         bindings: BindingSafeguards,
     ) -> Self {
-        Self { scheduler, rules, bindings, reservations: FxHashMap::default(), woken: Vec::new() }
+        Self { scheduler, rules, bindings, reservations: Reservations::default(), woken: Vec::new() }
     }
 
     fn ask_whom_to_wake(&mut self, event: WakeEvent<'_>, context: &mut EventContext<'_>) {
@@ -115,10 +111,7 @@ impl SchedulingController {
             edits: decision.edits.len(),
             notes,
         });
-        let reservations: Vec<(TargetId, Replicas)> = decision.edits.iter().filter_map(reservation).collect();
-        if !reservations.is_empty() {
-            self.reservations.insert(demand.id, reservations);
-        }
+        self.reservations.add(demand.id, &decision.edits);
         self.store(view, demand, decision, now)
     }
 
@@ -253,35 +246,25 @@ impl Controller for SchedulingController {
 
     fn assume(&mut self, key: Subject, cache: &mut Records) {
         let Subject::Demand(id) = key else { return };
-        self.reservations
-            .get(&id)
-            .into_iter()
-            .flatten()
-            .for_each(|(target, replicas)| cache.reserve(id, *target, *replicas));
+        self.reservations.of(id).iter().for_each(|(target, replicas)| cache.reserve(id, *target, *replicas));
     }
 
     fn assumed(&self) -> Vec<(DemandId, TargetId, Replicas)> {
-        self.reservations
-            .iter()
-            .flat_map(|(id, all)| all.iter().map(|(target, count)| (*id, *target, *count)))
-            .collect()
+        self.reservations.all()
     }
 
-    /// After a stored write, its bindings hold the room. A failed write frees the room that was reserved for it.
     fn unassume(
         &mut self,
         key: Subject,
-        stored: bool,
+        occasion: Occasion,
         cache: &mut Records,
         now: Time,
         queued: &mut Vec<(Subject, Requeue)>,
     ) {
-        let Subject::Demand(id) = key else { return };
-        for (target, replicas) in self.reservations.remove(&id).unwrap_or_default() {
-            cache.reserve(id, target, -replicas);
-            if !stored {
-                self.scheduler.wake(cache, WakeEvent::RoomReturned(target), now, &mut self.woken);
-            }
+        let Some(id) = key.demand().filter(|id| !self.reservations.of(*id).is_empty()) else { return };
+        let waits_for_cache = self.rules[cache.demand_kind(id)].reserves_until_seen();
+        for target in self.reservations.end(id, occasion, waits_for_cache, cache) {
+            self.scheduler.wake(cache, WakeEvent::RoomReturned(target), now, &mut self.woken);
         }
         // The demand itself is retried anyway. Two that woke each other at once would never back off.
         self.woken.sort_unstable();

@@ -11,7 +11,7 @@ use crate::fleet::{Duration, Time};
 /// Ranks lie below every sequence number, so ranked events go first at their instant.
 const FIRST_SEQUENCE: u64 = 1 << 32;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Entry<E> {
     at: Time,
     order: u64,
@@ -39,7 +39,7 @@ impl<E> PartialEq for Entry<E> {
 impl<E> Eq for Entry<E> {}
 
 /// Hands out events in time order. Events of one instant come in the order in which they were scheduled.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Engine<E> {
     now: Time,
     sequence: u64,

@@ -12,7 +12,7 @@ struct Link<E> {
 }
 
 /// The events of the next few seconds, which most events are. Each slot is a circular list, stored by its last link.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Wheel<E> {
     last: Box<[u32; SLOTS]>,
     occupied: [u64; 64],

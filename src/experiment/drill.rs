@@ -9,6 +9,7 @@ use crate::scenario::Plan;
 use crate::world::Truth;
 
 /// What runs where, by demand.
+#[derive(Clone)]
 pub struct PlacementSnapshot(Vec<(DemandId, TargetId, Replicas)>);
 
 impl PlacementSnapshot {

@@ -3,6 +3,7 @@
 use crate::fleet::{Demand, Stats, Time};
 use crate::scenario::{Action, Plan, PlannedEvent};
 
+#[derive(Clone)]
 pub struct EventLimit {
     converging: u64,
     /// Work that cannot succeed is retried until the run ends, at well under one event a second for each record.
@@ -27,13 +28,13 @@ impl EventLimit {
         let cost = |event: &PlannedEvent| match &event.action {
             Action::Demands(demands, _) => demands.len() as u64 * fleet.min(10),
             Action::Targets(targets, _) => 1 + targets.declared.len() as u64 * (1 + bindings / fleet.max(1)),
-            Action::ControlPlane(_) => 1 + bindings,
+            Action::ControlPlane(_) | Action::Deviate(_) => 1 + bindings,
         };
         let chaos = plan.chaos.iter().map(|chaos| {
             let each = match chaos.event.action {
                 Action::Demands(..) => fleet.min(10),
                 Action::Targets(..) => 1 + bindings / fleet.max(1),
-                Action::ControlPlane(_) => 1 + bindings,
+                Action::ControlPlane(_) | Action::Deviate(_) => 1 + bindings,
             };
             each.saturating_mul(
                 1 + ((chaos.until - chaos.event.at).as_millis() / chaos.every.as_millis()).unsigned_abs(),

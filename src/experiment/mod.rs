@@ -1,21 +1,29 @@
-//! Running plans: one run, a sweep of many, shrinking a failure, and watching a run to explain it.
+//! Running plans: one run, a sweep of many, exploring, shrinking a failure, and watching a run to explain it.
 
 pub mod already_so;
 mod binding_limit;
 mod drill;
 mod expectations;
+pub mod explore;
+mod goal;
+pub mod groups;
 pub mod imported_hub;
 mod limit;
+mod monitor;
 mod observe;
+mod playing;
+mod roots;
 mod run;
 mod runner;
 mod shrink;
 mod state;
 pub mod sweep;
 pub mod versus;
+mod warnings;
 
 pub use binding_limit::{DEFAULT_MAX_BINDINGS, TooManyBindings, require_few_bindings};
+pub use goal::Goal;
 pub use observe::{details, explain};
 pub use run::RunConfig;
 pub use runner::{RunError, Runner, run_catching_panics};
-pub use shrink::{Goal, Shrunk, shrink};
+pub use shrink::{Shrunk, shrink};

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{RunConfig, TooManyBindings};
 use crate::results::{RunResult, label};
+use crate::scenario::Plan;
 
 /// Carries out a run, with whichever scheduler the user chose.
 pub type Runner<'a> = &'a (dyn Fn(RunConfig<'_>) -> Result<RunResult, RunError> + Sync);
@@ -32,9 +33,12 @@ impl RunError {
 }
 
 pub fn run_catching_panics(config: RunConfig<'_>) -> Result<RunResult, RunError> {
-    let plan = config.plan;
+    catch_panics(config.plan, || config.run())
+}
+
+pub fn catch_panics<T>(plan: &Plan, play: impl FnOnce() -> Result<T, TooManyBindings>) -> Result<T, RunError> {
     let too_large = |why: TooManyBindings| RunError::TooLarge { run: label(&plan.name, plan.variant.as_ref()), why };
-    catch_unwind(AssertUnwindSafe(|| config.run().map_err(too_large))).map_err(|payload| {
+    catch_unwind(AssertUnwindSafe(|| play().map_err(too_large))).map_err(|payload| {
         let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         RunError::Panic(text.unwrap_or("no message").to_owned())
     })?

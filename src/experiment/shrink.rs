@@ -2,48 +2,28 @@
 
 use rayon::prelude::*;
 
-use super::{RunConfig, RunError, Runner};
-use crate::fleet::{Finding, Records, Subject, Time};
-use crate::results::{Failure, FindingStatus, Placements, RunResult};
+use super::{Goal, RunConfig, RunError, Runner};
+use crate::fleet::{Records, Subject, Time};
+use crate::report::printable;
+use crate::results::{RunResult, label};
 use crate::scenario::{self, Action, ChaosEvent, Draft, Plan, Simplification};
 use crate::trace::Fact;
 use crate::world::Focus;
-
-/// What a smaller scenario has to keep.
-#[derive(Clone, Debug)]
-pub enum Goal {
-    /// With `--versus`, on this side only.
-    Finding(Box<Finding>),
-    /// An expectation that only the other side of `--versus` meets.
-    Unmet(Failure),
-    /// Any demand that ends otherwise than on the other side.
-    Placement(Placements),
-}
-
-impl Goal {
-    /// The goal as `result` shows it, if it does.
-    fn shown_by(&self, result: &RunResult) -> Option<Self> {
-        match self {
-            Self::Finding(goal) => {
-                let own = result.findings.iter().filter(|it| match result.versus {
-                    Some(_) => it.status == FindingStatus::Surprise,
-                    None => it.status != FindingStatus::AlreadySo,
-                });
-                own.map(|it| &it.finding)
-                    .find(|it| is_same_failure(it, goal))
-                    .map(|it| Self::Finding(Box::new(it.clone())))
-            }
-            Self::Unmet(goal) => result.failures.iter().find(|it| it.check == goal.check).cloned().map(Self::Unmet),
-            Self::Placement(_) => result.versus.as_ref()?.placements.first().cloned().map(Self::Placement),
-        }
-    }
-}
 
 pub struct Shrunk {
     pub draft: Draft,
     pub plan: Plan,
     pub result: RunResult,
     pub shown: Goal,
+}
+
+impl Shrunk {
+    /// `advice` says how to run it.
+    pub fn into_toml(mut self, origin: &Plan, advice: &str) -> String {
+        self.draft.describe(&self.shown.sentence());
+        let origin = printable(&format!("{}, seed {}", label(&origin.name, origin.variant.as_ref()), origin.seed));
+        format!("# Shrunk from {origin}.{advice}\n{}", self.draft.to_toml())
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,18 +42,13 @@ struct Search<'a> {
     best: Shrunk,
 }
 
-/// The same failure: of that kind and cause, and still avoidable if it was.
-fn is_same_failure(finding: &Finding, goal: &Finding) -> bool {
-    (finding.kind, finding.cause) == (goal.kind, goal.cause) && (finding.avoidable || !goal.avoidable)
-}
-
 fn attempt(draft: Draft, goal: &Goal, runner: Runner<'_>) -> Result<Option<Shrunk>, RunError> {
     let Ok(plan) = draft.plan() else { return Ok(None) };
     let result = match runner(RunConfig { summary_only: true, ..RunConfig::new(&plan) }) {
         Err(RunError::Panic(_) | RunError::TooLarge { .. }) => return Ok(None),
         other => other?,
     };
-    Ok(goal.shown_by(&result).map(|shown| Shrunk { draft, plan, result, shown }))
+    Ok(goal.shown_by(&plan, &result, runner)?.map(|shown| Shrunk { draft, plan, result, shown }))
 }
 
 impl Search<'_> {
@@ -149,10 +124,15 @@ fn chaos_events(plan: &Plan, runner: Runner<'_>) -> Result<(Vec<ChaosEvent>, Tim
     Ok((chaos_events, run.ended_at))
 }
 
-pub fn shrink(draft: Draft, plan: &Plan, goal: &Goal, runner: Runner<'_>) -> Result<Shrunk, ShrinkError> {
+/// The same run, with its chaos written out as events.
+pub fn unrolled(draft: Draft, plan: &Plan, keep_expectations: bool, runner: Runner<'_>) -> Result<Draft, RunError> {
     let (chaos_events, end) = chaos_events(plan, runner)?;
+    Ok(scenario::unroll(draft, plan, &chaos_events, end, keep_expectations))
+}
+
+pub fn shrink(draft: Draft, plan: &Plan, goal: &Goal, runner: Runner<'_>) -> Result<Shrunk, ShrinkError> {
     let keep_expectations = matches!(goal, Goal::Unmet(_));
-    let unrolled = scenario::unroll(draft, plan, &chaos_events, end, keep_expectations);
+    let unrolled = unrolled(draft, plan, keep_expectations, runner)?;
     unrolled.plan().map_err(|error| ShrinkError::Unwritable(error.message().to_owned()))?;
     let best = attempt(unrolled, goal, runner)?.ok_or(ShrinkError::Vanished)?;
     let mut search = Search { goal, runner, best };

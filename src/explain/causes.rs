@@ -6,6 +6,8 @@ use crate::fleet::{Duration, Finding, Time};
 /// A trigger may be logged this long after the start of the finding that it caused.
 const TRIGGER_WINDOW: Duration = Duration::seconds(2);
 
+const LISTED_DEVIATIONS: usize = 3;
+
 fn describe(entry: &Entry) -> String {
     let Entry { line, .. } = entry;
     let actor = if matches!(entry.role, Role::Decision | Role::Skip | Role::NotQueued) { "the scheduler " } else { "" };
@@ -46,6 +48,8 @@ pub fn because(finding: &Finding, all: &[Entry], is_demand: bool) -> Vec<String>
         .filter(after);
     let mut steps: Vec<usize> =
         [target_trigger, trigger, cycle, assigned, blocked, not_queued, latest].into_iter().flatten().collect();
+    let deviations = (0..entries.len()).rev().filter(|position| entries[*position].role == Role::Deviation);
+    steps.extend(deviations.take(LISTED_DEVIATIONS));
     steps.sort_unstable();
     steps.dedup();
     let mut because: Vec<String> = steps.iter().map(|position| describe(&entries[*position])).collect();
@@ -61,6 +65,7 @@ pub fn because(finding: &Finding, all: &[Entry], is_demand: bool) -> Vec<String>
         because.push(match (queued, cycle) {
             (true, _) => format!("{} was queued, but no cycle ran after that{until}", finding.subject),
             (false, None) => format!("no watcher queued {}; no cycle ran after that{until}", finding.subject),
+            (false, Some(position)) if entries[position].line.times > 1 => format!("no other cycle ran{until}"),
             (false, Some(_)) => format!("nothing queued {} again; no other cycle ran{until}", finding.subject),
         });
     }

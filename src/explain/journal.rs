@@ -20,6 +20,8 @@ pub enum Role {
     Skip,
     /// Something that a controller could not do.
     Blocked,
+    /// A step that was pinned to go otherwise.
+    Deviation,
     Detail,
 }
 
@@ -54,7 +56,7 @@ impl Journal {
         match entry.role {
             Role::Trigger | Role::Decision => self.repeatable.clear(),
             Role::Blocked | Role::Skip | Role::Queued => return self.add_repeatable(entry),
-            Role::NotQueued | Role::Detail => {}
+            Role::NotQueued | Role::Deviation | Role::Detail => {}
         }
         self.entries.push(entry);
         self.entries.len() - 1

@@ -3,9 +3,11 @@
 mod causes;
 mod chart_recorder;
 mod decisions;
+mod deviations;
 mod journal;
 mod story_builder;
 mod words;
 
 pub use chart_recorder::ChartRecorder;
+pub use deviations::deviation;
 pub use story_builder::StoryBuilder;

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::journal::{Entry, Journal, Role};
-use super::{causes, decisions, words};
+use super::{causes, decisions, deviations, words};
 use crate::fleet::{
     Actor, Change, ControllerName, DemandId, Finding, Name, Notes, Outcome, Records, Replicas, Subject, TargetId, Time,
+    Verb,
 };
 use crate::results::{Explanation, Story, VerdictRow, Verdicts};
 use crate::trace::Fact;
@@ -106,7 +107,16 @@ impl StoryBuilder {
         };
         let entry = |by: &'static str, role: Role, text: String| Entry::new(at, by, role, text);
         let (other, entry) = match fact {
-            Fact::Action { verb, subject: None, ended } => {
+            Fact::Deviated { step, deviation, change, .. } => (
+                None,
+                entry(
+                    "deviation",
+                    Role::Deviation,
+                    deviations::deviation(step, *deviation, change.as_deref(), records),
+                ),
+            ),
+            Fact::Merged { step, .. } => (None, entry("deviation", Role::Detail, deviations::merged(step, records))),
+            Fact::Action { verb: verb @ (Verb::Restart | Verb::Lag | Verb::ApiErrors), subject: None, ended } => {
                 (None, entry("scenario", Role::Detail, words::control_plane_fault(*verb, *ended).to_owned()))
             }
             Fact::Action { verb, subject: Some(Subject::Target(id)), ended } => {
@@ -290,8 +300,10 @@ impl StoryBuilder {
         if !is_mine {
             return;
         }
-        let mut text =
-            notes.error.as_ref().map_or_else(|| words::outcome(outcome), |error| format!("gave up: {error}"));
+        let mut text = notes
+            .error
+            .as_ref()
+            .map_or_else(|| words::outcome(outcome), |error| format!("gave up: {}", error.trim_end_matches('.')));
         if outcome == Outcome::Skipped {
             self.journal.add(Entry::new(at, "scheduler", Role::Skip, text));
             return;

@@ -64,6 +64,33 @@ impl Change {
         }
     }
 
+    /// This change and the next to the same record, as one. Absent if they are to different records, as they are if
+    /// the name has been deleted and used again.
+    pub fn merged_with(&self, next: &Self) -> Option<Self> {
+        match (self, next.clone()) {
+            (Self::Target { old, new: first, gone: false }, Self::Target { new, gone, .. }) if first.id == new.id => {
+                Some(Self::Target { old: old.clone(), new, gone })
+            }
+            (Self::Demand { old, new: first, gone: false }, Self::Demand { new, gone, .. }) if first.id == new.id => {
+                Some(Self::Demand { old: old.clone(), new, gone })
+            }
+            (Self::Binding { old, new: first, .. }, Self::Binding { new, gone, .. }) if first.id == new.id => {
+                Some(Self::Binding { old: *old, new, gone })
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the record both came and went.
+    pub fn is_void(&self) -> bool {
+        matches!(
+            self,
+            Self::Target { old: None, gone: true, .. }
+                | Self::Demand { old: None, gone: true, .. }
+                | Self::Binding { old: None, gone: true, .. }
+        )
+    }
+
     /// A binding's subject is its demand.
     pub fn subject(&self) -> Subject {
         match self {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
-use super::{Finalizer, Name, Replicas, Time};
+use super::{Aspect, Finalizer, Name, Replicas, Time};
 
 #[derive(
     Clone,
@@ -172,6 +172,12 @@ pub struct Detail {
     /// Only a note has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excuse: Option<Excuse>,
+    /// The change that woke nobody, or the rule that is broken.
+    #[serde(skip)]
+    pub aspect: Option<Aspect>,
+    /// A target on which unplaced replicas would fit.
+    #[serde(skip)]
+    pub room_on: Option<Name>,
 }
 
 /// One episode of one thing going wrong for one subject.

@@ -2,11 +2,13 @@
 
 mod actor;
 mod api;
+mod aspect;
 mod binding;
 mod budget;
 mod catalog;
 mod change;
 mod demand;
+mod deviation;
 mod filter_cache;
 mod finalizer;
 mod finding;
@@ -61,4 +63,6 @@ pub use time::{Delay, Duration, Time};
 pub use verb::Verb;
 pub use verdict::{EvictionResult, EvictionVerdict};
 
+pub use aspect::Aspect;
+pub use deviation::{Deviation, Hold, Step, StepKind};
 pub use policy_edit::PolicyEdit;

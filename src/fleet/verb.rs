@@ -33,4 +33,11 @@ pub enum Verb {
     Restart,
     Lag,
     ApiErrors,
+    DelayEvent,
+    DelayOwnWrite,
+    MergeEvents,
+    FailWrite,
+    LoseReply,
+    RestartAfter,
+    PickAnother,
 }

@@ -192,6 +192,7 @@ impl<T: Choice> Format for T {
 choice!(Mode, "mode");
 choice!(SortOrder, "order");
 choice!(RecordKind, "kind");
+choice!(crate::fleet::StepKind, "step");
 choice!(Verb, "action");
 choice!(Metric, "metric");
 choice!(Stat, "statistic");

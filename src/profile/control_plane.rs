@@ -32,7 +32,11 @@ impl<T: SchedulingRules + SyncRules + EvictionRules + Send + Sync> DemandRules f
 
 struct StandardRules;
 
-impl SchedulingRules for StandardRules {}
+impl SchedulingRules for StandardRules {
+    fn reserves_until_seen(&self) -> bool {
+        true
+    }
+}
 
 impl SyncRules for StandardRules {
     fn empties_leaving_members(&self) -> bool {

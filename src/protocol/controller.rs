@@ -15,13 +15,14 @@ use crate::scheduler::{Decision, HostedScheduler, Turn, WriteResult};
 const LONGEST_STEP: Duration = Duration::minutes(60);
 
 /// What the program has said of one demand, and the simulation has yet to take.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Outbox {
     cycles: VecDeque<Answer>,
     /// Each with the demand that the program had in mind.
     writes: VecDeque<(Incarnation, Patch)>,
 }
 
+#[derive(Clone)]
 pub struct RemoteController {
     session: SharedSession,
     run: RunFacts,

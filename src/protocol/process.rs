@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use super::peer::Peer;
 
 const MAX_LINE_LENGTH: u64 = 16 << 20;
-const KEPT_ERROR_BYTES: usize = 2000;
+/// Enough for the first line of a Go panic, which comes before its stack.
+const KEPT_ERROR_BYTES: usize = 8000;
 const SHOWN_CHARS: usize = 4000;
 /// How long a program has to exit once it is asked to.
 const EXIT_GRACE: Duration = Duration::from_millis(300);

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use super::controller::RemoteController;
@@ -13,12 +13,15 @@ use super::messages::records::RunFacts;
 use super::peer::Peer;
 use super::process::Process;
 use super::session::Session;
+use crate::fleet::{DemandKind, PerKind};
 use crate::scheduler::{Outside, SchedulerFactory};
 
 /// Keeps a process for each worker that has needed one.
 pub struct Program {
     connect: Box<dyn Fn() -> Result<Box<dyn Peer>, String> + Sync>,
     idle: Mutex<Vec<Session>>,
+    /// By its first greeting.
+    handled: OnceLock<PerKind<bool>>,
 }
 
 impl Program {
@@ -28,7 +31,12 @@ impl Program {
     }
 
     pub fn over(connect: impl Fn() -> Result<Box<dyn Peer>, String> + Sync + 'static) -> Self {
-        Self { connect: Box::new(connect), idle: Mutex::default() }
+        Self { connect: Box::new(connect), idle: Mutex::default(), handled: OnceLock::new() }
+    }
+
+    /// False until it has been started.
+    pub fn handles(&self, kind: DemandKind) -> bool {
+        self.handled.get().is_some_and(|handled| handled[kind])
     }
 
     /// Gives `play` a way to make the scheduler, at the start and after each restart.
@@ -41,6 +49,7 @@ impl Program {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let waiting = idle().pop();
         let session = waiting.map_or_else(|| Session::greet((self.connect)()?), Ok)?;
+        self.handled.get_or_init(|| PerKind::from_fn(|kind| session.greeting.handles(kind)));
         let (mode, session, error) = (session.greeting.mode, Rc::new(RefCell::new(session)), FirstError::default());
         let reset = || {
             session.borrow_mut().resets += 1;

@@ -8,6 +8,7 @@ use crate::fleet::{Change, DemandId, Incarnation, Name, Records, Subject, Time};
 use crate::scheduler::WriteResult;
 use crate::scheduler::own_keys::OwnKeys;
 
+#[derive(Clone)]
 enum Unsent {
     /// The record is read when the event is sent, so the changes of one instant come as one event.
     Changed(Subject),
@@ -15,7 +16,7 @@ enum Unsent {
     Written(u64, WriteResult),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Watch {
     unsent: Vec<Unsent>,
     changed: FxHashSet<Subject>,

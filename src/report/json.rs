@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::results::{BrokenRun, Comparison, InputError, Results, RunResult, Story, Sweep};
+use crate::results::{BrokenRun, Comparison, Explored, FailureGroup, InputError, Results, RunResult, Story, Sweep};
 
 const FORMAT: u32 = 1;
 
@@ -14,6 +14,10 @@ struct Report<'a> {
     format: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     runs: Option<&'a [RunResult]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explored: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failures: Option<&'a [FailureGroup]>,
     #[serde(flatten)]
     sweep: Option<&'a Sweep>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -29,10 +33,21 @@ pub fn pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
+fn total(stories: &[Explored]) -> Value {
+    json!({
+        "runs": stories.iter().map(|it| it.runs).sum::<u64>(),
+        "depth": stories.iter().map(|it| it.depth).max().unwrap_or(0),
+        "exhaustive": !stories.is_empty() && stories.iter().all(|it| it.exhaustive),
+        "exhausted_depth": stories.iter().map(|it| it.exhausted_depth).min().unwrap_or(0),
+        "stories": stories,
+    })
+}
+
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    let Results { runs, sweep, errors, broken, comparison } = results;
-    let runs = sweep.is_none().then_some(&runs[..]);
-    pretty(&Report { format: FORMAT, runs, sweep: sweep.as_ref(), errors, broken, baseline: comparison.as_ref() }, out)
+    let Results { runs, sweep, explored, groups, errors, broken, comparison } = results;
+    let runs = (sweep.is_none() && explored.is_none()).then_some(&runs[..]);
+    let (explored, failures, baseline) = (explored.as_deref().map(total), groups.as_deref(), comparison.as_ref());
+    pretty(&Report { format: FORMAT, runs, explored, failures, sweep: sweep.as_ref(), errors, broken, baseline }, out)
 }
 
 pub fn write_stories(stories: &[(RunResult, Story)], out: &mut dyn Write) -> io::Result<()> {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{phrases, printable, versus};
+use super::{groups, phrases, printable, versus};
 use crate::results::Results;
 
 /// The first line is the message.
@@ -54,7 +54,12 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     for point in results.points().iter().filter(|point| point.runs > 0) {
         let details = phrases::point_details(point).into_iter().map(|(word, text)| format!("{word}: {text}"));
         let lines: Vec<String> = [phrases::failure_rate(point)].into_iter().chain(details).collect();
-        cases.push((&point.key.scenario, case(&point.key.label(), failure(point.failed > 0), &lines)));
+        cases.push((&point.key.scenario, case(&point.key.label(), failure(!point.passed()), &lines)));
+    }
+    for it in results.explored.iter().flatten() {
+        let own = results.groups().iter().filter(|group| it.has_any(std::slice::from_ref(group)));
+        let lines: Vec<String> = own.map(groups::headline).chain([groups::reach(it)]).collect();
+        cases.push((&it.scenario, case(&it.label(), failure(it.has_any(results.groups())), &lines)));
     }
     cases.extend(results.errors.iter().map(|it| ("input", case(&it.file, error, std::slice::from_ref(&it.message)))));
     cases.extend(

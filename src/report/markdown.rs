@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::{counted, drill, phrases, truncated, versus};
-use crate::results::{Comparison, Difference, FindingStatus, Point, Results, RunResult};
+use super::{counted, drill, groups, phrases, truncated, versus};
+use crate::results::{Comparison, Difference, Explored, FailureGroup, FindingStatus, Point, Results, RunResult};
 
-/// Five sections of this many bytes stay under GitHub's 65,536 characters for a comment.
-const SECTION_BYTES: usize = 12_000;
+/// Six sections of this many bytes stay under GitHub's 65,536 characters for a comment.
+const SECTION_BYTES: usize = 10_500;
 const MAX_TEXT_LENGTH: usize = 300;
 
 /// Entities keep markup from being read, and `<code>` keeps names from becoming links and mentions.
@@ -90,9 +90,17 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         results.errors.iter().map(|it| format!("{}: {}", it.file, it.message.lines().next().unwrap_or_default()));
     let errors = errors.chain(results.broken.iter().map(phrases::broken)).map(|text| format!("- {}", code(&text)));
     section("### Errors\n\n", errors.collect(), out)?;
+    let group = |(it, lines): (&FailureGroup, Vec<(&'static str, String)>)| {
+        details(&format!("{}, {}", groups::status_word(it), groups::headline(it)), lines.into_iter())
+    };
+    section("### Failures by cause\n\n", groups::entries(results.groups()).into_iter().map(group).collect(), out)?;
+    let search = |it: &Explored| {
+        details(&it.label(), [("reach", groups::reach(it))].into_iter().chain(groups::unmet(it).map(|it| ("note", it))))
+    };
+    section("### Explored\n\n", results.explored.iter().flatten().map(search).collect(), out)?;
     results.comparison.iter().try_for_each(|it| comparison(it, out))?;
 
-    let failed_points = results.points().iter().filter(|point| point.failed > 0);
+    let failed_points = results.points().iter().filter(|point| !point.passed());
     let failed_points =
         failed_points.map(|point| details(&point.key.label(), phrases::point_details(point).into_iter().rev()));
     section(
@@ -119,7 +127,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let mut points: Vec<&Point> = results.points().iter().filter(|point| point.runs > 0).collect();
     points.sort_by_key(|point| point.failed == 0);
     let row = |point: &Point| {
-        let verdict = if results.is_partial() && point.failed == 0 { "partial" } else { mark(point.failed == 0) };
+        let verdict = if results.is_partial() && point.failed == 0 { "partial" } else { mark(point.passed()) };
         let findings = counted(point.findings.values().sum::<u64>(), "finding");
         format!("| {verdict} | {} | {} | {findings} |", code(&point.key.label()), phrases::failure_rate(point))
     };

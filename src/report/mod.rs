@@ -3,6 +3,7 @@
 pub mod charts;
 pub mod csv;
 mod drill;
+mod groups;
 pub mod html;
 pub mod json;
 pub mod junit;

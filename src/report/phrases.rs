@@ -98,16 +98,24 @@ pub fn verdict(results: &Results) -> String {
     let points = sweep.map_or(String::new(), |sweep| format!(" at {}", counted(sweep.points.len(), "point")));
     let notes = [
         results.versus().map(versus_counts),
+        results.groups.as_ref().filter(|_| sweep.is_some() && failed > 0).map(|groups| {
+            let known = groups.iter().filter(|it| it.accepted).count();
+            let known = if known > 0 { format!(", {known} known") } else { String::new() };
+            format!("{}{known}", counted(groups.len(), "group"))
+        }),
         (!results.errors.is_empty()).then(|| format!("{} in the input", counted(results.errors.len(), "error"))),
         (!results.broken.is_empty()).then(|| format!("{} broke down", counted(results.broken.len(), "run"))),
         (results.regressions() > 0).then(|| counted(results.regressions(), "regression")),
         sweep.and_then(|sweep| sweep.partition).map(|partition| format!("partition {partition} only")),
         results.is_partial().then(|| {
             let why = if results.broken.is_empty() { "was interrupted" } else { "stopped early" };
-            format!("PARTIAL: the sweep {why}")
+            format!("PARTIAL: the {} {why}", if sweep.is_some() { "sweep" } else { "search" })
         }),
     ];
-    let counts = format!("{}{points}: {} passed, {failed} failed", counted(runs, "run"), runs - failed);
+    let counts = match &results.explored {
+        Some(explored) => super::groups::verdict(explored, super::groups::entries(results.groups()).len()),
+        None => format!("{}{points}: {} passed, {failed} failed", counted(runs, "run"), runs - failed),
+    };
     notes.into_iter().flatten().fold(counts, |text, note| format!("{text}; {note}"))
 }
 

@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::phrases::{self, FindingLine};
-use super::{counted, drill, printable, truncated, versus};
-use crate::results::{BaselineStatus, Comparison, Difference, FindingStatus, Results, RunResult, Sweep};
+use super::{counted, drill, groups, printable, truncated, versus};
+use crate::results::{
+    BaselineStatus, Comparison, Difference, Explored, FailureGroup, FindingStatus, Results, RunResult, Sweep,
+};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -17,6 +19,8 @@ const LISTED_IN_A_DRILL: usize = 5;
 const LISTED_DIFFERENCES: usize = 40;
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    groups::entries(results.groups()).iter().try_for_each(|(it, details)| group(it, details, out))?;
+    results.explored.iter().try_for_each(|it| explored(it, results.groups(), out))?;
     let width = widest(results.runs.iter().map(RunResult::label));
     results.runs.iter().try_for_each(|it| run(it, width, out))?;
     results.sweep.iter().try_for_each(|it| sweep(it, out))?;
@@ -24,7 +28,10 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{BAD}BROKE{BAD:#} {}", printable(&phrases::broken(broken)))?;
     }
     results.comparison.iter().try_for_each(|it| comparison(it, out))?;
-    let (style, gap) = (if results.passed() { GOOD } else { BAD }, if results.counts().0 == 0 { "" } else { "\n" });
+    let (style, gap) = (
+        if results.passed() { GOOD } else { BAD },
+        if results.counts().0 == 0 && results.explored.is_none() { "" } else { "\n" },
+    );
     writeln!(out, "{gap}{style}{}{style:#}", phrases::verdict(results))
 }
 
@@ -52,12 +59,44 @@ fn run(run: &RunResult, width: usize, out: &mut dyn Write) -> io::Result<()> {
     phrases::failures(&run.failures).iter().try_for_each(|text| detail(BAD, "unmet", text, out))
 }
 
+fn group(group: &FailureGroup, details: &[(&str, String)], out: &mut dyn Write) -> io::Result<()> {
+    let style = if group.accepted { QUIET } else { BAD };
+    writeln!(out, "{style}{:5}{style:#} {}", groups::status_word(group), printable(&groups::headline(group)))?;
+    details.iter().try_for_each(|(word, text)| detail(QUIET, word, text, out))?;
+    // The story of a search is the user's own, and its deviations are shown already.
+    if let Some(story) =
+        group.story.as_ref().filter(|_| group.file.is_none() && group.deviations.is_none() && !group.accepted)
+    {
+        writeln!(out)?;
+        story.lines().try_for_each(|line| writeln!(out, "{}", format!("      {}", printable(line)).trim_end()))?;
+    }
+    writeln!(out)
+}
+
+fn explored(all: &[Explored], failures: &[FailureGroup], out: &mut dyn Write) -> io::Result<()> {
+    let width = widest(all.iter().map(Explored::label));
+    for it in all {
+        let (style, verdict) = match (it.has_any(failures), it.exhaustive) {
+            (true, _) => (BAD, "FAIL"),
+            (false, true) => (GOOD, "pass"),
+            (false, false) => (QUIET, "part"),
+        };
+        writeln!(out, "{style}{verdict}{style:#}  {:width$}  {}", printable(&it.label()), groups::reach(it))?;
+        groups::unmet(it).iter().try_for_each(|text| detail(QUIET, "note", text, out))?;
+    }
+    match failures.iter().any(|it| it.file.is_none()) {
+        true => writeln!(out, "{QUIET}--out DIR writes each failure as a scenario.{QUIET:#}"),
+        false => Ok(()),
+    }
+}
+
 fn sweep(sweep: &Sweep, out: &mut dyn Write) -> io::Result<()> {
     let width = widest(sweep.points.iter().map(|point| point.key.label()));
     for point in sweep.points.iter().filter(|point| point.runs > 0) {
         let (style, verdict) = match (point.failed, sweep.partial) {
             (0, false) => (GOOD, "pass"),
             (0, true) => (QUIET, "part"),
+            _ if point.is_accepted => (QUIET, "same"),
             _ => (BAD, "FAIL"),
         };
         writeln!(

@@ -34,6 +34,9 @@ struct Entry {
     avoidable: BTreeMap<FindingKind, u64>,
     /// For a sweep's point, the means.
     metrics: BTreeMap<Metric, f64>,
+    /// For a point of `sweep --shrink`: the ids of its groups of failures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    groups: Option<BTreeSet<String>>,
     #[serde(skip)]
     tolerance: Tolerance,
 }
@@ -48,7 +51,8 @@ impl Entry {
     fn of_run(run: &RunResult) -> Self {
         let metrics = Metric::VARIANTS.iter().map(|metric| (*metric, run.metrics.get(*metric))).collect();
         let (findings, avoidable, tolerance) = (BTreeMap::new(), BTreeMap::new(), run.tolerance.clone());
-        let mut entry = Self { seeds: None, digest: run.digest.clone(), findings, avoidable, metrics, tolerance };
+        let mut entry =
+            Self { seeds: None, digest: run.digest.clone(), findings, avoidable, metrics, groups: None, tolerance };
         for finding in run.findings.iter().map(|reported| &reported.finding) {
             let found = entry.findings.entry(finding.kind).or_default().entry(finding.cause).or_default();
             found.count += 1;
@@ -72,6 +76,7 @@ impl Entry {
             findings: point.causes.iter().map(|(kind, causes)| (*kind, counted(causes))).collect(),
             avoidable: point.avoidable.clone(),
             metrics: point.metrics.iter().map(|(metric, spread)| (*metric, spread.mean)).collect(),
+            groups: point.groups.as_ref().map(|groups| groups.keys().cloned().collect()),
             tolerance: point.tolerance.clone(),
         }
     }
@@ -82,6 +87,15 @@ impl Entry {
 
     /// Each as its status, what it is about, and its value before and now.
     fn differences(&self, before: &Self) -> Vec<(BaselineStatus, String, String, String)> {
+        if let Some((now, then)) = self.groups.as_ref().zip(before.groups.as_ref()) {
+            let line = |standing: BaselineStatus, id: &String, before: &str, after: &str| {
+                (standing, format!("group {id}"), before.to_owned(), after.to_owned())
+            };
+            let new = now.difference(then).map(|id| line(BaselineStatus::Worse, id, "absent", "present"));
+            return new
+                .chain(then.difference(now).map(|id| line(BaselineStatus::Better, id, "present", "absent")))
+                .collect();
+        }
         let mut all: Vec<(BaselineStatus, String, String, String)> = Vec::new();
         let show =
             |count: u64, entry: &Self| entry.seeds.map_or(count.to_string(), |runs| format!("{count} in {runs} runs"));
@@ -130,11 +144,26 @@ impl Entry {
     }
 }
 
+fn entry_name(point: &Point) -> String {
+    format!("{} (sweep)", point.key.label())
+}
+
 impl Baseline {
+    /// Marks the groups of failures that it has for every point where they came up, and the points that have no others.
+    pub fn accept(&self, results: &mut Results) {
+        let mut unknown: BTreeSet<String> = BTreeSet::new();
+        for point in results.sweep.iter_mut().flat_map(|sweep| &mut sweep.points) {
+            let known = self.entries.get(&entry_name(point)).and_then(|entry| entry.groups.as_ref());
+            let ids = || point.groups.iter().flat_map(BTreeMap::keys);
+            let new: Vec<String> = ids().filter(|id| known.is_none_or(|known| !known.contains(*id))).cloned().collect();
+            point.is_accepted = ids().next().is_some() && new.is_empty();
+            unknown.extend(new);
+        }
+        results.groups.iter_mut().flatten().for_each(|group| group.accepted = !unknown.contains(&group.id));
+    }
     pub fn of(results: &Results) -> Result<Self, String> {
         let runs = results.runs.iter().map(|run| (run.label(), Entry::of_run(run)));
-        let points =
-            results.points().iter().map(|point| (format!("{} (sweep)", point.key.label()), Entry::of_point(point)));
+        let points = results.points().iter().map(|point| (entry_name(point), Entry::of_point(point)));
         let mut entries: BTreeMap<String, Entry> = BTreeMap::new();
         for (label, entry) in runs.chain(points) {
             if entries.insert(label.clone(), entry).is_some() {

@@ -3,6 +3,7 @@
 mod baseline;
 mod comparison;
 mod failure;
+mod groups;
 mod report;
 mod run;
 mod story;
@@ -12,6 +13,7 @@ mod versus;
 pub use baseline::Baseline;
 pub use comparison::{BaselineStatus, Comparison, Difference};
 pub use failure::Failure;
+pub use groups::{Explored, FailureGroup};
 pub use report::{InputError, Results};
 pub use run::{EndState, FindingStatus, LowPoint, Move, ReportedFinding, RunResult, label};
 

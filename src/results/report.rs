@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::comparison::Comparison;
+use super::groups::{Explored, FailureGroup};
 use super::run::RunResult;
 use super::sweep::{BrokenRun, Point, Sweep};
 use super::versus::VersusCounts;
@@ -14,11 +15,14 @@ pub struct InputError {
     pub message: String,
 }
 
-/// Has either runs or a sweep.
+/// Has runs, a sweep or searches.
 #[derive(Clone, Debug, Default)]
 pub struct Results {
     pub runs: Vec<RunResult>,
     pub sweep: Option<Sweep>,
+    pub explored: Option<Vec<Explored>>,
+    /// Absent unless failures were grouped.
+    pub groups: Option<Vec<FailureGroup>>,
     pub errors: Vec<InputError>,
     pub broken: Vec<BrokenRun>,
     pub comparison: Option<Comparison>,
@@ -31,6 +35,11 @@ impl Results {
 
     pub fn is_partial(&self) -> bool {
         self.sweep.as_ref().is_some_and(|sweep| sweep.partial)
+            || self.explored.iter().flatten().any(|it| it.is_interrupted)
+    }
+
+    pub fn groups(&self) -> &[FailureGroup] {
+        self.groups.as_deref().unwrap_or_default()
     }
 
     /// How many runs there were, and how many of them failed.
@@ -54,7 +63,11 @@ impl Results {
     }
 
     pub fn passed(&self) -> bool {
-        self.counts().1 == 0 && self.regressions() == 0 && self.is_whole()
+        self.runs.iter().all(|run| run.passed)
+            && self.points().iter().all(Point::passed)
+            && self.groups().iter().all(|it| it.accepted)
+            && self.regressions() == 0
+            && self.is_whole()
     }
 
     /// Whether every run that was asked for has a result.

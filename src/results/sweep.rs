@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::groups::FailureGroup;
 use super::run::label;
 use super::versus::VersusCounts;
 use crate::fleet::{Cause, FindingKind, Metric, Metrics, Name, Stats, Tolerance};
@@ -49,6 +50,9 @@ pub struct Layout {
     /// Whether each run is compared with one under another scheduler.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub versus: bool,
+    /// Whether failing runs are grouped and shrunk.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub groups: bool,
 }
 
 impl Layout {
@@ -134,6 +138,12 @@ pub struct Row {
     pub broken: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub versus: Option<VersusCounts>,
+    /// The ids of its groups of failures.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<String>,
+    /// Those of them of which it is the first run in its partition.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub examples: Vec<FailureGroup>,
 }
 
 /// An estimate with its 95% interval.
@@ -184,6 +194,12 @@ pub struct Point {
     pub paired: Option<Paired>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub versus: Option<VersusCounts>,
+    /// How many of its runs are in each group of failures.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<BTreeMap<String, u64>>,
+    /// Whether the baseline has all of those groups, so that its failed runs fail nothing.
+    #[serde(rename = "accepted", skip_serializing_if = "std::ops::Not::not")]
+    pub is_accepted: bool,
     /// How many runs gave warnings, and the first of those.
     pub warned: u64,
     pub warning: Option<String>,
@@ -194,6 +210,12 @@ pub struct Point {
     /// Equal for the points of one file. Names are not, since two files may share one.
     #[serde(skip)]
     pub family: usize,
+}
+
+impl Point {
+    pub fn passed(&self) -> bool {
+        self.failed == 0 || self.is_accepted
+    }
 }
 
 /// Where along a numeric path every run passes, with the other paths fixed.

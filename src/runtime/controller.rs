@@ -41,8 +41,19 @@ pub struct ReconcileContext<'a> {
     pub with_notes: bool,
 }
 
+/// A moment at which an assumption about a key may have to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// The hub has answered a write for it.
+    Answered(Option<Failure>),
+    /// The cache has caught up with a change to one of its bindings.
+    BindingSeen,
+    /// It is about to be reconciled.
+    Reconcile,
+}
+
 /// A controller's logic and memory. A restart replaces it with a new one.
-pub trait Controller {
+pub trait Controller: dyn_clone::DynClone {
     /// Its event filter, which is asked at the time of the write.
     fn watches(&self, _view: &Records, _change: &Change) -> bool {
         true
@@ -89,14 +100,16 @@ pub trait Controller {
         Vec::new()
     }
 
-    /// Takes an assumption back out of the cache, once the hub has answered a write for the key.
+    /// Lets it take an assumption about the key back out of the cache.
     fn unassume(
         &mut self,
         _key: Subject,
-        _stored: bool,
+        _occasion: Occasion,
         _cache: &mut Records,
         _now: Time,
         _queued: &mut Vec<(Subject, Requeue)>,
     ) {
     }
 }
+
+dyn_clone::clone_trait_object!(Controller);

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::call::{Call, CallKey};
 use super::config::{ControllerConfig, Queues, Read};
-use super::controller::{Controller, EventContext, ReconcileContext};
-use super::informer::{self, Informer};
+use super::controller::{Controller, EventContext, Occasion, ReconcileContext};
+use super::informer::{self, Informer, Merge};
 use super::job::{Job, Requeue};
 use super::queue::{Pace, WorkQueue};
 use super::write::Write;
@@ -43,6 +43,7 @@ pub trait Host {
 }
 
 /// A job that occupies a worker.
+#[derive(Clone)]
 pub struct RunningJob {
     key: Subject,
     job: Job,
@@ -74,6 +75,7 @@ pub enum CallState {
     Hanging,
 }
 
+#[derive(Clone)]
 struct OpenCall {
     call: Call,
     state: CallState,
@@ -81,6 +83,7 @@ struct OpenCall {
     due: Option<Time>,
 }
 
+#[derive(Clone)]
 pub struct ControllerRuntime {
     controller: Box<dyn Controller>,
     informer: Informer,
@@ -159,6 +162,11 @@ impl ControllerRuntime {
         self.queues.iter().any(|queue| queue.is_processing(key))
     }
 
+    /// Whether the key is with a worker, queued, or due to be.
+    pub fn has_work_for(&self, key: Subject) -> bool {
+        self.queues.iter().any(|queue| queue.has(key))
+    }
+
     /// The hub has stored a change.
     pub fn observe(&mut self, change: &Change, hub: &Records) -> Interest {
         let Some(read) = self.config().reads(change.kind()) else { return Interest::None };
@@ -171,15 +179,37 @@ impl ControllerRuntime {
     }
 
     /// Puts a watch event on its way.
-    pub fn send(&mut self, change: &Change, interest: Interest, arrival: Time, host: &mut impl Host) {
+    pub fn send(
+        &mut self,
+        change: &Change,
+        interest: Interest,
+        arrival: Time,
+        merge: Option<Merge>,
+        host: &mut impl Host,
+    ) {
         self.informer.catch_up(host.now());
-        if let Some(at) = self.informer.send(change, arrival, interest == Interest::Handled) {
+        if let Some(at) = self.informer.send(change, arrival, interest == Interest::Handled, merge) {
             host.set_timer(at, Task::Watch(change.kind()));
         }
     }
 
+    /// Makes the change one with an earlier event that waits for that, if there is one. The filter judges them as one.
+    pub fn merge(&mut self, change: &Change, arrival: Time, hub: &Records, host: &mut impl Host) -> Option<Merge> {
+        self.informer.catch_up(host.now());
+        let (merged, due, merge) = self.informer.take_merged(change)?;
+        if merged.is_void() {
+            self.unassume(merged.subject(), Occasion::BindingSeen, host.now());
+            self.flush(hub, host);
+        } else {
+            let interest = if self.controller.watches(hub, &merged) { Interest::Handled } else { Interest::CacheOnly };
+            self.send(&merged, interest, arrival.max(due), None, host);
+        }
+        Some(merge)
+    }
+
     /// Takes a watch event without delay.
     pub fn receive_now(&mut self, change: &Change, interest: Interest, hub: &Records, host: &mut impl Host) {
+        self.informer.forbid_merge(change);
         self.informer.apply_if(Read::Cached, change);
         if interest == Interest::Handled {
             self.handle_change(change, hub, host.now(), host.facts());
@@ -223,6 +253,7 @@ impl ControllerRuntime {
     /// `context` has the hub for its view, which the cache replaces if there is one.
     pub fn reconcile(&mut self, key: Subject, context: ReconcileContext<'_>) -> Job {
         self.informer.catch_up(context.now);
+        self.unassume(key, Occasion::Reconcile, context.now);
         let view = self.informer.view(context.view);
         let job = self.controller.reconcile(key, &mut ReconcileContext { view, random: context.random, ..context });
         if let Some(cache) = &mut self.informer.cache {
@@ -233,6 +264,7 @@ impl ControllerRuntime {
 
     /// Returns when the job's next write is sent, for which the host sets [`Task::Write`]. With none left, ends the job.
     pub fn proceed(&mut self, mut running: RunningJob, hub: &Records, host: &mut impl Host) -> Option<Time> {
+        self.flush(hub, host);
         let (key, queue) = (running.key, self.queue(running.key, hub));
         if !running.job.writes.is_empty() && (running.failure.is_none() || running.job.continue_on_error) {
             let sent = queue.requests.take(host.now());
@@ -282,9 +314,7 @@ impl ControllerRuntime {
         host: &mut impl Host,
     ) {
         running.failure = failure.or(running.failure);
-        if let Some(cache) = &mut self.informer.cache {
-            self.controller.unassume(running.key, failure.is_none(), cache, host.now(), &mut self.queued);
-        }
+        self.unassume(running.key, Occasion::Answered(failure), host.now());
         self.controller.on_write_result(running.key, failure, &mut self.queued);
         self.flush(hub, host);
     }
@@ -330,7 +360,16 @@ impl ControllerRuntime {
         self.flush(hub, host);
     }
 
+    fn unassume(&mut self, key: Subject, occasion: Occasion, now: Time) {
+        if let Some(cache) = &mut self.informer.cache {
+            self.controller.unassume(key, occasion, cache, now, &mut self.queued);
+        }
+    }
+
     fn handle_change(&mut self, change: &Change, hub: &Records, now: Time, facts: Option<&mut Vec<Fact>>) {
+        if change.kind() == RecordKind::Binding {
+            self.unassume(change.subject(), Occasion::BindingSeen, now);
+        }
         if let Some(priority) = self.controller.priority(change) {
             self.queue(change.subject(), hub).prioritize(change.subject(), priority);
         }

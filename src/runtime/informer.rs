@@ -8,20 +8,30 @@ use strum::{EnumCount, VariantArray};
 use super::config::{ControllerConfig, Read};
 use crate::fleet::{Change, RecordKind, Records, Time};
 
+#[derive(Clone)]
 struct WatchEvent {
     arrival: Time,
     change: Change,
     /// Whether it passed the controller's filter. If not, it only updates the cache, and needs no timer.
     is_handled: bool,
+    merge: Option<Merge>,
 }
 
-#[derive(Default)]
+/// Marks an event that becomes one with the next for its record, if that is sent before it has arrived.
+#[derive(Clone, Copy, Debug)]
+pub struct Merge {
+    /// The host's own, which it gets back then.
+    pub tag: Option<usize>,
+}
+
+#[derive(Clone, Default)]
 struct Watch {
     events: VecDeque<WatchEvent>,
     /// The latest timer that has not fired.
     timer: Option<Time>,
 }
 
+#[derive(Clone)]
 pub struct Informer {
     pub config: ControllerConfig,
     /// Absent if every kind is read live. Otherwise the live kinds are written into it without delay.
@@ -29,6 +39,8 @@ pub struct Informer {
     watches: [Watch; RecordKind::COUNT],
     /// How many events that have no handler are on their way.
     unhandled: usize,
+    /// Whether any event has ever been marked with a [`Merge`]. Most runs have none, and need not look.
+    has_merges: bool,
 }
 
 /// Every record, as if it had just been created.
@@ -49,7 +61,13 @@ impl Informer {
                 cache
             }
         };
-        Self { config, cache: config.has_cache().then(fill), watches: Default::default(), unhandled: 0 }
+        Self {
+            config,
+            cache: config.has_cache().then(fill),
+            watches: Default::default(),
+            unhandled: 0,
+            has_merges: false,
+        }
     }
 
     pub fn view<'a>(&'a self, hub: &'a Records) -> &'a Records {
@@ -65,11 +83,32 @@ impl Informer {
         }
     }
 
+    fn mergeable(&mut self, next: &Change) -> Option<(usize, Change)> {
+        let events = self.watches[next.kind() as usize].events.iter().enumerate();
+        events.filter(|(_, it)| it.merge.is_some()).find_map(|(at, it)| Some((at, it.change.merged_with(next)?)))
+    }
+
+    /// Takes back the event that is to be merged with this change. Returns the two as one, and when the first was due.
+    pub fn take_merged(&mut self, next: &Change) -> Option<(Change, Time, Merge)> {
+        let (position, merged) = self.has_merges.then(|| self.mergeable(next))??;
+        let first = self.watches[next.kind() as usize].events.remove(position)?;
+        self.unhandled -= usize::from(!first.is_handled);
+        Some((merged, first.arrival, first.merge?))
+    }
+
+    /// The controller has seen this change by other means, so no earlier one can be merged past it.
+    pub fn forbid_merge(&mut self, seen: &Change) {
+        if let Some((position, _)) = self.has_merges.then(|| self.mergeable(seen)).flatten() {
+            self.watches[seen.kind() as usize].events[position].merge = None;
+        }
+    }
+
     /// An event cannot overtake an earlier one. Returns the time for which it needs a timer, if it does.
-    pub fn send(&mut self, change: &Change, arrival: Time, is_handled: bool) -> Option<Time> {
+    pub fn send(&mut self, change: &Change, arrival: Time, is_handled: bool, merge: Option<Merge>) -> Option<Time> {
+        self.has_merges |= merge.is_some();
         let watch = &mut self.watches[change.kind() as usize];
         let arrival = watch.events.back().map_or(arrival, |ahead| arrival.max(ahead.arrival));
-        watch.events.push_back(WatchEvent { arrival, change: change.clone(), is_handled });
+        watch.events.push_back(WatchEvent { arrival, change: change.clone(), is_handled, merge });
         self.unhandled += usize::from(!is_handled);
         (is_handled && watch.timer.replace(arrival) != Some(arrival)).then_some(arrival)
     }

@@ -20,7 +20,7 @@ pub enum Requeue {
     AfterBackoff,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Job {
     /// Made one after another, each taking time.
     pub writes: VecDeque<Write>,

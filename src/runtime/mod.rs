@@ -14,9 +14,9 @@ mod write;
 
 pub use call::{Call, CallKey, MachineOrder};
 pub use config::{ControllerConfig, OwnWrites, Queues, Read};
-pub use controller::{Controller, EventContext, ReconcileContext};
+pub use controller::{Controller, EventContext, Occasion, ReconcileContext};
 pub use controller_runtime::{CallState, ControllerRuntime, Host, Interest, RunningJob, Task};
-pub use informer::list;
+pub use informer::{Merge, list};
 pub use job::{Job, Requeue};
 pub use queue::{Pace, QueueConfig};
 pub use rate_limit::{Backoff, Rate, TokenBucket};

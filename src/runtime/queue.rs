@@ -67,6 +67,7 @@ struct KeyState {
     due: Option<Time>,
 }
 
+#[derive(Clone)]
 pub struct WorkQueue {
     pub config: QueueConfig,
     by_priority: BTreeMap<Reverse<i32>, VecDeque<Subject>>,
@@ -102,11 +103,20 @@ impl WorkQueue {
         }
     }
 
-    pub fn is_processing(&self, key: Subject) -> bool {
+    fn peek(&self, key: Subject) -> KeyState {
         match key {
-            Subject::Target(id) => self.targets[id].processing,
-            Subject::Demand(id) => self.demands[id].processing,
+            Subject::Target(id) => self.targets[id],
+            Subject::Demand(id) => self.demands[id],
         }
+    }
+
+    pub fn is_processing(&self, key: Subject) -> bool {
+        self.peek(key).processing
+    }
+
+    pub fn has(&self, key: Subject) -> bool {
+        let state = self.peek(key);
+        state.processing || state.dirty || state.due.is_some()
     }
 
     pub fn busy_workers(&self) -> u32 {

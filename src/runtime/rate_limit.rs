@@ -34,6 +34,7 @@ impl Rate {
     }
 }
 
+#[derive(Clone)]
 pub struct TokenBucket {
     /// Absent: no limit.
     rate: Option<Rate>,

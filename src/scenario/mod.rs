@@ -15,11 +15,11 @@ mod sweep;
 mod typed;
 
 pub use document::Setting;
-pub use draft::{ChaosEvent, Draft, Simplification, refinements, removals, simplified, unroll};
+pub use draft::{ChaosEvent, Draft, Simplification, pin_to_toml, refinements, removals, simplified, unroll};
 pub use file::Scenario;
 pub use plan::{
     Action, AlreadySo, Assertion, Batch, Bound, Chaos, ControlPlaneFault, DemandAction, Expectations, FindingBound,
-    Outage, Plan, PlannedDemand, PlannedEvent, RangeTarget, Running, StateBounds, TargetAction, TargetChange,
+    Outage, Pin, Plan, PlannedDemand, PlannedEvent, RangeTarget, Running, StateBounds, TargetAction, TargetChange,
     TargetSelection,
 };
 pub use sweep::{Axis, Step};

@@ -3,6 +3,7 @@
 use super::{Cycle, Decision, Edit, Scheduler, WakeEvent};
 use crate::fleet::{Change, Demand, DemandId, DemandKind, Records, Time};
 
+#[derive(Clone)]
 pub struct ByKind<S, D> {
     own: S,
     kinds: &'static [DemandKind],
@@ -23,7 +24,7 @@ impl<S: Scheduler, D: Scheduler> ByKind<S, D> {
     }
 }
 
-impl<S: Scheduler, D: Scheduler> Scheduler for ByKind<S, D> {
+impl<S: Scheduler + Clone, D: Scheduler + Clone> Scheduler for ByKind<S, D> {
     fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
         let is_own = |id: &DemandId| self.kinds.contains(&view.demand_kind(*id));
         self.has_others |= matches!(event, WakeEvent::Change(Change::Demand { new, .. }) if !is_own(&new.id));

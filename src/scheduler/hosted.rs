@@ -28,7 +28,7 @@ pub enum WriteResult {
 }
 
 /// It is replaced by a new one whenever the scheduler restarts.
-pub trait HostedScheduler {
+pub trait HostedScheduler: dyn_clone::DynClone {
     fn handles(&self, kind: DemandKind) -> bool;
 
     /// A watch event has arrived. `view` already includes it.
@@ -56,3 +56,5 @@ pub enum Outside<'a> {
     Core(SchedulerFactory<'a>),
     Hosted(HostedFactory<'a>),
 }
+
+dyn_clone::clone_trait_object!(HostedScheduler);

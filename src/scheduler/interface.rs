@@ -23,7 +23,7 @@ pub struct Cycle<'a> {
 }
 
 /// A scheduler may remember things between calls, but it is replaced by a new one whenever its controller restarts.
-pub trait Scheduler {
+pub trait Scheduler: dyn_clone::DynClone {
     /// Whom does this wake? `view` already includes the change.
     fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>);
 
@@ -38,3 +38,5 @@ pub trait Scheduler {
 
 /// Makes the scheduler, at the start of a run and after each restart.
 pub type SchedulerFactory<'a> = &'a dyn Fn() -> Box<dyn Scheduler>;
+
+dyn_clone::clone_trait_object!(Scheduler);

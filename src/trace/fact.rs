@@ -1,8 +1,8 @@
 //! The kinds of fact.
 
 use crate::fleet::{
-    Actor, Change, ControllerName, DemandId, Duration, EvictionVerdict, Notes, Outcome, Replicas, Subject, TargetId,
-    Time, Verb,
+    Actor, Change, ControllerName, DemandId, Deviation, Duration, EvictionVerdict, Notes, Outcome, Replicas, Step,
+    Subject, TargetId, Time, Verb,
 };
 
 /// The replicas of one copy, by state.
@@ -168,6 +168,25 @@ pub enum Fact {
         demand: DemandId,
         target: TargetId,
         verdict: EvictionVerdict,
+    },
+    /// A step at which something could have gone otherwise. Told only if steps are asked for, after the event's changes.
+    Step {
+        step: Step,
+        /// The position of the pin that made it do so, if one did.
+        pin: Option<usize>,
+    },
+    /// A step went otherwise, because of the pin at that position. Those of chaos have none.
+    Deviated {
+        step: Step,
+        deviation: Deviation,
+        pin: Option<usize>,
+        /// What the event tells of.
+        change: Option<Box<Change>>,
+    },
+    /// An event that was held back and the next for its record became one.
+    Merged {
+        step: Step,
+        pin: Option<usize>,
     },
     /// A controller tried something that had no effect.
     Failed {

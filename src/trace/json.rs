@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::fact::{Awaited, EventWait, Fact};
-use crate::fleet::{Change, Finalizers, Health, Name, Note, Notes, Outcome, Records, Time};
+use crate::fleet::{Change, Finalizers, Health, Name, Note, Notes, Outcome, Records, Step, Time};
 
 fn name(variant: impl Into<&'static str>) -> &'static str {
     variant.into()
@@ -69,11 +69,26 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "at_ms": at, "type": "eviction", "subject": names.demand_name(*demand), "target": names.target_name(*target),
             "verdict": verdict.code(), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
         }),
+        Fact::Step { step: it, .. } => step(at, "step", it, names),
+        Fact::Merged { step: it, .. } => step(at, "merged", it, names),
+        Fact::Deviated { step: it, deviation, .. } => {
+            let mut line = step(at, "deviation", it, names);
+            line["action"] = json!(name(deviation.verb()));
+            line
+        }
         Fact::Failed { by, subject, target, why } => json!({
             "at_ms": at, "type": "failure", "by": by.as_str(), "subject": names.name(*subject),
             "target": target.map(|target| names.target_name(target)), "why": name(why),
         }),
     }
+}
+
+fn step(at: Time, kind: &str, step: &Step, names: &Records) -> Value {
+    let (demand, target) = (step.demand.map(|id| names.demand_name(id)), step.target.map(|id| names.target_name(id)));
+    json!({
+        "at_ms": at, "type": kind, "step": name(step.kind), "by": step.controller.map(|it| it.as_str()),
+        "subject": demand.or(target), "target": demand.and(target),
+    })
 }
 
 /// What the scheduler made of each target that it looked at.

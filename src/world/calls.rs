@@ -4,7 +4,7 @@ use super::chooser::ChoiceKind;
 use super::env::Env;
 use super::members::Members;
 use super::state::State;
-use crate::fleet::{Duration, Records, Subject, TargetId};
+use crate::fleet::{Duration, Records, Step, StepKind, Subject, TargetId};
 use crate::profile::Calls;
 use crate::runtime::{Call, CallKey, CallState};
 use crate::trace::{ChangedBy, Fact, Failure};
@@ -80,6 +80,8 @@ pub fn resume(state: &mut State<'_>) {
 pub fn finish(state: &mut State<'_>, index: usize, key: CallKey) {
     let (runtime, now) = (state.processes[index].runtime.as_mut(), state.env.now());
     let Some((call, call_state)) = runtime.and_then(|it| it.take_call(key, state.hub.records(), now)) else { return };
+    let step = Step::new(StepKind::Call, state.processes[index].name, key.subject());
+    state.env.pins.ask(Step { target: Some(key.target), ..step }, None, state.hub.records(), now);
     let result = match (call_state, wait(key.target, state)) {
         (CallState::Sent, Some(wait)) => return hang(state, index, call, wait),
         // The member fetches what the hub has by now, so the call is made anew.

@@ -1,24 +1,25 @@
 //! Runs the profile's controllers, and carries their writes to the hub.
 
-use super::chooser::ChoiceKind;
+use super::chooser::{ChoiceKind, Picks};
 use super::env::{Env, Event};
 use super::state::State;
 use super::{calls, staleness};
-use crate::fleet::{Actor, ControllerName, Subject, Time};
+use crate::fleet::{Actor, ControllerName, Deviation, Step, StepKind, Subject, Time, Verb};
 use crate::runtime::{ControllerRuntime, Host, MachineOrder, ReconcileContext, RunningJob, Task};
 use crate::trace::{Fact, Failure};
 
 /// Starts those that are neither running nor held down.
 pub fn start(state: &mut State<'_>) {
-    let plane = &state.plan.control_plane;
+    let (plane, own) = (&state.plan.control_plane, || state.plan.profile.scheduler());
+    let core = state.schedulers.core.unwrap_or(&own);
     for process in &mut state.processes {
         if process.runtime.is_none()
             && !state.control_plane_faults.is_down(process.name)
             && let Some(mut config) = plane.config(process.name)
             && let Some(controller) =
                 match state.schedulers.hosted.filter(|_| process.name == ControllerName::SCHEDULER) {
-                    Some(hosted) => Some(plane.host(hosted, state.schedulers.core, &mut config)),
-                    None => plane.make(process.name, state.schedulers.core),
+                    Some(hosted) => Some(plane.host(hosted, core, &mut config)),
+                    None => plane.make(process.name, core),
                 }
         {
             let host = &mut process.host(&mut state.env);
@@ -35,6 +36,23 @@ pub fn stop(state: &mut State<'_>) {
         .iter_mut()
         .filter(|it| state.control_plane_faults.is_down(it.name))
         .for_each(|process| process.stop());
+}
+
+/// Restarts those that a pin says to, now that their step is done.
+pub fn restart_pinned(state: &mut State<'_>) {
+    while !state.env.pins.restarts.is_empty() {
+        let names = std::mem::take(&mut state.env.pins.restarts);
+        state.processes.iter_mut().filter(|it| names.contains(&it.name)).for_each(|process| process.stop());
+        note_deviation(Verb::RestartAfter, state);
+        start(state);
+        run_queues(state);
+    }
+}
+
+/// Tells the detectors of a fault of the control plane that is over at once.
+fn note_deviation(verb: Verb, state: &mut State<'_>) {
+    state.env.note_action(verb, None);
+    state.control_plane_faults.end_deviation(state.env.now());
 }
 
 pub fn schedule_resync(env: &mut Env) {
@@ -91,12 +109,19 @@ fn reconcile(state: &mut State<'_>, index: usize, key: Subject) {
     let (process, env, hub) = (&mut state.processes[index], &mut state.env, state.hub.records());
     let occurrence = process.next_occurrence(key);
     let Some(runtime) = &mut process.runtime else { return };
-    let earlier_facts = env.facts.len();
+    let (earlier_facts, now) = (env.facts.len(), env.now());
+    env.pins.ask(Step::new(StepKind::Reconcile, process.name, key), None, hub, now);
     let context = ReconcileContext {
         view: hub,
-        now: env.now(),
+        now,
         with_notes: env.is_observed(key),
-        random: &mut env.choices.about(ChoiceKind::Decision, key, occurrence).by(process.name),
+        random: &mut Picks {
+            draws: env.choices.about(ChoiceKind::Decision, key, occurrence).by(process.name),
+            pins: &mut env.pins,
+            step: Step::new(StepKind::Pick, process.name, key),
+            hub,
+            now,
+        },
         machines: state.members.machines(),
         facts: &mut env.facts,
     };
@@ -136,17 +161,22 @@ fn write(state: &mut State<'_>, index: usize, key: Subject) {
     let Some((runtime, mut host)) = process.running(&mut state.env) else { return };
     let Some((write, mut job)) = runtime.take_write(key) else { return };
     let rate = state.control_plane_faults.errors_per_million(by);
-    let result = match host.env.choices.about(ChoiceKind::ApiError, key, occurrence).by(by).fails(rate) {
+    let (step, now) = (Step::new(StepKind::Write, by, key), host.now());
+    let deviation = host.env.pins.ask(step, None, state.hub.records(), now).map(|(deviation, _)| deviation);
+    let fails = host.env.choices.about(ChoiceKind::ApiError, key, occurrence).by(by).fails(rate);
+    let result = match fails || deviation == Some(Deviation::FailWrite) {
         true => Err(Failure::ApiError),
         false => runtime
             .resolve_patch(key, write, state.hub.records(), host.now())
             .and_then(|write| state.hub.commit(write).map_err(|_| Failure::Conflict)),
     };
-    runtime.write_finished(&mut job, result.err(), state.hub.records(), &mut host);
+    let answer = if deviation.is_some() { Some(Failure::ApiError) } else { result.err() };
+    runtime.write_finished(&mut job, answer, state.hub.records(), &mut host);
     match result {
         Ok(changed) => state.env.stats.writes += u64::from(changed),
         Err(why) => state.env.facts.push(Fact::Failed { by, subject: key, target: None, why }),
     }
-    state.publish(Actor::Controller(by));
+    deviation.into_iter().for_each(|it| note_deviation(it.verb(), state));
+    state.publish_write(Actor::Controller(by), deviation.is_none());
     proceed(state, index, job);
 }

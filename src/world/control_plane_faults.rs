@@ -11,14 +11,17 @@ enum Stage {
     Backlog(Duration),
 }
 
+#[derive(Clone)]
 pub struct ControlPlaneFaults {
     faults: Vec<(Option<FaultId>, Stage)>,
+    /// The events that deviations hold back: until when, and by how much.
+    holds: Vec<(Time, Duration)>,
     last_ended: Time,
 }
 
 impl Default for ControlPlaneFaults {
     fn default() -> Self {
-        Self { faults: Vec::new(), last_ended: Time::LONG_AGO }
+        Self { faults: Vec::new(), holds: Vec::new(), last_ended: Time::LONG_AGO }
     }
 }
 
@@ -41,6 +44,16 @@ impl ControlPlaneFaults {
         self.faults.remove(index);
         self.last_ended = now;
         None
+    }
+
+    pub fn hold(&mut self, until: Time, delay: Duration) {
+        self.holds.push((until, delay));
+    }
+
+    /// A deviation is over.
+    pub fn end_deviation(&mut self, now: Time) {
+        self.holds.retain(|(until, _)| *until > now);
+        self.last_ended = now;
     }
 
     fn active(&self) -> impl Iterator<Item = ControlPlaneFault> + '_ {
@@ -71,7 +84,7 @@ impl ControlPlaneFaults {
     }
 
     pub fn fault_free_since(&self) -> Option<Time> {
-        self.faults.is_empty().then_some(self.last_ended)
+        (self.faults.is_empty() && self.holds.is_empty()).then_some(self.last_ended)
     }
 
     pub fn longest_lag(&self) -> Duration {
@@ -80,6 +93,6 @@ impl ControlPlaneFaults {
             Stage::Backlog(delay) => *delay,
             Stage::Active(_) => Duration::ZERO,
         });
-        lags.max().unwrap_or_default()
+        lags.max().unwrap_or_default() + self.holds.iter().map(|(_, delay)| *delay).max().unwrap_or_default()
     }
 }

@@ -1,6 +1,6 @@
 //! What every part of the world needs: the clock, the chooser, and somewhere to say what happened.
 
-use super::chooser::{Choices, Chooser};
+use super::chooser::{Choices, Chooser, Pins};
 use crate::engine::Engine;
 use crate::fleet::{DemandId, Stats, Subject, TargetId, Time, Verb};
 use crate::profile::Timing;
@@ -26,6 +26,8 @@ pub enum Event {
     },
     Provisioned(TargetId),
     Resync,
+    /// An event that a deviation held back has arrived.
+    HoldOver(Verb),
     /// Ignored if the controller has restarted since `epoch`.
     Controller {
         index: u8,
@@ -62,11 +64,15 @@ pub enum DriverEvent {
 pub enum Focus {
     All,
     On(Vec<DemandId>),
+    /// None, but it is told each step at which something could go otherwise.
+    Steps,
 }
 
+#[derive(Clone)]
 pub struct Env {
     pub engine: Engine<Event>,
     pub choices: Choices,
+    pub pins: Pins,
     pub timing: Timing,
     pub facts: Vec<Fact>,
     pub stats: Stats,
@@ -77,12 +83,14 @@ pub struct Env {
 impl Env {
     pub fn new(plan: &Plan, chooser: Box<dyn Chooser>, focus: Option<Focus>) -> Self {
         let (choices, timing) = (Choices::new(chooser, &plan.catalog), plan.timing);
-        Self { engine: Engine::default(), choices, timing, facts: Vec::new(), stats: Stats::default(), focus }
+        let mut pins = Pins::default();
+        plan.pins.iter().for_each(|pin| pins.add(pin.clone(), 0));
+        Self { engine: Engine::default(), choices, pins, timing, facts: Vec::new(), stats: Stats::default(), focus }
     }
 
     pub fn is_observed(&self, subject: Subject) -> bool {
         match &self.focus {
-            None => false,
+            None | Some(Focus::Steps) => false,
             Some(Focus::All) => true,
             Some(Focus::On(demands)) => subject.demand().is_none_or(|id| demands.contains(&id)),
         }

@@ -16,6 +16,7 @@ use crate::runtime::{Op, Write};
 #[derive(Clone, Copy, Debug)]
 pub struct Conflict;
 
+#[derive(Clone)]
 pub struct Hub {
     records: Records,
     changes: Vec<Change>,

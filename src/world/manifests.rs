@@ -29,6 +29,7 @@ pub enum EditId {
     Generated(u32, Option<u32>),
 }
 
+#[derive(Clone)]
 pub struct Manifests {
     by_demand: IdMap<DemandId, Manifest>,
     /// What each event made of each policy, so that demands that shared one still do.

@@ -37,7 +37,7 @@ pub struct Condition {
     pub apis: Apis,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Member {
     phase: Phase,
     pub condition: Condition,
@@ -89,6 +89,7 @@ impl Member {
     }
 }
 
+#[derive(Clone)]
 pub struct Members {
     catalog: Arc<Catalog>,
     members: IdMap<TargetId, Member>,

@@ -1,14 +1,16 @@
 //! One controller's process, which is running or down, and the way the hub's changes get to it.
 
-use super::chooser::{ChoiceKind, Draws};
+use super::chooser::{ChoiceKind, Draws, Fired};
 use super::control_plane_faults::ControlPlaneFaults;
 use super::env::{Env, Event};
 use crate::fleet::{
-    Actor, Change, ControllerName, DemandId, DemandKind, IdMap, Records, Subject, TargetId, TargetKind, Time,
+    Actor, Change, ControllerName, DemandId, DemandKind, Deviation, Hold, IdMap, Records, Step, Subject, TargetId,
+    TargetKind, Time,
 };
-use crate::runtime::{ControllerRuntime, Host, Interest, OwnWrites, Task};
+use crate::runtime::{ControllerRuntime, Host, Interest, Merge, OwnWrites, Task};
 use crate::trace::Fact;
 
+#[derive(Clone)]
 pub struct Process {
     pub name: ControllerName,
     index: u8,
@@ -18,6 +20,8 @@ pub struct Process {
     pub runtime: Option<ControllerRuntime>,
     /// How many occurrences each key has had, over all restarts.
     occurrences: (IdMap<TargetId, u32>, IdMap<DemandId, u32>),
+    /// The pins' last answer about the write that is being published. It holds for all changes that arrive as one.
+    hold: Option<Option<Fired>>,
 }
 
 /// Gives a runtime the world's clock.
@@ -55,6 +59,8 @@ pub struct Written<'a> {
     pub by: Actor,
     pub change: &'a Change,
     pub first: &'a Change,
+    /// Whether its author was told that it is stored.
+    pub is_answered: bool,
 }
 
 /// The kind of demand that the record is there for.
@@ -70,7 +76,7 @@ fn served_kind(change: &Change, hub: &Records) -> DemandKind {
 
 impl Process {
     pub fn new(name: ControllerName, index: u8) -> Self {
-        Self { name, index, epoch: 0, runtime: None, occurrences: Default::default() }
+        Self { name, index, epoch: 0, runtime: None, occurrences: Default::default(), hold: None }
     }
 
     pub fn stop(&mut self) {
@@ -97,25 +103,55 @@ impl Process {
     }
 
     /// Sends it a watch event, if it wants one.
-    pub fn notify(&mut self, written: Written<'_>, hub: &Records, faults: &ControlPlaneFaults, env: &mut Env) {
-        let (name, Written { by, change, first }) = (self.name, written);
-        let Some((runtime, mut host)) = self.running(env) else { return };
-        let interest = runtime.observe(change, hub);
-        if interest == Interest::None {
-            return;
+    pub fn notify(&mut self, written: Written<'_>, hub: &Records, faults: &mut ControlPlaneFaults, env: &mut Env) {
+        let (name, Written { by, change, first, is_answered }) = (self.name, written);
+        let mut host = self.host(env);
+        let Some(runtime) = &mut self.runtime else { return };
+        if std::ptr::eq(change, first) {
+            self.hold = None;
         }
-        if by == Actor::Controller(name) && runtime.config().own_writes[served_kind(change, hub)] == OwnWrites::AtOnce {
+        let (interest, is_own) = (runtime.observe(change, hub), by == Actor::Controller(name));
+        let knows_at_once =
+            is_own && is_answered && runtime.config().own_writes[served_kind(change, hub)] == OwnWrites::AtOnce;
+        let is_whole = is_own || (matches!(by, Actor::Controller(_)) && runtime.config().sees_writes_whole());
+        let (step, now) = (Step::event(name, change, is_own), host.now());
+        if interest == Interest::None {
+            return note_merge(runtime.merge(change, now, hub, &mut host), step, host.env);
+        }
+        let is_asked = self.hold.is_some() && is_whole;
+        if !is_asked {
+            self.hold = Some(host.env.pins.ask(step, Some(change), hub, now));
+        }
+        let fired = self.hold.flatten();
+        if knows_at_once && fired.is_none() {
             return runtime.receive_now(change, interest, hub, &mut host);
         }
-        let is_whole = matches!(by, Actor::Controller(_)) && runtime.config().sees_writes_whole();
         let timed_as = if is_whole { first } else { change };
         let lag = faults
             .lag(name, change.kind())
             .map(|lag| about_change(ChoiceKind::Lag, timed_as, host.env).by(name).delay(lag));
         let watch = host.env.timing.watch;
-        let arrival = host.now()
-            + about_change(ChoiceKind::Watch, timed_as, host.env).by(name).delay(watch)
-            + lag.unwrap_or_default();
-        runtime.send(change, interest, arrival, &mut host);
+        let mut arrival =
+            now + about_change(ChoiceKind::Watch, timed_as, host.env).by(name).delay(watch) + lag.unwrap_or_default();
+        let mut merge: Option<Merge> = None;
+        if let Some((deviation @ Deviation::Hold(Hold { delay, merges, .. }), tag)) = fired {
+            arrival = arrival + delay;
+            merge = merges.then_some(Merge { tag });
+            if !is_asked {
+                faults.hold(arrival, delay);
+                host.env.note_action(deviation.verb(), None);
+                host.env.engine.schedule(arrival, Event::HoldOver(deviation.verb()));
+            }
+        }
+        match runtime.merge(change, arrival, hub, &mut host) {
+            None => runtime.send(change, interest, arrival, merge, &mut host),
+            merged => note_merge(merged, step, host.env),
+        }
+    }
+}
+
+fn note_merge(merged: Option<Merge>, step: Step, env: &mut Env) {
+    if let Some(Merge { tag }) = merged {
+        env.pins.facts.push(Fact::Merged { step, pin: tag });
     }
 }

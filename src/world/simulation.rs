@@ -9,17 +9,16 @@ use super::state::{Schedulers, State};
 use super::truth::Truth;
 use super::{calls, control_loop};
 use crate::fleet::{Name, Stats, Time, Verb};
-use crate::scenario::Plan;
+use crate::scenario::{Pin, Plan};
 
 use crate::trace::{Awaited, Fact};
 
+#[derive(Clone)]
 pub struct World<'a> {
     state: State<'a>,
     driver: Driver,
     reports: Reports,
     invariants: Invariants,
-    /// Whether the scheduler is not the profile's own.
-    pub is_scheduler_outside: bool,
 }
 
 impl<'a> World<'a> {
@@ -27,12 +26,27 @@ impl<'a> World<'a> {
     ///
     /// With a `focus`, its facts come with their reasons. That changes nothing else.
     pub fn new(plan: &'a Plan, chooser: Box<dyn Chooser>, schedulers: Schedulers<'a>, focus: Option<Focus>) -> Self {
-        let mut state = State::new(plan, chooser, schedulers, focus);
+        Self::pinned(plan, chooser, schedulers, focus, &[])
+    }
+
+    /// As [`Self::new`], with more pins after the plan's own.
+    pub fn pinned(
+        plan: &'a Plan,
+        chooser: Box<dyn Chooser>,
+        schedulers: Schedulers<'a>,
+        focus: Option<Focus>,
+        pins: &[Pin],
+    ) -> Self {
+        let lists_steps = matches!(focus, Some(Focus::Steps));
+        let mut state = State::new(plan, chooser, schedulers, focus.filter(|_| !lists_steps));
+        state.env.pins.lists_steps = lists_steps;
+        pins.iter().for_each(|pin| state.env.pins.add(pin.clone(), 0));
         let driver = Driver::start(&mut state);
         let reports = Reports::start(&mut state);
         control_loop::start(&mut state);
         control_loop::schedule_resync(&mut state.env);
-        let mut world = Self { state, driver, reports, invariants: Invariants::default(), is_scheduler_outside: false };
+        state.env.facts.append(&mut state.env.pins.facts);
+        let mut world = Self { state, driver, reports, invariants: Invariants::default() };
         world.check_event(0);
         world
     }
@@ -53,15 +67,31 @@ impl<'a> World<'a> {
             Event::Started { demand, target } => state.members.finish_starting(demand, target, &mut state.env),
             Event::Provisioned(target) => state.members.finish_provisioning(target, &mut state.env),
             Event::Resync => control_loop::resync(state),
+            Event::HoldOver(verb) => {
+                state.control_plane_faults.end_deviation(state.env.now());
+                state.env.facts.push(Fact::Action { verb, subject: None, ended: true });
+            }
             Event::Controller { index, epoch, task } => control_loop::run_task(state, index.into(), epoch, task),
         }
         calls::resume(state);
         control_loop::run_queues(state);
+        control_loop::restart_pinned(state);
         self.reports.schedule(state);
         if state.schedulers.hosted.is_some() {
             control_loop::run_hosted_scheduler(state, self.driver.end(state.plan));
         }
+        state.env.facts.append(&mut state.env.pins.facts);
         self.check_event(earlier_facts);
+    }
+
+    /// Adds a pin, of whose steps `seen` are past.
+    pub fn pin(&mut self, pin: Pin, seen: u32) {
+        self.state.env.pins.add(pin, seen);
+    }
+
+    /// The action and time of each pin that no step has matched.
+    pub fn unused_pins(&self) -> impl Iterator<Item = (Verb, Time)> {
+        self.state.env.pins.unused()
     }
 
     pub(super) fn check_event(&mut self, first_fact: usize) {
@@ -95,7 +125,7 @@ impl<'a> World<'a> {
             members,
             fault_free_since: faults.fault_free_since(),
             injected_lag: faults.longest_lag(),
-            is_scheduler_outside: self.is_scheduler_outside,
+            is_scheduler_outside: self.state.schedulers.core.is_some() || self.state.schedulers.hosted.is_some(),
         }
     }
 

@@ -19,11 +19,13 @@ use crate::trace::Fact;
 /// What makes the scheduler, at the start of a run and after each restart.
 #[derive(Clone, Copy)]
 pub struct Schedulers<'a> {
-    pub core: SchedulerFactory<'a>,
+    /// Absent: the profile's own.
+    pub core: Option<SchedulerFactory<'a>>,
     /// It takes over the kinds of demand that it handles.
     pub hosted: Option<HostedFactory<'a>>,
 }
 
+#[derive(Clone)]
 pub struct State<'a> {
     pub plan: &'a Plan,
     pub schedulers: Schedulers<'a>,
@@ -62,6 +64,11 @@ impl<'a> State<'a> {
 
     /// Tells the trace, the controllers and the members of the hub's latest writes.
     pub fn publish(&mut self, by: Actor) {
+        self.publish_write(by, true);
+    }
+
+    /// `is_answered` is whether the author has been told that its write is stored.
+    pub fn publish_write(&mut self, by: Actor, is_answered: bool) {
         let mut changes = self.hub.take_changes();
         for change in &changes {
             self.env.facts.push(Fact::Write { by, change: change.clone() });
@@ -70,9 +77,9 @@ impl<'a> State<'a> {
             }
             for process in &mut self.processes {
                 process.notify(
-                    Written { by, change, first: &changes[0] },
+                    Written { by, change, first: &changes[0], is_answered },
                     self.hub.records(),
-                    &self.control_plane_faults,
+                    &mut self.control_plane_faults,
                     &mut self.env,
                 );
             }

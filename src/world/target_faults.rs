@@ -49,7 +49,7 @@ impl TargetState {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct History {
     base: TargetState,
     /// Oldest first. One without a fault is never undone.
@@ -58,7 +58,7 @@ struct History {
     finalizers: Vec<Option<FaultId>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TargetFaults(IdMap<TargetId, History>);
 
 impl TargetFaults {

@@ -3,8 +3,10 @@
 mod baseline;
 mod docs;
 mod explain;
+mod explore;
 mod external;
 mod formats;
+mod groups;
 mod import;
 mod import_rules;
 mod limits;

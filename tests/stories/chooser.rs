@@ -13,9 +13,10 @@ use fleetsim::internals::results::RunResult;
 use fleetsim::internals::scenario::{Plan, Scenario, Setting};
 use fleetsim::internals::world::{Address, Chooser, Question, RandomStreams};
 
+#[derive(Clone)]
 struct Answering<F>(F);
 
-impl<F: FnMut(Address, Question) -> u64> Chooser for Answering<F> {
+impl<F: FnMut(Address, Question) -> u64 + Clone> Chooser for Answering<F> {
     fn choose(&mut self, address: Address, question: Question) -> u64 {
         self.0(address, question)
     }
@@ -27,7 +28,7 @@ fn chaos(profile: &str) -> Plan {
     Scenario::load(&path, registry()).unwrap().plan(None, &[setting]).unwrap()
 }
 
-fn run_with(plan: &Plan, seed: u64, choose: impl FnMut(Address, Question) -> u64 + 'static) -> RunResult {
+fn run_with(plan: &Plan, seed: u64, choose: impl FnMut(Address, Question) -> u64 + Clone + 'static) -> RunResult {
     RunConfig { seed, chooser: Some(Box::new(Answering(choose))), ..RunConfig::new(plan) }.run().unwrap()
 }
 

@@ -12,6 +12,7 @@ use crate::planted_bugs::{BUGS, Bug};
 use crate::random_story::{RandomStory, seeds};
 use crate::support::{findings, plan};
 
+#[derive(Clone)]
 struct Planted {
     bug: Bug,
     inner: Box<dyn Scheduler>,
@@ -64,8 +65,12 @@ impl Scheduler for Planted {
     }
 }
 
+pub fn planted(plan: &Plan, bugs: &[Bug]) -> Box<dyn Scheduler> {
+    bugs.iter().fold(plan.profile.scheduler(), |inner, bug| Box::new(Planted { bug: *bug, inner, decisions: 0 }))
+}
+
 fn avoidable_findings(plan: &Plan, bug: Bug) -> Vec<String> {
-    let scheduler = || Box::new(Planted { bug, inner: plan.profile.scheduler(), decisions: 0 }) as Box<dyn Scheduler>;
+    let scheduler = || planted(plan, &[bug]);
     let result = RunConfig { scheduler: Some(&scheduler), ..RunConfig::new(plan) }.run().unwrap();
     findings(&result).into_iter().filter(|it| it.ends_with('!')).collect()
 }

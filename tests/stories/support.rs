@@ -45,9 +45,10 @@ pub fn findings(result: &RunResult) -> Vec<String> {
 }
 
 /// Wakes a demand whenever it changes, and decides as it is told to.
+#[derive(Clone)]
 struct Scripted<F>(F);
 
-impl<F: Fn(&mut Cycle) -> Decision> Scheduler for Scripted<F> {
+impl<F: Fn(&mut Cycle) -> Decision + Clone> Scheduler for Scripted<F> {
     fn wake(&mut self, _: &Records, event: WakeEvent, _: Time, woken: &mut Vec<DemandId>) {
         if let WakeEvent::Change(Change::Demand { new, .. }) = event {
             woken.push(new.id);

@@ -23,7 +23,7 @@ fn sweep(runner: Runner, interrupted: &AtomicBool) -> Results {
         aggregator.add(&row);
         Ok::<_, RunError>(())
     };
-    Sweeper { grid: &grid, runner, strict: false, interrupted, on_run: &|| () }.run(0..100, sink).unwrap();
+    Sweeper { grid: &grid, runner, strict: false, advice: "", interrupted, on_run: &|| () }.run(0..100, sink).unwrap();
     aggregator.finish(None)
 }
 

@@ -8,7 +8,7 @@ use crate::fleet::{
     Apis, Cause, Demand, DemandId, Detail, Duration, Finding, FindingKind, IdMap, Replicas, TargetId, Time,
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct MemberHistory {
     /// What it really served, and since when. Oldest first.
     apis: Vec<(Time, Apis)>,
@@ -16,6 +16,7 @@ struct MemberHistory {
     removals: Vec<(DemandId, Time, Finding)>,
 }
 
+#[derive(Clone)]
 pub struct ApiGaps {
     short: Duration,
     members: IdMap<TargetId, MemberHistory>,

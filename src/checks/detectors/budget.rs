@@ -7,7 +7,7 @@ use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, Fi
 use crate::trace::Fact;
 use crate::world::Truth;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BudgetViolations(Episodes<DemandId>);
 
 fn is_available(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {

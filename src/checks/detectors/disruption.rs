@@ -23,6 +23,7 @@ enum Lowering {
     Evicted,
 }
 
+#[derive(Clone)]
 struct Removal {
     demand: DemandId,
     target: TargetId,
@@ -30,6 +31,7 @@ struct Removal {
     avoidable: bool,
 }
 
+#[derive(Clone)]
 pub struct Disruptions {
     api_gaps: ApiGaps,
     lowerings: FxHashMap<(DemandId, TargetId), Lowering>,

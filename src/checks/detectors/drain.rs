@@ -17,6 +17,7 @@ use crate::world::Truth;
 /// Whether a drain could go on depends on the whole fleet, so it is sampled instead of followed.
 const SAMPLE_PERIOD: Duration = Duration::seconds(10);
 
+#[derive(Clone)]
 struct Drain {
     since: Time,
     next_sample: Time,
@@ -24,7 +25,7 @@ struct Drain {
     could_go_since: Option<Time>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct StuckDrains {
     unfinished: BTreeMap<TargetId, Drain>,
     alarms: Alarms<TargetId>,

@@ -8,7 +8,7 @@ use crate::checks::reading::eligibility;
 use crate::fleet::{Actor, Binding, Cause, Change, DemandId, Finding, FindingKind, IdMap, TargetId, Time};
 use crate::trace::Fact;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Eligibility {
     /// Absent until its first record, than which no view of it is older.
     target_changed: IdMap<TargetId, Option<Time>>,
@@ -31,6 +31,7 @@ impl Eligibility {
         }
         let mut finding = Finding::new(FindingKind::Misplacement, Cause::NotEligible, hub.demand_name(demand.id), now);
         finding.avoidable = shown_for > context.max_view_age();
+        finding.detail.aspect = eligibility::broken_rule(&demand.policy, target);
         finding.detail.on_target = Some(binding.share(demand));
         self.episodes.raise((target.id, demand.id), finding.on(&target.name));
     }

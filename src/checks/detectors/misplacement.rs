@@ -9,7 +9,7 @@ use crate::fleet::{
 use crate::trace::Fact;
 
 /// Since when the hub has shown each thing about a target.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct TargetHistory {
     gone: Option<Time>,
     terminating: Option<Time>,
@@ -47,7 +47,7 @@ impl TargetHistory {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Misplacements {
     history: IdMap<TargetId, TargetHistory>,
     episodes: Episodes<(TargetId, DemandId)>,

@@ -11,7 +11,7 @@ use crate::fleet::{
 };
 use crate::trace::Fact;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct TargetLoad {
     /// Absent until first used. Foreign load, plus the live bindings.
     assigned: Option<Load>,
@@ -20,7 +20,7 @@ struct TargetLoad {
     earlier: Vec<(Time, Capacity)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overcommits {
     loads: IdMap<TargetId, TargetLoad>,
     /// How many replicas each demand's bindings without a count are counted as.

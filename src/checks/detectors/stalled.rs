@@ -8,6 +8,7 @@ use crate::fleet::{
 };
 use crate::trace::{Awaited, EventWait, Fact};
 
+#[derive(Clone)]
 pub struct StalledEvents {
     /// How long an unscheduled binding may rightly wait for its deletion.
     deletion_delay: Duration,

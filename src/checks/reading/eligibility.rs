@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::fleet::{
-    Api, Apis, Comparison, DemandKind, Effect, Labels, Operator, Origin, Policy, PropertyTest, Quantity,
+    Api, Apis, Aspect, Comparison, DemandKind, Effect, Labels, Operator, Origin, Policy, PropertyTest, Quantity,
     ReportedResource, Selector, Taint, Target, TargetKind, Term, Toleration,
 };
 
@@ -103,6 +103,19 @@ pub fn may_stay(policy: &Policy, target: &Target) -> bool {
 /// Whether more may come, APIs aside.
 pub fn may_come(policy: &Policy, target: &Target) -> bool {
     may_stay(policy, target) && !is_tainted(policy, target, Effect::NoSchedule)
+}
+
+/// The first rule that keeps new replicas off the target, APIs aside.
+pub fn broken_rule(policy: &Policy, target: &Target) -> Option<Aspect> {
+    let rules = [
+        (!is_right_kind(policy, target), Aspect::Purpose),
+        (policy.only.iter().any(|only| !only.contains(&target.id)), Aspect::Only),
+        (!has_labels(&policy.selector, &target.spec.labels), Aspect::Selector),
+        (!is_selected(policy, target), Aspect::Affinity),
+        (is_tainted(policy, target, Effect::NoExecute), Aspect::NoExecute),
+        (is_tainted(policy, target, Effect::NoSchedule), Aspect::NoSchedule),
+    ];
+    rules.into_iter().find_map(|(is_broken, rule)| is_broken.then_some(rule))
 }
 
 /// Whether it also passes the affinity's tests on reported resources, which count only for new replicas.

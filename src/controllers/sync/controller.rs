@@ -15,12 +15,14 @@ use crate::fleet::{
 use crate::runtime::{Call, CallKey, Controller, EventContext, Job, Op, QueueConfig, ReconcileContext, Requeue, Write};
 use crate::trace::{Fact, Failure, SyncBlocker};
 
+#[derive(Clone)]
 struct OpenCall {
     delivers: Option<(BindingId, Delivery)>,
     /// Whether another call for the same copy waits for this one.
     has_successor: bool,
 }
 
+#[derive(Clone)]
 pub struct SyncController {
     rules: PerKind<Arc<dyn SyncRules>>,
     open_calls: FxHashMap<CallKey, OpenCall>,

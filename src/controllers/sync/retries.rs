@@ -6,6 +6,7 @@ use super::delivery::{Delivery, delivery};
 use crate::fleet::{BindingId, DemandId, TargetId, Time};
 use crate::runtime::{Backoff, Call, CallKey, QueueConfig, TokenBucket};
 
+#[derive(Clone)]
 struct Retry {
     /// What the last try was for. A call for anything else is tried at once.
     tried: Option<(BindingId, Delivery)>,
@@ -13,6 +14,7 @@ struct Retry {
     due: Time,
 }
 
+#[derive(Clone)]
 pub struct CopyRetries {
     backoff: Backoff,
     bucket: TokenBucket,

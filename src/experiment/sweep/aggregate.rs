@@ -8,7 +8,9 @@ use strum::VariantArray;
 use super::estimate::{self, Histogram, Mean};
 use super::threshold::thresholds;
 use crate::fleet::{Cause, FindingKind, Metric, Metrics, Tolerance};
-use crate::results::{BrokenRun, Layout, Paired, Partition, Point, PointKey, Results, Row, Sweep, VersusCounts};
+use crate::results::{
+    BrokenRun, FailureGroup, Layout, Paired, Partition, Point, PointKey, Results, Row, Sweep, VersusCounts,
+};
 
 const LISTED_SEEDS: usize = 10;
 const LISTED_BROKEN_RUNS: usize = 100;
@@ -28,6 +30,7 @@ struct Sums {
     warning: Option<String>,
     digests: Sha256,
     versus: VersusCounts,
+    groups: BTreeMap<String, u64>,
     pairs: u64,
     fails_only_here: u64,
     fails_only_there: u64,
@@ -41,6 +44,8 @@ pub struct Aggregator<'a> {
     reference: Option<(usize, u64, bool, Metrics)>,
     broken: Vec<BrokenRun>,
     reruns: u64,
+    /// The first of each group.
+    examples: Vec<FailureGroup>,
 }
 
 impl<'a> Aggregator<'a> {
@@ -49,7 +54,7 @@ impl<'a> Aggregator<'a> {
         for family in &layout.families {
             points.extend(vec![Sums { reference: points.len(), ..Sums::default() }; family.points.len()]);
         }
-        Self { layout, points, reference: None, broken: Vec::new(), reruns: 0 }
+        Self { layout, points, reference: None, broken: Vec::new(), reruns: 0, examples: Vec::new() }
     }
 
     pub fn add(&mut self, row: &Row) {
@@ -60,6 +65,12 @@ impl<'a> Aggregator<'a> {
         sums.failing_seeds.extend((!row.passed && sums.failing_seeds.len() < LISTED_SEEDS).then_some(seed));
         sums.digests.update(&row.digest);
         self.reruns += u64::from(row.rerun);
+        row.groups.iter().for_each(|id| *sums.groups.entry(id.clone()).or_default() += 1);
+        for example in &row.examples {
+            if self.examples.iter().all(|known| known.id != example.id) {
+                self.examples.push(example.clone());
+            }
+        }
         if let Some(message) = &row.broken {
             let listed = self.broken.len() < LISTED_BROKEN_RUNS;
             return self.broken.extend(listed.then(|| BrokenRun { run: key.label(), seed, message: message.clone() }));
@@ -122,6 +133,8 @@ impl<'a> Aggregator<'a> {
                 differences: sums.differences.iter().map(|(metric, mean)| (*metric, mean.interval())).collect(),
             }),
             versus: self.layout.versus.then_some(sums.versus),
+            groups: self.layout.groups.then_some(sums.groups),
+            is_accepted: false,
             unmet: sums.unmet,
             warned: sums.warned,
             warning: sums.warning,
@@ -134,7 +147,16 @@ impl<'a> Aggregator<'a> {
         let partial = points.iter().map(|point| point.runs).sum::<u64>() < due.end - due.start;
         // A slice of the runs cannot say that every run passes.
         let thresholds = if partial || partition.is_some() { Vec::new() } else { thresholds(&points) };
+        let runs_in = |id: &String| points.iter().filter_map(|point| point.groups.as_ref()?.get(id)).sum::<u64>();
+        let mut groups: Vec<FailureGroup> =
+            self.examples.into_iter().map(|it| FailureGroup { runs: runs_in(&it.id), ..it }).collect();
+        groups.sort_by_key(|it| std::cmp::Reverse(it.runs));
         let sweep = Sweep { points, thresholds, reruns: self.reruns, partial, partition };
-        Results { sweep: Some(sweep), broken: self.broken, ..Results::default() }
+        Results {
+            sweep: Some(sweep),
+            groups: self.layout.groups.then_some(groups),
+            broken: self.broken,
+            ..Results::default()
+        }
     }
 }

@@ -3,9 +3,11 @@
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use crate::experiment::Runner;
+use crate::experiment::groups::FailingRun;
 use crate::keys::Diagnostic;
 use crate::results::{FilePoints, Layout, PointKey};
-use crate::scenario::{Axis, MAX_RUNS, Plan, Scenario, Setting, Step};
+use crate::scenario::{Axis, Draft, MAX_RUNS, Plan, Scenario, Setting, Step};
 
 /// TOML's largest integer.
 const LAST_SEED: u64 = i64::MAX.unsigned_abs();
@@ -27,6 +29,8 @@ pub struct SweepOptions<'a> {
 pub struct Grid {
     pub layout: Layout,
     pub plans: Vec<Plan>,
+    /// One for each plan, if the layout has `groups`.
+    drafts: Vec<Draft>,
 }
 
 fn refuse(what: String, limit: u64) -> Diagnostic {
@@ -58,11 +62,25 @@ fn is_overridden(axis: &Axis, scenario: &Scenario, settings: &[Setting]) -> bool
 impl Grid {
     /// `salt` is whatever else the results depend on.
     pub fn new(salt: &str) -> Self {
-        Self { layout: Layout { fingerprint: salt.to_owned(), families: Vec::new(), versus: false }, plans: Vec::new() }
+        Self {
+            layout: Layout { fingerprint: salt.to_owned(), families: Vec::new(), versus: false, groups: false },
+            plans: Vec::new(),
+            drafts: Vec::new(),
+        }
     }
 
     pub fn plan(&self, run: u64) -> Option<(&Plan, u64)> {
         self.layout.locate(run).and_then(|(point, _, seed)| Some((self.plans.get(point)?, seed)))
+    }
+
+    /// Absent unless failures are grouped.
+    pub fn failing_run<'a>(&'a self, run: u64, runner: Runner<'a>) -> Option<FailingRun<'a>> {
+        let (point, _, seed) = self.layout.locate(run)?;
+        Some(FailingRun {
+            draft: self.drafts.get(point)?,
+            plan: Plan { seed, ..self.plans.get(point)?.clone() },
+            runner,
+        })
     }
 
     pub fn add(&mut self, file: &str, scenario: &Scenario, request: SweepOptions<'_>) -> Result<(), Diagnostic> {
@@ -97,7 +115,7 @@ impl Grid {
         let mut entries: u64 = self.plans.iter().map(Plan::size).sum();
         for numbers in Vec::from_iter(0..count as usize).chunks(rayon::current_num_threads()) {
             for planned in numbers.par_iter().map(|number| point(*number)).collect::<Vec<_>>() {
-                let (key, plan, text) = planned?;
+                let (key, plan, text, draft) = planned?;
                 if key.first_seed.saturating_add(seeds - 1) > LAST_SEED {
                     return Err(refuse("a seed".to_owned(), LAST_SEED));
                 }
@@ -111,6 +129,7 @@ impl Grid {
                 hasher.update(format!("{seeds} {} {}\n{text}", key.first_seed, key.label()));
                 family.points.push((key, plan.tolerance.clone()));
                 self.plans.push(plan);
+                self.drafts.extend(self.layout.groups.then_some(draft));
             }
         }
         self.layout.fingerprint = data_encoding::HEXLOWER.encode(&hasher.finalize());
@@ -126,7 +145,7 @@ fn plan_point(
     variant: Option<&str>,
     steps: &[(&Axis, &Step)],
     request: SweepOptions<'_>,
-) -> Result<(PointKey, Plan, String), Diagnostic> {
+) -> Result<(PointKey, Plan, String, Draft), Diagnostic> {
     let settings: Vec<Setting> = steps.iter().map(|(_, step)| &step.setting).chain(request.settings).cloned().collect();
     let plan = scenario.plan(variant, &settings)?;
     let mut words: Vec<String> = vec![file.to_owned()];
@@ -139,7 +158,8 @@ fn plan_point(
         first_seed: request.first_seed.unwrap_or(plan.seed),
         arguments: words.iter().chain(request.arguments).map(|word| for_shell(word)).collect::<Vec<_>>().join(" "),
     };
-    Ok((key, plan, scenario.draft(variant, &settings)?.to_toml()))
+    let draft = scenario.draft(variant, &settings)?;
+    Ok((key, plan, draft.to_toml(), draft))
 }
 
 fn for_shell(word: &str) -> String {

@@ -1,13 +1,13 @@
 //! Plays a sweep's runs in parallel, and hands on a row for each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
 use super::grid::Grid;
-use crate::experiment::{RunConfig, RunError, Runner};
+use crate::experiment::{Goal, RunConfig, RunError, Runner};
 use crate::fleet::{Cause, FindingKind};
 use crate::results::{FindingCount, Row, RunResult};
 
@@ -20,6 +20,8 @@ pub struct Sweeper<'a> {
     pub grid: &'a Grid,
     pub runner: Runner<'a>,
     pub strict: bool,
+    /// How to run a shrunk story.
+    pub advice: &'a str,
     /// Once this is set, unfinished runs are dropped.
     pub interrupted: &'a AtomicBool,
     pub on_run: &'a (dyn Fn() + Sync),
@@ -50,7 +52,7 @@ impl Sweeper<'_> {
         runs: Range<u64>,
         mut sink: impl FnMut(Row) -> Result<(), E>,
     ) -> Result<Option<RunError>, E> {
-        let has_failed = AtomicBool::new(false);
+        let (has_failed, mut known_groups) = (AtomicBool::new(false), BTreeSet::<String>::new());
         for start in runs.clone().step_by(BATCH as usize).take_while(|_| !self.is_interrupted()) {
             let batch = (0..BATCH.min(runs.end - start) as u32).into_par_iter().with_max_len(8);
             let play = |run: u64| match self.row(run, runs.start) {
@@ -64,7 +66,14 @@ impl Sweeper<'_> {
             let rows: Vec<Option<(Row, Option<RunError>)>> =
                 due.map(|offset| play(start + u64::from(offset))).collect::<Result<_, RunError>>()?;
             let mut first_failure: Option<RunError> = None;
-            for (row, failure) in rows.into_iter().flatten() {
+            for (mut row, mut failure) in rows.into_iter().flatten() {
+                for id in row.groups.iter().filter(|id| known_groups.insert(String::clone(id))) {
+                    let run = self.grid.failing_run(row.run, self.runner).filter(|_| !self.is_interrupted());
+                    match run.map(|run| run.example(id, self.strict, self.advice)).transpose() {
+                        Ok(example) => row.examples.extend(example.flatten()),
+                        Err(error) => (row.broken, failure) = (Some(error.summary()), Some(error)),
+                    }
+                }
                 sink(row)?;
                 first_failure = first_failure.or(failure);
             }
@@ -105,8 +114,12 @@ impl Sweeper<'_> {
             result.fail_on_warnings();
         }
         let broken = again.and_then(|again| unrepeated(&result, &again));
+        let failing = (!result.passed).then(|| self.grid.failing_run(run, self.runner)).flatten();
+        let goals = failing.map(|it| it.goals(&result)).transpose()?.unwrap_or_default();
         Ok(Some(Row {
             run,
+            groups: goals.iter().map(Goal::id).collect(),
+            examples: Vec::new(),
             passed: result.passed && broken.is_none(),
             findings: finding_counts(&result),
             unmet: result.failures.iter().find(|it| !it.is_about_findings()).map(ToString::to_string),

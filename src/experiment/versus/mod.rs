@@ -17,12 +17,12 @@ pub struct Sides<'a> {
 impl Sides<'_> {
     /// The result is that of `here`, which alone is observed.
     pub fn run(&self, config: RunConfig<'_>) -> Result<RunResult, RunError> {
-        let RunConfig { plan, seed, summary_only, on_progress, .. } = config;
+        let RunConfig { plan, seed, pins, summary_only, on_progress, .. } = config;
         let mut here = (self.here)(RunConfig { keep_end: true, ..config })?;
         // A progress bar follows one side. A sweep's callback only tells a run to stop, so both sides need it.
         let on_progress = on_progress.filter(|_| summary_only);
         let there =
-            (self.there)(RunConfig { seed, summary_only, keep_end: true, on_progress, ..RunConfig::new(plan) })?;
+            (self.there)(RunConfig { seed, pins, summary_only, keep_end: true, on_progress, ..RunConfig::new(plan) })?;
         let parted = if summary_only || here.digest == there.digest {
             None
         } else {

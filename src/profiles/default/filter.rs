@@ -4,6 +4,7 @@ use super::history::TargetHistory;
 use crate::fleet::{Duration, Effect, Health, Origin, Policy, Rejection, Target};
 use crate::profile::{Safeguards, Terminating};
 
+#[derive(Clone)]
 pub struct Filter {
     pub safeguards: Safeguards,
     pub failover: Duration,

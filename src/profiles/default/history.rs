@@ -10,6 +10,7 @@ struct Outages {
     downtime: Duration,
 }
 
+#[derive(Clone)]
 pub struct TargetHistory {
     /// How long a target is silent before it is failed over.
     patience: Duration,

@@ -22,7 +22,7 @@ pub struct DefaultProfile(pub Settings);
 
 impl DefaultProfile {
     /// `own` decides those kinds of demand, and `default` the others.
-    pub fn beside(&self, own: impl Scheduler + 'static, kinds: &'static [DemandKind]) -> Box<dyn Scheduler> {
+    pub fn beside(&self, own: impl Scheduler + Clone + 'static, kinds: &'static [DemandKind]) -> Box<dyn Scheduler> {
         Box::new(ByKind::new(own, kinds, DefaultScheduler::new(&self.0)))
     }
 }
@@ -43,6 +43,7 @@ impl Profile for DefaultProfile {
 }
 
 /// A target that leaves keeps its record until everything has moved off it.
+#[derive(Clone)]
 struct UntilEmpty;
 
 impl LeaveRules for UntilEmpty {

@@ -17,6 +17,7 @@ use crate::fleet::{
 use crate::profile::Settings;
 use crate::scheduler::{Cycle, Decision, Edit, Scheduler, WakeEvent};
 
+#[derive(Clone)]
 pub struct DefaultScheduler {
     filter: Filter,
     filter_cache: FilterCache,

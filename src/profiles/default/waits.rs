@@ -20,7 +20,7 @@ pub struct Wait {
 }
 
 /// Demands grouped by policy, so that one look at a target serves each group.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct WaitList(BTreeMap<PolicyId, (Arc<Policy>, BTreeSet<DemandId>)>);
 
 impl WaitList {
@@ -40,7 +40,7 @@ impl WaitList {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Waits {
     by_demand: IdMap<DemandId, (PolicyId, Wait)>,
     for_target: WaitList,

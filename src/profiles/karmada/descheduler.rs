@@ -8,6 +8,7 @@ use crate::runtime::{Job, Op, Requeue, Write};
 const PERIOD: Duration = Duration::minutes(2);
 const UNSCHEDULABLE_THRESHOLD: Duration = Duration::minutes(5);
 
+#[derive(Clone)]
 pub struct Descheduler;
 
 impl MigrationRules for Descheduler {

@@ -13,6 +13,7 @@ pub fn queue() -> QueueConfig {
     QueueConfig { pace: Pace::Rest(Duration::seconds(2)), ..QueueConfig::client_go(3) }
 }
 
+#[derive(Clone)]
 pub struct Failover {
     drain_taint: Taint,
 }

@@ -11,6 +11,7 @@ use crate::scheduler::parts::placement::binding_on;
 /// The labels that stand for the fields of a cluster that Karmada can spread over.
 pub const TOPOLOGY: [&str; 3] = ["region", "zone", "provider"];
 
+#[derive(Clone)]
 pub struct Filter {
     implied_taints: ImpliedTaints,
     skip_terminating: bool,

@@ -17,6 +17,7 @@ use crate::scheduler::{Cycle, Decision, Edit, Recheck, Scheduler, WakeEvent};
 const PARKED: Duration = Duration::minutes(5);
 const PARKING_CHECK: Duration = Duration::seconds(30);
 
+#[derive(Clone)]
 pub struct KarmadaScheduler {
     filter: Filter,
     keep_empty: bool,

@@ -10,6 +10,7 @@ use crate::profile::Safeguards;
 use crate::scheduler::parts::wake;
 use crate::scheduler::{Cycle, Decision, Scheduler, WakeEvent};
 
+#[derive(Clone)]
 pub struct KcpScheduler {
     safeguards: Safeguards,
     /// The workspaces that found no shard.

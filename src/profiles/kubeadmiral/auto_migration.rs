@@ -27,6 +27,7 @@ impl MigrationInfo {
     }
 }
 
+#[derive(Clone)]
 pub struct AutoMigration;
 
 impl MigrationRules for AutoMigration {

@@ -7,6 +7,7 @@ use crate::profile::{Safeguards, Terminating};
 use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
 use crate::scheduler::parts::placement::binding_on;
 
+#[derive(Clone)]
 pub struct Filter {
     pub version: Version,
     pub terminating: Terminating,

@@ -13,6 +13,7 @@ use crate::scheduler::parts::filter::candidates;
 use crate::scheduler::parts::placement::{self, Placement};
 use crate::scheduler::{Cycle, Decision, Scheduler, WakeEvent};
 
+#[derive(Clone)]
 pub struct KubeAdmiralScheduler {
     filter: Filter,
     triggers: Triggers,

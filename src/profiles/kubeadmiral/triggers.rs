@@ -54,7 +54,7 @@ impl Snapshot {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Triggers {
     /// Shared by all snapshots until a cluster changes in a way that one could notice.
     fleet: Option<Fleet>,

@@ -8,6 +8,7 @@ use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
 /// How long an agent may call itself unhealthy and still be picked.
 const UNHEALTHY_GRACE: Duration = Duration::seconds(300);
 
+#[derive(Clone)]
 pub struct Filter {
     pub terminating: Terminating,
     pub implied_taints: ImpliedTaints,

@@ -10,6 +10,7 @@ use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeu
 const WHILE_PAUSED: Duration = Duration::seconds(5);
 const WHILE_UNREADY: Duration = Duration::seconds(60);
 
+#[derive(Clone)]
 pub struct RolloutController;
 
 impl Controller for RolloutController {

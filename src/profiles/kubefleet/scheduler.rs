@@ -17,6 +17,7 @@ use crate::profile::{Settings, Terminating};
 use crate::scheduler::parts::filter::candidates;
 use crate::scheduler::{Cycle, Decision, Recheck, Scheduler, WakeEvent};
 
+#[derive(Clone)]
 pub struct KubeFleetScheduler {
     filter: Filter,
     triggers: Triggers,

@@ -45,6 +45,7 @@ fn outdated(demand: &Demand) -> Option<&Snapshot> {
     Snapshot::of(demand).filter(|it| it.replicas != demand.replicas)
 }
 
+#[derive(Clone)]
 pub struct PlacementController;
 
 impl Controller for PlacementController {

@@ -24,6 +24,7 @@ impl Fulfilled {
     }
 }
 
+#[derive(Clone)]
 pub struct Triggers {
     wake_on: WakeOn,
     /// The placements that want every cluster, or whose condition does not say that they are fulfilled.

@@ -15,6 +15,7 @@ use crate::scheduler::parts::filter::{candidates, reject_if};
 use crate::scheduler::parts::wake;
 use crate::scheduler::{BindTarget, Cycle, Decision, Edit, Recheck, Scheduler, WakeEvent};
 
+#[derive(Clone)]
 pub struct OpenMcpScheduler {
     settings: OpenMcpSettings,
     safeguards: Safeguards,

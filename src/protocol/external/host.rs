@@ -37,8 +37,10 @@ enum DecidedBy {
     BuiltIn,
 }
 
-pub struct ExternalScheduler<E> {
-    external: E,
+/// A clone shares the external scheduler, whose state cannot be copied. So a run that has one is never forked.
+#[derive(Clone)]
+pub struct ExternalScheduler {
+    external: Rc<RefCell<dyn External>>,
     built_in: Box<dyn Scheduler>,
     conventions: Conventions,
     subscriptions: WakeSubscriptions,
@@ -47,18 +49,31 @@ pub struct ExternalScheduler<E> {
     error: FirstError,
 }
 
-impl<E: External> ExternalScheduler<E> {
-    pub fn new(external: E, built_in: Box<dyn Scheduler>, conventions: Conventions, error: FirstError) -> Self {
+impl ExternalScheduler {
+    pub fn new(
+        external: impl External + 'static,
+        built_in: Box<dyn Scheduler>,
+        conventions: Conventions,
+        error: FirstError,
+    ) -> Self {
         let (subscriptions, decided_by, clusters_made) = Default::default();
-        Self { external, built_in, conventions, subscriptions, decided_by, clusters_made, error }
+        Self {
+            external: Rc::new(RefCell::new(external)),
+            built_in,
+            conventions,
+            subscriptions,
+            decided_by,
+            clusters_made,
+            error,
+        }
     }
 }
 
-impl<E: External> Scheduler for ExternalScheduler<E> {
+impl Scheduler for ExternalScheduler {
     fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
-        self.external.observe(event);
+        self.external.borrow_mut().observe(event);
         self.built_in.wake(view, event, now, woken);
-        let is_external = |id: DemandId| self.external.handles(view.demand_kind(id));
+        let is_external = |id: DemandId| self.external.borrow().handles(view.demand_kind(id));
         woken.retain(|id| self.decided_by[*id] != DecidedBy::External);
         woken.extend(
             subscriptions::always_woken(event)
@@ -69,13 +84,14 @@ impl<E: External> Scheduler for ExternalScheduler<E> {
 
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
         let demand = cycle.demand;
-        if !self.external.handles(demand.kind()) {
+        if !self.external.borrow().handles(demand.kind()) {
             return self.built_in.decide(cycle);
         }
         if self.error.borrow().is_some() {
             return Decision::default();
         }
-        let decided = self.external.answer(cycle, self.built_in.as_mut()).and_then(|answer| {
+        let answer = self.external.borrow_mut().answer(cycle, self.built_in.as_mut());
+        let decided = answer.and_then(|answer| {
             let (wake, delegated) = (answer.wake.clone(), answer.origin.is_some());
             let decision = answer.into_decision(cycle.view, demand, cycle.now, &self.conventions, cycle.notes)?;
             let is_new =
@@ -90,7 +106,7 @@ impl<E: External> Scheduler for ExternalScheduler<E> {
             Ok(decision)
         });
         decided.unwrap_or_else(|why| {
-            *self.error.borrow_mut() = Some(self.external.describe_error(why));
+            *self.error.borrow_mut() = Some(self.external.borrow_mut().describe_error(why));
             Decision::default()
         })
     }

@@ -43,7 +43,7 @@ pub fn always_woken(event: WakeEvent<'_>) -> Option<DemandId> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct WakeSubscriptions([BTreeSet<DemandId>; <WakeOn as strum::EnumCount>::COUNT]);
 
 impl WakeSubscriptions {

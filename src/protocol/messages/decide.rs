@@ -67,7 +67,8 @@ impl Decide {
             id,
             reset: id == 1,
             now_ms: cycle.now.as_millis(),
-            seed: cycle.random.below(1 << 53),
+            // A program that picks a target by the remainder gets to each of them.
+            seed: cycle.random.noise(1 << 53, view.target_ids().len() as u64),
             demand: Demand::new(view, cycle.demand, cycle.now, own_keys),
             targets: changed
                 .iter()

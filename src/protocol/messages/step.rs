@@ -63,7 +63,7 @@ pub struct CycleReport {
 }
 
 /// A patch of one demand. What it leaves out stays as the hub has it.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Patch {
     /// The program's own number for it.

@@ -7,8 +7,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::parts::{CHART_BYTES, TABLE_BYTES, badge, lines, text, verdict, within_size};
 use super::runs;
 use crate::report::charts::SweepChart;
-use crate::report::phrases;
-use crate::results::{BaselineStatus, Comparison, Point, Results, RunDetails, Sweep};
+use crate::report::{groups, phrases};
+use crate::results::{BaselineStatus, Comparison, Explored, FailureGroup, Point, Results, RunDetails, Sweep};
 
 fn errors(results: &Results) -> Markup {
     let messages: Vec<String> =
@@ -17,6 +17,29 @@ fn errors(results: &Results) -> Markup {
         messages.iter().map(|message| html! { pre { @for line in message.lines().take(20) { (text(line)) "\n" } } });
     let (blocks, note) = within_size(TABLE_BYTES, blocks, "errors");
     html! { @if !messages.is_empty() { h2 { "Errors" } .card { (blocks) (note) } } }
+}
+
+fn failures(all: &[FailureGroup]) -> Markup {
+    let cards = groups::entries(all).into_iter().map(|(group, details)| {
+        let details = details.into_iter().map(|(word, line)| (badge(word, None), html! { (text(&line)) }));
+        html! { .card {
+            h3 { (badge(groups::status_word(group), (!group.accepted).then_some(true))) " " (text(&groups::headline(group))) }
+            (lines(details))
+            @if let Some(story) = &group.story {
+                details { summary { "The story" } pre { @for line in story.lines().take(200) { (text(line)) "\n" } } }
+            }
+        } }
+    });
+    let (cards, note) = within_size(TABLE_BYTES, cards, "groups");
+    html! { @if !all.is_empty() { h2 { "Failures by cause" } (cards) (note) } }
+}
+
+fn explored(all: &[Explored]) -> Markup {
+    let rows = all.iter().map(|it| {
+        html! { tr { td { (text(&it.label())) } td { (groups::reach(it)) @if let Some(note) = groups::unmet(it) { br; (text(&note)) } } } }
+    });
+    let (rows, note) = within_size(TABLE_BYTES, rows, "stories");
+    html! { h2 { "Explored" } .card { table { (rows) } (note) } }
 }
 
 fn comparison(comparison: &Comparison) -> Markup {
@@ -42,7 +65,7 @@ fn sweep(sweep: &Sweep, charts: &[SweepChart]) -> Markup {
     let cards = points.into_iter().map(|point| {
         let details = phrases::point_details(point).into_iter().map(|(word, line)| (badge(word, None), html! { (text(&line)) }));
         html! { .card {
-            h3 { @if sweep.partial && point.failed == 0 { (badge("partial", None)) } @else { (verdict(point.failed == 0)) } " " (text(&point.key.label())) }
+            h3 { @if sweep.partial && point.failed == 0 { (badge("partial", None)) } @else { (verdict(point.passed())) } " " (text(&point.key.label())) }
             .quiet { (phrases::failure_rate(point)) }
             (lines(details))
         } }
@@ -82,8 +105,9 @@ pub fn write(
                 h1 { "fleetsim report" }
                 p { (verdict(results.passed())) " " (phrases::verdict(results)) }
                 (errors(results))
+                (failures(results.groups()))
                 @if let Some(it) = &results.comparison { (comparison(it)) }
-                @if let Some(it) = &results.sweep { (sweep(it, charts)) } @else { (runs::all(&results.runs, run_details)) }
+                @if let Some(it) = &results.sweep { (sweep(it, charts)) } @else if let Some(it) = &results.explored { (explored(it)) } @else { (runs::all(&results.runs, run_details)) }
             } }
         }
     };

@@ -58,6 +58,17 @@ impl Draft {
         self.root.put_toml("expect", &format!("{{ {} }}", keys.collect::<Vec<_>>().join(", ")));
     }
 
+    /// Leaves the story of the plan's seed alone.
+    pub fn keep_only_the_run(&mut self, plan: &Plan, drops_asserts: bool) {
+        for key in ["name", "sweep", "tolerance"] {
+            self.root.remove(key);
+        }
+        self.root.put_value("seed", Value::Integer(plan.seed as i64));
+        if drops_asserts && self.root.remove("assert").is_some() {
+            self.root.put_text("duration", plan.end);
+        }
+    }
+
     /// Puts the events in time order, which changes nothing.
     pub fn sort_events(&mut self) {
         self.list_mut("event").sort_by_cached_key(|event| time_of(event, "at"));

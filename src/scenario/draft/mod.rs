@@ -2,9 +2,11 @@
 
 mod document;
 mod names;
+mod pins;
 mod simplify;
 mod unroll;
 
 pub use document::Draft;
+pub use pins::pin_to_toml;
 pub use simplify::{Simplification, refinements, removals, simplified};
 pub use unroll::{ChaosEvent, unroll};

@@ -80,6 +80,7 @@ fn event(draft: &Draft, plan: &Plan, generated: &ChaosEvent) -> Option<Node> {
     let subject_keys: &[&str] = match chaos.event.action {
         Action::Targets(..) if written.get("cluster_of").is_some() => &["cluster_of"],
         Action::Targets(..) => &["cluster", "shard", "selector"],
+        Action::Deviate(_) => &[],
         _ => Namespace::Demands.lists(),
     };
     let is_kept = |key: &str| {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
+use super::Pin;
 use crate::fleet::{
     Apis, ControllerName, Delay, DemandId, Duration, IntOrPercent, Labels, Name, PolicyEdit, RecordKind, Replicas,
     ResourceRequests, Selector, Taint, TargetId, Time, Toleration, Verb,
@@ -41,6 +42,7 @@ pub enum Action {
     Targets(TargetSelection, TargetAction),
     Demands(Arc<[DemandId]>, DemandAction),
     ControlPlane(ControlPlaneFault),
+    Deviate(Arc<Pin>),
 }
 
 /// Which targets an event hits. Only the declared ones are known before the run.

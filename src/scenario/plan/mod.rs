@@ -3,6 +3,7 @@
 mod chaos;
 mod event;
 mod expectations;
+mod pin;
 mod planned;
 
 pub use chaos::{Chaos, RangeTarget, RangedKey};
@@ -11,4 +12,5 @@ pub use event::{
     Waves,
 };
 pub use expectations::{AlreadySo, Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
+pub use pin::Pin;
 pub use planned::{Plan, PlannedDemand, PlannedTarget};

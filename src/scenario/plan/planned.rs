@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Action, Assertion, Chaos, Expectations, PlannedEvent};
+use super::{Action, Assertion, Chaos, Expectations, Pin, PlannedEvent};
 use crate::fleet::{Catalog, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
 use crate::keys::Diagnostic;
 use crate::profile::{ControlPlane, PlacedUnder, Profile, Timing};
@@ -48,6 +48,8 @@ pub struct Plan {
     pub spare_policy: PolicyId,
     /// By time, then in file order.
     pub script: Vec<PlannedEvent>,
+    /// The events that are deviations, which `script` leaves out.
+    pub pins: Vec<Pin>,
     pub chaos: Vec<Chaos>,
     pub tolerance: Tolerance,
     pub expect: Expectations,
@@ -65,10 +67,10 @@ impl Plan {
         let named = |event: &PlannedEvent| match &event.action {
             Action::Targets(targets, _) => targets.declared.len(),
             Action::Demands(demands, _) => demands.len(),
-            Action::ControlPlane(_) => 0,
+            Action::ControlPlane(_) | Action::Deviate(_) => 0,
         };
         let events = self.script.iter().chain(self.chaos.iter().map(|chaos| &chaos.event));
         let events: usize = events.map(|event| 1 + named(event) / 64).sum();
-        (3 * self.targets.len() + self.demands.len() + self.asserts.len() + events) as u64
+        (3 * self.targets.len() + self.demands.len() + self.asserts.len() + self.pins.len() + events) as u64
     }
 }

@@ -2,11 +2,11 @@
 
 use super::context::Context;
 use super::{demands, selection};
-use crate::fleet::{ControllerName, DemandId, DemandKind, Name, Verb};
+use crate::fleet::{ControllerName, DemandId, DemandKind, Deviation, Hold, Name, RecordKind, Time, Verb};
 use crate::keys::{Diagnostic, PolicyKeys, Result, Span, WithSourceText, Written, WrittenWorkload};
-use crate::scenario::plan::{Action, ControlPlaneFault, DemandAction, Outage, TargetAction, TargetChange};
+use crate::scenario::plan::{Action, ControlPlaneFault, DemandAction, Outage, Pin, TargetAction, TargetChange};
 use crate::scenario::typed::actions::{
-    ActionKeys, AnyDemandKeys, ControllerKey, LabelKeys, Lasts, ScaleKeys, TargetKeys,
+    ActionKeys, AnyDemandKeys, ControllerKey, HoldKeys, LabelKeys, Lasts, ScaleKeys, StepKeys, TargetKeys,
 };
 use crate::scenario::typed::events::Timed;
 
@@ -93,6 +93,13 @@ impl ActionPlanner<'_> {
                 let (controller, per_million) = (self.controller(&it.which), it.rate.low.unsigned_abs());
                 (Action::ControlPlane(ControlPlaneFault::ApiErrors { controller, per_million }), it.lasts)
             }
+            ActionKeys::DelayEvent(it) => for_good(self.hold(it, false, false)?),
+            ActionKeys::DelayOwnWrite(it) => for_good(self.hold(it, true, false)?),
+            ActionKeys::MergeEvents(it) => for_good(self.hold(&it.hold, it.own, true)?),
+            ActionKeys::FailWrite(it) => for_good(self.pin(Deviation::FailWrite, it, None)?),
+            ActionKeys::LoseReply(it) => for_good(self.pin(Deviation::LoseReply, it, None)?),
+            ActionKeys::RestartAfter(it) => for_good(self.pin(Deviation::RestartAfter(it.step), &it.which, None)?),
+            ActionKeys::PickAnother(it) => for_good(self.pin(Deviation::PickAnother(it.shift), &it.step, None)?),
         })
     }
 
@@ -112,11 +119,30 @@ impl ActionPlanner<'_> {
         ))
     }
 
-    fn on_demands(&self, named: &[Names<'_>], action: DemandAction) -> Result<Action> {
+    fn hold(&mut self, keys: &HoldKeys, is_own: bool, merges: bool) -> Result<Action> {
+        self.pin(Deviation::Hold(Hold { delay: keys.delay, is_own, merges }), &keys.step, keys.kind)
+    }
+
+    /// Its time is filled in later.
+    fn pin(&mut self, deviation: Deviation, keys: &StepKeys, record: Option<RecordKind>) -> Result<Action> {
+        let (cluster, shard) = (keys.cluster.clone(), keys.shard.clone());
+        let named = TargetKeys { cluster, shard, cluster_of: None, selector: None };
+        let (targets, demands) =
+            (selection::plan(&named, self.span, self.context)?, self.demands(&any_demand(&keys.demands))?);
+        let (controller, from, nth) = (self.controller(&keys.which), Time::ZERO, keys.nth);
+        Ok(Action::Deviate(Pin { deviation, from, nth, controller, record, demands, targets }.into()))
+    }
+
+    fn demands(&self, named: &[Names<'_>]) -> Result<Vec<DemandId>> {
         let mut ids: Vec<DemandId> = Vec::new();
         for (kind, names) in named {
             ids.extend(self.context.demands.resolve(names, *kind)?);
         }
+        Ok(ids)
+    }
+
+    fn on_demands(&self, named: &[Names<'_>], action: DemandAction) -> Result<Action> {
+        let ids = self.demands(named)?;
         if ids.is_empty() {
             return Err(self.needs(&named.iter().map(|(kind, _)| format!("`{kind}`")).collect::<Vec<_>>().join(" or ")));
         }

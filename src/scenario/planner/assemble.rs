@@ -74,8 +74,9 @@ pub fn plan(
     selection::require_matchable_selectors(&events, &targets)?;
     script.iter().try_for_each(|event| groups::require_whole(&event.action, false, &catalog))?;
     chaos.iter().try_for_each(|chaos| groups::require_whole(&chaos.event.action, true, &catalog))?;
-    script.sort_by_key(|event| event.at);
     let asserts = expect::plan_asserts(&keys.assert, &mut context)?;
+    let pins = events::take_pins(&keys.event, &mut script, &mut context.timeline)?;
+    script.sort_by_key(|event| event.at);
     let expect = expect::plan(&keys.expect, &keys.already_so, &context)?;
 
     let Context { profiles, control_plane, resolver, timeline, .. } = context;
@@ -99,6 +100,7 @@ pub fn plan(
         demands,
         spare_policy,
         script,
+        pins,
         chaos,
         tolerance: Tolerance(keys.tolerance.iter().copied().collect()),
         expect,

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::context::Context;
+use super::timeline::Timeline;
 use super::{actions, selection};
 use crate::fleet::{IntOrPercent, Name};
 use crate::keys::{Diagnostic, Result, Written};
-use crate::scenario::plan::{Action, Batch, PlannedEvent, PlannedTarget, Waves};
+use crate::scenario::plan::{Action, Batch, Pin, PlannedEvent, PlannedTarget, Waves};
 use crate::scenario::typed::events::{EventKeys, WaveKeys};
 
 /// In file order.
@@ -24,8 +25,11 @@ pub fn plan(
             return Err(name.error("an event already has this name").help("rename one of the two"));
         }
         let (action, lasts) = actions::plan(keys, keys.span(), context)?;
-        let (at, lasts) = (context.timeline.add(&keys.timing.at)?, lasts.0.map(|lasts| lasts.min));
-        context.timeline.extend_to(at + lasts.unwrap_or_default());
+        let (at, lasts) = (*keys.timing.at, lasts.0.map(|lasts| lasts.min));
+        if !matches!(action, Action::Deviate(_)) {
+            context.timeline.add(&keys.timing.at)?;
+            context.timeline.extend_to(at + lasts.unwrap_or_default());
+        }
         script.push(PlannedEvent {
             at,
             verb: *keys.common.action,
@@ -36,6 +40,24 @@ pub fn plan(
     }
     require_known_labels(events, &script, fleet)?;
     Ok(script)
+}
+
+/// Takes the deviations out of the script. One does not lengthen the run, unless it would come after the end.
+pub fn take_pins(
+    events: &[Written<EventKeys>],
+    script: &mut Vec<PlannedEvent>,
+    timeline: &mut Timeline,
+) -> Result<Vec<Pin>> {
+    let mut pins: Vec<Pin> = Vec::new();
+    for (keys, event) in events.iter().zip(&*script) {
+        let Action::Deviate(pin) = &event.action else { continue };
+        if event.at > timeline.end() {
+            timeline.add(&keys.timing.at)?;
+        }
+        pins.push(Pin { from: event.at, ..Pin::clone(pin) });
+    }
+    script.retain(|event| !matches!(event.action, Action::Deviate(_)));
+    Ok(pins)
 }
 
 fn waves(WaveKeys { batch, batch_by, every, wait }: &WaveKeys, action: &Action) -> Result<Option<Waves>> {
@@ -51,10 +73,12 @@ fn waves(WaveKeys { batch, batch_by, every, wait }: &WaveKeys, action: &Action) 
         (_, Some(size), _) if matches!(**size, IntOrPercent::Count(0) | IntOrPercent::Percent(0)) => {
             return Err(size.error("a wave needs at least one target"));
         }
-        (Action::Demands(..) | Action::ControlPlane(_), _, Some(label)) => {
+        (Action::Demands(..) | Action::ControlPlane(_) | Action::Deviate(_), _, Some(label)) => {
             return Err(label.error("only clusters and shards have labels").help("use `batch`"));
         }
-        (Action::ControlPlane(_), ..) => return Err(error("this action has no targets to split into waves")),
+        (Action::ControlPlane(_) | Action::Deviate(_), ..) => {
+            return Err(error("this action has no targets to split into waves"));
+        }
         (_, Some(_), Some(_)) => return Err(error("an event takes `batch` or `batch_by`, not both")),
         (_, Some(size), None) => Batch::Size(**size),
         (_, None, Some(label)) => Batch::ByLabel(Name::clone(label)),

@@ -2,10 +2,12 @@
 
 use schemars::{Schema, SchemaGenerator};
 
-use crate::fleet::{Apis, ControllerName, Delay, Duration, Labels, RecordKind, Selector, Taint, Toleration, Verb};
+use crate::fleet::{
+    Apis, ControllerName, Delay, Duration, Labels, RecordKind, Selector, StepKind, Taint, Toleration, Verb,
+};
 use crate::keys::{
     ClusterCount, Clusters, Field, Flatten, Forever, Format, Identifier, Keys, Limit, Map, Node, Or, PolicyKeys,
-    Ranged, Reader, ReplicaCount, Requests, Result, Shards, Table, Value, WithSourceText, Workloads, Workspaces,
+    Ranged, Reader, ReplicaCount, Requests, Result, Shards, Table, Value, Whole, WithSourceText, Workloads, Workspaces,
     Written, keys, parse, range_ends, schema,
 };
 
@@ -63,6 +65,13 @@ actions! {
     Restart(RestartKeys),
     Lag(LagKeys),
     ApiErrors(ApiErrorKeys),
+    DelayEvent(HoldKeys),
+    DelayOwnWrite(HoldKeys),
+    MergeEvents(MergeKeys),
+    FailWrite(StepKeys),
+    LoseReply(StepKeys),
+    RestartAfter(RestartAfterKeys),
+    PickAnother(PickKeys),
 }
 
 impl ActionKeys {
@@ -89,7 +98,14 @@ impl ActionKeys {
             | Self::Restore(_)
             | Self::Restart(_)
             | Self::Lag(_)
-            | Self::ApiErrors(_) => return None,
+            | Self::ApiErrors(_)
+            | Self::DelayEvent(_)
+            | Self::DelayOwnWrite(_)
+            | Self::MergeEvents(_)
+            | Self::FailWrite(_)
+            | Self::LoseReply(_)
+            | Self::RestartAfter(_)
+            | Self::PickAnother(_) => return None,
         })
     }
 }
@@ -247,9 +263,9 @@ keys! {
 keys! {
     pub struct LagKeys {
         which: Flatten<ControllerKey>,
-        /// For `lag`: only these records
+        /// For `lag` and a delayed event: only these records
         kind: Option<RecordKind>,
-        /// For `lag`: how much longer watches take
+        /// For `lag` and a delayed event: how much longer watches take
         delay: Delay,
         /// How long it lasts, or "forever"
         lasts as "for": Lasts = Lasts::FOREVER,
@@ -263,6 +279,54 @@ keys! {
         rate: Written<Ranged<PerMillion>>,
         /// How long it lasts, or "forever"
         lasts as "for": Lasts = Lasts::FOREVER,
+    }
+}
+
+keys! {
+    /// Which step a deviation happens at.
+    pub struct StepKeys {
+        which: Flatten<ControllerKey>,
+        /// Names, groups or globs
+        cluster: Option<Written<Clusters>>,
+        /// Names, groups or globs
+        shard: Option<Written<Shards>>,
+        demands: Flatten<AnyDemandKeys>,
+        /// For a deviation: which of the steps that match, from `at` on
+        nth: Whole<1, { u32::MAX as i64 }, u32> = 1_u32,
+    }
+}
+
+keys! {
+    pub struct HoldKeys {
+        step: Flatten<StepKeys>,
+        /// Only these records
+        kind: Option<RecordKind>,
+        /// How much longer the event takes
+        delay: Duration,
+    }
+}
+
+keys! {
+    pub struct MergeKeys {
+        hold: Flatten<HoldKeys>,
+        /// For `merge_events`: the first tells of the controller's own write
+        own: bool = false,
+    }
+}
+
+keys! {
+    pub struct RestartAfterKeys {
+        which: Flatten<StepKeys>,
+        /// For `restart_after`: the kind of step
+        step: StepKind,
+    }
+}
+
+keys! {
+    pub struct PickKeys {
+        step: Flatten<StepKeys>,
+        /// For `pick_another`: how many results further on
+        shift: Whole<1, { i64::MAX }, u64> = 1_u64,
     }
 }
 

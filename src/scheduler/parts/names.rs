@@ -22,7 +22,8 @@ pub fn nth_hashed_suffix(text: &str, attempt: u32) -> String {
 
 /// What an API server appends to a generated name.
 pub fn random_suffix(random: &mut dyn Source) -> String {
-    let letters = (0..RANDOM_SUFFIX_LENGTH).filter_map(|_| random.pick(b"bcdfghjklmnpqrstvwxz2456789"));
+    const LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
+    let letters = (0..RANDOM_SUFFIX_LENGTH).filter_map(|_| LETTERS.get(random.noise(LETTERS.len() as u64, 1) as usize));
     letters.map(|letter| char::from(*letter)).collect()
 }
 

@@ -6,7 +6,7 @@ use super::question::{Address, ChoiceKind, Chooser, Question};
 use crate::fleet::{Catalog, ControllerName, Delay, DemandId, Duration, IdMap, Subject, TargetId};
 use crate::random::{Source, SubjectKey};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Keys {
     targets: IdMap<TargetId, SubjectKey>,
     demands: IdMap<DemandId, SubjectKey>,
@@ -21,6 +21,7 @@ impl Keys {
     }
 }
 
+#[derive(Clone)]
 pub struct Choices {
     chooser: Box<dyn Chooser>,
     keys: Keys,

@@ -66,6 +66,8 @@ pub enum Question<'a> {
     Among { count: usize, key: &'a dyn Fn(usize) -> SubjectKey },
 }
 
-pub trait Chooser {
+pub trait Chooser: dyn_clone::DynClone {
     fn choose(&mut self, address: Address, question: Question<'_>) -> u64;
 }
+
+dyn_clone::clone_trait_object!(Chooser);

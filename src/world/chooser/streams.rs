@@ -8,6 +8,7 @@ use crate::random::{Random, Source, Stream, SubjectKey};
 const STREAMS: [&str; 10] =
     ["watch", "lag", "reconcile", "api_error", "apply", "startup", "provision", "heartbeat", "decision", "eviction"];
 
+#[derive(Clone)]
 pub struct RandomStreams {
     /// Those of [`STREAMS`], and then two for each chaos generator.
     streams: Vec<Stream>,

@@ -15,7 +15,7 @@ pub fn subjects(action: &Action, state: &State<'_>) -> Vec<Subject> {
     match action {
         Action::Targets(selection, _) => targets::resolve(selection, state).into_iter().map(Subject::Target).collect(),
         Action::Demands(demands, _) => demands.iter().copied().map(Subject::Demand).collect(),
-        Action::ControlPlane(_) => Vec::new(),
+        Action::ControlPlane(_) | Action::Deviate(_) => Vec::new(),
     }
 }
 
@@ -50,6 +50,10 @@ pub fn play(
                 .iter()
                 .filter_map(|it| it.demand())
                 .for_each(|id| hit |= demands::act(verb, id, action, edit, state));
+        }
+        Action::Deviate(pin) => {
+            hit = true;
+            state.env.pins.add_generated(pin);
         }
         Action::ControlPlane(kind) => {
             hit = true;

@@ -21,6 +21,7 @@ enum Item {
     Chaos(u32, u32),
 }
 
+#[derive(Clone)]
 pub struct Driver {
     /// Latest first.
     agenda: Vec<(Time, Item)>,

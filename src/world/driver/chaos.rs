@@ -20,6 +20,7 @@ pub fn times(chaos: &Chaos, index: u32, choices: &mut Choices) -> impl Iterator<
 
 /// For each generator with `max_at_once`, the fault ids of its events that may still be in force. An empty range is an
 /// event that is never undone.
+#[derive(Clone)]
 pub struct Generators(Vec<Vec<Range<usize>>>);
 
 impl Generators {
@@ -44,7 +45,7 @@ impl Generators {
         let numbers: Vec<i64> = chaos.ranges.iter().map(|it| draws.within(it.range.clone())).collect();
         chaos.ranges.iter().zip(&numbers).for_each(|(it, number)| it.target.set(&mut event.action, *number));
         let picked = match &event.action {
-            Action::ControlPlane(_) => None,
+            Action::ControlPlane(_) | Action::Deviate(_) => None,
             Action::Demands(demands, _) => draws.pick_subject(demands, Subject::Demand).map(Subject::Demand),
             Action::Targets(..) => match draws.pick_subject(&candidates, |subject| subject) {
                 None => return,
@@ -84,6 +85,6 @@ fn candidates(action: &Action, state: &State<'_>) -> Vec<Subject> {
             present.map(Subject::Target).collect()
         }
         Action::Targets(selection, _) => selection.clusters_of.iter().copied().map(Subject::Demand).collect(),
-        Action::Demands(..) | Action::ControlPlane(_) => Vec::new(),
+        Action::Demands(..) | Action::ControlPlane(_) | Action::Deviate(_) => Vec::new(),
     }
 }

@@ -1,10 +1,13 @@
 //! What a scenario does to workloads, workspaces and requests.
 
 use super::targets;
-use crate::fleet::{Actor, Binding, BindingState, Claim, Demand, DemandId, Finalizer, Subject, Target, TargetId, Verb};
+use crate::fleet::{
+    Actor, Binding, BindingState, Claim, ControllerName, Demand, DemandId, Finalizer, Step, StepKind, Subject, Target,
+    TargetId, Verb,
+};
 use crate::random::Source;
 use crate::scenario::{DemandAction, PlannedDemand, TargetSelection};
-use crate::world::chooser::ChoiceKind;
+use crate::world::chooser::{ChoiceKind, Picks};
 use crate::world::manifests::EditId;
 use crate::world::state::State;
 
@@ -97,7 +100,9 @@ fn eviction_targets(demand: &Demand, selection: Option<&TargetSelection>, state:
     bound.sort_unstable_by_key(|target| records.rank(*target));
     let occurrence = &mut state.manifests.get_mut(demand.id).random_evictions;
     *occurrence += 1;
-    let random: &mut dyn Source =
-        &mut state.env.choices.about(ChoiceKind::Eviction, Subject::Demand(demand.id), *occurrence);
+    let (subject, now) = (Subject::Demand(demand.id), state.env.now());
+    let step = Step { controller: None, ..Step::new(StepKind::Pick, ControllerName::EVICTION, subject) };
+    let draws = state.env.choices.about(ChoiceKind::Eviction, subject, *occurrence);
+    let random: &mut dyn Source = &mut Picks { draws, pins: &mut state.env.pins, step, hub: records, now };
     random.pick(&bound).into_iter().copied().collect()
 }

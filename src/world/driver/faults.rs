@@ -9,6 +9,7 @@ use crate::world::control_loop;
 use crate::world::env::{AGENDA_RANK, DriverEvent, Env, Event, FaultId};
 use crate::world::state::State;
 
+#[derive(Clone)]
 pub struct Fault {
     pub verb: Verb,
     /// Empty for a fault of the control plane.
@@ -26,7 +27,7 @@ pub struct DrainProgress {
     pub left: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Faults {
     /// In the order in which they began.
     all: Vec<Fault>,

@@ -13,7 +13,7 @@ use crate::world::env::{DriverEvent, Event};
 use crate::world::state::State;
 
 /// How far one event has come.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Progress {
     /// Its position in the plan.
     event: u32,
@@ -31,7 +31,7 @@ struct Progress {
 }
 
 /// The events in waves that have begun.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct WaveEvents(Vec<Progress>);
 
 fn running(demand: DemandId, state: &State<'_>) -> Replicas {

@@ -12,7 +12,7 @@ use crate::world::state::State;
 /// for every this many records.
 const RECORDS_PER_EVENT: usize = 4;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Invariants {
     replicas: ReplicaLedger,
     versions: Versions,

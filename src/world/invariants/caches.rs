@@ -43,7 +43,7 @@ fn shows(records: &Records, change: &Change) -> bool {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct History {
     /// Each record as it was when every cache was last up to date, and every write since.
     writes: FxHashMap<(RecordId, Version), Change>,

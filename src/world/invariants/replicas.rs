@@ -8,7 +8,7 @@ use crate::trace::{ChangedBy, Counts, Fact};
 use crate::world::state::State;
 
 /// The counts of each copy that has replicas, by the facts alone.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ReplicaLedger(FxHashMap<(DemandId, TargetId), Counts>);
 
 impl ReplicaLedger {

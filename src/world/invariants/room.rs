@@ -1,7 +1,7 @@
 //! Room is conserved: each running total of resources equals the sum of what takes them.
 
 use super::violation::{Checked, require};
-use crate::fleet::{DemandId, Load, Records, Replicas, Subject, TargetId};
+use crate::fleet::{DemandId, Load, RecordKind, Records, Replicas, Subject, TargetId};
 use crate::world::state::State;
 
 pub fn check(state: &State<'_>) -> Checked {
@@ -11,7 +11,9 @@ pub fn check(state: &State<'_>) -> Checked {
         let cached = process.runtime.as_ref().and_then(|runtime| Some((runtime.cache()?, runtime)));
         let Some((cache, runtime)) = cached else { return Ok(()) };
         let (mut reserved, name) = (runtime.assumed(), process.name.as_str());
-        let has_job = |demand: DemandId| runtime.running_keys().any(|key| key == Subject::Demand(demand));
+        let has_job = |demand: DemandId| {
+            runtime.has_work_for(Subject::Demand(demand)) || runtime.awaits_watch_events(RecordKind::Binding)
+        };
         require!(reserved.iter().all(|(demand, ..)| has_job(*demand)), "{name} holds room for a job that has ended");
         reserved.sort_unstable_by_key(|(_, target, _)| *target);
         of_records(cache, &reserved, name)

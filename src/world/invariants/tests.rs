@@ -25,11 +25,11 @@ const RUNNING: Counts = Counts { pending: 0, starting: 0, running: 4 };
 #[track_caller]
 fn assert_panics(expected: &str, act: impl FnOnce(&mut World<'_>)) {
     let plan = Scenario::parse(STORY, "story".as_ref(), crate::profiles::registry()).unwrap().plan(None, &[]).unwrap();
-    let scheduler = || plan.profile.scheduler();
+
     let mut world = World::new(
         &plan,
         Box::new(RandomStreams::new(1, [].into_iter())),
-        crate::world::Schedulers { core: &scheduler, hosted: None },
+        crate::world::Schedulers { core: None, hosted: None },
         None,
     );
     world.finish();

@@ -4,7 +4,7 @@ use super::violation::{Checked, require};
 use crate::fleet::{BindingId, Change, DemandId, IdMap, Records, TargetId, Version};
 
 /// The latest version of each record.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Versions {
     targets: IdMap<TargetId, Version>,
     demands: IdMap<DemandId, Version>,

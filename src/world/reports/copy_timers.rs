@@ -20,7 +20,7 @@ struct Timer {
     due: Option<Time>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CopyTimers {
     timers: FxHashMap<(DemandId, TargetId), Timer>,
     was_away: IdMap<TargetId, bool>,

@@ -12,7 +12,7 @@ pub enum ProbeEnd {
     TimedOut,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Probes {
     /// When each probe that hangs will end.
     hanging: BTreeMap<TargetId, Time>,

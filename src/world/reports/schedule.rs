@@ -12,7 +12,7 @@ use crate::world::chooser::ChoiceKind;
 use crate::world::env::{AGENDA_RANK, Env, Event, ReportEvent};
 use crate::world::state::State;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reports {
     /// Whether even the beats that would change nothing are played.
     every_beat: bool,

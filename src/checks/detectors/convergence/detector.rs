@@ -36,7 +36,7 @@ pub struct Timers {
 }
 
 /// One demand since the last change that concerned it: one to itself, to a target that it is on, or to the control plane.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Churn {
     writes_expected_until: Time,
     /// Where its own writes have started a timer. A loop would start one each time round, so only the first counts.
@@ -59,6 +59,7 @@ impl Churn {
     }
 }
 
+#[derive(Clone)]
 pub struct Convergence {
     timers: Timers,
     /// When the last event, fault or timer ended, whomever it concerned.

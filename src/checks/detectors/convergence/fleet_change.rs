@@ -6,6 +6,7 @@ use crate::checks::reading::eligibility;
 use crate::fleet::{Change, Policy, Records, Target, TargetId, Verb};
 use crate::trace::Fact;
 
+#[derive(Clone)]
 pub enum FleetChange {
     /// Its labels, taints or cordon.
     Spec {

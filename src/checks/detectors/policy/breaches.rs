@@ -117,6 +117,7 @@ fn of_each_copy(
         if let Some(is_ignored) = faults.iter().filter(|(holds, _)| *holds).map(|(_, is_ignored)| *is_ignored).min() {
             let mut breach = breach(Cause::Ineligible, Some(target), copy.running, None, is_ignored);
             (breach.is_api_gap, breach.detail.about) = (faults[..3].iter().all(|(holds, _)| !holds), api.cloned());
+            breach.detail.aspect = eligibility::broken_rule(policy, target).filter(|_| faults[0].0 || faults[2].0);
             breaches.push(breach);
             if !is_ignored {
                 copy.allowed = 0;

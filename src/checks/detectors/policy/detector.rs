@@ -21,6 +21,7 @@ const SHORT_OUTAGE_RATIO: i64 = 4;
 type Episodes = BTreeMap<(Cause, Option<TargetId>, Option<Excuse>), Episode>;
 
 /// A breach, for as long as it has had the same excuse or none.
+#[derive(Clone)]
 struct Episode {
     since: Time,
     /// Since when the grace has been running. A rollout that makes progress starts it again.
@@ -47,6 +48,7 @@ impl Episode {
     }
 }
 
+#[derive(Clone)]
 pub struct PolicyViolations {
     /// How long a copy that is meant for every cluster may outlast a missing API.
     api_gap: Duration,

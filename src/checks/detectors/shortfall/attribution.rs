@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::cause::Reason;
 use super::missing::{Batch, FindingId, MissingReplicas};
 use crate::checks::replica_status::ReplicaStatus;
-use crate::fleet::{Cause, Detail, Finding, FindingKind, Name, Records, Replicas, TargetId, Time};
+use crate::fleet::{Aspect, Cause, Detail, Finding, FindingKind, Name, Records, Replicas, TargetId, Time};
 
 /// A finding that has not ended.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl Open {
 }
 
 /// One demand's missing replicas and open findings.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Shortfall {
     pub missing: MissingReplicas,
     open: SmallVec<[Open; 1]>,
@@ -39,6 +39,9 @@ pub struct Moment<'a> {
     pub hub: &'a Records,
     pub subject: &'a Name,
     pub status: ReplicaStatus,
+    /// The change since which something has fitted, and where.
+    pub fits_after: Option<Aspect>,
+    pub fits_on: Option<TargetId>,
     pub reasons: &'a [Reason],
     pub findings: &'a mut Vec<Finding>,
 }
@@ -51,6 +54,11 @@ impl Moment<'_> {
             on_target: reason.target.map(|_| reason.count.min(missing)),
             about: reason.api.clone(),
             held_by_rollout: reason.is_held,
+            aspect: self.fits_after.filter(|_| reason.cause == Cause::NeverWoken),
+            room_on: self
+                .fits_on
+                .filter(|_| reason.cause == Cause::NotPlaced)
+                .map(|id| self.hub.target_name(id).clone()),
             ..Detail::default()
         };
         let target = reason.target.map(|id| self.hub.target_name(id).clone());
@@ -129,7 +137,9 @@ impl Shortfall {
         let (missing, finding) = (self.missing.under(open.id), &moment.findings[open.id.0]);
         if missing > finding.missing {
             let Finding { kind, since, avoidable, cause, .. } = *finding;
-            moment.findings[open.id.0] = Finding { avoidable, cause, ..moment.describe(kind, since, reason, missing) };
+            let mut worse = Finding { avoidable, cause, ..moment.describe(kind, since, reason, missing) };
+            (worse.detail.aspect, worse.detail.room_on) = (finding.detail.aspect, finding.detail.room_on.clone());
+            moment.findings[open.id.0] = worse;
         }
     }
 

@@ -5,12 +5,15 @@ use std::collections::BTreeSet;
 use super::attribution::{Moment, Shortfall};
 use super::cause;
 use super::fit_cache::FitCache;
+use super::last_change::LastChanges;
 use super::missing::{self, KINDS};
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::reading::fit::Fit;
 use crate::checks::reading::{eligibility, room};
-use crate::fleet::{Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, Subject, TargetId, Time, Verb};
+use crate::fleet::{
+    Aspect, Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, Subject, TargetId, Time, Verb,
+};
 use crate::trace::{Fact, MemberEvent};
 
 /// A period in which a missing replica fitted, the control plane had no fault, and no new fault hit the demand's targets.
@@ -21,10 +24,13 @@ struct Opportunity {
     after_loss: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct DemandState {
     shortfall: Shortfall,
     fits_since: Option<Time>,
+    /// The change at `fits_since`.
+    fits_after: Option<Aspect>,
+    fits_on: Option<TargetId>,
     opportunity: Option<Opportunity>,
     last_cycle: Option<Time>,
     /// The target on which its running replicas changed last.
@@ -40,12 +46,13 @@ impl DemandState {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Shortfalls {
     demands: IdMap<DemandId, DemandState>,
     short: BTreeSet<DemandId>,
     dirty: Vec<DemandId>,
     fit_cache: FitCache,
+    last_changes: LastChanges,
     fault_free_since: Option<Time>,
     alarms: Alarms<DemandId>,
     findings: Vec<Finding>,
@@ -92,6 +99,10 @@ impl Shortfalls {
         };
         self.short.insert(id);
         let fit = self.fit_cache.check(demand, truth);
+        if state.fits_since.is_none() {
+            state.fits_after = Some(self.last_changes.at(id, now));
+        }
+        state.fits_on = if let Some(Fit::On(target)) = fit { Some(target) } else { None };
         state.fits_since = fit.map(|_| state.fits_since.unwrap_or(now));
         let awaits_failover = |target: TargetId| {
             let condition = &truth.members.get(target).condition;
@@ -122,7 +133,17 @@ impl Shortfalls {
             let reasons =
                 cause::reasons(truth, demand, status, state.last_cycle >= first_missing.max(state.fits_since));
             let (hub, subject) = (truth.hub, truth.hub.demand_name(id));
-            let moment = &mut Moment { now, hub, subject, status, reasons: &reasons, findings: &mut self.findings };
+            let (fits_after, fits_on) = (state.fits_after, state.fits_on);
+            let moment = &mut Moment {
+                now,
+                hub,
+                subject,
+                status,
+                fits_after,
+                fits_on,
+                reasons: &reasons,
+                findings: &mut self.findings,
+            };
             while let Some(position) = state.shortfall.newly_overdue(now) {
                 state.shortfall.report(position, is_avoidable(state.shortfall.missing.0[position].kind), moment);
             }
@@ -147,6 +168,7 @@ impl Detector for Shortfalls {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
         let hub = context.truth.hub;
         for fact in facts {
+            self.last_changes.observe(fact, context.truth.now);
             if !self.short.is_empty() {
                 self.fit_cache.add_affected(fact, context.truth, &mut self.dirty);
             }

@@ -11,14 +11,14 @@ use crate::fleet::{Change, Demand, DemandId, IdMap, ResourceRequests, TargetId};
 use crate::trace::Fact;
 use crate::world::Truth;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct FittingDemands {
     demands: BTreeSet<DemandId>,
     /// The most that any of them asks of each resource. While this fits, they all do.
     largest_request: ResourceRequests,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FitCache {
     fits: IdMap<DemandId, Option<Fit>>,
     by_target: IdMap<TargetId, FittingDemands>,

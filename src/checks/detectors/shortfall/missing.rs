@@ -25,7 +25,7 @@ pub struct Batch {
     pub finding: Option<FindingId>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct MissingReplicas(pub SmallVec<[Batch; 1]>);
 
 pub const KINDS: [FindingKind; 2] = [FindingKind::FailedScaleUp, FindingKind::LostReplicas];

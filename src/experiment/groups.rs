@@ -1,0 +1,60 @@
+//! Puts a failing run into the groups of its root causes, and finds a smallest story for a group.
+
+use super::shrink::{self, ShrinkError};
+use super::{Goal, RunConfig, RunError, Runner, roots};
+use crate::results::{FailureGroup, RunResult};
+use crate::scenario::{Draft, Plan};
+
+/// One run of a sweep. The plan has its seed.
+pub struct FailingRun<'a> {
+    pub draft: &'a Draft,
+    pub plan: Plan,
+    pub runner: Runner<'a>,
+}
+
+impl FailingRun<'_> {
+    /// One for each of its groups. Expectations count only if no finding can be behind them.
+    pub fn goals(&self, result: &RunResult) -> Result<Vec<Goal>, RunError> {
+        let roots = roots::roots(result);
+        if roots.is_empty() {
+            return Ok(Goal::others(result).collect());
+        }
+        let mut written_out: Option<Plan> = None;
+        if !self.plan.chaos.is_empty() && roots.iter().any(|it| roots::needs_trials(it)) {
+            written_out = shrink::unrolled(self.draft.clone(), &self.plan, false, self.runner)?.plan().ok();
+        }
+        let mut goals: Vec<Goal> = Vec::new();
+        for finding in roots {
+            let id = roots::group_id(written_out.as_ref().unwrap_or(&self.plan), finding, self.runner)?;
+            if goals.iter().all(|known| known.id() != id) {
+                goals.push(Goal::Grouped { finding: Box::new(finding.clone()), id, is_root: true });
+            }
+        }
+        Ok(goals)
+    }
+
+    /// The group with that id, and this run shrunk as its story, if that can be done. `advice` says how to run it.
+    pub fn example(&self, id: &str, strict: bool, advice: &str) -> Result<Option<FailureGroup>, RunError> {
+        let mut result = (self.runner)(RunConfig { summary_only: true, ..RunConfig::new(&self.plan) })?;
+        if strict {
+            result.fail_on_warnings();
+        }
+        let Some(goal) = self.goals(&result)?.into_iter().find(|it| it.id() == id) else { return Ok(None) };
+        // Without its expectations, the story may have an earlier surprise that this one seems to follow from.
+        let looser = match goal.clone() {
+            Goal::Grouped { finding, id, .. } => Some(Goal::Grouped { finding, id, is_root: false }),
+            _ => None,
+        };
+        for attempt in [&goal].into_iter().chain(&looser) {
+            match shrink::shrink(self.draft.clone(), &self.plan, attempt, self.runner) {
+                Ok(small) => {
+                    let group = FailureGroup { id: id.to_owned(), ..small.shown.group(&self.plan) };
+                    return Ok(Some(FailureGroup { story: Some(small.into_toml(&self.plan, advice)), ..group }));
+                }
+                Err(ShrinkError::Broke(error)) => return Err(error),
+                Err(ShrinkError::Unwritable(_) | ShrinkError::Vanished) => {}
+            }
+        }
+        Ok(Some(goal.group(&self.plan)))
+    }
+}

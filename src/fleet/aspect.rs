@@ -1,0 +1,46 @@
+//! What tells two findings of one kind and cause apart, when different bugs are behind them.
+
+use super::Verb;
+
+/// The part of a cluster, a demand or a policy that a scheduler missed. Baselines keep these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Aspect {
+    Cordon,
+    Health,
+    Taints,
+    Labels,
+    Apis,
+    Capacity,
+    Join,
+    Removal,
+    Creation,
+    Scale,
+    Policy,
+    /// The demand lost replicas, as by an eviction.
+    Loss,
+    /// Another demand gave up room.
+    Room,
+    Only,
+    Selector,
+    Affinity,
+    Purpose,
+    NoSchedule,
+    NoExecute,
+}
+
+impl Aspect {
+    /// What the action changes about a target, as it begins and as it ends.
+    pub fn changed_by(verb: Verb) -> Option<Self> {
+        Some(match verb {
+            Verb::Cordon | Verb::Uncordon | Verb::Drain | Verb::Upgrade => Self::Cordon,
+            Verb::Partition | Verb::Heal | Verb::Crash | Verb::Recover => Self::Health,
+            Verb::Taint | Verb::Untaint => Self::Taints,
+            Verb::Label => Self::Labels,
+            Verb::SetApis => Self::Apis,
+            Verb::Resize => Self::Capacity,
+            Verb::Terminate | Verb::Leave | Verb::Lose => Self::Removal,
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Failures that are taken for one bug, and how far a search for them got.
+
+use serde::{Deserialize, Serialize};
+
+use super::run::label;
+use crate::fleet::{Cause, FindingKind, Name};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FailureGroup {
+    /// Absent if it is no finding, but an expectation or a placement.
+    pub kind: Option<FindingKind>,
+    pub cause: Option<Cause>,
+    /// For `explore`: the fewest that show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deviations: Option<usize>,
+    pub runs: u64,
+    pub seed: u64,
+    /// Where its story is, under `--out`.
+    pub file: Option<String>,
+    pub id: String,
+    pub sentence: String,
+    /// Those of its first run.
+    pub scenario: Name,
+    pub variant: Option<Name>,
+    /// Each deviation in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pinned: Vec<String>,
+    /// Whether the baseline has it, wherever it came up.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub accepted: bool,
+    /// A scenario that shows it.
+    pub story: Option<String>,
+}
+
+/// How far the search of one story got.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Explored {
+    pub scenario: Name,
+    pub variant: Option<Name>,
+    pub runs: u64,
+    /// The most deviations that it set out to try in one run.
+    pub depth: u32,
+    pub exhaustive: bool,
+    /// Nothing was left out up to this depth.
+    pub exhausted_depth: u32,
+    /// One deeper than that: how many runs were given every further deviation, and how many there were.
+    pub extended: u64,
+    pub extendable: u64,
+    /// A random pick had too many results to try them all.
+    pub has_wide_pick: bool,
+    /// How many runs had no failure, but broke another expectation, and the first of those.
+    pub unmet_runs: u64,
+    pub unmet: Option<String>,
+    #[serde(skip)]
+    pub is_interrupted: bool,
+}
+
+impl FailureGroup {
+    pub fn shares_story(&self, other: &Self) -> bool {
+        self.story.is_some() && self.story == other.story
+    }
+}
+
+impl Explored {
+    pub fn label(&self) -> String {
+        label(&self.scenario, self.variant.as_ref())
+    }
+
+    /// Whether any of the failures is this story's.
+    pub fn has_any(&self, failures: &[FailureGroup]) -> bool {
+        failures.iter().any(|it| (&it.scenario, &it.variant) == (&self.scenario, &self.variant))
+    }
+}

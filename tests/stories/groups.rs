@@ -1,0 +1,99 @@
+//! Grouping, held against planted bugs.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use fleetsim::internals::experiment::sweep::{Aggregator, Grid, SweepOptions, Sweeper};
+use fleetsim::internals::experiment::{RunConfig, RunError, run_catching_panics};
+use fleetsim::internals::profiles::registry;
+use fleetsim::internals::results::FailureGroup;
+use fleetsim::internals::scenario::Scenario;
+
+use crate::planted::planted;
+use crate::planted_bugs::{BUGS, Bug};
+use crate::random_story::seeds;
+use crate::support::plan;
+
+const STORY: &str = r#"
+duration = "100m"
+expect.ignore_unavoidable = true
+cluster = [{ name = "c", count = 3, labels = { tier = "gold" }, capacity = { cpu = 8 } }]
+workload = [{ name = "web", count = 2, replicas = 8, resources = { cpu = 1 }, selector = "tier=gold", apis = "x" }]
+chaos = [
+    { action = "scale", workload = "web", replicas = "4..14", every = "15m", until = "1h" },
+    { action = "evict", workload = "web", every = "40m", until = "1h" },
+    { action = "cordon", cluster = "c", for = "5m..20m", every = "30m", until = "1h" },
+    { action = "resize", cluster = "c", capacity = { cpu = "2..6" }, for = "5m..20m", every = "40m", until = "1h" },
+    { action = "taint", cluster = "c", taints = "x:NoSchedule", for = "5m..20m", every = "40m", until = "1h" },
+    { action = "label", cluster = "c", labels = { tier = "tin" }, for = "5m..20m", every = "40m", until = "1h" },
+    { action = "set_apis", cluster = "c", apis = [], for = "5m..20m", every = "1h", until = "1h" },
+    { action = "terminate", cluster = "c", for = "10m", every = "3h", until = "1h" },
+]
+"#;
+
+/// The first three give one kind and cause each.
+const PAIRS: [[&str; 2]; 5] = [
+    ["sleeps through an uncordon", "sleeps through a resize"],
+    ["sleeps through scaling", "sleeps through evictions"],
+    ["ignores NoSchedule", "ignores the selector"],
+    ["ignores cordons", "ignores termination"],
+    ["ignores APIs", "never shrinks a binding"],
+];
+
+fn bug(name: &str) -> Bug {
+    BUGS.iter().find(|it| it.0 == name).unwrap().1
+}
+
+fn play(config: RunConfig, bugs: &[Bug]) -> Result<fleetsim::internals::results::RunResult, RunError> {
+    let plan = config.plan;
+    run_catching_panics(config.with_scheduler(fleetsim::internals::scheduler::Outside::Core(&|| planted(plan, bugs))))
+}
+
+fn groups(bugs: &[Bug]) -> Vec<FailureGroup> {
+    let (scenario, count) =
+        (Scenario::parse(STORY, Path::new("story.toml"), registry()).unwrap(), seeds(60).count() as u64);
+    let mut grid = Grid::new("");
+    grid.layout.groups = true;
+    grid.add("story.toml", &scenario, SweepOptions { seeds: Some(count), ..SweepOptions::default() }).unwrap();
+    let mut aggregator = Aggregator::new(&grid.layout);
+    let (runner, interrupted) = (|config: RunConfig| play(config, bugs), &AtomicBool::new(false));
+    let sweeper = Sweeper { grid: &grid, runner: &runner, strict: false, advice: "", interrupted, on_run: &|| () };
+    let sink = |row| {
+        aggregator.add(&row);
+        Ok::<_, RunError>(())
+    };
+    sweeper.run(0..count, sink).unwrap();
+    aggregator.finish(None).groups.unwrap()
+}
+
+#[test]
+fn one_bug_gives_up_to_three_groups_and_two_bugs_share_none() {
+    assert!(groups(&[]).is_empty());
+    let mut faults = Vec::new();
+    for (position, names) in PAIRS.iter().enumerate() {
+        let [one, other] = names.map(|name| groups(&[bug(name)]));
+        let ids = |groups: &[FailureGroup]| groups.iter().map(|it| it.id.clone()).collect::<BTreeSet<_>>();
+        let counts = [&one, &other].map(|all| all.iter().map(|it| (it.id.clone(), it.runs)).collect::<Vec<_>>());
+        println!("{names:?}: {counts:?}");
+        let same_cause = one.iter().any(|it| other.iter().any(|that| it.cause == that.cause));
+        if !counts.iter().all(|it| (1..=3).contains(&it.len()))
+            || !ids(&one).is_disjoint(&ids(&other))
+            || (position < 3 && !same_cause)
+        {
+            faults.push(format!("{names:?}: {counts:?}"));
+        }
+        // With both bugs at once, each has a story that shows with that bug and without the other.
+        let both = groups(&names.map(bug));
+        let shows = |group: &FailureGroup, name: &str| {
+            let result = play(RunConfig::new(&plan(group.story.as_ref().unwrap(), &[])), &[bug(name)]).unwrap();
+            result.new_findings().any(|it| (Some(it.kind), Some(it.cause)) == (group.kind, group.cause))
+        };
+        for [name, other] in [*names, [names[1], names[0]]] {
+            if !both.iter().any(|it| shows(it, name) && !shows(it, other)) {
+                faults.push(format!("no story is only about `{name}`: {:?}", ids(&both)));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
