@@ -46,8 +46,9 @@ impl Goal {
             }
             Self::Grouped { finding: goal, id, is_root } => {
                 let candidates: Vec<&Finding> = if *is_root { roots::roots(result) } else { own.collect() };
+                let mut ids = roots::GroupIds::new(plan, runner);
                 for finding in candidates.into_iter().filter(|it| it.cause == goal.cause) {
-                    if roots::group_id(plan, finding, runner)? == *id {
+                    if ids.of(finding)? == *id {
                         return Ok(Some(Self::Finding(Box::new(finding.clone()))));
                     }
                 }
@@ -69,7 +70,7 @@ impl Goal {
 
     pub fn id(&self) -> String {
         match self {
-            Self::Finding(finding) => format!("{}.{}", finding.kind, finding.cause),
+            Self::Finding(it) => format!("{}.{}{}", it.kind, it.cause, if it.avoidable { "" } else { ".unavoidable" }),
             Self::Grouped { id, .. } => id.clone(),
             Self::Unmet(failure) => format!("unmet.{}", failure.check),
             Self::Placement(_) => "other_placement".to_owned(),

@@ -24,8 +24,9 @@ impl FailingRun<'_> {
             written_out = shrink::unrolled(self.draft.clone(), &self.plan, false, self.runner)?.plan().ok();
         }
         let mut goals: Vec<Goal> = Vec::new();
+        let mut ids = roots::GroupIds::new(written_out.as_ref().unwrap_or(&self.plan), self.runner);
         for finding in roots {
-            let id = roots::group_id(written_out.as_ref().unwrap_or(&self.plan), finding, self.runner)?;
+            let id = ids.of(finding)?;
             if goals.iter().all(|known| known.id() != id) {
                 goals.push(Goal::Grouped { finding: Box::new(finding.clone()), id, is_root: true });
             }

@@ -19,6 +19,7 @@ mod shrink;
 mod state;
 pub mod sweep;
 pub mod versus;
+mod wake_ups;
 mod warnings;
 
 pub use binding_limit::{DEFAULT_MAX_BINDINGS, TooManyBindings, require_few_bindings};

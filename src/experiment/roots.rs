@@ -1,5 +1,6 @@
 //! Which of a run's findings do not merely follow from another, and which group of failures each belongs to.
 
+use super::wake_ups::{self, WakeUps};
 use super::{RunConfig, RunError, Runner};
 use crate::fleet::{Aspect, Cause, Duration, Finding, FindingKind, TargetId};
 use crate::results::{FindingStatus, RunResult};
@@ -7,7 +8,7 @@ use crate::scenario::{Action, Plan, PlannedEvent};
 
 /// An act of a controller comes this soon after the shortfall or the change that it answers.
 const REACTION: Duration = Duration::seconds(15);
-/// To take away a rise in capacity takes away the room too, so that is the weakest sign.
+
 const SUSPECTS: [Aspect; 6] =
     [Aspect::Cordon, Aspect::Taints, Aspect::Labels, Aspect::Apis, Aspect::Health, Aspect::Capacity];
 
@@ -57,7 +58,7 @@ pub fn roots(result: &RunResult) -> Vec<&Finding> {
     if roots.is_empty() { surprises.into_iter().take(1).collect() } else { roots }
 }
 
-/// Whether [`group_id`] has to play the story again, with its chaos written out as events.
+/// Whether [`GroupIds`] has to play the story again, with its chaos written out as events.
 pub fn needs_trials(finding: &Finding) -> bool {
     finding.avoidable && finding.detail.room_on.is_some()
 }
@@ -82,8 +83,8 @@ fn what_hid_the_room(plan: &Plan, finding: &Finding, runner: Runner<'_>) -> Resu
     let unused = plan.catalog.targets.iter().find(|(_, it)| Some(&it.name) == finding.detail.room_on.as_ref());
     let Some((target, _)) = unused else { return Ok(None) };
     let is_same = |other: &Finding| {
-        (&other.subject, other.cause) == (&finding.subject, finding.cause)
-            && other.detail.room_on == finding.detail.room_on
+        (&other.subject, is_shortfall(other)) == (&finding.subject, true)
+            && other.missing >= finding.missing
             && other.until.is_none_or(|until| finding.since < until)
             && finding.until.is_none_or(|until| other.since < until)
     };
@@ -96,14 +97,41 @@ fn what_hid_the_room(plan: &Plan, finding: &Finding, runner: Runner<'_>) -> Resu
     Ok(None)
 }
 
-/// Such as `shortfall.never_woken.cordon`. Baselines keep it.
-pub fn group_id(plan: &Plan, finding: &Finding, runner: Runner<'_>) -> Result<String, RunError> {
-    // Whether replicas never came or were lost says when the bug struck, and not which it is.
-    let kind: &str = if is_shortfall(finding) { "shortfall" } else { finding.kind.into() };
-    let last: Option<&str> = match finding.cause {
-        _ if !finding.avoidable => Some("unavoidable"),
-        Cause::NotPlaced => what_hid_the_room(plan, finding, runner)?.map(Into::into),
-        _ => finding.detail.aspect.map(Into::into),
-    };
-    Ok([kind, finding.cause.into()].into_iter().chain(last).collect::<Vec<_>>().join("."))
+/// Plays a run again, as often as it takes to tell which group each of its findings is in.
+pub struct GroupIds<'a> {
+    plan: &'a Plan,
+    runner: Runner<'a>,
+    wake_ups: Option<WakeUps>,
+}
+
+impl<'a> GroupIds<'a> {
+    pub fn new(plan: &'a Plan, runner: Runner<'a>) -> Self {
+        Self { plan, runner, wake_ups: None }
+    }
+
+    fn missed_change(&mut self, finding: &Finding) -> Result<Option<Aspect>, RunError> {
+        let wake_ups = self.wake_ups.take().map_or_else(|| WakeUps::observe(self.plan, self.runner), Ok)?;
+        self.wake_ups.insert(wake_ups).missed(self.plan, finding, self.runner)
+    }
+
+    /// Such as `misplacement.not_eligible.selector`. Baselines keep it.
+    pub fn of(&mut self, finding: &Finding) -> Result<String, RunError> {
+        // A lost wake-up can show as a finding of almost any kind.
+        if wake_ups::is_up_to_a_cycle(finding)
+            && let Some(missed) = self.missed_change(finding)?
+        {
+            return Ok(format!("{}.{}", Cause::NeverWoken, <&str>::from(missed)));
+        }
+        // Whether replicas never came or were lost says when the bug struck, and not which it is.
+        let kind: &str = if is_shortfall(finding) { "shortfall" } else { finding.kind.into() };
+        // No wake-up would have helped with this one.
+        let cause =
+            if finding.avoidable && finding.cause == Cause::NeverWoken { Cause::NotPlaced } else { finding.cause };
+        let last: Option<&str> = match cause {
+            _ if !finding.avoidable => Some("unavoidable"),
+            Cause::NotPlaced => what_hid_the_room(self.plan, finding, self.runner)?.map(Into::into),
+            _ => finding.detail.aspect.map(Into::into),
+        };
+        Ok([kind, cause.into()].into_iter().chain(last).collect::<Vec<_>>().join("."))
+    }
 }

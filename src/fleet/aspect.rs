@@ -17,9 +17,10 @@ pub enum Aspect {
     Creation,
     Scale,
     Policy,
-    /// The demand lost replicas, as by an eviction.
-    Loss,
-    /// Another demand gave up room.
+    Eviction,
+    /// A member reported on one of the demand's bindings.
+    Status,
+    /// A binding gave up room.
     Room,
     Only,
     Selector,
@@ -27,6 +28,8 @@ pub enum Aspect {
     Purpose,
     NoSchedule,
     NoExecute,
+    /// Whatever rule the copy breaks, its replacement runs already.
+    Replaced,
 }
 
 impl Aspect {

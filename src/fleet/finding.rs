@@ -172,9 +172,12 @@ pub struct Detail {
     /// Only a note has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excuse: Option<Excuse>,
-    /// The change that woke nobody, or the rule that is broken.
+    /// The rule of its policy that is broken.
     #[serde(skip)]
     pub aspect: Option<Aspect>,
+    /// Since when missing replicas have had a place to go.
+    #[serde(skip)]
+    pub room_since: Option<Time>,
     /// A target on which unplaced replicas would fit.
     #[serde(skip)]
     pub room_on: Option<Name>,

@@ -168,9 +168,12 @@ impl ControllerRuntime {
     }
 
     /// The hub has stored a change.
-    pub fn observe(&mut self, change: &Change, hub: &Records) -> Interest {
+    pub fn observe(&mut self, change: &Change, hub: &Records, now: Time) -> Interest {
         let Some(read) = self.config().reads(change.kind()) else { return Interest::None };
         self.informer.apply_if(Read::Live, change);
+        if read == Read::Live && change.kind() == RecordKind::Binding {
+            self.unassume(change.subject(), Occasion::BindingSeen, now);
+        }
         match (self.controller.watches(hub, change), read) {
             (true, _) => Interest::Handled,
             (false, Read::Cached) => Interest::CacheOnly,

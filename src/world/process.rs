@@ -110,7 +110,7 @@ impl Process {
         if std::ptr::eq(change, first) {
             self.hold = None;
         }
-        let (interest, is_own) = (runtime.observe(change, hub), by == Actor::Controller(name));
+        let (interest, is_own) = (runtime.observe(change, hub, host.now()), by == Actor::Controller(name));
         let knows_at_once =
             is_own && is_answered && runtime.config().own_writes[served_kind(change, hub)] == OwnWrites::AtOnce;
         let is_whole = is_own || (matches!(by, Actor::Controller(_)) && runtime.config().sees_writes_whole());

@@ -91,9 +91,12 @@ fn a_deviation_that_meets_no_step_is_a_warning() {
 
 #[test]
 fn room_stays_reserved_until_the_scheduler_sees_its_own_write() {
-    for pin in ["action = 'lose_reply'", "action = 'delay_own_write', delay = '10s'"] {
+    let pins = ["action = 'lose_reply'", "action = 'delay_own_write', delay = '10s'"];
+    // Under `openmcp`, the same scheduler reads bindings live.
+    for (pin, profile) in pins.into_iter().flat_map(|pin| [(pin, "default"), (pin, "openmcp")]) {
         passes(&format!(
-            r#"cluster = [{{ name = "c", count = 2, capacity = {{ cpu = 4 }} }}]
+            r#"scheduler.profile = "{profile}"
+            cluster = [{{ name = "c", count = 2, capacity = {{ cpu = 4 }} }}]
             workload = [
                 {{ name = "one", at = "1m", clusters = 1, resources = {{ cpu = 3 }} }},
                 {{ name = "two", at = "1m40ms", clusters = 1, resources = {{ cpu = 3 }} }},

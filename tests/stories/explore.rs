@@ -70,7 +70,9 @@ fn each_failure_is_a_scenario_that_passes_while_it_shows_its_finding() {
     assert!(failures.iter().filter(|it| it.deviations == Some(1)).count() >= 3, "{failures:#?}");
     for failure in failures {
         let result = run(failure.story.as_ref().unwrap(), &[]);
-        let shown = findings(&result).iter().any(|it| it.starts_with(&failure.id.replace('.', ":")));
+        let shown = findings(&result)
+            .iter()
+            .any(|it| it.starts_with(&failure.id.replace(".unavoidable", "").replace('.', ":")));
         assert!(result.passed && shown, "{failure:#?} {result:#?}");
     }
 }

@@ -6,9 +6,11 @@ use std::sync::atomic::AtomicBool;
 
 use fleetsim::internals::experiment::sweep::{Aggregator, Grid, SweepOptions, Sweeper};
 use fleetsim::internals::experiment::{RunConfig, RunError, run_catching_panics};
+use fleetsim::internals::fleet::Cause;
 use fleetsim::internals::profiles::registry;
-use fleetsim::internals::results::FailureGroup;
+use fleetsim::internals::results::{FailureGroup, Results, RunResult};
 use fleetsim::internals::scenario::Scenario;
+use fleetsim::internals::scheduler::Outside;
 
 use crate::planted::planted;
 use crate::planted_bugs::{BUGS, Bug};
@@ -35,22 +37,26 @@ chaos = [
 /// The first three give one kind and cause each.
 const PAIRS: [[&str; 2]; 5] = [
     ["sleeps through an uncordon", "sleeps through a resize"],
-    ["sleeps through scaling", "sleeps through evictions"],
+    ["sleeps through scaling", "sleeps through an uncordon"],
     ["ignores NoSchedule", "ignores the selector"],
     ["ignores cordons", "ignores termination"],
-    ["ignores APIs", "never shrinks a binding"],
+    ["ignores capacity", "never shrinks a binding"],
 ];
 
 fn bug(name: &str) -> Bug {
     BUGS.iter().find(|it| it.0 == name).unwrap().1
 }
 
-fn play(config: RunConfig, bugs: &[Bug]) -> Result<fleetsim::internals::results::RunResult, RunError> {
+fn play(config: RunConfig, bugs: &[Bug]) -> Result<RunResult, RunError> {
     let plan = config.plan;
-    run_catching_panics(config.with_scheduler(fleetsim::internals::scheduler::Outside::Core(&|| planted(plan, bugs))))
+    run_catching_panics(config.with_scheduler(Outside::Core(&|| planted(plan, bugs))))
 }
 
 fn groups(bugs: &[Bug]) -> Vec<FailureGroup> {
+    sweep(bugs).groups.unwrap()
+}
+
+fn sweep(bugs: &[Bug]) -> Results {
     let (scenario, count) =
         (Scenario::parse(STORY, Path::new("story.toml"), registry()).unwrap(), seeds(60).count() as u64);
     let mut grid = Grid::new("");
@@ -64,7 +70,7 @@ fn groups(bugs: &[Bug]) -> Vec<FailureGroup> {
         Ok::<_, RunError>(())
     };
     sweeper.run(0..count, sink).unwrap();
-    aggregator.finish(None).groups.unwrap()
+    aggregator.finish(None)
 }
 
 #[test]
@@ -72,13 +78,19 @@ fn one_bug_gives_up_to_three_groups_and_two_bugs_share_none() {
     assert!(groups(&[]).is_empty());
     let mut faults = Vec::new();
     for (position, names) in PAIRS.iter().enumerate() {
-        let [one, other] = names.map(|name| groups(&[bug(name)]));
+        let alone = names.map(|name| sweep(&[bug(name)]));
+        let [one, other] = alone.each_ref().map(Results::groups);
         let ids = |groups: &[FailureGroup]| groups.iter().map(|it| it.id.clone()).collect::<BTreeSet<_>>();
         let counts = [&one, &other].map(|all| all.iter().map(|it| (it.id.clone(), it.runs)).collect::<Vec<_>>());
         println!("{names:?}: {counts:?}");
-        let same_cause = one.iter().any(|it| other.iter().any(|that| it.cause == that.cause));
+        let [first, second] = alone.each_ref().map(|it| &it.points()[0].causes);
+        let is_shared = |kind, cause| {
+            [Cause::NeverWoken, Cause::NotEligible].contains(cause)
+                && second.get(kind).is_some_and(|it| it.contains_key(cause))
+        };
+        let same_cause = first.iter().any(|(kind, causes)| causes.keys().any(|cause| is_shared(kind, cause)));
         if !counts.iter().all(|it| (1..=3).contains(&it.len()))
-            || !ids(&one).is_disjoint(&ids(&other))
+            || !ids(one).is_disjoint(&ids(other))
             || (position < 3 && !same_cause)
         {
             faults.push(format!("{names:?}: {counts:?}"));
@@ -96,4 +108,23 @@ fn one_bug_gives_up_to_three_groups_and_two_bugs_share_none() {
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
+}
+
+/// The figures of `docs/testing.md`.
+#[test]
+#[ignore = "it only measures"]
+fn how_all_planted_bugs_are_grouped() {
+    let all: Vec<_> = BUGS.iter().map(|(name, bug, _)| (name, groups(&[*bug]))).filter(|it| !it.1.is_empty()).collect();
+    for (name, groups) in &all {
+        println!("{name}: {:?}", groups.iter().map(|it| (&it.id, it.runs)).collect::<Vec<_>>());
+    }
+    let pairs = || all.iter().enumerate().flat_map(|(at, one)| all[..at].iter().map(move |other| (&one.1, &other.1)));
+    let shared = pairs().filter(|(one, other)| one.iter().any(|it| other.iter().any(|that| it.id == that.id)));
+    let few = all.iter().filter(|it| it.1.len() <= 3).count();
+    println!(
+        "{few} of {} give up to three groups; {} of {} pairs share one",
+        all.len(),
+        shared.count(),
+        pairs().count()
+    );
 }

@@ -12,9 +12,10 @@ use crate::fleet::Duration;
 use crate::results::{Explored, FailureGroup, label};
 use crate::scenario::{Draft, Plan};
 
-/// How many runs have their steps listed at once, and how many candidates are then tried at once.
+/// How many runs have their steps listed at once.
 const PARENTS: usize = 32;
-const BATCH: usize = 2048;
+/// How many tasks each thread gets before their results are taken. An interruption loses those.
+const TASKS: usize = 32;
 /// How many candidates share the start of one run.
 const FORKS: usize = 32;
 
@@ -147,9 +148,11 @@ impl Explorer<'_> {
                 lists.iter().enumerate().flat_map(|(parent, it)| it.all.chunks(size).map(move |it| (parent, it)));
             let mut tasks: &[(usize, &[Candidate])] = &tasks.collect::<Vec<_>>();
             while !tasks.is_empty() {
-                let left = usize::try_from(self.limits.runs.saturating_sub(progress.explored.runs)).unwrap_or(BATCH);
+                let left =
+                    usize::try_from(self.limits.runs.saturating_sub(progress.explored.runs)).unwrap_or(usize::MAX);
                 let batch: &[(usize, &[Candidate])];
-                (batch, tasks) = tasks.split_at(tasks.len().min(left.clamp(1, BATCH).div_ceil(size)));
+                (batch, tasks) =
+                    tasks.split_at(tasks.len().min(left.div_ceil(size).clamp(1, TASKS * rayon::current_num_threads())));
                 let play = |(parent, chosen): &(usize, &[Candidate])| {
                     if self.interrupted.load(Ordering::Relaxed) {
                         return Ok((*parent, Vec::new()));

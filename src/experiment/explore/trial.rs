@@ -4,7 +4,7 @@ use super::candidates::{Candidate, Candidates};
 use crate::experiment::playing::Playing;
 use crate::experiment::runner::catch_panics;
 use crate::experiment::{Goal, RunConfig, RunError, Runner};
-use crate::fleet::{Actor, Duration, Hold, Records, Time};
+use crate::fleet::{Actor, Duration, Finding, Hold, Records, Time};
 use crate::results::{FindingStatus, RunResult};
 use crate::scenario::{Pin, Plan};
 use crate::trace::Fact;
@@ -25,12 +25,12 @@ pub struct Trial {
     pub unmet: Option<String>,
 }
 
-/// One for each kind and cause of surprise. With `--versus`, also whatever else makes the run worse.
+/// One for each kind and cause of surprise, avoidable or not. With `--versus`, also whatever else makes the run worse.
 pub fn failures(result: &RunResult) -> Vec<Goal> {
     let mut goals: Vec<Goal> = Vec::new();
     for reported in result.worst_findings().into_iter().filter(|it| it.status == FindingStatus::Surprise) {
-        let class = (reported.finding.kind, reported.finding.cause);
-        if goals.iter().filter_map(Goal::finding).all(|known| (known.kind, known.cause) != class) {
+        let class = |it: &Finding| (it.kind, it.cause, it.avoidable);
+        if goals.iter().filter_map(Goal::finding).all(|known| class(known) != class(&reported.finding)) {
             goals.push(Goal::Finding(Box::new(reported.finding.clone())));
         }
     }

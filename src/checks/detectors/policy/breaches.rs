@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::checks::reading::fit::{self, Fits};
 use crate::checks::reading::spread::{self, Domains};
 use crate::checks::reading::{eligibility, wants};
-use crate::fleet::{Cause, Demand, Detail, Effect, Excuse, Mode, Replicas, Target, TargetId, Time};
+use crate::fleet::{Aspect, Cause, Demand, Detail, Effect, Excuse, Mode, Replicas, Target, TargetId, Time};
 use crate::world::Truth;
 
 #[derive(Clone, Debug)]
@@ -75,6 +75,10 @@ pub fn find(truth: Truth<'_>, demand: &Demand, history: &History) -> (Vec<Breach
     let mut breaches: Vec<Breach> = Vec::new();
     of_each_copy(truth, demand, history, &mut copies, &mut breaches);
     of_all_copies(demand, history, &mut copies, &mut breaches);
+    if copies.iter().map(|it| it.allowed).sum::<Replicas>() >= demand.wanted() && !wants::is_everywhere(demand) {
+        let ineligible = breaches.iter_mut().filter(|it| it.cause == Cause::Ineligible);
+        ineligible.for_each(|it| it.detail.aspect = Some(Aspect::Replaced));
+    }
     let mut depends_on_fit = false;
     if breaches.iter().any(|it| it.detail.excuse.is_none()) {
         let excuse = replacement(truth, demand, &copies, &mut depends_on_fit);
@@ -117,7 +121,9 @@ fn of_each_copy(
         if let Some(is_ignored) = faults.iter().filter(|(holds, _)| *holds).map(|(_, is_ignored)| *is_ignored).min() {
             let mut breach = breach(Cause::Ineligible, Some(target), copy.running, None, is_ignored);
             (breach.is_api_gap, breach.detail.about) = (faults[..3].iter().all(|(holds, _)| !holds), api.cloned());
-            breach.detail.aspect = eligibility::broken_rule(policy, target).filter(|_| faults[0].0 || faults[2].0);
+            breach.detail.aspect = eligibility::broken_rule(policy, target)
+                .filter(|_| faults[0].0 || faults[2].0)
+                .or(api.map(|_| Aspect::Apis));
             breaches.push(breach);
             if !is_ignored {
                 copy.allowed = 0;

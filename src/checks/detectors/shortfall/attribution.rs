@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::cause::Reason;
 use super::missing::{Batch, FindingId, MissingReplicas};
 use crate::checks::replica_status::ReplicaStatus;
-use crate::fleet::{Aspect, Cause, Detail, Finding, FindingKind, Name, Records, Replicas, TargetId, Time};
+use crate::fleet::{Cause, Detail, Finding, FindingKind, Name, Records, Replicas, TargetId, Time};
 
 /// A finding that has not ended.
 #[derive(Clone, Copy)]
@@ -39,8 +39,8 @@ pub struct Moment<'a> {
     pub hub: &'a Records,
     pub subject: &'a Name,
     pub status: ReplicaStatus,
-    /// The change since which something has fitted, and where.
-    pub fits_after: Option<Aspect>,
+    /// Since when something has fitted, and where.
+    pub fits_since: Option<Time>,
     pub fits_on: Option<TargetId>,
     pub reasons: &'a [Reason],
     pub findings: &'a mut Vec<Finding>,
@@ -54,10 +54,10 @@ impl Moment<'_> {
             on_target: reason.target.map(|_| reason.count.min(missing)),
             about: reason.api.clone(),
             held_by_rollout: reason.is_held,
-            aspect: self.fits_after.filter(|_| reason.cause == Cause::NeverWoken),
+            room_since: self.fits_since,
             room_on: self
                 .fits_on
-                .filter(|_| reason.cause == Cause::NotPlaced)
+                .filter(|_| matches!(reason.cause, Cause::NotPlaced | Cause::NeverWoken))
                 .map(|id| self.hub.target_name(id).clone()),
             ..Detail::default()
         };
@@ -138,7 +138,8 @@ impl Shortfall {
         if missing > finding.missing {
             let Finding { kind, since, avoidable, cause, .. } = *finding;
             let mut worse = Finding { avoidable, cause, ..moment.describe(kind, since, reason, missing) };
-            (worse.detail.aspect, worse.detail.room_on) = (finding.detail.aspect, finding.detail.room_on.clone());
+            worse.detail.room_since = finding.detail.room_since.or(worse.detail.room_since);
+            worse.detail.room_on = finding.detail.room_on.clone();
             moment.findings[open.id.0] = worse;
         }
     }
@@ -148,7 +149,12 @@ impl Shortfall {
         let could_run = |open: &Open| moment.reasons.iter().any(|it| it.could_run && open.is_about(it));
         let of_kind: SmallVec<[Open; 2]> =
             self.open.iter().filter(|it| moment.findings[it.id.0].kind == kind).copied().collect();
-        of_kind.iter().filter(|it| could_run(it)).for_each(|open| moment.findings[open.id.0].avoidable = true);
+        for open in of_kind.iter().filter(|it| could_run(it)) {
+            let finding = &mut moment.findings[open.id.0];
+            if !std::mem::replace(&mut finding.avoidable, true) {
+                finding.detail.room_since = moment.fits_since;
+            }
+        }
         // What could run may be under a finding about a reason that has passed, or that explains only part of it.
         let surplus = |open: &Open| {
             let explained = moment.reasons.iter().filter(|it| open.is_about(it)).map(|it| it.count).sum::<Replicas>();

@@ -5,15 +5,13 @@ use std::collections::BTreeSet;
 use super::attribution::{Moment, Shortfall};
 use super::cause;
 use super::fit_cache::FitCache;
-use super::last_change::LastChanges;
+
 use super::missing::{self, KINDS};
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::reading::fit::Fit;
 use crate::checks::reading::{eligibility, room};
-use crate::fleet::{
-    Aspect, Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, Subject, TargetId, Time, Verb,
-};
+use crate::fleet::{Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, Subject, TargetId, Time, Verb};
 use crate::trace::{Fact, MemberEvent};
 
 /// A period in which a missing replica fitted, the control plane had no fault, and no new fault hit the demand's targets.
@@ -28,8 +26,7 @@ struct Opportunity {
 struct DemandState {
     shortfall: Shortfall,
     fits_since: Option<Time>,
-    /// The change at `fits_since`.
-    fits_after: Option<Aspect>,
+
     fits_on: Option<TargetId>,
     opportunity: Option<Opportunity>,
     last_cycle: Option<Time>,
@@ -52,7 +49,7 @@ pub struct Shortfalls {
     short: BTreeSet<DemandId>,
     dirty: Vec<DemandId>,
     fit_cache: FitCache,
-    last_changes: LastChanges,
+
     fault_free_since: Option<Time>,
     alarms: Alarms<DemandId>,
     findings: Vec<Finding>,
@@ -99,9 +96,7 @@ impl Shortfalls {
         };
         self.short.insert(id);
         let fit = self.fit_cache.check(demand, truth);
-        if state.fits_since.is_none() {
-            state.fits_after = Some(self.last_changes.at(id, now));
-        }
+
         state.fits_on = if let Some(Fit::On(target)) = fit { Some(target) } else { None };
         state.fits_since = fit.map(|_| state.fits_since.unwrap_or(now));
         let awaits_failover = |target: TargetId| {
@@ -133,13 +128,13 @@ impl Shortfalls {
             let reasons =
                 cause::reasons(truth, demand, status, state.last_cycle >= first_missing.max(state.fits_since));
             let (hub, subject) = (truth.hub, truth.hub.demand_name(id));
-            let (fits_after, fits_on) = (state.fits_after, state.fits_on);
+            let (fits_since, fits_on) = (state.fits_since, state.fits_on);
             let moment = &mut Moment {
                 now,
                 hub,
                 subject,
                 status,
-                fits_after,
+                fits_since,
                 fits_on,
                 reasons: &reasons,
                 findings: &mut self.findings,
@@ -168,7 +163,6 @@ impl Detector for Shortfalls {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
         let hub = context.truth.hub;
         for fact in facts {
-            self.last_changes.observe(fact, context.truth.now);
             if !self.short.is_empty() {
                 self.fit_cache.add_affected(fact, context.truth, &mut self.dirty);
             }

@@ -4,7 +4,7 @@ mod attribution;
 mod cause;
 mod detector;
 mod fit_cache;
-mod last_change;
+
 mod missing;
 
 pub use detector::Shortfalls;

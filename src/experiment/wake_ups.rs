@@ -1,0 +1,131 @@
+//! Tells whether a finding is a lost wake-up, and after which change, by playing its run again with the demand touched.
+
+use super::{RunConfig, RunError, Runner};
+use crate::fleet::{
+    Actor, Aspect, Binding, Cause, Change, DemandId, Duration, Finding, FindingKind, Records, Target, Time, Verb,
+};
+use crate::scenario::{Action, DemandAction, Plan, PlannedEvent};
+use crate::trace::Fact;
+use crate::world::Focus;
+
+/// Of those before a finding, only this many changes are suspected.
+const SUSPECTS: usize = 64;
+
+/// A change as the hub stored it.
+#[derive(Clone, Copy)]
+struct Written {
+    at: Time,
+    /// Absent for a change that concerns every demand.
+    demand: Option<DemandId>,
+    aspect: Aspect,
+}
+
+pub struct WakeUps {
+    /// In time order.
+    changes: Vec<Written>,
+}
+
+fn of_target(old: &Target, new: &Target) -> Option<Aspect> {
+    let differences = [
+        (old.deleted_at != new.deleted_at, Aspect::Removal),
+        ((old.spec.cordoned, old.spec.draining) != (new.spec.cordoned, new.spec.draining), Aspect::Cordon),
+        (old.spec.labels != new.spec.labels, Aspect::Labels),
+        (old.spec.taints != new.spec.taints, Aspect::Taints),
+        (old.health != new.health, Aspect::Health),
+        (old.report.capacity != new.report.capacity, Aspect::Capacity),
+        (old.report.apis != new.report.apis, Aspect::Apis),
+    ];
+    differences.into_iter().find_map(|(differs, aspect)| differs.then_some(aspect))
+}
+
+fn of_binding(by: Actor, old: &Binding, new: &Binding, gone: bool) -> Option<(Option<DemandId>, Aspect)> {
+    match () {
+        () if new.is_leaving_by_eviction() && !old.is_leaving_by_eviction() => {
+            Some((Some(new.demand), Aspect::Eviction))
+        }
+        () if gone || new.room_held() < old.room_held() => Some((None, Aspect::Room)),
+        () => (by == Actor::Member).then_some((Some(new.demand), Aspect::Status)),
+    }
+}
+
+fn classify(by: Actor, change: &Change) -> Option<(Option<DemandId>, Aspect)> {
+    match change {
+        Change::Target { old: None, .. } => Some((None, Aspect::Join)),
+        Change::Target { gone: true, .. } => Some((None, Aspect::Removal)),
+        Change::Target { old: Some(old), new, .. } => Some((None, of_target(old, new)?)),
+        Change::Demand { old: None, new, .. } => Some((Some(new.id), Aspect::Creation)),
+        Change::Demand { old: Some(old), new, .. } if (old.replicas, old.clusters) != (new.replicas, new.clusters) => {
+            Some((Some(new.id), Aspect::Scale))
+        }
+        Change::Demand { old: Some(old), new, .. } => {
+            (old.generation != new.generation).then_some((Some(new.id), Aspect::Policy))
+        }
+        Change::Binding { old, new, gone } => of_binding(by, old.as_ref()?, new, *gone),
+    }
+}
+
+/// Whether a cycle at the right moment might have ended it.
+pub fn is_up_to_a_cycle(finding: &Finding) -> bool {
+    use FindingKind::{FailedScaleUp, LostReplicas, OrphanedBinding, PolicyViolation};
+    finding.avoidable
+        && matches!(finding.kind, FailedScaleUp | LostReplicas | PolicyViolation | OrphanedBinding)
+        && !matches!(
+            finding.cause,
+            Cause::NotDelivered | Cause::StillStarting | Cause::OwnerGone | Cause::StuckFinalizer
+        )
+}
+
+/// From when on something could be done about it.
+fn start(finding: &Finding) -> Time {
+    finding.since.max(finding.detail.room_since.unwrap_or_default())
+}
+
+impl WakeUps {
+    pub fn observe(plan: &Plan, runner: Runner<'_>) -> Result<Self, RunError> {
+        let mut changes: Vec<Written> = Vec::new();
+        let mut observer = |at: Time, fact: &Fact, _: &Records| {
+            let Fact::Write { by, change } = fact else { return };
+            changes.extend(classify(*by, change).map(|(demand, aspect)| Written { at, demand, aspect }));
+        };
+        let config = RunConfig { summary_only: true, focus: Focus::On(Vec::new()), ..RunConfig::new(plan) };
+        runner(RunConfig { observer: Some(&mut observer), ..config })?;
+        Ok(Self { changes })
+    }
+
+    /// The earliest change after which a touch would have kept the finding from happening.
+    pub fn missed(&self, plan: &Plan, finding: &Finding, runner: Runner<'_>) -> Result<Option<Aspect>, RunError> {
+        let named = plan.catalog.demands.iter().find(|(_, it)| it.name == finding.subject);
+        let Some((id, _)) = named else { return Ok(None) };
+        // By then the hub has heard of whatever began it.
+        let known = start(finding) + plan.timing.unready + plan.timing.heartbeat;
+        let earlier = self.changes[..self.changes.partition_point(|it| it.at <= known)].iter().rev();
+        let mut suspects: Vec<Written> =
+            earlier.filter(|it| it.demand.is_none_or(|of| of == id)).take(SUSPECTS).copied().collect();
+        // What comes with another change at one instant mostly follows from it.
+        suspects.sort_by_key(|it| (it.at, matches!(it.aspect, Aspect::Status | Aspect::Room)));
+        suspects.dedup_by_key(|it| it.at);
+        let is_cured_after = |change: &Written| {
+            let (mut plan, at) = (plan.clone(), change.at + plan.timing.watch.max + Duration::millis(1));
+            let action = Action::Demands([id].into(), DemandAction::Touch);
+            let position = plan.script.partition_point(|it| it.at <= at);
+            plan.script.insert(position, PlannedEvent { at, verb: Verb::Touch, action, lasts: None, waves: None });
+            let result = runner(RunConfig { summary_only: true, ..RunConfig::new(&plan) })?;
+            let is_same = |other: &Finding| {
+                (&other.subject, other.kind, other.avoidable) == (&finding.subject, finding.kind, true)
+                    && start(other) <= known
+                    && other.until.is_none_or(|until| until > known)
+            };
+            Ok::<bool, RunError>(!result.new_findings().any(is_same))
+        };
+        // A touch after any later change cures it too, so the first can be found by halving.
+        let (mut low, Some(mut high)) = (0, suspects.len().checked_sub(1)) else { return Ok(None) };
+        if !is_cured_after(&suspects[high])? {
+            return Ok(None);
+        }
+        while low < high {
+            let middle = low.midpoint(high);
+            (low, high) = if is_cured_after(&suspects[middle])? { (low, middle) } else { (middle + 1, high) };
+        }
+        Ok(Some(suspects[high].aspect))
+    }
+}
