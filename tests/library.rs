@@ -81,9 +81,9 @@ fn exploring_finds_what_a_run_does_not() {
         event = [{ at = '5m', action = 'scale', workload = 'web', replicas = 3 }]";
     let scenario = Scenario::parse(story).unwrap();
     assert!(scenario.run_with(|| Forgetful(0)).unwrap().passed());
-    let own = scenario.explore().depth(1).run().unwrap();
+    let own = fleetsim::Explore::new(&scenario).depth(1).run().unwrap();
     assert!(own.passed() && own.is_exhaustive() && own.runs() > 10, "{own}");
-    let found = scenario.explore().depth(1).run_with(|| Forgetful(0)).unwrap();
+    let found = fleetsim::Explore::new(&scenario).depth(1).run_with(|| Forgetful(0)).unwrap();
     let failure = found.failures().next().unwrap();
     assert_eq!(failure.deviations().collect::<Vec<_>>(), ["at 5m, the scheduler's write for `web` fails"]);
     assert!(Scenario::parse(failure.story()).unwrap().run_with(|| Forgetful(0)).unwrap().passed());

@@ -27,14 +27,12 @@ pub struct Exploration(Results);
 #[derive(Clone, Copy, Debug)]
 pub struct Failure<'a>(&'a FailureGroup);
 
-impl Scenario {
-    /// Starts from the defaults of `simulate explore`.
-    pub fn explore(&self) -> Explore {
-        Explore { scenario: self.clone(), limits: Limits::DEFAULT }
-    }
-}
-
 impl Explore {
+    /// Starts from the defaults of `simulate explore`.
+    pub fn new(scenario: &Scenario) -> Self {
+        Self { scenario: scenario.clone(), limits: Limits::DEFAULT }
+    }
+
     /// The most deviations in one run.
     #[must_use]
     pub fn depth(self, depth: u32) -> Self {

@@ -1,13 +1,19 @@
-//! What one run is to be: a plan, a seed, a scheduler and who observes it.
+//! Starting a run, from a plan, a seed, a scheduler and who observes it.
 
 use std::ops::ControlFlow;
 
-use super::binding_limit::DEFAULT_MAX_BINDINGS;
-use super::monitor::Observer;
+use super::already_so;
+use super::binding_limit::{DEFAULT_MAX_BINDINGS, TooManyBindings, require_few_bindings};
+use super::drill::PlacementSnapshot;
+use super::monitor::{Observer, RunMonitor};
+use super::playing::{Options, Playing};
+use crate::checks::{Checks, Timers};
 use crate::fleet::Time;
+use crate::results::RunResult;
 use crate::scenario::{Pin, Plan};
 use crate::scheduler::{HostedFactory, Outside, SchedulerFactory};
-use crate::world::{Chooser, Focus};
+use crate::trace::Digest;
+use crate::world::{Chooser, Focus, RandomStreams, Schedulers, World};
 
 pub struct RunConfig<'a> {
     pub plan: &'a Plan,
@@ -65,5 +71,59 @@ impl<'a> RunConfig<'a> {
             Outside::Core(core) => RunConfig { scheduler: Some(core), observer, ..self },
             Outside::Hosted(hosted) => RunConfig { hosted: Some(hosted), observer, ..self },
         }
+    }
+
+    pub fn run(mut self) -> Result<RunResult, TooManyBindings> {
+        let mut observer = self.observer.take();
+        self.start(&mut observer)?.finish(&mut observer)
+    }
+
+    /// `observer` takes the place of the configuration's own.
+    pub(super) fn start(self, observer: &mut Option<Observer<'_>>) -> Result<Playing<'a>, TooManyBindings> {
+        let RunConfig { plan, seed, summary_only, keep_end, max_bindings, on_progress, .. } = self;
+        require_few_bindings(plan, max_bindings)?;
+        let streams = || Box::new(RandomStreams::new(seed, plan.chaos.iter().map(|chaos| &*chaos.stream_name))) as _;
+        let mut world = World::pinned(
+            plan,
+            self.chooser.unwrap_or_else(streams),
+            Schedulers { core: self.scheduler, hosted: self.hosted },
+            observer.is_some().then_some(self.focus),
+            self.pins,
+        );
+        if self.skip_nothing {
+            world.play_every_heartbeat();
+        }
+        let events = plan.script.iter().chain(plan.chaos.iter().map(|chaos| &chaos.event));
+        let drill_begins = already_so::drill_begins(plan).filter(|_| !plan.expect.already_so.is_empty());
+        let first_event =
+            if self.moves_from_start { Some(Time::ZERO) } else { drill_begins.or(events.map(|event| event.at).min()) };
+        let first_event = first_event.filter(|_| !summary_only);
+        let mut monitor = RunMonitor {
+            checks: Checks::new(plan.deadlines, timers(plan)),
+            digest: Digest::default(),
+            asserts: &plan.asserts,
+            failures: Vec::new(),
+            misses: Vec::new(),
+            facts: Vec::new(),
+            already_short: Some((drill_begins.unwrap_or_default(), already_so::short_demands(plan))),
+            snapshot_due: first_event.filter(|at| *at > Time::ZERO),
+            snapshot: (first_event == Some(Time::ZERO)).then(|| PlacementSnapshot::as_placed(plan)),
+        };
+        monitor.watch(&mut world, observer);
+        Ok(Playing::new(plan, Options { seed, summary_only, keep_end, max_bindings, on_progress }, world, monitor))
+    }
+}
+
+fn timers(plan: &Plan) -> Timers {
+    let timing = &plan.timing;
+    let delivery = timing.watch.max + timing.reconcile.max + timing.apply.max;
+    Timers {
+        always: delivery + timing.startup.max + timing.heartbeat,
+        failover: timing.failover,
+        provision: timing.provision.max,
+        leave: plan.control_plane.leave_delay,
+        deletion: plan.control_plane.deletion_delay,
+        retry: plan.control_plane.retry_delay,
+        late_controllers: plan.control_plane.late_controllers,
     }
 }

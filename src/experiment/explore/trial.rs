@@ -101,7 +101,7 @@ impl Player<'_> {
         let start = |max_bindings: usize| {
             let config =
                 RunConfig { pins: &parent.pins, summary_only: true, max_bindings, ..RunConfig::new(self.plan) };
-            catch_panics(self.plan, || Playing::start(config, &mut None))
+            catch_panics(self.plan, || config.start(&mut None))
         };
         let (mut shared, mut trials) = (self.forks.map(start).transpose()?, Vec::<Trial>::new());
         for candidate in chosen {

@@ -75,7 +75,7 @@ pub fn find(truth: Truth<'_>, demand: &Demand, history: &History) -> (Vec<Breach
     let mut breaches: Vec<Breach> = Vec::new();
     of_each_copy(truth, demand, history, &mut copies, &mut breaches);
     of_all_copies(demand, history, &mut copies, &mut breaches);
-    if copies.iter().map(|it| it.allowed).sum::<Replicas>() >= demand.wanted() && !wants::is_everywhere(demand) {
+    if copies.iter().map(|it| it.allowed).sum::<Replicas>() >= wants::total(demand) && !wants::is_everywhere(demand) {
         let ineligible = breaches.iter_mut().filter(|it| it.cause == Cause::Ineligible);
         ineligible.for_each(|it| it.detail.aspect = Some(Aspect::Replaced));
     }
