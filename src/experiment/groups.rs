@@ -1,5 +1,7 @@
 //! Puts a failing run into the groups of its root causes, and finds a smallest story for a group.
 
+use std::collections::BTreeSet;
+
 use super::shrink::{self, ShrinkError};
 use super::{Goal, RunConfig, RunError, Runner, roots};
 use crate::results::{FailureGroup, RunResult};
@@ -32,6 +34,14 @@ impl FailingRun<'_> {
             }
         }
         Ok(goals)
+    }
+
+    /// What starts no group, and yet could be another bug that a group hides. A baseline has to know these too.
+    pub fn followers(result: &RunResult, goals: &[Goal]) -> BTreeSet<String> {
+        let is_own = |goal: &Goal| !matches!(goal, Goal::Unmet(failure) if failure.is_about_findings());
+        let others = Goal::others(result).filter(is_own).map(|it| it.id());
+        let findings = roots::late_followers(result).into_iter().map(|it| format!("{}.{}", it.kind, it.cause));
+        others.chain(findings).filter(|id| goals.iter().all(|goal| goal.id() != *id)).collect()
     }
 
     /// The group with that id, and this run shrunk as its story, if that can be done. `advice` says how to run it.

@@ -9,6 +9,9 @@ use crate::scenario::{Action, Plan, PlannedEvent};
 /// An act of a controller comes this soon after the shortfall or the change that it answers.
 const REACTION: Duration = Duration::seconds(15);
 
+/// A finding that begins this long after those that it follows from may have a cause of its own.
+const MUCH_LATER: Duration = Duration::seconds(300);
+
 const SUSPECTS: [Aspect; 6] =
     [Aspect::Cordon, Aspect::Taints, Aspect::Labels, Aspect::Apis, Aspect::Health, Aspect::Capacity];
 
@@ -49,10 +52,23 @@ fn is_about_the_story(finding: &Finding) -> bool {
     finding.kind == FindingKind::StalledEvent
 }
 
+fn surprises(result: &RunResult) -> Vec<&Finding> {
+    result.findings.iter().filter(|it| it.status == FindingStatus::Surprise).map(|it| &it.finding).collect()
+}
+
+/// The avoidable surprises that follow only from much earlier ones.
+pub fn late_followers(result: &RunResult) -> Vec<&Finding> {
+    let all = surprises(result);
+    let is_late = |then: &&Finding| {
+        let latest = all.iter().filter(|first| leads_to(first, then)).map(|first| first.since).max();
+        then.avoidable && !is_about_the_story(then) && latest.is_some_and(|since| since + MUCH_LATER < then.since)
+    };
+    all.iter().copied().filter(is_late).collect()
+}
+
 /// The surprises that follow from no other. There is one if there is any surprise.
 pub fn roots(result: &RunResult) -> Vec<&Finding> {
-    let surprises = result.findings.iter().filter(|it| it.status == FindingStatus::Surprise);
-    let surprises: Vec<&Finding> = surprises.map(|it| &it.finding).collect();
+    let surprises = surprises(result);
     let mut roots = surprises.clone();
     roots.retain(|then| !surprises.iter().any(|first| leads_to(first, then)));
     if roots.is_empty() { surprises.into_iter().take(1).collect() } else { roots }

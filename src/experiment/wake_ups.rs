@@ -98,6 +98,15 @@ impl WakeUps {
         let Some((id, _)) = named else { return Ok(None) };
         // By then the hub has heard of whatever began it.
         let known = start(finding) + plan.timing.unready + plan.timing.heartbeat;
+        let is_same = |other: &Finding| {
+            (&other.subject, other.kind, other.avoidable) == (&finding.subject, finding.kind, true)
+                && start(other) <= known
+                && other.until.is_none_or(|until| until > known)
+        };
+        // One that is over by then would look cured by anything.
+        if !is_same(finding) {
+            return Ok(None);
+        }
         let earlier = self.changes[..self.changes.partition_point(|it| it.at <= known)].iter().rev();
         let mut suspects: Vec<Written> =
             earlier.filter(|it| it.demand.is_none_or(|of| of == id)).take(SUSPECTS).copied().collect();
@@ -110,11 +119,6 @@ impl WakeUps {
             let position = plan.script.partition_point(|it| it.at <= at);
             plan.script.insert(position, PlannedEvent { at, verb: Verb::Touch, action, lasts: None, waves: None });
             let result = runner(RunConfig { summary_only: true, ..RunConfig::new(&plan) })?;
-            let is_same = |other: &Finding| {
-                (&other.subject, other.kind, other.avoidable) == (&finding.subject, finding.kind, true)
-                    && start(other) <= known
-                    && other.until.is_none_or(|until| until > known)
-            };
             Ok::<bool, RunError>(!result.new_findings().any(is_same))
         };
         // A touch after any later change cures it too, so the first can be found by halving.

@@ -24,7 +24,7 @@ struct Found {
     subjects: BTreeSet<Name>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Entry {
     /// For a sweep's point.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -37,6 +37,8 @@ struct Entry {
     /// For a point of `sweep --shrink`: the ids of its groups of failures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     groups: Option<BTreeSet<String>>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    followers: BTreeSet<String>,
     #[serde(skip)]
     tolerance: Tolerance,
 }
@@ -50,9 +52,8 @@ pub struct Baseline {
 impl Entry {
     fn of_run(run: &RunResult) -> Self {
         let metrics = Metric::VARIANTS.iter().map(|metric| (*metric, run.metrics.get(*metric))).collect();
-        let (findings, avoidable, tolerance) = (BTreeMap::new(), BTreeMap::new(), run.tolerance.clone());
         let mut entry =
-            Self { seeds: None, digest: run.digest.clone(), findings, avoidable, metrics, groups: None, tolerance };
+            Self { digest: run.digest.clone(), metrics, tolerance: run.tolerance.clone(), ..Self::default() };
         for finding in run.findings.iter().map(|reported| &reported.finding) {
             let found = entry.findings.entry(finding.kind).or_default().entry(finding.cause).or_default();
             found.count += 1;
@@ -77,12 +78,20 @@ impl Entry {
             avoidable: point.avoidable.clone(),
             metrics: point.metrics.iter().map(|(metric, spread)| (*metric, spread.mean)).collect(),
             groups: point.groups.as_ref().map(|groups| groups.keys().cloned().collect()),
+            followers: point.followers.clone(),
             tolerance: point.tolerance.clone(),
         }
     }
 
     fn found(&self, kind: FindingKind, cause: Cause) -> Found {
         self.findings.get(&kind).and_then(|causes| causes.get(&cause)).cloned().unwrap_or_default()
+    }
+
+    /// Whether it had that follower in any form.
+    fn has(&self, follower: &str) -> bool {
+        let mut found = self.findings.iter().flat_map(|(kind, all)| all.keys().map(move |it| format!("{kind}.{it}")));
+        self.followers.iter().chain(self.groups.iter().flatten()).any(|id| id == follower)
+            || found.any(|id| id == follower)
     }
 
     /// Each as its status, what it is about, and its value before and now.
@@ -92,7 +101,11 @@ impl Entry {
                 (standing, format!("group {id}"), before.to_owned(), after.to_owned())
             };
             let new = now.difference(then).map(|id| line(BaselineStatus::Worse, id, "absent", "present"));
+            let hidden = self.followers.iter().filter(|id| !before.has(id)).map(|id| {
+                (BaselineStatus::Worse, format!("{id}, after a group"), "absent".to_owned(), "present".to_owned())
+            });
             return new
+                .chain(hidden)
                 .chain(then.difference(now).map(|id| line(BaselineStatus::Better, id, "present", "absent")))
                 .collect();
         }
@@ -153,14 +166,17 @@ impl Baseline {
     pub fn accept(&self, results: &mut Results) {
         let mut unknown: BTreeSet<String> = BTreeSet::new();
         for point in results.sweep.iter_mut().flat_map(|sweep| &mut sweep.points) {
-            let known = self.entries.get(&entry_name(point)).and_then(|entry| entry.groups.as_ref());
+            let entry = self.entries.get(&entry_name(point));
+            let known = entry.and_then(|entry| entry.groups.as_ref());
+            let hides_nothing = point.followers.iter().all(|id| entry.is_some_and(|entry| entry.has(id)));
             let ids = || point.groups.iter().flat_map(BTreeMap::keys);
             let new: Vec<String> = ids().filter(|id| known.is_none_or(|known| !known.contains(*id))).cloned().collect();
-            point.is_accepted = ids().next().is_some() && new.is_empty();
+            point.is_accepted = ids().next().is_some() && new.is_empty() && hides_nothing;
             unknown.extend(new);
         }
         results.groups.iter_mut().flatten().for_each(|group| group.accepted = !unknown.contains(&group.id));
     }
+
     pub fn of(results: &Results) -> Result<Self, String> {
         let runs = results.runs.iter().map(|run| (run.label(), Entry::of_run(run)));
         let points = results.points().iter().map(|point| (entry_name(point), Entry::of_point(point)));

@@ -1,6 +1,6 @@
 //! What a sweep is made of, and what it found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::str::FromStr;
 
@@ -141,7 +141,10 @@ pub struct Row {
     /// The ids of its groups of failures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<String>,
-    /// Those of them of which it is the first run in its partition.
+    /// What else is wrong with it that those may not explain, as `KIND.CAUSE` or `unmet.KEY`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub followers: BTreeSet<String>,
+    /// Those groups of which it is the first run in its partition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub examples: Vec<FailureGroup>,
 }
@@ -197,7 +200,10 @@ pub struct Point {
     /// How many of its runs are in each group of failures.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<BTreeMap<String, u64>>,
-    /// Whether the baseline has all of those groups, so that its failed runs fail nothing.
+    /// Those of its rows.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub followers: BTreeSet<String>,
+    /// Whether the baseline has all of those groups and followers, so that its failed runs fail nothing.
     #[serde(rename = "accepted", skip_serializing_if = "std::ops::Not::not")]
     pub is_accepted: bool,
     /// How many runs gave warnings, and the first of those.

@@ -63,6 +63,21 @@ fn a_baseline_accepts_its_groups_and_no_other() {
 }
 
 #[test]
+fn an_accepted_group_hides_no_expectation() {
+    let story = r#"safeguards.skip_cordoned = false
+        cluster = [{ name = "a", capacity = { cpu = 4 }, labels = { tier = "gold" } }]
+        workload = [{ name = "web", at = "2m", replicas = 2, resources = { cpu = 1 } }]
+        event = [{ at = "1m", action = "cordon", cluster = "a" }]"#;
+    let folder = folder(&[("story.toml", story)]);
+    let sweep = "sweep story.toml --seeds 2 --shrink";
+    run(&folder, &format!("{sweep} --save-baseline known.json"));
+    assert_eq!(run(&folder, &format!("{sweep} --baseline known.json")).status, 0);
+    std::fs::write(folder.path().join("story.toml"), format!("expect.bindings = 5\n{story}")).unwrap();
+    let ran = run(&folder, &format!("{sweep} --baseline known.json"));
+    assert!(ran.status == 1 && ran.out.contains("unmet.bindings, after a group"), "{}", ran.out);
+}
+
+#[test]
 fn shrink_keeps_the_cause_that_is_asked_for() {
     let story = r#"safeguards = { terminating = "ignore", skip_cordoned = false }
         cluster = [{ name = "c", count = 2 }]

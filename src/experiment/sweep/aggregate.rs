@@ -1,6 +1,6 @@
 //! Sums rows up into points. Given the same rows in the same order it gives the same bytes, which `merge` relies on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
 use strum::VariantArray;
@@ -31,6 +31,7 @@ struct Sums {
     digests: Sha256,
     versus: VersusCounts,
     groups: BTreeMap<String, u64>,
+    followers: BTreeSet<String>,
     pairs: u64,
     fails_only_here: u64,
     fails_only_there: u64,
@@ -66,6 +67,7 @@ impl<'a> Aggregator<'a> {
         sums.digests.update(&row.digest);
         self.reruns += u64::from(row.rerun);
         row.groups.iter().for_each(|id| *sums.groups.entry(id.clone()).or_default() += 1);
+        sums.followers.extend(row.followers.iter().cloned());
         for example in &row.examples {
             if self.examples.iter().all(|known| known.id != example.id) {
                 self.examples.push(example.clone());
@@ -134,6 +136,7 @@ impl<'a> Aggregator<'a> {
             }),
             versus: self.layout.versus.then_some(sums.versus),
             groups: self.layout.groups.then_some(sums.groups),
+            followers: sums.followers,
             is_accepted: false,
             unmet: sums.unmet,
             warned: sums.warned,
