@@ -52,7 +52,7 @@ pub trait Source {
     fn below(&mut self, bound: u64) -> u64;
 
     /// The same draw, for a name or a seed. It has too many results to try them all, and `variants` stand for the rest.
-    fn noise(&mut self, bound: u64, _variants: u64) -> u64 {
+    fn noise(&mut self, bound: u64, _choices: u64) -> u64 {
         self.below(bound)
     }
 }

@@ -79,6 +79,9 @@ impl Explore {
             on_runs: &|_| {},
         };
         let (explored, groups) = explorer.run(&draft, "").map_err(|why| Error(why.to_string()))?;
+        if let Some(why) = explored.error {
+            return Err(Error(why));
+        }
         Ok(Exploration(Results { explored: Some(vec![explored]), groups: Some(groups), ..Results::default() }))
     }
 }

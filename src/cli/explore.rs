@@ -14,7 +14,8 @@ use crate::results::{BrokenRun, Explored, FailureGroup, Results, label};
 pub fn explore(args: &ExploreArgs) -> Result<Status, CommandError> {
     let selection = &args.selection;
     with_threads(selection.jobs, || {
-        let Inputs { files, plans, scenario_of_plan, errors, .. } = Inputs::load(selection, Sweeps::KeepScenarios)?;
+        let Inputs { files, plans, scenario_of_plan, errors, .. } =
+            Inputs::load(selection, Sweeps::IgnoreAndKeepFiles)?;
         let reporting = Reporting { format: args.format, out: args.out.clone(), ..Reporting::default() };
         let (publisher, settings) = (Publisher::new(&reporting, &files, false)?, inputs::settings(selection)?);
         let executor = Executor::new(selection, OnInterrupt::Finish)?;
@@ -33,21 +34,20 @@ pub fn explore(args: &ExploreArgs) -> Result<Status, CommandError> {
             };
             let searched = explorer.run(&scenario.draft(plan.variant.as_deref(), &settings)?, selection.advice());
             bar.finish_and_clear();
-            match searched {
+            let error: Option<String> = match searched {
                 Ok((reach, failures)) => {
+                    let error = reach.error.clone();
                     explored.push(reach);
                     groups.extend(failures);
+                    error
                 }
                 Err(error @ RunError::TooLarge { .. }) => return Err(error.into()),
-                Err(error) => {
-                    output::diagnose(&Diagnostic::new(error.to_string()));
-                    let (scenario, variant) = (plan.name.clone(), plan.variant.clone());
-                    broken.push(BrokenRun {
-                        run: label(&scenario, variant.as_ref()),
-                        seed: plan.seed,
-                        message: error.summary(),
-                    });
-                }
+                Err(error) => Some(error.reason()),
+            };
+            if let Some(why) = error {
+                let (run, seed) = (label(&plan.name, plan.variant.as_ref()), plan.seed);
+                output::diagnose(&Diagnostic::new(format!("{run}, seed {seed}: {why}")));
+                broken.push(BrokenRun { run, seed, message: why.lines().next().unwrap_or_default().to_owned() });
             }
             if !broken.is_empty() || explored.iter().any(|it| it.is_interrupted) {
                 break;

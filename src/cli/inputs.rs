@@ -23,7 +23,7 @@ pub struct Inputs {
     pub files: Vec<PathBuf>,
     pub plans: Vec<Plan>,
     pub file_of_plan: Vec<PathBuf>,
-    /// Empty unless it was loaded with [`Sweeps::KeepScenarios`].
+    /// Empty unless it was loaded with [`Sweeps::IgnoreAndKeepFiles`].
     pub scenario_of_plan: Vec<Arc<Scenario>>,
     pub errors: Vec<InputError>,
 }
@@ -34,7 +34,7 @@ pub enum Sweeps {
     Ignore,
     Validate,
     /// As `Ignore`, for a command that writes stories back.
-    KeepScenarios,
+    IgnoreAndKeepFiles,
 }
 
 pub fn settings(selection: &Selection) -> Result<Vec<Setting>, Diagnostic> {
@@ -80,7 +80,7 @@ impl Inputs {
         };
         let planned: Vec<_> = scenarios.par_iter().map(plan_all).collect();
         for ((path, scenario), plans) in scenarios.into_iter().zip(planned) {
-            let scenario = scenario.ok().filter(|_| sweeps == Sweeps::KeepScenarios).map(Arc::new);
+            let scenario = scenario.ok().filter(|_| sweeps == Sweeps::IgnoreAndKeepFiles).map(Arc::new);
             let mut printed = Printed::default();
             for plan in plans {
                 match plan {

@@ -90,6 +90,7 @@ impl<'a> Playing<'a> {
             checked.findings.push(Finding { avoidable, ..finding });
         }
         let warnings = warnings(plan, &world, monitor.misses, &checked);
+        let is_too_short = !checked.undecided.is_empty() || !checked.undecided_breaches.is_empty();
         let (findings, mut failures) = expectations::of_findings(plan, checked.findings);
         failures.extend(monitor.failures);
         failures.extend(monitor.asserts.iter().map(|unreached| Failure {
@@ -118,6 +119,7 @@ impl<'a> Playing<'a> {
             moves: monitor.snapshot.map(|snapshot| snapshot.moves_since(truth)).unwrap_or_default(),
             versus: None,
             is_drill: !options.summary_only && drill::is_drill(plan),
+            is_too_short,
             tolerance: plan.tolerance.clone(),
         })
     }

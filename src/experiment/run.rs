@@ -83,7 +83,7 @@ impl<'a> RunConfig<'a> {
         let RunConfig { plan, seed, summary_only, keep_end, max_bindings, on_progress, .. } = self;
         require_few_bindings(plan, max_bindings)?;
         let streams = || Box::new(RandomStreams::new(seed, plan.chaos.iter().map(|chaos| &*chaos.stream_name))) as _;
-        let mut world = World::pinned(
+        let mut world = World::new(
             plan,
             self.chooser.unwrap_or_else(streams),
             Schedulers { core: self.scheduler, hosted: self.hosted },

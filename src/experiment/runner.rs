@@ -30,6 +30,21 @@ impl RunError {
             other => other.to_string(),
         }
     }
+
+    /// All of it but the name of the run.
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Scheduler { why, .. } => why.clone(),
+            other => other.to_string(),
+        }
+    }
+
+    pub fn with_advice(mut self, advice: &str) -> Self {
+        if let Self::Panic(why) | Self::Scheduler { why, .. } = &mut self {
+            why.push_str(advice);
+        }
+        self
+    }
 }
 
 pub fn run_catching_panics(config: RunConfig<'_>) -> Result<RunResult, RunError> {

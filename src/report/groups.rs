@@ -42,23 +42,27 @@ pub fn reach(explored: &Explored) -> String {
     };
     let why = match explored {
         Explored { is_interrupted: true, .. } => "it was interrupted",
+        Explored { error: Some(_), .. } => "a run broke down",
+        Explored { too_short_runs: 1.., .. } => "some runs end too soon to be judged; raise `duration`",
         Explored { has_wide_pick: true, .. } => "a random pick has too many results to try them all",
         _ => "--runs is used up",
     };
     format!("{runs}, NOT exhaustive: {why}. Nothing was left out up to depth {exhausted_depth}{part}")
 }
 
-pub fn unmet(explored: &Explored) -> Option<String> {
-    let first = explored.unmet.as_ref()?;
-    Some(format!("{} had no surprise, but broke an expectation, first {first}", counted(explored.unmet_runs, "run")))
+pub fn notes(explored: &Explored) -> Vec<(&'static str, String)> {
+    let runs = counted(explored.unmet_runs, "run");
+    let unmet = explored.unmet.iter().map(|it| format!("{runs} had no surprise, but broke an expectation, first {it}"));
+    explored.warnings.iter().map(|it| ("warning", it.clone())).chain(unmet.map(|it| ("note", it))).collect()
 }
 
-pub fn verdict(all: &[Explored], failures: usize) -> String {
+/// Unless `is_whole`, some stories were not searched at all.
+pub fn verdict(all: &[Explored], failures: usize, is_whole: bool) -> String {
     let runs = counted(all.iter().map(|it| it.runs).sum::<u64>(), "run");
     let reach = match all.iter().filter(|it| !it.exhaustive).count() {
-        0 => "exhaustive".to_owned(),
-        _ if all.len() == 1 => "not exhaustive".to_owned(),
-        count => format!("{count} of {} not exhaustive", all.len()),
+        0 if is_whole => "exhaustive".to_owned(),
+        count if is_whole && all.len() > 1 => format!("{count} of {} not exhaustive", all.len()),
+        _ => "not exhaustive".to_owned(),
     };
     format!("{runs} explored, {reach}: {}", counted(failures, "failure"))
 }

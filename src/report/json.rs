@@ -33,11 +33,11 @@ pub fn pretty(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-fn total(stories: &[Explored]) -> Value {
+fn total(stories: &[Explored], is_whole: bool) -> Value {
     json!({
         "runs": stories.iter().map(|it| it.runs).sum::<u64>(),
         "depth": stories.iter().map(|it| it.depth).max().unwrap_or(0),
-        "exhaustive": !stories.is_empty() && stories.iter().all(|it| it.exhaustive),
+        "exhaustive": is_whole && !stories.is_empty() && stories.iter().all(|it| it.exhaustive),
         "exhausted_depth": stories.iter().map(|it| it.exhausted_depth).min().unwrap_or(0),
         "stories": stories,
     })
@@ -46,7 +46,8 @@ fn total(stories: &[Explored]) -> Value {
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let Results { runs, sweep, explored, groups, errors, broken, comparison } = results;
     let runs = (sweep.is_none() && explored.is_none()).then_some(&runs[..]);
-    let (explored, failures, baseline) = (explored.as_deref().map(total), groups.as_deref(), comparison.as_ref());
+    let (explored, failures, baseline) =
+        (explored.as_deref().map(|it| total(it, results.is_whole())), groups.as_deref(), comparison.as_ref());
     pretty(&Report { format: FORMAT, runs, explored, failures, sweep: sweep.as_ref(), errors, broken, baseline }, out)
 }
 

@@ -94,9 +94,8 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         details(&format!("{}, {}", groups::status_word(it), groups::headline(it)), lines.into_iter())
     };
     section("### Failures by cause\n\n", groups::entries(results.groups()).into_iter().map(group).collect(), out)?;
-    let search = |it: &Explored| {
-        details(&it.label(), [("reach", groups::reach(it))].into_iter().chain(groups::unmet(it).map(|it| ("note", it))))
-    };
+    let search =
+        |it: &Explored| details(&it.label(), [("reach", groups::reach(it))].into_iter().chain(groups::notes(it)));
     section("### Explored\n\n", results.explored.iter().flatten().map(search).collect(), out)?;
     results.comparison.iter().try_for_each(|it| comparison(it, out))?;
 

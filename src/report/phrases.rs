@@ -113,7 +113,9 @@ pub fn verdict(results: &Results) -> String {
         }),
     ];
     let counts = match &results.explored {
-        Some(explored) => super::groups::verdict(explored, super::groups::entries(results.groups()).len()),
+        Some(explored) => {
+            super::groups::verdict(explored, super::groups::entries(results.groups()).len(), results.is_whole())
+        }
         None => format!("{}{points}: {} passed, {failed} failed", counted(runs, "run"), runs - failed),
     };
     notes.into_iter().flatten().fold(counts, |text, note| format!("{text}; {note}"))

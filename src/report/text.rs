@@ -82,7 +82,7 @@ fn explored(all: &[Explored], failures: &[FailureGroup], out: &mut dyn Write) ->
             (false, false) => (QUIET, "part"),
         };
         writeln!(out, "{style}{verdict}{style:#}  {:width$}  {}", printable(&it.label()), groups::reach(it))?;
-        groups::unmet(it).iter().try_for_each(|text| detail(QUIET, "note", text, out))?;
+        groups::notes(it).iter().try_for_each(|(word, text)| detail(QUIET, word, text, out))?;
     }
     match failures.iter().any(|it| it.file.is_none()) {
         true => writeln!(out, "{QUIET}--out DIR writes each failure as a scenario.{QUIET:#}"),

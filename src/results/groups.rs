@@ -51,8 +51,15 @@ pub struct Explored {
     /// How many runs had no failure, but broke another expectation, and the first of those.
     pub unmet_runs: u64,
     pub unmet: Option<String>,
+    /// How many runs had no failure, but ended before something that was wrong could be judged.
+    pub too_short_runs: u64,
+    /// Those of the run with no deviation, not counting those about the scenario file.
+    pub warnings: Vec<String>,
     #[serde(skip)]
     pub is_interrupted: bool,
+    /// Why the search stopped, if a run broke down. Its first line can stand alone.
+    #[serde(skip)]
+    pub error: Option<String>,
 }
 
 impl FailureGroup {

@@ -81,6 +81,9 @@ pub struct RunResult {
     /// Whether the scenario is a drill on a running fleet. Then reports show dips and moves.
     #[serde(skip)]
     pub is_drill: bool,
+    /// Whether it ended while something was wrong that was not yet a finding.
+    #[serde(skip)]
+    pub is_too_short: bool,
     #[serde(skip)]
     pub tolerance: Tolerance,
 }

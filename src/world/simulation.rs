@@ -24,13 +24,8 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     /// The world at time 0, with that instant's events played. Its facts so far await [`World::take_facts`].
     ///
-    /// With a `focus`, its facts come with their reasons. That changes nothing else.
-    pub fn new(plan: &'a Plan, chooser: Box<dyn Chooser>, schedulers: Schedulers<'a>, focus: Option<Focus>) -> Self {
-        Self::pinned(plan, chooser, schedulers, focus, &[])
-    }
-
-    /// As [`Self::new`], with more pins after the plan's own.
-    pub fn pinned(
+    /// With a `focus`, its facts come with their reasons. That changes nothing else. `pins` follow the plan's own.
+    pub fn new(
         plan: &'a Plan,
         chooser: Box<dyn Chooser>,
         schedulers: Schedulers<'a>,

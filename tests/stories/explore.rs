@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 
 use fleetsim::internals::experiment::explore::{Explorer, Limits};
-use fleetsim::internals::experiment::{RunConfig, Runner, run_catching_panics};
+use fleetsim::internals::experiment::{RunConfig, RunError, Runner, run_catching_panics};
 use fleetsim::internals::profiles::registry;
 use fleetsim::internals::results::{Explored, FailureGroup};
 use fleetsim::internals::scenario::{Scenario, Setting};
@@ -32,6 +32,13 @@ const REQUESTS: &str = r#"
 purpose = [{ name = "p", tenancy = 2 }]
 request = [{ name = "t/a", purpose = "p" }, { name = "t/b", purpose = "p", at = "10m" }]
 event = [{ at = "10m", action = "restore", request = "t/a" }]
+"#;
+/// A restart while the migration's timer runs starts it again.
+const MIGRATION: &str = r#"
+duration = "12m"
+cluster = [{ name = "c", count = 2, capacity = { cpu = 4 } }]
+workload = [{ name = "web", replicas = 4, resources = { cpu = 1 }, kubeadmiral = { auto_migration = true } }]
+event = [{ at = "5m", action = "resize", cluster = "c-1", capacity = { cpu = 1 } }]
 "#;
 const DEPTH_1: Limits = Limits { depth: 1, ..Limits::DEFAULT };
 
@@ -101,13 +108,26 @@ fn skipping_loses_no_way_to_end() {
         assert!(explored.exhaustive);
         (seen.into_inner().unwrap(), explored.runs)
     };
-    let cases = every_case().map(|(story, profile)| (story, profile, 1)).chain([(GONE_SHARD, "kcp", 2)]);
+    let cases = every_case()
+        .map(|(story, profile)| (story, profile, 1))
+        .chain([(GONE_SHARD, "kcp", 2), (MIGRATION, "kubeadmiral", 1)]);
     for (story, profile, depth) in cases {
         let [(some, fewer), (all, more)] =
             [false, true].map(|skip_nothing| endings(story, profile, Limits { depth, skip_nothing, ..DEPTH_1 }));
         assert!(fewer < more, "{profile}");
         assert_eq!(some, all, "{profile}");
     }
+}
+
+#[test]
+fn a_run_that_breaks_down_is_named_and_loses_no_failure() {
+    let runner = |config: RunConfig| match config.pins.len() {
+        2 => Err(RunError::Panic("boom".to_owned())),
+        _ => run_catching_panics(config),
+    };
+    let (explored, failures) = search(GONE_SHARD, "kcp", Limits::DEFAULT, Some(&runner));
+    assert_eq!(explored.error.unwrap().matches("[[event]]").count(), 2);
+    assert!(!explored.exhaustive && explored.exhausted_depth == 1 && failures[0].story.is_some());
 }
 
 #[test]

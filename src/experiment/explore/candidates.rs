@@ -26,6 +26,8 @@ pub struct Candidate {
 /// Observes a run's steps.
 pub struct Candidates {
     max_lag: Duration,
+    /// Restarts that are no further apart than this count as one, if nothing changes between them.
+    reaction: Duration,
     skips: bool,
     /// The position of the run's last pin, until it has fired. Going by order tries each set of deviations once.
     awaited_pin: Option<usize>,
@@ -34,25 +36,26 @@ pub struct Candidates {
     pub has_wide_pick: bool,
     /// How many changes there have been to the hub and the members.
     changes: u64,
-    /// That count at each controller's last restart among `all`.
-    changes_at_restart: FxHashMap<ControllerName, u64>,
+    /// That count and the time at each controller's last restart among `all`.
+    last_restarts: FxHashMap<ControllerName, (u64, Time)>,
     /// Whether the present event has stored a controller's write.
     has_stored: bool,
 }
 
 impl Candidates {
-    pub fn new(max_lag: Duration, skips: bool, last_pin: Option<usize>) -> Self {
-        let (steps, all, changes_at_restart) = Default::default();
+    pub fn new(max_lag: Duration, reaction: Duration, skips: bool, last_pin: Option<usize>) -> Self {
+        let (steps, all, last_restarts) = Default::default();
         let (has_wide_pick, changes, has_stored) = Default::default();
         Self {
             max_lag,
+            reaction,
             skips,
             awaited_pin: last_pin,
             steps,
             all,
             has_wide_pick,
             changes,
-            changes_at_restart,
+            last_restarts,
             has_stored,
         }
     }
@@ -63,13 +66,13 @@ impl Candidates {
                 self.changes += 1;
                 self.has_stored |= matches!(by, Actor::Controller(_));
             }
-            Fact::Replicas { .. } | Fact::Member { .. } => self.changes += 1,
+            Fact::Replicas { .. } | Fact::Member { .. } | Fact::Action { .. } => self.changes += 1,
             Fact::Step { step, pin } => {
                 let made = step.target.filter(|id| hub.origin(*id) == Origin::OnDemand);
                 self.steps.push(Taken { at, step: *step, made: made.map(|id| hub.target_name(id).clone()) });
                 let has_stored = step.kind == StepKind::Write && std::mem::take(&mut self.has_stored);
                 match self.awaited_pin {
-                    None => self.add(step, has_stored),
+                    None => self.add(at, step, has_stored),
                     awaited => self.awaited_pin = awaited.filter(|_| awaited != *pin),
                 }
             }
@@ -77,7 +80,7 @@ impl Candidates {
         }
     }
 
-    fn add(&mut self, step: &Step, has_stored: bool) {
+    fn add(&mut self, at: Time, step: &Step, has_stored: bool) {
         let position = self.steps.len() - 1;
         let mut add = |deviation: Deviation| self.all.push(Candidate { step: position, deviation });
         match step.kind {
@@ -99,9 +102,12 @@ impl Candidates {
             _ => {}
         }
         // A restart forgets all that the controller had, so two with no change between them lead to the same state.
+        // The time is part of that state: a timer that is lost late starts again late.
+        let is_alike = |(changes, then): &(u64, Time)| *changes == self.changes && at <= *then + self.reaction;
         if let Some(controller) = step.controller.filter(|_| step.kind != StepKind::Pick)
-            && (self.changes_at_restart.insert(controller, self.changes) != Some(self.changes) || !self.skips)
+            && !(self.skips && self.last_restarts.get(&controller).is_some_and(is_alike))
         {
+            self.last_restarts.insert(controller, (self.changes, at));
             add(Deviation::RestartAfter(step.kind));
         }
     }

@@ -60,8 +60,13 @@ struct Progress {
 }
 
 impl Progress {
+    fn has_gaps(&self) -> bool {
+        self.explored.has_wide_pick || self.explored.too_short_runs > 0
+    }
+
     fn add(&mut self, trial: Trial, goes_deeper: bool) {
         self.explored.runs += 1;
+        self.explored.too_short_runs += u64::from(trial.is_too_short && trial.failures.is_empty());
         if let Some(unmet) = trial.unmet.filter(|_| trial.failures.is_empty()) {
             self.explored.unmet_runs += 1;
             self.explored.unmet.get_or_insert(unmet);
@@ -97,40 +102,50 @@ impl Explorer<'_> {
             return Err(RunError::Scheduler { run: label(&plan.name, plan.variant.as_ref()), seed: plan.seed, why });
         }
         progress.add(Trial::new(Node::default(), &first), true);
+        progress.explored.warnings = first.warnings.iter().skip(plan.warnings.len()).cloned().collect();
         let mut is_whole = true;
         while is_whole && progress.explored.depth < self.limits.depth && !progress.next.is_empty() {
             progress.explored.depth += 1;
-            is_whole = self.deepen(&mut progress)?;
-            if is_whole && !progress.explored.has_wide_pick {
+            is_whole = match self.deepen(&mut progress) {
+                Ok(is_whole) => is_whole,
+                Err(error @ RunError::TooLarge { .. }) => return Err(error),
+                Err(error) => {
+                    progress.explored.error = Some(error.reason());
+                    false
+                }
+            };
+            if is_whole && !progress.has_gaps() {
                 progress.explored.exhausted_depth = progress.explored.depth;
             }
         }
+        progress.explored.exhaustive = is_whole && !progress.has_gaps();
         let Progress { mut explored, found, .. } = progress;
         (explored.scenario, explored.variant) = (plan.name.clone(), plan.variant.clone());
-        explored.exhaustive = is_whole && !explored.has_wide_pick;
         if explored.exhaustive {
             (explored.depth, explored.exhausted_depth) = (self.limits.depth, self.limits.depth);
         }
-        let group = |Found { goal, node, runs }: &Found| match explored.is_interrupted {
-            true => Ok(FailureGroup { runs: *runs, deviations: Some(node.pins.len()), ..goal.group(plan) }),
-            false => story::write(&self.player(), draft, goal, &node.pins, advice)
-                .map(|it| FailureGroup { runs: *runs, ..it }),
-        };
-        let mut groups: Vec<FailureGroup> = Vec::new();
-        for found in &found {
-            let mut group = group(found)?;
+        // Each with its pins, unless it has no story.
+        let mut groups: Vec<(FailureGroup, Option<String>)> = Vec::new();
+        for Found { goal, node, runs } in &found {
+            let write = || story::write(&self.player(), draft, goal, &node.pins, advice);
+            let (group, pins) = match (!explored.is_interrupted).then(write) {
+                Some(Ok((group, pins))) => (group, Some(pins).filter(|_| goal.finding().is_some())),
+                Some(Err(error)) if explored.error.is_none() => return Err(error),
+                _ => (FailureGroup { deviations: Some(node.pins.len()), ..goal.group(plan) }, None),
+            };
             // Findings of one run are one bug, and share its story.
-            let twin =
-                groups.iter().rposition(|it| it.pinned == group.pinned && it.kind.is_some() && group.kind.is_some());
-            group.story = twin.map_or(group.story, |twin| groups[twin].story.clone());
-            groups.insert(twin.map_or(groups.len(), |twin| twin + 1), group);
+            let twin = groups.iter().rposition(|(_, other)| pins.is_some() && *other == pins);
+            let story = twin.map_or(group.story, |twin| groups[twin].0.story.clone());
+            let group = FailureGroup { runs: *runs, story, ..group };
+            groups.insert(twin.map_or(groups.len(), |twin| twin + 1), (group, pins));
         }
-        Ok((explored, groups))
+        Ok((explored, groups.into_iter().map(|(group, _)| group).collect()))
     }
 
     fn candidates(&self, node: &Node) -> Result<Candidates, RunError> {
         let last_pin = node.pins.len().checked_sub(1).map(|last| self.plan.pins.len() + last);
-        let mut candidates = Candidates::new(self.limits.max_lag, !self.limits.skip_nothing, last_pin);
+        let mut candidates =
+            Candidates::new(self.limits.max_lag, self.player().reaction(), !self.limits.skip_nothing, last_pin);
         self.player().replay(&node.pins, &mut |at, fact, hub| candidates.observe(at, fact, hub))?;
         Ok(candidates)
     }
@@ -140,8 +155,11 @@ impl Explorer<'_> {
         let (parents, goes_deeper) = (std::mem::take(&mut progress.next), progress.explored.depth < self.limits.depth);
         (progress.explored.extended, progress.explored.extendable) = (0, parents.len() as u64);
         for (parents, earlier) in parents.chunks(PARENTS).zip((0..).step_by(PARENTS)) {
-            let lists = parents.par_iter().map(|node| self.candidates(node)).collect();
-            let Some(lists) = self.unless_interrupted(lists, progress)? else { return Ok(false) };
+            let lists: Vec<Result<Candidates, RunError>> = parents.par_iter().map(|it| self.candidates(it)).collect();
+            if self.is_interrupted(progress) {
+                return Ok(false);
+            }
+            let lists: Vec<Candidates> = lists.into_iter().collect::<Result<_, RunError>>()?;
             progress.explored.has_wide_pick |= lists.iter().any(|it| it.has_wide_pick);
             let size = if self.forks.is_some() { FORKS } else { 1 };
             let tasks =
@@ -161,9 +179,17 @@ impl Explorer<'_> {
                     (self.on_runs)(trials.len() as u64);
                     Ok((*parent, trials))
                 };
-                let played = batch.par_iter().with_max_len(1).map(play).collect();
-                let Some(played) = self.unless_interrupted(played, progress)? else { return Ok(false) };
-                for (parent, trials) in played {
+                let played: Vec<Result<(usize, Vec<Trial>), RunError>> =
+                    batch.par_iter().with_max_len(1).map(play).collect();
+                if self.is_interrupted(progress) {
+                    return Ok(false);
+                }
+                for task in played {
+                    // How many runs are played beyond the budget depends on the threads, so their errors do not count.
+                    if task.is_err() && progress.explored.runs >= self.limits.runs {
+                        return Ok(false);
+                    }
+                    let (parent, trials) = task?;
                     progress.explored.extended = earlier + parent as u64;
                     for trial in trials {
                         if progress.explored.runs >= self.limits.runs {
@@ -178,13 +204,9 @@ impl Explorer<'_> {
         Ok(true)
     }
 
-    /// Of several errors, the first counts. An interruption kills the programs, so errors mean nothing after it.
-    fn unless_interrupted<T>(
-        &self,
-        results: Vec<Result<T, RunError>>,
-        progress: &mut Progress,
-    ) -> Result<Option<Vec<T>>, RunError> {
+    /// An interruption kills the programs, so errors mean nothing after it.
+    fn is_interrupted(&self, progress: &mut Progress) -> bool {
         progress.explored.is_interrupted = self.interrupted.load(Ordering::Relaxed);
-        (!progress.explored.is_interrupted).then(|| results.into_iter().collect()).transpose()
+        progress.explored.is_interrupted
     }
 }

@@ -32,13 +32,14 @@ fn simplified(player: &Player<'_>, goal: &Goal, pins: &[Pin]) -> Result<Vec<Pin>
     Ok(best)
 }
 
+/// Also returns the pins as the story has them, which tells whether two failures come from one run.
 pub fn write(
     player: &Player<'_>,
     draft: &Draft,
     goal: &Goal,
     pins: &[Pin],
     advice: &str,
-) -> Result<FailureGroup, RunError> {
+) -> Result<(FailureGroup, String), RunError> {
     let (plan, pins) = (player.plan, simplified(player, goal, pins)?);
     let mut pinned: Vec<String> = vec![String::new(); pins.len()];
     let result = player.replay(&pins, &mut |at, fact, hub| {
@@ -63,5 +64,6 @@ pub fn write(
     for (pin, words) in pins.iter().zip(&pinned) {
         story += &format!("\n# {}\n{}", printable(words), pin_to_toml(pin, plan));
     }
-    Ok(FailureGroup { deviations: Some(pins.len()), pinned, story: Some(story), ..shown.group(plan) })
+    let group = FailureGroup { deviations: Some(pins.len()), pinned, story: Some(story), ..shown.group(plan) };
+    Ok((group, player.to_toml(&pins)))
 }

@@ -6,7 +6,7 @@ use crate::experiment::runner::catch_panics;
 use crate::experiment::{Goal, RunConfig, RunError, Runner};
 use crate::fleet::{Actor, Duration, Finding, Hold, Records, Time};
 use crate::results::{FindingStatus, RunResult};
-use crate::scenario::{Pin, Plan};
+use crate::scenario::{Pin, Plan, pin_to_toml};
 use crate::trace::Fact;
 use crate::world::Focus;
 
@@ -23,6 +23,7 @@ pub struct Trial {
     pub failures: Vec<Goal>,
     /// The first expectation that it broke, other than a count of findings.
     pub unmet: Option<String>,
+    pub is_too_short: bool,
 }
 
 /// One for each kind and cause of surprise, avoidable or not. With `--versus`, also whatever else makes the run worse.
@@ -41,7 +42,7 @@ pub fn failures(result: &RunResult) -> Vec<Goal> {
 impl Trial {
     pub fn new(node: Node, result: &RunResult) -> Self {
         let unmet = result.failures.iter().find(|it| !it.is_about_findings()).map(ToString::to_string);
-        Self { node, failures: failures(result), unmet }
+        Self { node, failures: failures(result), unmet, is_too_short: result.is_too_short }
     }
 }
 
@@ -91,6 +92,16 @@ pub struct Player<'a> {
 }
 
 impl Player<'_> {
+    /// How long one write takes to lead to the next, at most.
+    pub fn reaction(&self) -> Duration {
+        let timing = &self.plan.timing;
+        timing.watch.max + timing.reconcile.max + timing.apply.max
+    }
+
+    pub fn to_toml(&self, pins: &[Pin]) -> String {
+        pins.iter().map(|pin| format!("\n{}", pin_to_toml(pin, self.plan))).collect()
+    }
+
     pub fn replay(&self, pins: &[Pin], observer: &mut dyn FnMut(Time, &Fact, &Records)) -> Result<RunResult, RunError> {
         let config = RunConfig { pins, summary_only: true, ..RunConfig::new(self.plan) };
         (self.runner)(RunConfig { observer: Some(observer), focus: Focus::Steps, ..config })
@@ -128,21 +139,21 @@ impl Player<'_> {
         let mut sequel = Sequel { last_pin: own_pins + last, ..Sequel::default() };
         let mut observer = |at: Time, fact: &Fact, _: &Records| sequel.observe(at, fact);
         let result = match start {
-            None => self.replay(&node.pins, &mut observer)?,
+            None => self.replay(&node.pins, &mut observer),
             Some((start, seen)) => catch_panics(self.plan, || {
                 let mut run = start.clone();
                 run.pin(node.pins[last].clone(), seen);
                 run.finish(&mut Some(&mut observer))
-            })?,
+            }),
         };
+        let advice = || format!("\nTo repeat that, add this to the story:\n{}", self.to_toml(&node.pins).trim_end());
+        let result = result.map_err(|error| error.with_advice(&advice()))?;
         let with = |node: &Node, position: usize, change: &dyn Fn(Hold) -> Hold| {
             let (mut node, pin) = (node.clone(), node.pins.get(position)?);
             node.pins[position] = pin.holding(change(pin.deviation.hold()?));
             Some(node)
         };
-        let timing = &self.plan.timing;
-        let delays = sequel.shorter_delays(timing.watch.max + timing.reconcile.max + timing.apply.max);
-        for delay in delays.into_iter().filter(|_| tries_shorter) {
+        for delay in sequel.shorter_delays(self.reaction()).into_iter().filter(|_| tries_shorter) {
             let shorter = with(&node, last, &|hold| Hold { delay, ..hold });
             shorter.into_iter().try_for_each(|node| self.try_node(node, start, false, trials))?;
         }

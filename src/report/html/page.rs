@@ -36,7 +36,7 @@ fn failures(all: &[FailureGroup]) -> Markup {
 
 fn explored(all: &[Explored]) -> Markup {
     let rows = all.iter().map(|it| {
-        html! { tr { td { (text(&it.label())) } td { (groups::reach(it)) @if let Some(note) = groups::unmet(it) { br; (text(&note)) } } } }
+        html! { tr { td { (text(&it.label())) } td { (groups::reach(it)) @for (_, note) in groups::notes(it) { br; (text(&note)) } } } }
     });
     let (rows, note) = within_size(TABLE_BYTES, rows, "stories");
     html! { h2 { "Explored" } .card { table { (rows) } (note) } }

@@ -35,7 +35,9 @@ pub struct Pins {
 impl Pins {
     /// `seen` is how many of the steps that it counts are past.
     pub fn add(&mut self, pin: Pin, seen: u32) {
-        self.armed.push(Armed { pin: Arc::new(pin), seen, position: Some(self.count) });
+        // Written pins come before those of chaos, even if one is added to a run that is under way.
+        let written = self.armed.partition_point(|it| it.position.is_some());
+        self.armed.insert(written, Armed { pin: Arc::new(pin), seen, position: Some(self.count) });
         self.count += 1;
     }
 

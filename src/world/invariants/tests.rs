@@ -31,6 +31,7 @@ fn assert_panics(expected: &str, act: impl FnOnce(&mut World<'_>)) {
         Box::new(RandomStreams::new(1, [].into_iter())),
         crate::world::Schedulers { core: None, hosted: None },
         None,
+        &[],
     );
     world.finish();
     let message = *catch_unwind(AssertUnwindSafe(|| act(&mut world))).unwrap_err().downcast::<String>().unwrap();
