@@ -99,6 +99,7 @@ impl Controller for HostingController {
     }
 
     fn on_write_result(&mut self, key: Subject, failure: Option<Failure>, queued: &mut Vec<(Subject, Requeue)>) {
+        self.built_in.on_write_result(key, failure, queued);
         let Some(id) = key.demand().filter(|id| self.writing.remove(id)) else { return };
         let result = match failure {
             None => WriteResult::Stored,

@@ -8,6 +8,7 @@ pub mod health;
 pub mod hosting;
 pub mod lifecycle;
 pub mod migration;
+mod own_writes;
 pub mod provisioner;
 mod reservations;
 pub mod scheduling;

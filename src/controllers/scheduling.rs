@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::own_writes::OwnWrites;
 use super::reservations::Reservations;
 
 use crate::fleet::{
@@ -10,7 +11,7 @@ use crate::fleet::{
 };
 use crate::runtime::{Controller, EventContext, Job, Occasion, Op, ReconcileContext, Requeue, Write};
 use crate::scheduler::{BindTarget, Cycle, Decision, Edit, Recheck, Scheduler, WakeEvent};
-use crate::trace::Fact;
+use crate::trace::{Fact, Failure};
 
 pub trait SchedulingRules {
     /// The demand's priority, in a queue that has priorities.
@@ -28,8 +29,9 @@ pub trait SchedulingRules {
         Job::writing(Write { ops, precondition: Some((demand.id, view.placement_version(demand.id))) }, requeue)
     }
 
-    /// Whether a decision's room stays reserved until the cache shows it, and not just until the hub has answered.
-    fn reserves_until_seen(&self) -> bool {
+    /// Whether it allows for a cache that does not show its last decision yet. That decision's room then stays reserved,
+    /// and the next is checked against the hub.
+    fn awaits_own_writes(&self) -> bool {
         false
     }
 
@@ -68,6 +70,7 @@ pub struct SchedulingController {
     rules: PerKind<Arc<dyn SchedulingRules>>,
     bindings: BindingSafeguards,
     reservations: Reservations,
+    own_writes: OwnWrites,
     /// Kept between events to spare its allocation.
     woken: Vec<DemandId>,
 }
@@ -92,7 +95,8 @@ impl SchedulingController {
         rules: PerKind<Arc<dyn SchedulingRules>>,
         bindings: BindingSafeguards,
     ) -> Self {
-        Self { scheduler, rules, bindings, reservations: Reservations::default(), woken: Vec::new() }
+        let (reservations, own_writes, woken) = Default::default();
+        Self { scheduler, rules, bindings, reservations, own_writes, woken }
     }
 
     fn ask_whom_to_wake(&mut self, event: WakeEvent<'_>, context: &mut EventContext<'_>) {
@@ -112,7 +116,14 @@ impl SchedulingController {
             notes,
         });
         self.reservations.add(demand.id, &decision.edits);
-        self.store(view, demand, decision, now)
+        let needs_check =
+            self.rules[demand.kind()].awaits_own_writes() && self.own_writes.decided(demand.id, &decision.edits);
+        let mut job = self.store(view, demand, decision, now);
+        if needs_check && job.writes.is_empty() {
+            let precondition = Some((demand.id, view.placement_version(demand.id)));
+            job.writes.push_back(Write { ops: Vec::new(), precondition });
+        }
+        job
     }
 
     /// Any decision also lets go of the bindings that are being deleted.
@@ -219,6 +230,7 @@ impl Controller for SchedulingController {
 
     fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
         let earlier = context.queued.len();
+        self.own_writes.observe(change);
         if let Some(id) = self.woken_by_deletion(context.view, change) {
             context.enqueue(Subject::Demand(id), self.rules[context.view.demand_kind(id)].after_deletion());
         }
@@ -244,6 +256,10 @@ impl Controller for SchedulingController {
         }
     }
 
+    fn on_write_result(&mut self, key: Subject, failure: Option<Failure>, _: &mut Vec<(Subject, Requeue)>) {
+        key.demand().into_iter().for_each(|id| self.own_writes.answered(id, failure));
+    }
+
     fn assume(&mut self, key: Subject, cache: &mut Records) {
         let Subject::Demand(id) = key else { return };
         self.reservations.of(id).iter().for_each(|(target, replicas)| cache.reserve(id, *target, *replicas));
@@ -262,7 +278,7 @@ impl Controller for SchedulingController {
         queued: &mut Vec<(Subject, Requeue)>,
     ) {
         let Some(id) = key.demand().filter(|id| !self.reservations.of(*id).is_empty()) else { return };
-        let waits_for_cache = self.rules[cache.demand_kind(id)].reserves_until_seen();
+        let waits_for_cache = self.rules[cache.demand_kind(id)].awaits_own_writes();
         for target in self.reservations.end(id, occasion, waits_for_cache, cache) {
             self.scheduler.wake(cache, WakeEvent::RoomReturned(target), now, &mut self.woken);
         }

@@ -33,7 +33,7 @@ impl<T: SchedulingRules + SyncRules + EvictionRules + Send + Sync> DemandRules f
 struct StandardRules;
 
 impl SchedulingRules for StandardRules {
-    fn reserves_until_seen(&self) -> bool {
+    fn awaits_own_writes(&self) -> bool {
         true
     }
 }

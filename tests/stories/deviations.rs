@@ -125,3 +125,17 @@ fn chaos_can_ask_for_each_and_default_copes() {
         assert_ne!(run(&faulty, &[]).stats, run(&story(""), &[]).stats, "{action}");
     }
 }
+
+#[test]
+fn a_decision_that_missed_the_schedulers_own_write_is_made_again() {
+    let story = r#"
+        cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", placed = { a = 1 } }]
+        event = [
+            { at = "5m", action = "delay_own_write", controller = "scheduler", kind = "binding", delay = "9s" },
+            { at = "5m", action = "taint", cluster = "a", taints = "x:NoExecute", for = "2s" },
+        ]
+    "#;
+    let result = run(story, &[]);
+    assert!(result.passed && result.end.bindings == 1, "{result:#?}");
+}
