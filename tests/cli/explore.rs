@@ -39,7 +39,7 @@ fn the_bytes_do_not_depend_on_the_threads_even_if_the_budget_runs_out() {
 
 #[test]
 fn it_is_not_exhaustive_if_a_run_is_too_short_to_judge_or_a_file_is_bad() {
-    let short = format!("duration = \"5m30s\"\n{}", GONE_SHARD.replace(", at = \"10m\"", ""));
+    let short = format!("duration = \"7m\"\n{}", GONE_SHARD.replace("10m", "5m30s"));
     let folder = folder(&[("short.toml", &short), ("good.toml", "cluster = [{ name = 'a' }]"), ("bad.toml", "x = 1")]);
     let ran = run(&folder, "explore short.toml --depth 1");
     assert!(ran.out.contains("NOT exhaustive: some runs end too soon"), "{}", ran.out);

@@ -83,11 +83,12 @@ fn bad_generators_are_refused() {
 
 #[test]
 fn the_shipped_chaos_uses_every_action_and_ends_with_every_demand_running_exactly_what_it_wants() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/chaos/everything.toml");
-    let plan = Scenario::load(&path, registry()).unwrap().plan(None, &[]).unwrap();
-    let verbs: BTreeSet<&str> = plan.chaos.iter().map(|chaos| chaos.event.verb.into()).collect();
+    let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/chaos")).unwrap();
+    let plans: Vec<_> =
+        files.map(|it| Scenario::load(&it.unwrap().path(), registry()).unwrap().plan(None, &[]).unwrap()).collect();
+    let verbs: BTreeSet<&str> = plans.iter().flat_map(|it| &it.chaos).map(|chaos| chaos.event.verb.into()).collect();
     assert_eq!(verbs, Verb::VARIANTS.iter().copied().collect());
-    (0..20).into_par_iter().for_each(|seed| {
+    plans.par_iter().flat_map(|plan| (0..20).into_par_iter().map(move |seed| (plan, seed))).for_each(|(plan, seed)| {
         let (mut records, mut everywhere) = (BTreeMap::new(), BTreeMap::new());
         let mut observer = |_: Time, fact: &Fact, names: &Records| {
             if let Fact::Write { change: Change::Demand { new, .. }, .. } = fact {
@@ -96,8 +97,8 @@ fn the_shipped_chaos_uses_every_action_and_ends_with_every_demand_running_exactl
                 everywhere.insert(names.demand_name(*demand).clone(), *replicas);
             }
         };
-        let result = RunConfig { seed, observer: Some(&mut observer), ..RunConfig::new(&plan) }.run().unwrap();
-        assert!(result.passed, "seed {seed}");
+        let result = RunConfig { seed, observer: Some(&mut observer), ..RunConfig::new(plan) }.run().unwrap();
+        assert!(result.passed, "{}, seed {seed}", plan.name);
         assert!(records.values().flatten().count() >= 120, "seed {seed}");
         for (name, record) in records {
             let copies = result.end.running.get(&name).cloned().unwrap_or_default();

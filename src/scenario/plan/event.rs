@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use wildmatch::WildMatch;
-
-use super::Pin;
+use super::{Pin, TargetSelection};
 use crate::fleet::{
     Apis, ControllerName, Delay, DemandId, Duration, IntOrPercent, Labels, Name, PolicyEdit, RecordKind, Replicas,
-    ResourceRequests, Selector, Taint, TargetId, Time, Toleration, Verb,
+    ResourceRequests, Taint, Time, Toleration, Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -43,18 +41,6 @@ pub enum Action {
     Demands(Arc<[DemandId]>, DemandAction),
     ControlPlane(ControlPlaneFault),
     Deviate(Arc<Pin>),
-}
-
-/// Which targets an event hits. Only the declared ones are known before the run.
-#[derive(Clone, Debug, Default)]
-pub struct TargetSelection {
-    pub declared: Vec<TargetId>,
-    /// For the names of clusters made on demand.
-    pub patterns: Vec<WildMatch>,
-    /// The clusters that these requests have at the time.
-    pub clusters_of: Vec<DemandId>,
-    /// Narrows all of the above, by their labels at the time.
-    pub selector: Selector,
 }
 
 #[derive(Clone, Debug)]

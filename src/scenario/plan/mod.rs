@@ -5,12 +5,13 @@ mod event;
 mod expectations;
 mod pin;
 mod planned;
+mod selection;
 
 pub use chaos::{Chaos, RangeTarget, RangedKey};
 pub use event::{
-    Action, Batch, ControlPlaneFault, DemandAction, Outage, PlannedEvent, TargetAction, TargetChange, TargetSelection,
-    Waves,
+    Action, Batch, ControlPlaneFault, DemandAction, Outage, PlannedEvent, TargetAction, TargetChange, Waves,
 };
 pub use expectations::{AlreadySo, Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 pub use pin::Pin;
 pub use planned::{Plan, PlannedDemand, PlannedTarget};
+pub use selection::TargetSelection;
