@@ -11,6 +11,7 @@ use crate::experiment::{RunConfig, RunError, run_catching_panics};
 use crate::keys::Diagnostic;
 use crate::protocol::{self, Program, RunFacts};
 use crate::results::{RunResult, label};
+use crate::scenario::Draft;
 
 const BUILT_IN: &str = "built-in";
 
@@ -110,7 +111,9 @@ impl Executor {
                 .map_err(scheduler_error)?
         };
         let result = play(config)?;
+        // Shrinking takes demands away.
         if !self.has_warned.load(Ordering::Relaxed)
+            && &*plan.name != Draft::NAME
             && !plan.demands.iter().any(|it| program.handles(it.record.kind()))
             && !self.has_warned.swap(true, Ordering::Relaxed)
         {

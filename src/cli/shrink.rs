@@ -8,7 +8,7 @@ use super::output;
 use crate::experiment::{self, Goal, RunConfig, Shrunk};
 use crate::fleet::Finding;
 use crate::keys::Diagnostic;
-use crate::report::counted;
+use crate::report::{counted, tag};
 use crate::results::{Failure, FindingStatus};
 use crate::scenario::Plan;
 
@@ -90,7 +90,7 @@ pub fn shrink(args: &ShrinkArgs) -> Result<Status, CommandError> {
         let events = small.script.len() + small.pins.len();
         let sizes = [(events, "event"), (small.targets.len(), "target"), (small.demands.len(), "demand")];
         let sizes = sizes.map(|(count, noun)| counted(count, noun)).join(", ");
-        let tag = shown.finding().map(|it| format!(" [{}: {}]", it.kind, it.cause)).unwrap_or_default();
+        let tag = shown.finding().map(|it| format!(" [{}]", tag(it))).unwrap_or_default();
         let summary = format!("{sizes}: {}{tag}", shown.sentence());
         args.destination.write(&shrunk.into_toml(plan, args.selection.advice()))?;
         output::inform(&summary);

@@ -15,6 +15,7 @@ mod strings;
 pub mod text;
 pub mod versus;
 
+pub use phrases::tag;
 pub use sentence::sentence;
 use strings::truncated;
 pub use strings::{counted, printable};

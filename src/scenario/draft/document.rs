@@ -24,9 +24,12 @@ pub fn time_of(entry: &Node, key: &str) -> Option<Duration> {
 }
 
 impl Draft {
+    /// Of each plan that is made from one.
+    pub const NAME: &'static str = "(draft)";
+
     pub fn plan(&self) -> Result<Plan> {
         let (typed, warnings) = typed::read(&self.root, &self.registry.vocabulary)?;
-        planner::plan(&typed, warnings, "draft", None, self.registry)
+        planner::plan(&typed, warnings, Self::NAME, None, self.registry)
     }
 
     /// Laid out as people write scenarios: plain keys, settings, entries, and last what is expected.
