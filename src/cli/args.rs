@@ -1,8 +1,11 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, value_parser};
+use strum::VariantNames;
 
 use super::destination::Destination;
 use crate::experiment::DEFAULT_MAX_BINDINGS;
@@ -189,6 +192,9 @@ pub struct ExploreArgs {
     /// Also write the report into this folder, and each failure as a scenario
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Also fail if the search is not exhaustive, or has a warning or a note
+    #[arg(long)]
+    pub strict: bool,
 }
 
 #[derive(Debug, Args)]
@@ -205,10 +211,10 @@ pub struct ShrinkArgs {
     #[command(flatten)]
     pub selection: Selection,
     /// Keep a finding of this kind [default: the worst surprise]
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", value_parser = one_of::<FindingKind>(), hide_possible_values = true)]
     pub kind: Option<FindingKind>,
     /// Keep a finding with this cause
-    #[arg(long, value_name = "CAUSE")]
+    #[arg(long, value_name = "CAUSE", value_parser = one_of::<Cause>(), hide_possible_values = true)]
     pub cause: Option<Cause>,
     #[command(flatten)]
     pub destination: Destination,
@@ -241,6 +247,14 @@ pub struct ImportArgs {
     pub system: Option<&'static str>,
     #[command(flatten)]
     pub destination: Destination,
+}
+
+/// A wrong word gets the list of right ones.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|word| word.parse::<T>())
 }
 
 fn system_help() -> String {

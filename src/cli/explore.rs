@@ -37,7 +37,7 @@ pub fn explore(args: &ExploreArgs) -> Result<Status, CommandError> {
             let error: Option<String> = match searched {
                 Ok((reach, failures)) => {
                     let error = reach.error.clone();
-                    explored.push(reach);
+                    explored.push(Explored { is_strict: args.strict, ..reach });
                     groups.extend(failures);
                     error
                 }

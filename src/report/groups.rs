@@ -36,14 +36,16 @@ pub fn reach(explored: &Explored) -> String {
         return format!("{runs}, exhaustive to depth {depth}");
     }
     let part = if extended < extendable && depth > 1 {
-        format!("; at depth {depth}, it got through {extended} of the {extendable} runs of depth {}", depth - 1)
+        format!(", and depth {depth} is about {}% done", extended * 100 / extendable)
     } else {
         String::new()
     };
     let why = match explored {
         Explored { is_interrupted: true, .. } => "it was interrupted",
         Explored { error: Some(_), .. } => "a run broke down",
-        Explored { too_short_runs: 1.., .. } => "some runs end too soon to be judged; raise `duration`",
+        Explored { too_short_runs: 1.., .. } => {
+            "some runs end too soon to be judged; raise `duration` or lower --max-lag"
+        }
         Explored { has_wide_pick: true, .. } => "a random pick has too many results to try them all",
         _ => "--runs is used up",
     };

@@ -57,9 +57,10 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         cases.push((&point.key.scenario, case(&point.key.label(), failure(!point.passed()), &lines)));
     }
     for it in results.explored.iter().flatten() {
-        let own = results.groups().iter().filter(|group| it.has_any(std::slice::from_ref(group)));
-        let lines: Vec<String> = own.map(groups::headline).chain([groups::reach(it)]).collect();
-        cases.push((&it.scenario, case(&it.label(), failure(it.has_any(results.groups())), &lines)));
+        let own = results.groups().iter().filter(|group| it.has(group));
+        let notes = groups::notes(it).into_iter().map(|(word, text)| format!("{word}: {text}"));
+        let lines: Vec<String> = own.map(groups::headline).chain([groups::reach(it)]).chain(notes).collect();
+        cases.push((&it.scenario, case(&it.label(), failure(it.fails(results.groups())), &lines)));
     }
     cases.extend(results.errors.iter().map(|it| ("input", case(&it.file, error, std::slice::from_ref(&it.message)))));
     cases.extend(

@@ -80,12 +80,12 @@ fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(
-        out,
-        "## fleetsim: {}\n\n{}",
-        if results.passed() { "passed" } else { "FAILED" },
-        phrases::verdict(results)
-    )?;
+    let outcome = match () {
+        () if results.is_inconclusive() => "no failure so far",
+        () if results.passed() => "passed",
+        () => "FAILED",
+    };
+    writeln!(out, "## fleetsim: {outcome}\n\n{}", phrases::verdict(results))?;
     let errors =
         results.errors.iter().map(|it| format!("{}: {}", it.file, it.message.lines().next().unwrap_or_default()));
     let errors = errors.chain(results.broken.iter().map(phrases::broken)).map(|text| format!("- {}", code(&text)));

@@ -76,13 +76,19 @@ fn group(group: &FailureGroup, details: &[(&str, String)], out: &mut dyn Write) 
 fn explored(all: &[Explored], failures: &[FailureGroup], out: &mut dyn Write) -> io::Result<()> {
     let width = widest(all.iter().map(Explored::label));
     for it in all {
-        let (style, verdict) = match (it.has_any(failures), it.exhaustive) {
+        let (style, verdict) = match (it.fails(failures), it.exhaustive) {
             (true, _) => (BAD, "FAIL"),
             (false, true) => (GOOD, "pass"),
             (false, false) => (QUIET, "part"),
         };
         writeln!(out, "{style}{verdict}{style:#}  {:width$}  {}", printable(&it.label()), groups::reach(it))?;
         groups::notes(it).iter().try_for_each(|(word, text)| detail(QUIET, word, text, out))?;
+    }
+    if failures.iter().any(FailureGroup::is_unavoidable) {
+        writeln!(
+            out,
+            "{QUIET}--set expect.ignore_unavoidable=true drops what no scheduler could have avoided.{QUIET:#}"
+        )?;
     }
     match failures.iter().any(|it| it.file.is_none()) {
         true => writeln!(out, "{QUIET}--out DIR writes each failure as a scenario.{QUIET:#}"),

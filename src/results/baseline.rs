@@ -110,6 +110,15 @@ impl Entry {
                 .collect();
         }
         let mut all: Vec<(BaselineStatus, String, String, String)> = Vec::new();
+        if self.groups.is_some() != before.groups.is_some() {
+            let word = |entry: &Self| if entry.groups.is_some() { "on" } else { "off" }.to_owned();
+            all.push((
+                BaselineStatus::Changed,
+                "--shrink, so groups are not compared".to_owned(),
+                word(before),
+                word(self),
+            ));
+        }
         let show =
             |count: u64, entry: &Self| entry.seeds.map_or(count.to_string(), |runs| format!("{count} in {runs} runs"));
         // Sweeps of different sizes are compared per run.

@@ -51,10 +51,12 @@ pub struct Explored {
     /// How many runs had no failure, but broke another expectation, and the first of those.
     pub unmet_runs: u64,
     pub unmet: Option<String>,
-    /// How many runs had no failure, but ended before something that was wrong could be judged.
+    /// How many runs had no failure, but ended before a held event came or what was wrong could be judged.
     pub too_short_runs: u64,
     /// Those of the run with no deviation, not counting those about the scenario file.
     pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub is_strict: bool,
     #[serde(skip)]
     pub is_interrupted: bool,
     /// Why the search stopped, if a run broke down. Its first line can stand alone.
@@ -63,6 +65,10 @@ pub struct Explored {
 }
 
 impl FailureGroup {
+    pub fn is_unavoidable(&self) -> bool {
+        self.id.ends_with(".unavoidable")
+    }
+
     pub fn shares_story(&self, other: &Self) -> bool {
         self.story.is_some() && self.story == other.story
     }
@@ -73,8 +79,16 @@ impl Explored {
         label(&self.scenario, self.variant.as_ref())
     }
 
-    /// Whether any of the failures is this story's.
-    pub fn has_any(&self, failures: &[FailureGroup]) -> bool {
-        failures.iter().any(|it| (&it.scenario, &it.variant) == (&self.scenario, &self.variant))
+    pub fn has(&self, failure: &FailureGroup) -> bool {
+        (&failure.scenario, &failure.variant) == (&self.scenario, &self.variant)
+    }
+
+    /// Whether `--strict` fails it.
+    pub fn is_in_doubt(&self) -> bool {
+        self.is_strict && (!self.exhaustive || self.unmet_runs > 0 || !self.warnings.is_empty())
+    }
+
+    pub fn fails(&self, failures: &[FailureGroup]) -> bool {
+        self.is_in_doubt() || failures.iter().any(|it| self.has(it))
     }
 }

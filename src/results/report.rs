@@ -38,6 +38,11 @@ impl Results {
             || self.explored.iter().flatten().any(|it| it.is_interrupted)
     }
 
+    /// Whether a search found nothing, but left some runs out.
+    pub fn is_inconclusive(&self) -> bool {
+        self.passed() && self.explored.iter().flatten().any(|it| !it.exhaustive)
+    }
+
     pub fn groups(&self) -> &[FailureGroup] {
         self.groups.as_deref().unwrap_or_default()
     }
@@ -66,6 +71,7 @@ impl Results {
         self.runs.iter().all(|run| run.passed)
             && self.points().iter().all(Point::passed)
             && self.groups().iter().all(|it| it.accepted)
+            && !self.explored.iter().flatten().any(Explored::is_in_doubt)
             && self.regressions() == 0
             && self.is_whole()
     }

@@ -90,3 +90,21 @@ mod programs {
         }
     }
 }
+
+#[test]
+fn strict_fails_what_is_left_in_doubt() {
+    let sound =
+        "duration = '20m'\ncluster = [{ name = 'a' }]\nworkload = [{ name = 'web', replicas = 2, at = '1m' }]\n";
+    let folder = folder(&[("sound.toml", sound), ("unmet.toml", &format!("{sound}expect.running.web = 3"))]);
+    assert_eq!(run(&folder, "explore sound.toml --depth 1 --strict").status, 0);
+    for (arguments, doubt) in [
+        ("unmet.toml", "the story fails with no deviation"),
+        ("sound.toml --runs 5", "--runs is used up"),
+        ("sound.toml --max-lag 1h", "NOT exhaustive"),
+    ] {
+        let ran = run(&folder, &format!("explore {arguments} --depth 1 --strict --format junit"));
+        assert!(ran.status == 1 && ran.out.contains(doubt), "{arguments}: {}", ran.out);
+    }
+    let ran = run(&folder, "explore sound.toml --runs 5 --format markdown");
+    assert!(ran.status == 0 && ran.out.contains("no failure so far"), "{}", ran.out);
+}

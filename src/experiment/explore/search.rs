@@ -103,6 +103,8 @@ impl Explorer<'_> {
         }
         progress.add(Trial::new(Node::default(), &first), true);
         progress.explored.warnings = first.warnings.iter().skip(plan.warnings.len()).cloned().collect();
+        let unmet = first.failures.iter().filter(|it| !it.is_about_findings() && first.versus.is_none()).take(1);
+        progress.explored.warnings.extend(unmet.map(|it| format!("the story fails with no deviation: {it}")));
         let mut is_whole = true;
         while is_whole && progress.explored.depth < self.limits.depth && !progress.next.is_empty() {
             progress.explored.depth += 1;

@@ -165,7 +165,8 @@ impl Player<'_> {
                 plain.into_iter().try_for_each(|node| self.try_node(node, start, false, trials))?;
             }
         }
-        trials.push(Trial::new(node, &result));
+        let never_arrives = sequel.held.is_some_and(|(_, until)| until > result.ended_at);
+        trials.push(Trial { is_too_short: result.is_too_short || never_arrives, ..Trial::new(node, &result) });
         Ok(())
     }
 }

@@ -103,7 +103,7 @@ pub fn write(
             }
             body { main {
                 h1 { "fleetsim report" }
-                p { (verdict(results.passed())) " " (phrases::verdict(results)) }
+                p { @if results.is_inconclusive() { (badge("partial", None)) } @else { (verdict(results.passed())) } " " (phrases::verdict(results)) }
                 (errors(results))
                 (failures(results.groups()))
                 @if let Some(it) = &results.comparison { (comparison(it)) }
