@@ -266,7 +266,7 @@ fn an_upstream_is_named_only_in_its_folder_and_in_two_lines_of_the_list() {
 #[test]
 fn detectors_see_nothing_of_the_world_but_the_truth() {
     assert_none(breaking(Crate::read().under("checks"), |_, item| {
-        item[0] != "world" || ["Truth", "Deadlines"].contains(&&*item[1])
+        item[0] != "world" || ["Truth", "Deadlines", "MemberCopy"].contains(&&*item[1])
     }));
 }
 

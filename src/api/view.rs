@@ -170,7 +170,7 @@ impl<'view> Target<'view> {
         let room = target
             .report
             .capacity
-            .room(view.assigned(target.id), view.request(demand.id))
+            .room(view.assigned(target.id), &view.request(demand.id))
             .min(free_tenancies.unwrap_or(UNBOUNDED));
         (room < UNBOUNDED).then_some(room.max(0))
     }
@@ -183,6 +183,11 @@ impl<'view> Target<'view> {
     /// How many of those its member last reported running.
     pub fn running(self) -> i64 {
         self.binding().map_or(0, |binding| binding.status.running)
+    }
+
+    /// How many of those it last reported as pending.
+    pub fn pending(self) -> i64 {
+        self.binding().map_or(0, |binding| binding.status.pending)
     }
 
     fn binding(self) -> Option<&'view fleet::Binding> {

@@ -22,6 +22,14 @@ impl DetectorContext<'_> {
     }
 }
 
+/// What is wrong with a demand, but not yet for long enough to say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Undecided {
+    Shortfall,
+    Breach,
+    Rollout,
+}
+
 pub trait Detector: dyn_clone::DynClone {
     /// Takes in the facts of one event. The context shows the state after it.
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>);
@@ -38,7 +46,7 @@ pub trait Detector: dyn_clone::DynClone {
     fn advance(&mut self, _until: Time, _context: &DetectorContext<'_>) {}
 
     /// The demands that would get a finding if they stayed as they are for longer.
-    fn undecided(&self) -> Vec<DemandId> {
+    fn undecided(&self) -> Vec<(Undecided, DemandId)> {
         Vec::new()
     }
 

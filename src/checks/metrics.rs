@@ -21,7 +21,7 @@ impl MetricsCollector {
                     if *changed_by == ChangedBy::Sync {
                         self.metrics.replicas_stopped += (before.running - after.running).max(0).unsigned_abs();
                     }
-                    if after.admitted() > before.admitted() {
+                    if after.admitted() > before.admitted() || *changed_by == ChangedBy::Release {
                         self.measure_utilization(*target, truth);
                     }
                 }

@@ -16,6 +16,7 @@ mod recheck;
 mod replica_status;
 mod suite;
 
-pub use detectors::Timers;
+pub use detector::Undecided;
+pub use detectors::{Pacing, Timers};
 pub use dips::Dip;
 pub use suite::{CheckResults, Checks};

@@ -16,6 +16,8 @@ enum OldValue {
     /// That many were reported running on a binding that has since been evicted.
     Evicted(Replicas),
     Wanted(Replicas),
+    /// The binding was not being updated.
+    Settled(BindingId),
 }
 
 #[derive(Clone, Default)]
@@ -38,6 +40,11 @@ impl RecentViews {
             {
                 self.old_targets[new.id].retain(|(until, _)| *until >= now);
                 self.old_targets[new.id].push((now + max_view_age, Arc::clone(old)));
+            }
+            if let Change::Binding { old: Some(old), new, .. } = change
+                && (old.shows_its_revision() && !new.shows_its_revision())
+            {
+                self.old_values[new.demand].push((now + max_view_age, OldValue::Settled(new.id)));
             }
             let (demand, value) = match change {
                 Change::Target { old: Some(old), new, gone } if old.is_ready() && (*gone || !new.is_ready()) => {
@@ -87,6 +94,12 @@ impl RecentViews {
         let ready = hub.target(binding.target).is_some_and(|target| target.is_ready())
             || self.believed_ready_until[binding.target].is_some_and(|until| until >= self.now);
         self.running(binding).filter(|_| ready).max().unwrap_or(0)
+    }
+
+    /// Whether every view of it shows an update that is not done.
+    pub fn has_long_been_updating(&self, binding: &Binding) -> bool {
+        let was_settled = |value: OldValue| matches!(value, OldValue::Settled(id) if id == binding.id);
+        !binding.shows_its_revision() && !self.recent(binding.demand).any(was_settled)
     }
 
     pub fn just_evicted(&self, demand: DemandId) -> Replicas {

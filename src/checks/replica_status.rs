@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::reading::{eligibility, fit, room, spread, wants};
 use crate::fleet::{Change, Demand, DemandId, FilterCache, IdMap, Incarnation, Mode, Name, Replicas, Target, TargetId};
-use crate::trace::{ChangedBy, Fact};
-use crate::world::Truth;
+use crate::trace::{ChangedBy, Counts, Fact};
+use crate::world::{MemberCopy, Truth};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ReplicaStatus {
@@ -19,11 +19,19 @@ pub struct ReplicaStatus {
     pub running: Replicas,
     /// How many more pods truly run than `met` says, because an override sets a count. It can be negative.
     pub unassigned_pods: Replicas,
+    /// How many more would count towards `wanted`, had updates not stopped them.
+    pub being_updated: Replicas,
 }
 
 impl ReplicaStatus {
     pub fn pods(self) -> Replicas {
         self.met + self.unassigned_pods
+    }
+
+    /// As if updates had stopped nothing.
+    pub fn updates_aside(self) -> Self {
+        let (met, running) = (self.met + self.being_updated, self.running + self.being_updated);
+        Self { met, running, being_updated: 0, ..self }
     }
 
     pub fn missing(self) -> Replicas {
@@ -39,6 +47,14 @@ pub struct StatusChange {
     pub after: ReplicaStatus,
     /// Whether its replicas changed, other than by a fault.
     pub has_moved: bool,
+    /// Whether an update has changed them.
+    pub was_updated: bool,
+}
+
+impl StatusChange {
+    pub fn updates_aside(self) -> Self {
+        Self { before: self.before.updates_aside(), after: self.after.updates_aside(), ..self }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -46,6 +62,7 @@ pub struct StatusTracker {
     statuses: IdMap<DemandId, ReplicaStatus>,
     touched: Vec<DemandId>,
     has_moved: IdMap<DemandId, bool>,
+    updated: BTreeSet<DemandId>,
     changes: Vec<StatusChange>,
     /// The demands that want a copy on every cluster. What they want changes with the fleet.
     everywhere: BTreeSet<DemandId>,
@@ -71,7 +88,9 @@ impl StatusTracker {
                 Fact::Replicas { demand, target, before, after, changed_by } => {
                     self.touched.push(*demand);
                     self.has_moved[*demand] |= *changed_by != ChangedBy::Fault;
-                    if before.admitted() != after.admitted() {
+                    let is_update = *changed_by == ChangedBy::Release;
+                    self.updated.extend(is_update.then_some(*demand));
+                    if before.admitted() != after.admitted() || is_update {
                         self.recheck_vacancies(*target, truth);
                     }
                 }
@@ -79,6 +98,7 @@ impl StatusTracker {
                 Fact::Write { change: Change::Target { old, new, gone }, .. } => {
                     fleet_changed |= eligibility::may_have_changed(old.as_deref(), new, *gone);
                 }
+                Fact::Revision { demand, .. } => self.touched.push(*demand),
                 Fact::Member { .. } => fleet_changed = true,
                 _ => {}
             }
@@ -91,7 +111,7 @@ impl StatusTracker {
     fn recheck_vacancies(&mut self, target: TargetId, truth: Truth<'_>) {
         self.vacancies[target].retain(|id, fitted| {
             let fits =
-                truth.hub.active_demand(*id).map(|demand| room::on_member(truth, *id, target) >= demand.replicas);
+                truth.hub.active_demand(*id).map(|demand| room::truly_on_member(truth, *id, target) >= demand.replicas);
             if fits != Some(*fitted) {
                 self.touched.push(*id);
             }
@@ -112,14 +132,18 @@ impl StatusTracker {
                 before: std::mem::replace(&mut self.statuses[id], after),
                 after,
                 has_moved: std::mem::take(&mut self.has_moved[id]),
+                was_updated: self.updated.remove(&id),
             });
         }
         self.touched = touched;
     }
 
     fn count(&mut self, demand: &Demand, truth: Truth<'_>) -> ReplicaStatus {
-        let status = self.count_as_assigned(demand, truth);
+        let mut status = self.count_as(MemberCopy::as_assigned, demand, truth);
         let copies = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
+        if copies.clone().any(MemberCopy::is_updating) {
+            status.being_updated = self.count_as(MemberCopy::as_before_update, demand, truth).met - status.met;
+        }
         if copies.clone().all(|copy| copy.overridden.is_none()) {
             return status;
         }
@@ -127,22 +151,27 @@ impl StatusTracker {
         ReplicaStatus { unassigned_pods: pods - status.met, ..status }
     }
 
-    fn count_as_assigned(&mut self, demand: &Demand, truth: Truth<'_>) -> ReplicaStatus {
+    fn count_as(
+        &mut self,
+        counts: impl Fn(&MemberCopy) -> Counts + Copy,
+        demand: &Demand,
+        truth: Truth<'_>,
+    ) -> ReplicaStatus {
         let copies = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
-        let each = copies.map(|copy| wants::counted(demand, copy.as_assigned().running));
+        let each = copies.map(|copy| wants::counted(demand, counts(copy).running));
         let running: Replicas = each.clone().sum();
         let status = ReplicaStatus {
             owner: demand.incarnation,
             wanted: wants::total(demand),
             met: running,
             running,
-            unassigned_pods: 0,
+            ..ReplicaStatus::default()
         };
         if demand.policy.mode == Mode::Divide {
             return status;
         }
         if wants::is_everywhere(demand) {
-            let (wanted, met) = self.count_everywhere(demand, truth);
+            let (wanted, met) = self.count_everywhere(counts, demand, truth);
             if wanted > 0 {
                 return ReplicaStatus { wanted, met, ..status };
             }
@@ -152,13 +181,19 @@ impl StatusTracker {
         ReplicaStatus { met: each.iter().rev().take(demand.clusters.unwrap_or(1) as usize).sum(), ..status }
     }
 
-    fn count_everywhere(&mut self, demand: &Demand, truth: Truth<'_>) -> (Replicas, Replicas) {
+    fn count_everywhere(
+        &mut self,
+        counts: impl Fn(&MemberCopy) -> Counts,
+        demand: &Demand,
+        truth: Truth<'_>,
+    ) -> (Replicas, Replicas) {
         self.everywhere.insert(demand.id);
         let matching = self.matches.passing(truth.hub, demand.policy.id, |target| is_matching(demand, target));
         let on_vacancy = |target: TargetId, fits: bool| _ = self.vacancies[target].insert(demand.id, fits);
         let targets = among(truth, demand, matching, on_vacancy);
-        let running = |target: &TargetId| wants::counted(demand, wants::replicas_on(truth, demand, *target).running);
-        (demand.replicas * targets.len() as Replicas, targets.iter().map(running).sum())
+        let copies = targets.iter().filter_map(|target| wants::copy_on(truth, demand, *target));
+        let running = copies.map(|copy| wants::counted(demand, counts(copy).running));
+        (demand.replicas * targets.len() as Replicas, running.sum())
     }
 }
 
@@ -185,8 +220,8 @@ fn among(
             return !condition.crashed && eligibility::missing_api(policy, &condition.apis).is_none();
         }
         let (is_open, fits) = (
-            record(id).is_some_and(|it| fit::is_open(truth, demand, it)),
-            room::on_member(truth, demand.id, *id) >= demand.replicas,
+            record(id).is_some_and(|it| fit::is_truly_open(truth, demand, it)),
+            room::truly_on_member(truth, demand.id, *id) >= demand.replicas,
         );
         if is_open {
             on_vacancy(*id, fits);

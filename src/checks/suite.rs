@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::detector::{Detector, DetectorContext};
-use super::detectors::{self, Shortfalls, Timers};
+use super::detector::{Detector, DetectorContext, Undecided};
+use super::detectors::{self, Pacing, Shortfalls, Timers};
 use super::dips::{Dip, Dips};
 use super::metrics::MetricsCollector;
 use super::recent_views::RecentViews;
@@ -18,10 +18,8 @@ pub struct CheckResults {
     pub notes: Vec<Finding>,
     pub metrics: Metrics,
     pub dips: IdMap<DemandId, Option<Dip>>,
-    /// The demands that are short, but not yet for long enough to say.
-    pub undecided: Vec<DemandId>,
-    /// The same for those that break their policy.
-    pub undecided_breaches: Vec<DemandId>,
+    /// Sorted.
+    pub undecided: Vec<(Undecided, DemandId)>,
 }
 
 #[derive(Clone)]
@@ -41,7 +39,8 @@ pub struct Checks {
 }
 
 impl Checks {
-    pub fn new(deadlines: Deadlines, timers: Timers) -> Self {
+    /// `pacing` is absent if the scenario has no release.
+    pub fn new(deadlines: Deadlines, timers: Timers, pacing: Option<Pacing>) -> Self {
         Self {
             deadlines,
             recent_views: RecentViews::default(),
@@ -49,7 +48,7 @@ impl Checks {
             metrics: MetricsCollector::default(),
             dips: Dips::default(),
             shortfalls: Shortfalls::default(),
-            others: detectors::standard(timers),
+            others: detectors::standard(timers, pacing),
             has_new_facts: false,
             next_alarm: None,
             lag: Duration::ZERO,
@@ -122,20 +121,20 @@ impl Checks {
     }
 
     pub fn finish(mut self, end: Time, truth: Truth<'_>) -> CheckResults {
+        let short = self.shortfalls.not_due(end).into_iter().map(|id| (Undecided::Shortfall, id));
+        let mut undecided: Vec<_> = short.chain(self.others.iter().flat_map(|it| it.undecided())).collect();
+        undecided.sort_unstable();
         let mut findings: Vec<Finding> = Vec::new();
         self.with_detectors(truth, |detector, context| findings.extend(detector.finish(end, context)));
         findings
             .sort_by(|a, b| (a.since, a.kind, &a.subject, &a.target).cmp(&(b.since, b.kind, &b.subject, &b.target)));
         let (notes, findings) = findings.into_iter().partition(|it| it.detail.excuse.is_some());
-        let undecided = self.shortfalls.not_due(end);
-        let undecided_breaches = self.others.iter().flat_map(|it| it.undecided()).collect();
         CheckResults {
             findings,
             notes,
             metrics: self.metrics.finish(end, self.shortfalls.scale_up_times),
             dips: self.dips.lowest,
             undecided,
-            undecided_breaches,
         }
     }
 }

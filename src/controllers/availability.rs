@@ -30,9 +30,10 @@ pub fn expected_bindings(records: &Records, demand: &Demand) -> i64 {
     }
 }
 
-/// Whether all of the binding's replicas are reported running on a ready target.
+/// Whether all of the binding's replicas are reported running its revision on a ready target.
 pub fn is_available(records: &Records, demand: &Demand, binding: &Binding) -> bool {
     binding.status.running >= binding.share(demand).max(1)
+        && binding.shows_its_revision()
         && records.target(binding.target).is_some_and(|target| target.is_ready())
 }
 

@@ -4,7 +4,7 @@
 //! kinds that it does not handle stay with the built-in controller.
 
 use super::scheduling::SchedulingController;
-use crate::fleet::{Change, DemandId, DemandKind, Notes, Records, Replicas, Subject, TargetId, Time};
+use crate::fleet::{Change, DemandId, DemandKind, Notes, Records, Reserved, Subject, Time};
 use crate::runtime::{
     Controller, ControllerConfig, EventContext, Job, Occasion, QueueConfig, ReconcileContext, Requeue, Write,
 };
@@ -116,7 +116,7 @@ impl Controller for HostingController {
         self.built_in.assume(key, cache);
     }
 
-    fn assumed(&self) -> Vec<(DemandId, TargetId, Replicas)> {
+    fn assumed(&self) -> Vec<Reserved> {
         self.built_in.assumed()
     }
 

@@ -10,6 +10,7 @@ pub mod lifecycle;
 pub mod migration;
 mod own_writes;
 pub mod provisioner;
+pub mod release;
 mod reservations;
 pub mod scheduling;
 pub mod sync;

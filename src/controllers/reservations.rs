@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::fleet::{DemandId, Records, Replicas, TargetId};
+use crate::fleet::{Demand, DemandId, Records, Reserved, TargetId};
 use crate::runtime::Occasion;
 use crate::scheduler::{BindTarget, Edit};
 use crate::trace::Failure;
@@ -20,7 +20,7 @@ enum State {
 
 #[derive(Clone)]
 struct Reservation {
-    room: Vec<(TargetId, Replicas)>,
+    room: Vec<Reserved>,
     state: State,
 }
 
@@ -31,31 +31,35 @@ pub struct Reservations {
     replaced: Option<DemandId>,
 }
 
-fn room_taken(edit: &Edit) -> Option<(TargetId, Replicas)> {
-    let (target, replicas) = match edit {
-        Edit::Bind { place: BindTarget::Known(target), replicas, .. } => (*target, (*replicas)?),
-        Edit::Resize { binding, replicas } => (binding.target, (*replicas)? - binding.room_held()),
+fn room_taken(demand: &Demand, edit: &Edit) -> Option<Reserved> {
+    let room = match edit {
+        Edit::Bind { place: BindTarget::Known(target), replicas, .. } => {
+            Reserved { demand: demand.id, target: *target, replicas: (*replicas)?, sizes: demand.revision.size.into() }
+        }
+        Edit::Resize { binding, replicas } => {
+            Reserved { replicas: (*replicas)? - binding.room_held(), ..Reserved::by(binding) }
+        }
         _ => return None,
     };
-    (replicas > 0).then_some((target, replicas))
+    (room.replicas > 0).then_some(room)
 }
 
 impl Reservations {
-    pub fn add(&mut self, id: DemandId, edits: &[Edit]) {
-        let room: Vec<(TargetId, Replicas)> = edits.iter().filter_map(room_taken).collect();
+    pub fn add(&mut self, demand: &Demand, edits: &[Edit]) {
+        let (id, room): (DemandId, Vec<Reserved>) =
+            (demand.id, edits.iter().filter_map(|it| room_taken(demand, it)).collect());
         let state = if self.replaced.take() == Some(id) { State::SentAgain } else { State::Sent };
         if !room.is_empty() {
             self.by_demand.insert(id, Reservation { room, state });
         }
     }
 
-    pub fn of(&self, id: DemandId) -> &[(TargetId, Replicas)] {
+    pub fn of(&self, id: DemandId) -> &[Reserved] {
         self.by_demand.get(&id).map_or(&[], |it| &it.room)
     }
 
-    pub fn all(&self) -> Vec<(DemandId, TargetId, Replicas)> {
-        let each = self.by_demand.iter().flat_map(|(id, it)| it.room.iter().map(move |room| (*id, room.0, room.1)));
-        each.collect()
+    pub fn all(&self) -> Vec<Reserved> {
+        self.by_demand.values().flat_map(|it| &it.room).copied().collect()
     }
 
     /// Takes the demand's reservation out of the cache, if its time has come. Returns the targets on which no binding
@@ -82,9 +86,9 @@ impl Reservations {
         }
         self.replaced = (occasion == Occasion::Reconcile).then_some(id);
         let room = self.by_demand.remove(&id).map(|it| it.room).unwrap_or_default();
-        room.iter().for_each(|(target, replicas)| cache.reserve(id, *target, -replicas));
+        room.iter().for_each(|it| cache.reserve(it.given_back()));
         let is_taken =
             matches!((occasion, state), (Occasion::Answered(None), _) | (Occasion::BindingSeen, State::Stored));
-        room.into_iter().map(|(target, _)| target).filter(|_| !is_taken).collect()
+        room.into_iter().map(|it| it.target).filter(|_| !is_taken).collect()
     }
 }

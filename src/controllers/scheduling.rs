@@ -6,7 +6,7 @@ use super::own_writes::OwnWrites;
 use super::reservations::Reservations;
 
 use crate::fleet::{
-    Binding, Change, Demand, DemandId, Finalizer, Finalizers, Notes, Origin, PerKind, Records, Replicas, Subject,
+    Binding, Change, Demand, DemandId, Finalizer, Finalizers, Notes, Origin, PerKind, Records, Reserved, Subject,
     Target, TargetId, Time,
 };
 use crate::runtime::{Controller, EventContext, Job, Occasion, Op, ReconcileContext, Requeue, Write};
@@ -115,7 +115,7 @@ impl SchedulingController {
             edits: decision.edits.len(),
             notes,
         });
-        self.reservations.add(demand.id, &decision.edits);
+        self.reservations.add(demand, &decision.edits);
         let needs_check =
             self.rules[demand.kind()].awaits_own_writes() && self.own_writes.decided(demand.id, &decision.edits);
         let mut job = self.store(view, demand, decision, now);
@@ -174,8 +174,8 @@ impl SchedulingController {
         Some(match edit {
             Edit::Bind { place, replicas, memo } => {
                 let finalizers = self.bindings.finalizers();
-                let (demand, owner) = (demand.id, demand.incarnation);
-                let binding = Binding { demand, owner, replicas, memo, finalizers, ..Binding::default() };
+                let (demand, owner, revision) = (demand.id, demand.incarnation, demand.revision);
+                let binding = Binding { demand, owner, replicas, revision, memo, finalizers, ..Binding::default() };
                 match place {
                     BindTarget::Known(target) => Op::CreateBinding(Binding { target, ..binding }, None),
                     BindTarget::New(name) => Op::CreateBinding(binding, Some(name)),
@@ -262,10 +262,10 @@ impl Controller for SchedulingController {
 
     fn assume(&mut self, key: Subject, cache: &mut Records) {
         let Subject::Demand(id) = key else { return };
-        self.reservations.of(id).iter().for_each(|(target, replicas)| cache.reserve(id, *target, *replicas));
+        self.reservations.of(id).iter().for_each(|room| cache.reserve(*room));
     }
 
-    fn assumed(&self) -> Vec<(DemandId, TargetId, Replicas)> {
+    fn assumed(&self) -> Vec<Reserved> {
         self.reservations.all()
     }
 

@@ -35,7 +35,11 @@ pub fn of_state(bounds: &StateBounds, truth: Truth<'_>, when: &str) -> Vec<Failu
     });
     let bindings =
         bounds.bindings.and_then(|bound| check(format!("bindings{when}"), bound, truth.hub.binding_count() as f64));
-    running.chain(bindings).collect()
+    let updated = bounds.updated.iter().filter_map(|(name, workloads, bound)| {
+        let copies: usize = workloads.iter().map(|id| state::updated(truth, *id)).sum();
+        check(format!("updated.{name}{when}"), *bound, copies as f64)
+    });
+    running.chain(updated).chain(bindings).collect()
 }
 
 /// A finding that is already so can meet a lower bound, and never breaks an upper one.

@@ -90,7 +90,7 @@ impl<'a> Playing<'a> {
             checked.findings.push(Finding { avoidable, ..finding });
         }
         let warnings = warnings(plan, &world, monitor.misses, &checked);
-        let is_too_short = !checked.undecided.is_empty() || !checked.undecided_breaches.is_empty();
+        let is_too_short = !checked.undecided.is_empty();
         let (findings, mut failures) = expectations::of_findings(plan, checked.findings);
         failures.extend(monitor.failures);
         failures.extend(monitor.asserts.iter().map(|unreached| Failure {

@@ -7,7 +7,7 @@ use super::binding_limit::{DEFAULT_MAX_BINDINGS, TooManyBindings, require_few_bi
 use super::drill::PlacementSnapshot;
 use super::monitor::{Observer, RunMonitor};
 use super::playing::{Options, Playing};
-use crate::checks::{Checks, Timers};
+use crate::checks::{Checks, Pacing, Timers};
 use crate::fleet::Time;
 use crate::results::RunResult;
 use crate::scenario::{Pin, Plan};
@@ -99,7 +99,7 @@ impl<'a> RunConfig<'a> {
             if self.moves_from_start { Some(Time::ZERO) } else { drill_begins.or(events.map(|event| event.at).min()) };
         let first_event = first_event.filter(|_| !summary_only);
         let mut monitor = RunMonitor {
-            checks: Checks::new(plan.deadlines, timers(plan)),
+            checks: Checks::new(plan.deadlines, timers(plan), pacing(plan)),
             digest: Digest::default(),
             asserts: &plan.asserts,
             failures: Vec::new(),
@@ -112,6 +112,10 @@ impl<'a> RunConfig<'a> {
         monitor.watch(&mut world, observer);
         Ok(Playing::new(plan, Options { seed, summary_only, keep_end, max_bindings, on_progress }, world, monitor))
     }
+}
+
+fn pacing(plan: &Plan) -> Option<Pacing> {
+    plan.has_releases.then(|| if plan.control_plane.paces_releases() { Pacing::Limited } else { Pacing::AtOnce })
 }
 
 fn timers(plan: &Plan) -> Timers {

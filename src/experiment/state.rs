@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::fleet::{DemandId, DemandKind, Name, Replicas};
+use crate::fleet::{DemandId, DemandKind, Name, Replicas, RevisionNumber};
 use crate::results::EndState;
 use crate::world::Truth;
 
@@ -21,9 +21,24 @@ pub fn running(truth: Truth<'_>, demands: &[DemandId]) -> BTreeMap<Name, Replica
     running
 }
 
+/// How many of the workload's copies in the fleet wholly run its newest revision.
+pub fn updated(truth: Truth<'_>, id: DemandId) -> usize {
+    let Some(demand) = truth.hub.demand(id) else { return 0 };
+    let own = truth.members.copies(id).iter().filter(|copy| copy.owner == demand.incarnation);
+    own.filter(|it| it.has_only(demand.revision) && it.counts.running >= it.counts.total().max(1)).count()
+}
+
+fn revisions(truth: Truth<'_>, id: DemandId) -> BTreeMap<Name, RevisionNumber> {
+    let copies = truth.members.copies(id).iter().filter(|copy| copy.counts.total() > 0);
+    copies.map(|copy| (truth.hub.target_name(copy.target).clone(), copy.revision.number)).collect()
+}
+
 pub fn end_state(truth: Truth<'_>) -> EndState {
     let demands = truth.hub.catalog().demands.iter().map(|(id, entry)| (entry.name.clone(), running(truth, &[id])));
+    let workloads = truth.hub.catalog().demands.iter().filter(|(_, entry)| entry.kind == DemandKind::Workload);
+    let revisions = workloads.map(|(id, entry)| (entry.name.clone(), revisions(truth, id)));
     EndState {
+        revisions: revisions.filter(|(_, copies)| !copies.is_empty()).collect(),
         running: demands.filter(|(_, running)| !running.is_empty()).collect(),
         bindings: truth.hub.binding_count(),
         clusters: truth.hub.clusters().map(|cluster| cluster.name.clone()).collect(),

@@ -57,6 +57,9 @@ fn classify(by: Actor, change: &Change) -> Option<(Option<DemandId>, Aspect)> {
         Change::Demand { old: Some(old), new, .. } if (old.replicas, old.clusters) != (new.replicas, new.clusters) => {
             Some((Some(new.id), Aspect::Scale))
         }
+        Change::Demand { old: Some(old), new, .. } if old.revision != new.revision => {
+            Some((Some(new.id), Aspect::Release))
+        }
         Change::Demand { old: Some(old), new, .. } => {
             (old.generation != new.generation).then_some((Some(new.id), Aspect::Policy))
         }

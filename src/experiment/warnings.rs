@@ -1,6 +1,6 @@
 //! What a run did not get to test.
 
-use crate::checks::CheckResults;
+use crate::checks::{CheckResults, Undecided};
 use crate::fleet::{FindingKind, Verb};
 use crate::scenario::Plan;
 use crate::world::World;
@@ -27,10 +27,13 @@ pub fn warnings(plan: &Plan, world: &World<'_>, mut misses: Vec<String>, checked
     warnings.extend(world.unfinished_waves().filter(|(verb, ..)| !is_reported(*verb)).map(|(verb, started, all)| {
         format!("the run ended at {} with only {started} of the {all} waves of `{verb}` begun", world.end())
     }));
-    let undecided =
-        [(&checked.undecided, "replicas are missing"), (&checked.undecided_breaches, "replicas break its policy")];
-    for (demands, what) in undecided {
-        let Some((first, others)) = demands.split_first() else { continue };
+    for alike in checked.undecided.chunk_by(|one, other| one.0 == other.0) {
+        let Some(((what, first), others)) = alike.split_first() else { continue };
+        let what = match what {
+            Undecided::Shortfall => "replicas are missing",
+            Undecided::Breach => "replicas break its policy",
+            Undecided::Rollout => "copies lack its newest revision",
+        };
         let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         let name = &plan.catalog.demands[*first].name;
         warnings.push(format!(

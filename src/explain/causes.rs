@@ -1,7 +1,7 @@
 //! Why a finding came about, including what did not happen.
 
 use super::journal::{Entry, Role};
-use crate::fleet::{Duration, Finding, Time};
+use crate::fleet::{Cause, Duration, Finding, FindingKind, Time};
 
 /// A trigger may be logged this long after the start of the finding that it caused.
 const TRIGGER_WINDOW: Duration = Duration::seconds(2);
@@ -54,7 +54,10 @@ pub fn because(finding: &Finding, all: &[Entry], is_demand: bool) -> Vec<String>
     steps.dedup();
     let mut because: Vec<String> = steps.iter().map(|position| describe(&entries[*position])).collect();
 
-    if is_demand && !is_an_act {
+    // No cycle of the scheduler would help with these.
+    let is_elsewhere = finding.kind == FindingKind::StuckRollout
+        || matches!(finding.cause, Cause::FailingRevision | Cause::DeleteRefused);
+    if is_demand && !is_an_act && !is_elsewhere {
         let since = cycle.or(trigger).map_or(Time::ZERO, |position| entries[position].line.last);
         let queued = entries.iter().any(|entry| entry.role == Role::Queued && entry.line.last > since);
         let next = |horizon: Time| {

@@ -109,15 +109,18 @@ struct Track {
     name: Name,
     member_state: MemberState,
     recorded: LaneState,
+    /// Absent while it behaves.
+    conduct: Option<LaneState>,
     states: Vec<(Time, LaneState)>,
 }
 
 impl Track {
     fn update(&mut self, at: Time) {
-        let state = self.recorded.max(match self.member_state {
+        let state = self.recorded.max(self.conduct.unwrap_or(LaneState::Up)).max(match self.member_state {
             MemberState::Up => LaneState::Up,
             MemberState::Partitioned => LaneState::Partitioned,
             MemberState::Crashed => LaneState::Crashed,
+            MemberState::Degraded => LaneState::Degraded,
             MemberState::Absent => LaneState::Absent,
         });
         self.states.pop_if(|(since, _)| *since == at);
@@ -151,7 +154,7 @@ impl ChartRecorder {
         match fact {
             Fact::Action { verb, subject, ended: false } => {
                 let is_routine = matches!(subject, Some(Subject::Demand(_)))
-                    && *verb != Verb::Evict
+                    && !matches!(verb, Verb::Evict | Verb::Release)
                     && records.catalog().demands.iter().nth(LANES).is_some();
                 if !is_routine && self.faults.last().is_none_or(|(last, _)| at - *last >= self.slice) {
                     self.faults.push((at, *verb));
@@ -159,6 +162,11 @@ impl ChartRecorder {
             }
             Fact::Member { target, state: member_state, .. } => {
                 self.tracks[*target].member_state = *member_state;
+                self.tracks[*target].update(at);
+            }
+            Fact::Conduct { target, misreports, refuses_deletes } => {
+                let refusing = refuses_deletes.then_some(LaneState::RefusingDeletes);
+                self.tracks[*target].conduct = misreports.then_some(LaneState::Misreporting).or(refusing);
                 self.tracks[*target].update(at);
             }
             Fact::Write { change: Change::Target { new, gone, .. }, .. } => {

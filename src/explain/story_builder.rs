@@ -9,7 +9,7 @@ use crate::fleet::{
     Verb,
 };
 use crate::results::{Explanation, Story, VerdictRow, Verdicts};
-use crate::trace::Fact;
+use crate::trace::{Fact, UpdateStage};
 
 /// How many lines are kept about a target that the demand is not on, in case it goes there.
 const BACKLOG: usize = 2;
@@ -147,6 +147,14 @@ impl StoryBuilder {
                         if after.pending > 0 { Role::Blocked } else { Role::Detail },
                         format!("{demand} on {target}: {text}"),
                     ),
+                )
+            }
+            Fact::Revision { demand, target, revision, stage } => {
+                let Some((other, demand, target)) = pair(demand, target) else { return };
+                let role = if *stage == UpdateStage::Failing { Role::Blocked } else { Role::Detail };
+                (
+                    Some(other),
+                    entry("member", role, format!("{demand} on {target} {}", words::update(*revision, *stage))),
                 )
             }
             Fact::EvictionChecked { demand, target, verdict } => {

@@ -1,7 +1,9 @@
 //! Facts as phrases.
 
-use crate::fleet::{Binding, Demand, EvictionVerdict, Health, Outcome, Records, Rejection, Target, Verb};
-use crate::trace::{Counts, Failure, SyncBlocker};
+use crate::fleet::{
+    Binding, Demand, EvictionVerdict, Health, Outcome, Records, Rejection, RevisionNumber, Target, Verb,
+};
+use crate::trace::{Counts, Failure, SyncBlocker, UpdateStage};
 
 const LISTED: usize = 6;
 
@@ -26,6 +28,12 @@ pub fn action(verb: Verb, ended: bool) -> &'static str {
         (Verb::Resize, true) => "got its capacity back",
         (Verb::SetApis, false) => "changed its APIs",
         (Verb::SetApis, true) => "got its APIs back",
+        (Verb::Degrade, false) => "lost its nodes, and stayed ready",
+        (Verb::Degrade, true) => "got its nodes back",
+        (Verb::Misreport, false) => "began to misreport",
+        (Verb::Misreport, true) => "came to the end of a misreport",
+        (Verb::RefuseDeletes, false) => "began to refuse deletes",
+        (Verb::RefuseDeletes, true) => "came to the end of a refusal of deletes",
         _ => "",
     }
 }
@@ -69,6 +77,9 @@ pub fn target_change(old: Option<&Target>, new: &Target, gone: bool) -> Option<S
         _ if old.spec.labels != new.spec.labels => format!("was labelled {}", labels()),
         _ if old.report.apis != new.report.apis => "reported other APIs".to_owned(),
         _ if old.report.capacity != new.report.capacity => "reported another capacity".to_owned(),
+        _ if new.report.has_stalled && !old.report.has_stalled => {
+            "reported both pending replicas and room for them".to_owned()
+        }
         _ if new.heartbeat.is_missed() && !old.heartbeat.is_missed() => "missed a heartbeat".to_owned(),
         _ => return None,
     })
@@ -85,6 +96,7 @@ pub fn demand_change(old: Option<&Demand>, new: &Demand, gone: bool) -> Option<S
         () if old.clusters != new.clusters => {
             format!("asked for {} clusters", new.clusters.map_or("all".to_owned(), |it| it.to_string()))
         }
+        () if old.revision != new.revision => format!("was released as revision {}", new.revision.number),
         () if old.generation != new.generation => "had its policy edited".to_owned(),
         () if old.rebalances != new.rebalances => "was asked to rebalance".to_owned(),
         () if old.touches != new.touches => "was touched".to_owned(),
@@ -112,6 +124,7 @@ pub fn binding_change(old: Option<&Binding>, new: &Binding, gone: bool, records:
             if new.is_unscheduled() { "was unscheduled" } else { "was revived" }.to_owned()
         }
         () if share(old) != share(new) => format!("went from {} to {}", share(old), share(new)),
+        () if old.revision != new.revision => format!("was moved to revision {}", new.revision.number),
         () => return None,
     })
 }
@@ -123,6 +136,14 @@ pub fn counts(before: Counts, after: Counts) -> Option<String> {
         stopped @ 1.. => format!("{stopped} stopped, {} running{pending}", after.running),
         _ => format!("{} running{pending}", after.running),
     })
+}
+
+pub fn update(revision: RevisionNumber, stage: UpdateStage) -> String {
+    match stage {
+        UpdateStage::Failing => format!("got revision {revision}, which never becomes ready there"),
+        UpdateStage::Begun => format!("got revision {revision}"),
+        UpdateStage::Done => format!("finished its update to revision {revision}"),
+    }
 }
 
 pub fn rejection(why: Rejection) -> &'static str {
@@ -168,6 +189,7 @@ pub fn failure(why: Failure) -> &'static str {
         Failure::ApiError => "the hub returned an error",
         Failure::Unreachable => "it is unreachable",
         Failure::MissingApi => "it lacks an API",
+        Failure::DeleteRefused => "it refuses to delete the copy",
     }
 }
 

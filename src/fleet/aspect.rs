@@ -17,6 +17,7 @@ pub enum Aspect {
     Creation,
     Scale,
     Policy,
+    Release,
     Eviction,
     /// A member reported on one of the demand's bindings.
     Status,
@@ -37,7 +38,7 @@ impl Aspect {
     pub fn changed_by(verb: Verb) -> Option<Self> {
         Some(match verb {
             Verb::Cordon | Verb::Uncordon | Verb::Drain | Verb::Upgrade => Self::Cordon,
-            Verb::Partition | Verb::Heal | Verb::Crash | Verb::Recover => Self::Health,
+            Verb::Partition | Verb::Heal | Verb::Crash | Verb::Degrade | Verb::Recover => Self::Health,
             Verb::Taint | Verb::Untaint => Self::Taints,
             Verb::Label => Self::Labels,
             Verb::SetApis => Self::Apis,

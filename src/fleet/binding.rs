@@ -1,7 +1,8 @@
 //! The hub's record of one demand's place on one target.
 
 use super::{
-    BindingId, Demand, DemandId, Finalizer, Finalizers, Generation, Incarnation, Replicas, TargetId, Time, Version,
+    BindingId, Demand, DemandId, Finalizer, Finalizers, Generation, Incarnation, Replicas, Revision, RevisionNumber,
+    SizeId, Sizes, TargetId, Time, Version,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
@@ -44,6 +45,12 @@ pub struct BindingStatus {
     pub ran: Replicas,
     /// Replicas for which the member has no room.
     pub pending: Replicas,
+    /// The last that the member was given.
+    pub revision: RevisionNumber,
+    /// Whether replicas of an earlier revision are still there.
+    pub is_updating: bool,
+    /// Of the replicas that take room.
+    pub size: SizeId,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +66,8 @@ pub struct Binding {
     pub replicas: Option<Replicas>,
     /// Where a rollout paces changes: the count that it has let through.
     pub rolled_out: Option<Replicas>,
+    /// What its copy should run.
+    pub revision: Revision,
     pub memo: BindingMemo,
     pub deletion: Option<Deletion>,
     pub finalizers: Finalizers,
@@ -116,6 +125,21 @@ impl Binding {
     /// The replicas for which it holds room: its own count, until sync has removed the copy.
     pub fn room_held(&self) -> Replicas {
         if self.is_deleting() && !self.finalizers.has(Finalizer::Sync) { 0 } else { self.replicas.unwrap_or(0).max(0) }
+    }
+
+    /// How large each of those is.
+    pub fn sizes(&self) -> Sizes {
+        Sizes(self.revision.size, if self.status.applied > 0 { self.status.size } else { self.revision.size })
+    }
+
+    /// Whether any room that it held may be free after the write.
+    pub fn frees_room(&self, new: &Self, gone: bool) -> bool {
+        self.room_held() > if gone { 0 } else { new.room_held() } || self.sizes() != new.sizes()
+    }
+
+    /// Whether the member has reported that no replica is of another revision than this binding's.
+    pub fn shows_its_revision(&self) -> bool {
+        self.status.revision == self.revision.number && !self.status.is_updating
     }
 
     /// Marks it for deletion. One that is already deleting keeps its first cause.

@@ -1,10 +1,11 @@
 //! What never changes about the names in a run.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::policy::PerTarget;
-use super::{DemandId, DemandKind, IdMap, Load, Name, Origin, ResourceId, ResourceRequests, TargetId};
+use super::{DemandId, DemandKind, IdMap, Load, Name, Origin, ResourceId, ResourceRequests, SizeId, Sizes, TargetId};
 
 #[derive(Clone, Debug, Default)]
 pub struct DemandEntry {
@@ -40,6 +41,30 @@ pub struct TargetEntry {
     pub initial_load: Load,
 }
 
+/// The `resources` of the scenario's releases.
+#[derive(Clone, Debug, Default)]
+pub struct ReleasedSizes(Vec<ResourceRequests>);
+
+impl ReleasedSizes {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, amounts: ResourceRequests) -> SizeId {
+        let position = self.0.iter().take_while(|known| **known != amounts).count();
+        self.0.extend((position == self.0.len()).then_some(amounts));
+        SizeId(position as u32 + 1)
+    }
+
+    /// A resource that the release leaves out stays as it is declared.
+    pub fn over<'a>(&self, declared: &'a ResourceRequests, size: SizeId) -> Cow<'a, ResourceRequests> {
+        match (size.0 as usize).checked_sub(1).and_then(|position| self.0.get(position)) {
+            None => Cow::Borrowed(declared),
+            Some(amounts) => Cow::Owned(declared.iter().chain(amounts.iter()).collect()),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     /// In name order.
@@ -47,9 +72,24 @@ pub struct Catalog {
     /// The declared targets. Clusters made on demand take the slots after them.
     pub targets: IdMap<TargetId, TargetEntry>,
     pub resources: Vec<Name>,
+    pub sizes: ReleasedSizes,
 }
 
 impl Catalog {
+    /// What one replica asks for, at most.
+    pub fn request(&self, demand: DemandId, Sizes(one, other): Sizes) -> Cow<'_, ResourceRequests> {
+        let of = |size: SizeId| self.sizes.over(&self.demands[demand].request, size);
+        if one == other { of(one) } else { Cow::Owned(of(one).most(&of(other))) }
+    }
+
+    /// What the member truly reserves for it.
+    pub fn request_on(&self, demand: DemandId, target: TargetId, sizes: Sizes) -> Cow<'_, ResourceRequests> {
+        match self.demands[demand].request_overrides.get(&target) {
+            Some(request) => Cow::Borrowed(request),
+            None => self.request(demand, sizes),
+        }
+    }
+
     pub fn resource_named(&self, name: &str) -> Option<ResourceId> {
         self.resources.iter().position(|known| **known == *name).map(|column| ResourceId(column as u8))
     }

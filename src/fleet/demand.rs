@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    DemandId, DemandKind, Finalizers, Generation, Incarnation, Mode, Policy, ProfileData, Replicas, TargetId, Time,
-    Version,
+    DemandId, DemandKind, Finalizers, Generation, Incarnation, Mode, Policy, ProfileData, Replicas, Revision, TargetId,
+    Time, Version,
 };
 
 /// What one of a profile's own controllers has written on a demand, for the profile's scheduler to read.
@@ -20,7 +20,7 @@ pub struct Demand {
     pub id: DemandId,
     pub incarnation: Incarnation,
     pub version: Version,
-    /// Rises when `replicas`, `clusters` or `policy` change.
+    /// Rises when `replicas`, `clusters`, `policy` or `revision` change.
     pub generation: Generation,
     /// How often somebody has asked for a reconcile without changing anything.
     pub touches: u32,
@@ -30,6 +30,8 @@ pub struct Demand {
     /// How many targets to choose. Absent: all that qualify.
     pub clusters: Option<u32>,
     pub policy: Arc<Policy>,
+    /// The newest.
+    pub revision: Revision,
     /// The targets from which somebody has asked to evict it, until each request is judged.
     pub evictions: Vec<TargetId>,
     /// How many bindings it had before evictions that may not have been replaced yet.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
-use super::{Aspect, Finalizer, Name, Replicas, Time};
+use super::{Aspect, Finalizer, Name, Replicas, RevisionNumber, Time};
 
 #[derive(
     Clone,
@@ -38,6 +38,7 @@ pub enum FindingKind {
     NoConvergence,
     PolicyViolation,
     StalledEvent,
+    StuckRollout,
 }
 
 #[derive(
@@ -95,6 +96,11 @@ pub enum Cause {
     Drain,
     Replicas,
     Recovery,
+    FailingRevision,
+    NoAllowance,
+    Degraded,
+    Misreported,
+    DeleteRefused,
 }
 
 impl FindingKind {
@@ -121,8 +127,11 @@ impl FindingKind {
                 NotPlaced,
                 NotDelivered,
                 StillStarting,
+                FailingRevision,
+                Degraded,
+                Misreported,
             ],
-            Self::OrphanedBinding => &[OwnerGone, TargetGone, StuckFinalizer],
+            Self::OrphanedBinding => &[OwnerGone, TargetGone, StuckFinalizer, DeleteRefused],
             Self::Misplacement => &[TargetGone, TerminatingCluster, Cordoned, MissingApi, NotEligible],
             Self::Leak => &[UnboundCopy, UnusedCluster],
             Self::Overcommit => &[Capacity, Tenancy],
@@ -132,6 +141,18 @@ impl FindingKind {
             Self::NoConvergence => &[StillWriting, EventLimit],
             Self::PolicyViolation => &[Ineligible, AboveMax, TooManyClusters, Surplus, Spread],
             Self::StalledEvent => &[Drain, Cause::Replicas, Recovery],
+            Self::StuckRollout => &[
+                FailingRevision,
+                NoAllowance,
+                Unreachable,
+                NeverWoken,
+                TerminatingCluster,
+                Degraded,
+                Misreported,
+                MissingApi,
+                NoCapacity,
+                StillStarting,
+            ],
         }
     }
 }
@@ -169,6 +190,12 @@ pub struct Detail {
     /// Whether the target has left the fleet.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_left: bool,
+    /// The newest, if it is about a release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<RevisionNumber>,
+    /// Whether the member refuses to delete the copy.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub delete_refused: bool,
     /// Only a note has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excuse: Option<Excuse>,

@@ -1,5 +1,6 @@
 //! A set of records with its indexes. The hub keeps one, and so does each controller's cache.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{
     Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, IdMap, Load, Name, Origin, Replicas,
-    ResourceRequests, Subject, Target, TargetId, TargetKind,
+    ResourceRequests, SizeId, Sizes, Subject, Target, TargetId, TargetKind,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +29,25 @@ struct DemandSlot {
     record: Option<Arc<Demand>>,
     /// Sorted by target, then id.
     bindings: SmallVec<[Binding; 1]>,
+}
+
+/// Room for some of a demand's replicas on a target.
+#[derive(Clone, Copy, Debug)]
+pub struct Reserved {
+    pub demand: DemandId,
+    pub target: TargetId,
+    pub replicas: Replicas,
+    pub sizes: Sizes,
+}
+
+impl Reserved {
+    pub fn by(binding: &Binding) -> Self {
+        Self { demand: binding.demand, target: binding.target, replicas: binding.room_held(), sizes: binding.sizes() }
+    }
+
+    pub fn given_back(self) -> Self {
+        Self { replicas: -self.replicas, ..self }
+    }
 }
 
 /// Differs between two sets of records unless they agree on a demand and all its bindings.
@@ -132,18 +152,52 @@ impl Records {
         self.catalog.demands[id].kind
     }
 
-    pub fn request(&self, id: DemandId) -> &ResourceRequests {
-        &self.catalog.demands[id].request
+    fn newest_size(&self, id: DemandId) -> SizeId {
+        let demand = (!self.catalog.sizes.is_empty()).then(|| self.demand(id)).flatten();
+        demand.map_or(SizeId::DECLARED, |it| it.revision.size)
     }
 
-    /// What a member truly reserves for a replica.
-    pub fn request_on(&self, id: DemandId, target: TargetId) -> &ResourceRequests {
-        self.catalog.demands[id].request_on(target)
+    /// Of a replica of its newest revision.
+    pub fn request(&self, id: DemandId) -> Cow<'_, ResourceRequests> {
+        self.catalog.request(id, self.newest_size(id).into())
+    }
+
+    /// What a member truly reserves for that.
+    pub fn request_on(&self, id: DemandId, target: TargetId) -> Cow<'_, ResourceRequests> {
+        self.catalog.request_on(id, target, self.newest_size(id).into())
     }
 
     /// As an upstream's scheduler works it out.
-    pub fn scheduler_request(&self, id: DemandId) -> &ResourceRequests {
-        self.catalog.demands[id].scheduler_request.as_deref().unwrap_or(self.request(id))
+    pub fn scheduler_request(&self, id: DemandId) -> Cow<'_, ResourceRequests> {
+        let entry = &self.catalog.demands[id];
+        self.catalog.sizes.over(entry.scheduler_request.as_deref().unwrap_or(&entry.request), self.newest_size(id))
+    }
+
+    /// How many of the demand's replicas fit beside all others, by the target's report. They fit both as they are now
+    /// and at the newest revision. It is negative if the others alone take too much.
+    pub fn room_for(&self, id: DemandId, target: &Target) -> Replicas {
+        let (own, capacity, mut each) = (self.bindings_on(id, target.id), &target.report.capacity, self.request(id));
+        if self.catalog.sizes.is_empty() {
+            let held: Replicas = own.iter().map(Binding::room_held).sum();
+            return capacity.room(self.assigned(target.id), &each) + held;
+        }
+        let mut others = self.assigned(target.id).clone();
+        for binding in own {
+            let held = self.catalog.request(id, binding.sizes());
+            others.add(&held, -binding.room_held());
+            each = Cow::Owned(each.most(&held));
+        }
+        capacity.room(&others, &each)
+    }
+
+    /// Whether the newest revision is larger than the binding's, and too large for its target.
+    pub fn is_outgrown(&self, demand: &Demand, binding: &Binding) -> bool {
+        let grows = || {
+            let held = self.catalog.request(demand.id, binding.sizes());
+            held.most(&self.request(demand.id)) != *held
+        };
+        let lacks_room = |target: &Arc<Target>| self.room_for(demand.id, target) < binding.share(demand);
+        binding.revision.size != demand.revision.size && grows() && self.target(binding.target).is_some_and(lacks_room)
     }
 
     pub fn target(&self, id: TargetId) -> Option<&Arc<Target>> {
@@ -232,9 +286,12 @@ impl Records {
     }
 
     /// Holds room for a decision that is not stored yet. A negative count gives it back.
-    pub fn reserve(&mut self, demand: DemandId, target: TargetId, replicas: Replicas) {
+    pub fn reserve(&mut self, Reserved { demand, target, replicas, sizes }: Reserved) {
+        if replicas == 0 {
+            return;
+        }
         let slot = &mut self.targets[target];
-        slot.assigned.add(&self.catalog.demands[demand].request, replicas);
+        slot.assigned.add(&self.catalog.request(demand, sizes), replicas);
         slot.replicas += replicas;
         self.count_free(target);
     }
@@ -281,28 +338,32 @@ impl Records {
 
     fn apply_binding(&mut self, created: bool, new: &Binding, gone: bool) {
         let bindings = &mut self.demands[new.demand].bindings;
-        let held = match bindings.binary_search_by_key(&(new.target, new.id), |binding| (binding.target, binding.id)) {
+        let after = Reserved { replicas: if gone { 0 } else { new.room_held() }, ..Reserved::by(new) };
+        let before = match bindings.binary_search_by_key(&(new.target, new.id), |binding| (binding.target, binding.id))
+        {
             Ok(index) if bindings[index].version >= new.version => return,
             Ok(index) if gone => {
-                let held = -bindings.remove(index).room_held();
+                let before = Reserved::by(&bindings.remove(index));
                 self.binding_count -= 1;
                 if self.bindings_on(new.demand, new.target).is_empty() {
                     self.targets[new.target].demands.remove(&new.demand);
                 }
-                held
+                before
             }
-            Ok(index) => new.room_held() - std::mem::replace(&mut bindings[index], *new).room_held(),
+            Ok(index) => Reserved::by(&std::mem::replace(&mut bindings[index], *new)),
             Err(index) if created => {
                 bindings.insert(index, *new);
                 self.binding_count += 1;
                 self.targets[new.target].demands.insert(new.demand);
-                new.room_held()
+                return self.reserve(Reserved::by(new));
             }
             Err(_) => return,
         };
-        if held != 0 {
-            self.reserve(new.demand, new.target, held);
+        if before.sizes == after.sizes {
+            return self.reserve(Reserved { replicas: after.replicas - before.replicas, ..after });
         }
+        self.reserve(before.given_back());
+        self.reserve(after);
     }
 }
 

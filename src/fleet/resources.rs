@@ -7,6 +7,9 @@ use super::Amount;
 /// A count of replicas. Signed, because differences are common and one upstream assigns negative counts.
 pub type Replicas = i64;
 
+/// The most that a demand may ask for.
+pub const MAX_REPLICAS: Replicas = 100_000_000;
+
 /// More replicas than any demand may ask for.
 pub const UNBOUNDED: Replicas = 1 << 40;
 
@@ -52,6 +55,12 @@ impl ResourceRequests {
         self.iter().filter_map(|(resource, amount)| Some((resource, amount.min(other.get(resource)?)))).collect()
     }
 
+    /// The larger amount of each resource that either asks for.
+    pub fn most(&self, other: &Self) -> Self {
+        let larger = other.iter().filter(|(resource, amount)| self.get(*resource) < Some(*amount));
+        self.iter().chain(larger).collect()
+    }
+
     /// What that many replicas take. Of a resource that they do not take, any amount will do.
     pub fn times(&self, replicas: Replicas) -> Columns {
         let each = |column: usize| self.get(ResourceId(column as u8)).filter(|each| *each > Amount::ZERO);
@@ -90,6 +99,10 @@ impl Load {
             }
             self.0[resource.column()] += i128::from(amount.as_millis()) * i128::from(replicas);
         }
+    }
+
+    pub fn has_more_of_any(&self, other: &Self) -> bool {
+        self.0.iter().enumerate().any(|(column, amount)| amount > other.0.get(column).unwrap_or(&0))
     }
 }
 

@@ -87,6 +87,16 @@ pub struct Report {
     pub pending: Load,
     /// Copies whose binding is no longer on the hub.
     pub unbound_copies: Vec<(DemandId, BindingId)>,
+    /// The copies whose replicas stay pending although it reports room for them, and since when. In name order.
+    pub stalled: Vec<(DemandId, Time)>,
+    /// Whether there have been such copies, and it has started nothing since.
+    pub has_stalled: bool,
+}
+
+impl Report {
+    pub fn stalled_since(&self, demand: DemandId) -> Option<Time> {
+        self.stalled.binary_search_by_key(&demand, |(id, _)| *id).ok().map(|position| self.stalled[position].1)
+    }
 }
 
 /// A request's hold on a cluster. It is stored with the cluster, so it outlives a lost request.

@@ -137,11 +137,15 @@ impl ScenarioBuilder {
             if it.is_edited == Some(true) {
                 self.summary.note(Heading::AlreadySo, "an edit that the scheduler has yet to act on", &name);
             }
+            if !it.outdated.is_empty() {
+                let remark = "a release that is under way goes on; if it is a bad one, set `release.fails_on`";
+                self.summary.note(Heading::Assumed, remark, &name);
+            }
             let estimated = it.scheduler_requests.filter(|estimated| *estimated != it.requests).as_ref().map(amounts);
             let head = json!({ "name": name, "replicas": it.replicas, "resources": amounts(&it.requests), "scheduler_resources": estimated });
             let patched = |it: &Override| json!({ "cluster": it.clusters, "replicas": it.replicas, "resources": it.requests.as_ref().map(amounts) });
             let under = it.is_edited.map(|is_edited| if is_edited { "earlier_policy" } else { "this_policy" });
-            let tail = json!({ "overrides": Value::from_iter(it.overrides.iter().map(patched)), "placed": it.placed, "placed_under": under });
+            let tail = json!({ "overrides": Value::from_iter(it.overrides.iter().map(patched)), "placed": it.placed, "placed_under": under, "release": { "outdated": it.outdated } });
             self.write(&it.comment, "[[workload]]", &merged(merged(head, it.keys), tail), it.sources);
             unborn.extend((!it.is_on_hub).then_some(name));
         }

@@ -46,6 +46,8 @@ pub struct Workload {
     pub keys: Value,
     pub overrides: Vec<Override>,
     pub placed: BTreeMap<String, i64>,
+    /// The clusters that a release under way has yet to reach.
+    pub outdated: Vec<String>,
     /// Whether its policy has been edited since `placed` was decided, where the dump shows that.
     pub is_edited: Option<bool>,
     /// Whether the hub has scheduled it, or has tried to. Otherwise it is only a manifest.

@@ -153,6 +153,11 @@ pub fn note_left_out(object: &Value, name: &str, summary: &mut Summary) {
     if has_claim || !object.at("spec.volumeClaimTemplates").is_blank() {
         summary.note(Heading::NoEquivalent, "persistent volumes, whose data does not move with a workload", name);
     }
+    let strategy = object.at("spec.strategy");
+    let limits = ["maxUnavailable", "maxSurge"].map(|key| &strategy["rollingUpdate"][key]);
+    if strategy["type"] == "Recreate" || limits.iter().any(|it| !it.is_null() && **it != "25%") {
+        summary.note(Heading::NoEquivalent, "a Deployment's own strategy; a release uses the default one", name);
+    }
     if kind(object) == Some(Kind::Job) {
         summary.note(Heading::Assumed, "a Job that runs never finishes", name);
     }

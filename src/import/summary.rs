@@ -132,6 +132,6 @@ impl Summary {
     }
 }
 
-/// The scenario format has no way to say that a copy is broken.
+/// A dump does not say whether such a copy is broken or only starting.
 pub const FAILED_COPY_RUNS: &str =
-    "a copy that the dump shows as failed or unhealthy runs if it fits; do not count on it in a drill";
+    "a copy that the dump shows as failed or unhealthy runs if it fits; if it never will, set `release.fails_on`";

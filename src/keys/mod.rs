@@ -31,7 +31,7 @@ pub use directory::{Directory, Group};
 pub use file::{read_file, read_text};
 pub use format::{Field, Format, Key, Keys, Reader, Section, Shape, SubTable, Table, Vocabulary};
 pub use node::{Entry, Node, Value};
-pub use policy::{ClusterCount, PolicyKeys, WrittenWorkload};
+pub use policy::{ClusterCount, PolicyKeys, RolloutKeys, WrittenWorkload};
 pub use ranged::{Ranged, range_ends};
 pub use resolver::Resolver;
 pub use resources::Resources;

@@ -15,7 +15,9 @@ use super::terms::{PreferenceKeys, TermOrSelector};
 use super::values::{All, Clusters, Identifier, Or, ReplicaCount, Whole};
 use super::warnings::Warnings;
 use super::written::{Defaulted, Written};
-use crate::fleet::{Budget, Duration, IntOrPercent, Mode, PolicyEdit, Replicas, Selector, Spread, Toleration};
+use crate::fleet::{
+    Budget, Duration, IntOrPercent, Mode, PolicyEdit, Replicas, RolloutLimits, Selector, Spread, Toleration,
+};
 
 const MAX_CLUSTERS: i64 = 1_000_000;
 
@@ -52,6 +54,8 @@ keys! {
         spread: Option<Written<Vec<TextOr<SpreadKeys>>>>,
         /// Limits evictions
         budget: Option<Written<OneBudget>>,
+        /// Paces a release across clusters
+        rollout: Option<Written<RolloutKeys>>,
         profiles: Flatten<WorkloadTables>,
     }
 }
@@ -77,6 +81,25 @@ keys! {
         min: Option<Written<Whole<1, MAX_CLUSTERS, u32>>>,
         /// The most values to use
         max: Option<Written<Whole<0, MAX_CLUSTERS, u32>>>,
+    }
+}
+
+keys! {
+    pub struct RolloutKeys in "`rollout`" {
+        /// Copies that a rollout may take down, or a percentage
+        max_unavailable: Defaulted<IntOrPercent> = RolloutLimits::default().max_unavailable,
+        /// Copies that a rollout may add, or a percentage
+        max_surge: Defaulted<IntOrPercent> = RolloutLimits::default().max_surge,
+    }
+}
+
+impl RolloutKeys {
+    pub fn limits(&self) -> RolloutLimits {
+        RolloutLimits { max_unavailable: *self.max_unavailable, max_surge: *self.max_surge }
+    }
+
+    pub fn is_written(&self) -> bool {
+        self.max_unavailable.written().or(self.max_surge.written()).is_some()
     }
 }
 
@@ -152,6 +175,7 @@ impl PolicyKeys {
         edit.set(|policy| &mut policy.apis, self.apis.as_deref().cloned());
         edit.set(|policy| &mut policy.spread, each(self.spread.as_deref(), SpreadKeys::resolve)?);
         edit.set(|policy| &mut policy.budget, self.budget.as_deref().copied());
+        edit.set(|policy| &mut policy.rollout, self.rollout.as_deref().map(RolloutKeys::limits));
 
         let by_cluster =
             |key: &Option<DivisionKey>| key.as_ref().map(|it| resolver.by_cluster(it, |count| count.low)).transpose();
@@ -185,6 +209,7 @@ impl PolicyKeys {
 /// What a `[[workload]]`, a `scale` or an `edit` says, for a profile to warn about.
 pub struct WrittenWorkload<'a> {
     pub is_event: bool,
+    /// Absent for an event.
     pub replicas: Option<&'a Written<Ranged<Replicas>>>,
     pub clusters: Option<&'a Written<Ranged<Option<u32>>>>,
     pub policy: &'a PolicyKeys,

@@ -135,7 +135,7 @@ fn amount(node: &Node) -> Result<Amount> {
 /// A whole number from `MIN` to `MAX`, as a `T`.
 pub struct Whole<const MIN: i64, const MAX: i64, T = i64>(PhantomData<T>);
 
-pub type ReplicaCount = Whole<0, 100_000_000>;
+pub type ReplicaCount = Whole<0, { crate::fleet::MAX_REPLICAS }>;
 
 impl<const MIN: i64, const MAX: i64, T: TryFrom<i64> + Into<Json> + Copy> Format for Whole<MIN, MAX, T> {
     type Value = T;

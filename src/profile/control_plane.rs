@@ -10,6 +10,7 @@ use crate::controllers::health::{HealthConfig, HealthController};
 use crate::controllers::hosting::HostingController;
 use crate::controllers::lifecycle::{LeaveRules, LifecycleController};
 use crate::controllers::provisioner::Provisioner;
+use crate::controllers::release::ReleaseController;
 use crate::controllers::scheduling::{BindingSafeguards, SchedulingController, SchedulingRules};
 use crate::controllers::sync::{SyncController, SyncRules};
 use crate::fleet::{ControllerName, DemandKind, Duration, Finalizer, Finalizers, PerKind, Taint, Time};
@@ -152,6 +153,17 @@ impl ControlPlane {
         self.cluster_finalizers = self.cluster_finalizers.with(Finalizer::Lifecycle);
         self.leave_delay = rules.force_after().unwrap_or_default();
         self.add(ControllerName::LIFECYCLE, config, move || LifecycleController::new(rules));
+    }
+
+    pub fn paces_releases(&self) -> bool {
+        !self.rules[DemandKind::Workload].updates_at_once()
+    }
+
+    /// For a scenario that has any. Others would only pay for a controller with nothing to do.
+    pub fn prepare_for_releases(&mut self) {
+        if self.paces_releases() && !self.rules[DemandKind::Workload].follows_rollout() {
+            self.add(ControllerName::ROLLOUT, ControllerConfig::live(QueueConfig::serial()), || ReleaseController);
+        }
     }
 
     /// The taints of a member cluster that has been unready since then.

@@ -40,7 +40,7 @@ impl External for RemoteDecider {
                 self.loaded.insert(new.id)
             }
             WakeEvent::Change(Change::Binding { old, new, gone })
-                if *gone || old.is_none_or(|old| old.room_held() != new.room_held()) =>
+                if *gone || old.is_none_or(|old| (old.room_held(), old.sizes()) != (new.room_held(), new.sizes())) =>
             {
                 self.loaded.insert(new.target)
             }

@@ -20,6 +20,9 @@ pub fn sentence(finding: &Finding) -> String {
             match cause {
                 Cause::OwnerGone => format!("a binding on {target} outlives its owner {period}{holder}"),
                 Cause::TargetGone => format!("a binding names {target}, which is gone, {period}{holder}"),
+                Cause::DeleteRefused => {
+                    format!("the binding on {target} waits {period}; {target} refuses to delete its copy")
+                }
                 _ => format!("the binding on {target} is stuck deleting {period}{holder}"),
             }
         }
@@ -31,7 +34,22 @@ pub fn sentence(finding: &Finding) -> String {
         (FindingKind::Leak, _) if detail.has_left => {
             format!("{} running on {target}, which has left the fleet, {period}", counted(have, "replica"))
         }
-        (FindingKind::Leak, _) => format!("{} running on {target} with no binding {period}", counted(have, "replica")),
+        (FindingKind::Leak, _) => {
+            let why = if detail.delete_refused { "; it refuses to delete them" } else { "" };
+            format!("{} running on {target} with no binding {period}{why}", counted(have, "replica"))
+        }
+        (FindingKind::StuckRollout, _) => {
+            let (revision, copies) = (detail.revision.unwrap_or_default(), if want == 1 { "copy" } else { "copies" });
+            let why = match cause {
+                Cause::FailingRevision => format!("it never becomes ready on {target}"),
+                Cause::NoAllowance => format!("{target} waits, since `max_unavailable` is used up"),
+                Cause::NeverWoken => format!("{target} could be updated, but nothing does that"),
+                Cause::StillStarting => format!("it is still starting on {target}"),
+                Cause::NoCapacity => format!("{target} has no room for it"),
+                _ => format!("{target} {}", flaw(*cause, "an API", "is", "lacks")),
+            };
+            format!("revision {revision} has been rolling out {period}, and runs in {have} of {want} {copies}; {why}")
+        }
         (FindingKind::Overcommit, Cause::Tenancy) => {
             format!("{have} requests share it {period}, with a limit of {want}")
         }
@@ -110,6 +128,8 @@ fn flaw(cause: Cause, api: &str, is: &str, lacks: &str) -> String {
         Cause::NotEligible => format!("{is} ruled out by a selector, a taint or a purpose"),
         Cause::TargetGone => format!("{is} gone"),
         Cause::Unreachable => format!("{is} unreachable"),
+        Cause::Degraded => format!("{is} ready, but starts nothing"),
+        Cause::Misreported => format!("{is} fit, but reports otherwise"),
         _ => format!("{is} full"),
     }
 }
@@ -119,6 +139,7 @@ fn shortfall_reason(finding: &Finding) -> String {
         let reason = match finding.cause {
             Cause::NoCapacity => "no eligible target has room",
             Cause::NoEligibleTarget => "no target is eligible for more",
+            Cause::Misreported => "there is room, but on a target that reports otherwise",
             Cause::NeverWoken => "there is room, but nothing woke the scheduler",
             _ => "there is room, but the scheduler did not use it",
         };
@@ -127,6 +148,7 @@ fn shortfall_reason(finding: &Finding) -> String {
     let count = if count == 1 { "1 is".to_owned() } else { format!("{count} are") };
     match finding.cause {
         Cause::StillStarting => format!("{count} still starting on {target}"),
+        Cause::FailingRevision => format!("{count} on {target}, where the revision never becomes ready"),
         Cause::NotDelivered if finding.detail.held_by_rollout => {
             format!("a rollout holds the change back from {target}, which is healthy")
         }

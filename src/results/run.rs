@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::failure::Failure;
 use super::versus::Versus;
-use crate::fleet::{Finding, Metrics, Name, Replicas, Stats, Time, Tolerance};
+use crate::fleet::{Finding, Metrics, Name, Replicas, RevisionNumber, Stats, Time, Tolerance};
 
 /// Whether the run's expectations allow a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -37,6 +37,8 @@ pub struct EndState {
     /// The hub's records.
     pub bindings: usize,
     pub clusters: Vec<Name>,
+    /// The one that each copy of a workload was last given.
+    pub revisions: BTreeMap<Name, BTreeMap<Name, RevisionNumber>>,
 }
 
 /// The worst moment of a demand that had been met and then ran less.

@@ -76,7 +76,10 @@ pub enum LaneState {
     Up,
     Cordoned,
     Draining,
+    RefusingDeletes,
+    Misreporting,
     Terminating,
+    Degraded,
     Partitioned,
     Crashed,
     #[default]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::call::Call;
 use super::job::{Job, Requeue};
 use super::write::Write;
-use crate::fleet::{Change, DemandId, Records, Replicas, Subject, TargetId, Time};
+use crate::fleet::{Change, Records, Reserved, Subject, TargetId, Time};
 use crate::random::Source;
 use crate::trace::{Fact, Failure};
 
@@ -96,7 +96,7 @@ pub trait Controller: dyn_clone::DynClone {
     fn assume(&mut self, _key: Subject, _cache: &mut Records) {}
 
     /// The room that it has assumed and not yet taken back. Only the invariants ask.
-    fn assumed(&self) -> Vec<(DemandId, TargetId, Replicas)> {
+    fn assumed(&self) -> Vec<Reserved> {
         Vec::new()
     }
 

@@ -12,7 +12,7 @@ use super::informer::{self, Informer, Merge};
 use super::job::{Job, Requeue};
 use super::queue::{Pace, WorkQueue};
 use super::write::Write;
-use crate::fleet::{Change, DemandId, Duration, RecordKind, Records, Replicas, Subject, TargetId, Time};
+use crate::fleet::{Change, Duration, RecordKind, Records, Reserved, Subject, TargetId, Time};
 use crate::trace::{Fact, Failure};
 
 /// What a timer is for.
@@ -144,7 +144,7 @@ impl ControllerRuntime {
     }
 
     /// The room that its controller has put into its cache with [`Controller::assume`].
-    pub fn assumed(&self) -> Vec<(DemandId, TargetId, Replicas)> {
+    pub fn assumed(&self) -> Vec<Reserved> {
         self.controller.assumed()
     }
 

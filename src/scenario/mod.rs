@@ -19,8 +19,8 @@ pub use draft::{ChaosEvent, Draft, Simplification, pin_to_toml, refinements, rem
 pub use file::Scenario;
 pub use plan::{
     Action, AlreadySo, Assertion, Batch, Bound, Chaos, ControlPlaneFault, DemandAction, Expectations, FindingBound,
-    Outage, Pin, Plan, PlannedDemand, PlannedEvent, RangeTarget, Running, StateBounds, TargetAction, TargetChange,
-    TargetSelection,
+    Misreport, Outage, Pin, Plan, PlannedDemand, PlannedEvent, RangeTarget, Running, StateBounds, TargetAction,
+    TargetChange, TargetSelection,
 };
 pub use sweep::{Axis, Step};
 pub use typed::{MAX_RUNS, schema};

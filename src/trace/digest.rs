@@ -40,6 +40,11 @@ impl Digest {
                 self.text(names.target_name(*target));
                 self.numbers([after.pending, after.starting, after.running]);
             }
+            Fact::Revision { demand, target, revision, stage } => {
+                self.head(6, at, names.demand_name(*demand));
+                self.text(names.target_name(*target));
+                self.numbers([revision.shown() as i64, *stage as i64]);
+            }
             _ => {}
         }
         if self.buffer.len() >= FLUSH_BYTES {
@@ -109,5 +114,6 @@ impl Digest {
         };
         self.buffer.extend([gone.into(), binding.is_deleting().into(), state, binding.finalizers.bits()]);
         self.numbers([binding.replicas.unwrap_or(i64::MIN), binding.status.running, binding.status.pending]);
+        binding.revision.number.released().into_iter().for_each(|number| self.numbers([number as i64]));
     }
 }

@@ -1,8 +1,8 @@
 //! The kinds of fact.
 
 use crate::fleet::{
-    Actor, Change, ControllerName, DemandId, Deviation, Duration, EvictionVerdict, Notes, Outcome, Replicas, Step,
-    Subject, TargetId, Time, Verb,
+    Actor, Change, ControllerName, DemandId, Deviation, Duration, EvictionVerdict, Notes, Outcome, Replicas,
+    RevisionNumber, Step, Subject, TargetId, Time, Verb,
 };
 
 /// The replicas of one copy, by state.
@@ -34,13 +34,27 @@ pub enum ChangedBy {
     Member,
     /// A crash, a resize, or the end of the member.
     Fault,
+    /// The member's own rolling update.
+    Release,
+}
+
+/// How far a copy is with a revision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum UpdateStage {
+    /// It has been given it, and none of its replicas will ever run.
+    Failing,
+    /// It has been given it.
+    Begun,
+    /// No replica of an earlier one is left.
+    Done,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum MemberEvent {
     Made,
-    /// It went down or came back, or its capacity or APIs changed.
+    /// It went down or came back, or its capacity, its APIs or its behaviour changed.
     Altered,
     Destroyed,
     /// It lives on outside the fleet.
@@ -55,6 +69,7 @@ pub enum Failure {
     ApiError,
     Unreachable,
     MissingApi,
+    DeleteRefused,
 }
 
 /// A member's true state.
@@ -66,6 +81,7 @@ pub enum MemberState {
     Up,
     Partitioned,
     Crashed,
+    Degraded,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -133,6 +149,18 @@ pub enum Fact {
         target: TargetId,
         event: MemberEvent,
         state: MemberState,
+    },
+    /// What a member says of itself, or whether it deletes, has changed. Told only if the run is observed.
+    Conduct {
+        target: TargetId,
+        misreports: bool,
+        refuses_deletes: bool,
+    },
+    Revision {
+        demand: DemandId,
+        target: TargetId,
+        revision: RevisionNumber,
+        stage: UpdateStage,
     },
     /// The scheduler learnt of a change, and queued these. Told only if the run is observed.
     WatchEvent {

@@ -51,6 +51,14 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
         Fact::Member { target, event, state } => json!({
             "at_ms": at, "type": "member", "subject": names.target_name(*target), "event": name(event), "state": name(state),
         }),
+        Fact::Conduct { target, misreports, refuses_deletes } => json!({
+            "at_ms": at, "type": "conduct", "subject": names.target_name(*target), "misreports": misreports,
+            "refuses_deletes": refuses_deletes,
+        }),
+        Fact::Revision { demand, target, revision, stage } => json!({
+            "at_ms": at, "type": "revision", "subject": names.demand_name(*demand),
+            "target": names.target_name(*target), "revision": revision, "stage": name(stage),
+        }),
         Fact::Replicas { demand, target, after, changed_by, .. } => json!({
             "at_ms": at, "type": "replicas", "by": name(changed_by), "subject": names.demand_name(*demand),
             "target": names.target_name(*target),
@@ -126,7 +134,7 @@ fn record(change: &Change, names: &Records) -> Value {
         (true, _) => "created",
         _ => "updated",
     };
-    match change {
+    let mut record = match change {
         Change::Target { old, new, gone } => json!({
             "kind": name(new.kind), "change": what(old.is_none(), *gone),
             "health": match new.health {
@@ -150,5 +158,12 @@ fn record(change: &Change, names: &Records) -> Value {
             "running": new.status.running, "pending": new.status.pending,
             "deleting": new.is_deleting(), "evicted": new.is_evicted(), "finalizers": finalizers(new.finalizers),
         }),
-    }
+    };
+    let revision = match change {
+        Change::Demand { new, .. } => new.revision.number.released(),
+        Change::Binding { new, .. } => new.revision.number.released(),
+        Change::Target { .. } => None,
+    };
+    revision.into_iter().for_each(|number| record["revision"] = json!(number));
+    record
 }

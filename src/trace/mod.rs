@@ -5,5 +5,7 @@ mod fact;
 mod json;
 
 pub use digest::Digest;
-pub use fact::{Awaited, ChangedBy, Counts, EventWait, Fact, Failure, MemberEvent, MemberState, SyncBlocker};
+pub use fact::{
+    Awaited, ChangedBy, Counts, EventWait, Fact, Failure, MemberEvent, MemberState, SyncBlocker, UpdateStage,
+};
 pub use json::to_json;

@@ -4,10 +4,10 @@ use super::chooser::ChoiceKind;
 use super::env::Env;
 use super::members::Members;
 use super::state::State;
-use crate::fleet::{Duration, Records, Step, StepKind, Subject, TargetId};
+use crate::fleet::{Binding, Duration, Records, Step, StepKind, Subject, TargetId};
 use crate::profile::Calls;
 use crate::runtime::{Call, CallKey, CallState};
-use crate::trace::{ChangedBy, Fact, Failure};
+use crate::trace::{Fact, Failure};
 
 /// Why a call gets no answer for now.
 #[derive(Clone, Copy)]
@@ -108,15 +108,22 @@ fn serve(call: &Call, members: &mut Members, hub: &Records, env: &mut Env) -> Re
     }
     match call {
         Call::Apply { binding, replicas, policy } => {
-            let grows = *replicas > members.copy(binding.demand, target).map_or(0, |it| it.as_assigned().total());
-            if grows && !members.get(target).condition.apis.serve(&policy.apis) {
+            let copy = members.copy(binding.demand, target);
+            let (count, revision) = copy.map(|it| (it.as_assigned().total(), it.revision)).unwrap_or_default();
+            let is_served = members.get(target).condition.apis.serve(&policy.apis);
+            if *replicas > count && !is_served {
                 members.refuse(binding);
+                return Err(Failure::MissingApi);
+            }
+            // Without the API, a copy can still shrink.
+            if revision != binding.revision && !is_served {
+                members.apply(&Binding { revision, ..*binding }, *replicas, env);
                 return Err(Failure::MissingApi);
             }
             members.apply(binding, *replicas, env);
         }
-        Call::Remove { demand, binding, .. } => members.remove(*demand, target, *binding, env),
-        Call::RemoveAll(_) => members.empty(target, ChangedBy::Sync, env),
+        Call::Remove { demand, binding, .. } => members.remove(*demand, target, *binding, env)?,
+        Call::RemoveAll(_) => members.remove_workloads(target, env)?,
         Call::Unjoin(_) => {}
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::fleet::{
-    Demand, DemandId, Finalizer, Finalizers, IdMap, Incarnation, Policy, PolicyEdit, PolicyId, Replicas,
+    Demand, DemandId, Finalizer, Finalizers, IdMap, Incarnation, Policy, PolicyEdit, PolicyId, Replicas, Revision,
 };
 use crate::profile::Profile;
 use crate::scenario::{Plan, PlannedDemand};
@@ -15,6 +15,7 @@ pub struct Manifest {
     pub replicas: Replicas,
     pub clusters: Option<u32>,
     policy: Option<Arc<Policy>>,
+    pub revision: Revision,
     pub incarnation: Incarnation,
     /// It was created again while the old record was still deleting.
     waiting: bool,
@@ -40,9 +41,15 @@ pub struct Manifests {
 impl Manifests {
     pub fn new(plan: &Plan) -> Self {
         let mut by_demand: IdMap<DemandId, Manifest> = IdMap::default();
-        for PlannedDemand { record: Demand { id, replicas, clusters, policy, .. }, .. } in &plan.demands {
+        for PlannedDemand { record: Demand { id, replicas, clusters, policy, revision, .. }, .. } in &plan.demands {
             let policy = Some(Arc::clone(policy));
-            by_demand[*id] = Manifest { replicas: *replicas, clusters: *clusters, policy, ..Manifest::default() };
+            by_demand[*id] = Manifest {
+                replicas: *replicas,
+                clusters: *clusters,
+                policy,
+                revision: *revision,
+                ..Manifest::default()
+            };
         }
         Self { by_demand, edited: FxHashMap::default(), spare_policy: plan.spare_policy }
     }
@@ -68,8 +75,14 @@ impl Manifests {
     }
 
     pub fn applied_to(&self, record: &Demand) -> Demand {
-        let Manifest { replicas, clusters, policy, .. } = self.by_demand[record.id].clone();
-        Demand { replicas, clusters, policy: policy.unwrap_or_else(|| Arc::clone(&record.policy)), ..record.clone() }
+        let Manifest { replicas, clusters, policy, revision, .. } = self.by_demand[record.id].clone();
+        Demand {
+            replicas,
+            clusters,
+            revision,
+            policy: policy.unwrap_or_else(|| Arc::clone(&record.policy)),
+            ..record.clone()
+        }
     }
 
     pub fn edit_policy(&mut self, id: DemandId, edit: &PolicyEdit, event: EditId, profile: &dyn Profile) {

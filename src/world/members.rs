@@ -4,90 +4,19 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::chooser::ChoiceKind;
-use super::copy::MemberCopy;
+use super::copy::{MemberCopy, Update};
 use super::env::{Env, Event};
+use super::member::{Condition, Member, Phase};
+use super::updates;
 use crate::fleet::{
-    Apis, Binding, BindingId, Capacity, Catalog, DemandId, DemandKind, IdMap, Incarnation, Load, Replicas,
-    ResourceRequests, Subject, TargetEntry, TargetId, Time,
+    Binding, BindingId, Catalog, DemandId, DemandKind, IdMap, Incarnation, Replicas, Revision, RevisionNumber, Subject,
+    TargetEntry, TargetId,
 };
-use crate::trace::{ChangedBy, Counts, Fact, MemberEvent, MemberState};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Phase {
-    #[default]
-    Absent,
-    Provisioning {
-        done: Time,
-    },
-    Running,
-}
-
-/// The part of a member that a scenario can change.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Condition {
-    pub partitioned: bool,
-    pub crashed: bool,
-    /// Whether calls time out for that reason, and are not refused.
-    pub partition_hangs: bool,
-    pub crash_hangs: bool,
-    pub capacity: Capacity,
-    pub apis: Apis,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Member {
-    phase: Phase,
-    pub condition: Condition,
-    /// Whether it lives on outside the fleet.
-    pub has_left: bool,
-    /// Foreign load, plus what starting and running replicas take.
-    pub used: Load,
-    /// What its pending replicas ask for, and foreign pods that wait.
-    pub pending: Load,
-    copies: BTreeSet<DemandId>,
-    /// The copies with pending replicas.
-    waiting: BTreeSet<DemandId>,
-    /// The least that any of those asks of each resource. Unless this fits, none of them does.
-    smallest_request: ResourceRequests,
-    /// The copies that may differ from the last report.
-    pub(super) unreported: Vec<DemandId>,
-    times_provisioned: u32,
-}
-
-impl Member {
-    pub fn exists(&self) -> bool {
-        self.phase == Phase::Running
-    }
-
-    pub fn state(&self) -> MemberState {
-        match self.condition {
-            _ if !self.exists() => MemberState::Absent,
-            Condition { crashed: true, .. } => MemberState::Crashed,
-            Condition { partitioned: true, .. } => MemberState::Partitioned,
-            _ => MemberState::Up,
-        }
-    }
-
-    pub fn is_reachable(&self) -> bool {
-        self.exists() && !self.condition.partitioned && !self.condition.crashed
-    }
-
-    pub fn hangs(&self) -> bool {
-        self.exists() && (self.condition.partition_hangs || self.condition.crash_hangs)
-    }
-
-    /// In name order.
-    pub fn copies(&self) -> impl Iterator<Item = DemandId> + '_ {
-        self.copies.iter().copied()
-    }
-
-    pub(super) fn waiting(&self) -> impl Iterator<Item = DemandId> + '_ {
-        self.waiting.iter().copied()
-    }
-}
+use crate::trace::{ChangedBy, Counts, Fact, Failure, MemberEvent, UpdateStage};
 
 #[derive(Clone)]
 pub struct Members {
@@ -99,6 +28,10 @@ pub struct Members {
     machines: BTreeSet<TargetId>,
     /// The members that have something to report since this was last emptied.
     pub(super) changed: Vec<TargetId>,
+    /// Whether any has ever misreported or refused deletes. Most runs have none, and need not look.
+    pub has_misbehaved: bool,
+    /// Where each revision never becomes ready, sorted.
+    pub(super) failing: FxHashMap<(DemandId, RevisionNumber), Arc<[TargetId]>>,
 }
 
 impl Members {
@@ -110,6 +43,8 @@ impl Members {
             copies: IdMap::default(),
             machines: BTreeSet::new(),
             changed: Vec::new(),
+            has_misbehaved: false,
+            failing: FxHashMap::default(),
         }
     }
 
@@ -139,10 +74,12 @@ impl Members {
         self.copy(demand, target).map(|copy| copy.counts).unwrap_or_default()
     }
 
-    /// How many more of the demand's replicas fit.
+    /// How many more replicas fit, of the size that the demand's copy there has.
     pub fn room(&self, demand: DemandId, target: TargetId) -> Replicas {
+        let copy = (!self.catalog.sizes.is_empty()).then(|| self.copy(demand, target)).flatten();
+        let request = self.catalog.request_on(demand, target, copy.map(|it| it.size).unwrap_or_default().into());
         let member = self.get(target);
-        member.condition.capacity.room(&member.used, self.catalog.demands[demand].request_on(target))
+        if member.condition.degraded { 0 } else { member.condition.capacity.room(&member.used, &request) }
     }
 
     pub fn machines(&self) -> &BTreeSet<TargetId> {
@@ -154,6 +91,8 @@ impl Members {
     }
 
     fn note_change(&mut self, target: TargetId, event: MemberEvent, env: &mut Env) {
+        let condition = &self.get(target).condition;
+        self.has_misbehaved |= condition.misreport.is_some() || !condition.undeletable.is_empty();
         env.facts.push(Fact::Member { target, event, state: self.get(target).state() });
         self.changed.push(target);
     }
@@ -213,7 +152,9 @@ impl Members {
 
     pub(super) fn destroy(&mut self, target: TargetId, env: &mut Env) {
         self.members[target].phase = Phase::Absent;
-        self.empty(target, ChangedBy::Fault, env);
+        for demand in self.get(target).copies().collect::<Vec<_>>() {
+            self.drop_copy(demand, target, ChangedBy::Fault, env);
+        }
         self.machines.remove(&target);
         self.members[target] = Member { times_provisioned: self.get(target).times_provisioned, ..Member::default() };
         self.note_change(target, MemberEvent::Destroyed, env);
@@ -244,12 +185,16 @@ impl Members {
             return;
         }
         self.note_change(target, MemberEvent::Altered, env);
-        if old.crashed == new.crashed && old.capacity == new.capacity {
+        if env.focus.is_some() && (&old.misreport, &old.undeletable) != (&new.misreport, &new.undeletable) {
+            let (misreports, refuses_deletes) = (new.misreport.is_some(), !new.undeletable.is_empty());
+            env.facts.push(Fact::Conduct { target, misreports, refuses_deletes });
+        }
+        if old.runs_nothing() == new.runs_nothing() && old.capacity == new.capacity {
             return;
         }
         for demand in self.get(target).copies().collect::<Vec<_>>().into_iter().rev() {
             let room = self.room(demand, target);
-            let most = if new.crashed { 0 } else { (self.counts(demand, target).admitted() + room).max(0) };
+            let most = if new.runs_nothing() { 0 } else { (self.counts(demand, target).admitted() + room).max(0) };
             self.change(demand, target, ChangedBy::Fault, env, |copy, _| copy.limit_admitted(most));
         }
         self.admit_waiting(target, env);
@@ -260,15 +205,21 @@ impl Members {
         self.adopt(binding);
         let (replicas, _) = self.apply_override(binding, replicas);
         let running = self.room(binding.demand, binding.target).clamp(0, replicas);
+        let fails = self.fails_on(binding.demand, binding.revision.number, binding.target);
         self.change(binding.demand, binding.target, ChangedBy::Member, env, |copy, _| {
+            copy.revision = if fails { copy.revision } else { binding.revision };
             copy.counts = Counts { pending: replicas - running, starting: 0, running };
         });
+        self.give_revision(binding.demand, binding.target, binding.revision, env);
     }
 
     pub(super) fn apply(&mut self, binding: &Binding, replicas: Replicas, env: &mut Env) {
         let (demand, target) = (binding.demand, binding.target);
-        let room = self.room(demand, target);
         let adopted = self.adopt(binding);
+        if self.counts(demand, target).total() == 0 {
+            self.give_revision(demand, target, binding.revision, env);
+        }
+        let room = self.room(demand, target);
         let (replicas, is_reassigned) = self.apply_override(binding, replicas);
         let shrinks = replicas < self.counts(demand, target).admitted();
         let before = self.counts(demand, target);
@@ -280,6 +231,7 @@ impl Members {
         if (adopted || is_reassigned) && self.counts(demand, target) == before {
             self.note_same_counts(demand, target, env);
         }
+        self.give_revision(demand, target, binding.revision, env);
         if shrinks {
             self.admit_waiting(target, env);
         }
@@ -304,25 +256,40 @@ impl Members {
     }
 
     /// Does nothing if another binding has taken the copy over.
-    pub(super) fn remove(&mut self, demand: DemandId, target: TargetId, binding: BindingId, env: &mut Env) {
+    pub(super) fn remove(
+        &mut self,
+        demand: DemandId,
+        target: TargetId,
+        binding: BindingId,
+        env: &mut Env,
+    ) -> Result<(), Failure> {
         if self.copy(demand, target).is_some_and(|copy| copy.binding == binding) {
+            if self.get(target).condition.refuses_to_delete(demand) {
+                return Err(Failure::DeleteRefused);
+            }
             self.drop_copy(demand, target, ChangedBy::Sync, env);
             self.admit_waiting(target, env);
         }
+        Ok(())
     }
 
-    pub(super) fn empty(&mut self, target: TargetId, changed_by: ChangedBy, env: &mut Env) {
-        // The control plane clears a member of workloads only.
-        let goes = |demand: &DemandId| {
-            changed_by == ChangedBy::Fault || self.catalog.demands[*demand].kind == DemandKind::Workload
-        };
-        for demand in self.get(target).copies().filter(goes).collect::<Vec<_>>() {
-            self.drop_copy(demand, target, changed_by, env);
+    /// Removes each workload's copy that it can.
+    pub(super) fn remove_workloads(&mut self, target: TargetId, env: &mut Env) -> Result<(), Failure> {
+        let member = self.get(target);
+        let workloads = member.copies().filter(|id| self.catalog.demands[*id].kind == DemandKind::Workload);
+        let (kept, removed): (Vec<DemandId>, Vec<DemandId>) =
+            workloads.partition(|id| member.condition.refuses_to_delete(*id));
+        removed.into_iter().for_each(|demand| self.drop_copy(demand, target, ChangedBy::Sync, env));
+        if kept.is_empty() {
+            return Ok(());
         }
+        self.admit_waiting(target, env);
+        Err(Failure::DeleteRefused)
     }
 
     pub(super) fn finish_starting(&mut self, demand: DemandId, target: TargetId, env: &mut Env) {
         self.change(demand, target, ChangedBy::Member, env, |copy, env| copy.finish_starting(env.now()));
+        self.finish_update(demand, target, env);
     }
 
     /// Makes the copy if it is missing. Returns whether it passed to a new owner.
@@ -349,11 +316,12 @@ impl Members {
         if let Ok(index) = self.position(demand, target) {
             self.copies[demand].remove(index);
             self.members[target].copies.remove(&demand);
+            self.members[target].updating.remove(&demand);
         }
     }
 
     fn admit_waiting(&mut self, target: TargetId, env: &mut Env) {
-        if self.get(target).condition.crashed {
+        if self.get(target).condition.runs_nothing() {
             return;
         }
         let next = |member: &Member, after: Bound<DemandId>| {
@@ -368,6 +336,65 @@ impl Members {
                 self.change(demand, target, ChangedBy::Member, env, |copy, env| copy.start(demand, room, env));
             }
         }
+        self.resume_updates(target, env);
+    }
+
+    pub fn fails_on(&self, demand: DemandId, revision: RevisionNumber, target: TargetId) -> bool {
+        self.failing.get(&(demand, revision)).is_some_and(|targets| targets.binary_search(&target).is_ok())
+    }
+
+    fn give_revision(&mut self, demand: DemandId, target: TargetId, revision: Revision, env: &mut Env) {
+        let Some(copy) = self.copy(demand, target).filter(|copy| copy.revision != revision) else { return };
+        let (has_old, fails) = (copy.counts.running > 0, self.fails_on(demand, revision.number, target));
+        let stage = if fails { UpdateStage::Failing } else { UpdateStage::Begun };
+        env.facts.push(Fact::Revision { demand, target, revision: revision.number, stage });
+        self.change(demand, target, ChangedBy::Release, env, |copy, _| {
+            (copy.revision, copy.fails) = (revision, fails);
+            if has_old {
+                updates::begin(copy);
+            } else {
+                copy.limit_admitted(0);
+                (copy.size, copy.update) = (revision.size, None);
+            }
+        });
+        let member = &mut self.members[target];
+        if has_old {
+            member.updating.insert(demand)
+        } else {
+            member.updating.remove(&demand)
+        };
+        self.admit_waiting(target, env);
+    }
+
+    /// Starts the new replicas of each update that has been waiting, if they can start now.
+    fn resume_updates(&mut self, target: TargetId, env: &mut Env) {
+        for demand in self.get(target).updating.iter().copied().collect::<Vec<_>>() {
+            let is_waiting = |copy: &MemberCopy| copy.update.is_some_and(|it| it.due.is_none());
+            if self.copy(demand, target).is_some_and(|copy| {
+                is_waiting(copy) && updates::can_finish(self.get(target), &self.catalog, demand, copy)
+            }) {
+                self.change(demand, target, ChangedBy::Release, env, |copy, env| {
+                    let due = Some(copy.schedule_start(demand, env));
+                    copy.update = copy.update.map(|it| Update { due, ..it });
+                });
+            }
+        }
+    }
+
+    /// Ends the copy's update, if it is due now.
+    fn finish_update(&mut self, demand: DemandId, target: TargetId, env: &mut Env) {
+        let is_due = |copy: &&MemberCopy| copy.update.is_some_and(|it| it.due == Some(env.now()));
+        let Some(copy) = self.copy(demand, target).filter(is_due) else { return };
+        if !updates::can_finish(self.get(target), &self.catalog, demand, copy) {
+            let wait = |copy: &mut MemberCopy, _: &mut Env| copy.update.iter_mut().for_each(|it| it.due = None);
+            return self.change(demand, target, ChangedBy::Release, env, wait);
+        }
+        let (fitting, revision) = (updates::room(self.get(target), &self.catalog, demand, copy, 0), copy.revision);
+        self.change(demand, target, ChangedBy::Release, env, |copy, _| updates::finish(copy, fitting));
+        env.facts.push(Fact::Revision { demand, target, revision: revision.number, stage: UpdateStage::Done });
+        self.members[target].updating.remove(&demand);
+        self.report_copy(demand, target);
+        self.admit_waiting(target, env);
     }
 
     /// Every change to a copy's counts goes through here, which keeps the member's totals and the trace in step.
@@ -381,19 +408,24 @@ impl Members {
     ) {
         let Ok(index) = self.position(demand, target) else { return };
         let copy = &mut self.copies[demand][index];
-        let before = copy.counts;
+        let (before, old_size) = (copy.counts, copy.size);
         edit(copy, env);
-        let after = copy.counts;
-        if after == before {
+        let (after, size) = (copy.counts, copy.size);
+        if (after, size) == (before, old_size) {
             return;
         }
-        let member = &mut self.members[target];
-        member.used.add(self.catalog.demands[demand].request_on(target), after.admitted() - before.admitted());
-        member.pending.add(self.catalog.demands[demand].request_on(target), after.pending - before.pending);
+        let (member, request) = (&mut self.members[target], self.catalog.request_on(demand, target, size.into()));
+        if size != old_size {
+            for (request, sign) in [(&self.catalog.request_on(demand, target, old_size.into()), -1), (&request, 1)] {
+                member.used.add(request, sign * before.admitted());
+                member.pending.add(request, sign * before.pending);
+            }
+        }
+        member.used.add(&request, after.admitted() - before.admitted());
+        member.pending.add(&request, after.pending - before.pending);
         if after.pending > 0 {
-            let request = self.catalog.demands[demand].request_on(target);
             member.smallest_request =
-                if member.waiting.is_empty() { request.clone() } else { member.smallest_request.least(request) };
+                if member.waiting.is_empty() { request.into_owned() } else { member.smallest_request.least(&request) };
             member.waiting.insert(demand);
         } else if before.pending > 0 {
             member.waiting.remove(&demand);

@@ -11,6 +11,7 @@ mod env;
 mod hub;
 mod invariants;
 mod manifests;
+mod member;
 mod members;
 mod process;
 mod reports;
@@ -19,12 +20,13 @@ mod staleness;
 mod state;
 mod target_faults;
 mod truth;
+mod updates;
 
 pub use chooser::{Chooser, RandomStreams};
 pub use env::Focus;
 pub use simulation::World;
 pub use state::Schedulers;
-pub use truth::{Deadlines, Truth};
+pub use truth::{Deadlines, MemberCopy, Truth};
 #[cfg(feature = "internals")]
 pub use {
     chooser::{Address, ChoiceKind, Question},

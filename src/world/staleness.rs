@@ -15,11 +15,11 @@ fn differences(demand: DemandId, id: TargetId, view: &Records, hub: &Records, me
     let (member, request) = (members.get(id), view.request(demand));
     let state = member.state();
     let rooms =
-        [seen.report.capacity.room(&seen.report.used, request), members.room(demand, id)].map(|room| room.max(0));
+        [seen.report.capacity.room(&seen.report.used, &request), members.room(demand, id)].map(|room| room.max(0));
     let room = |room: i64| if room == UNBOUNDED { "any number".to_owned() } else { room.to_string() };
     let all = [
         (seen.is_ready() && state != MemberState::Up, format!("seen as ready, but {}", <&str>::from(state))),
-        (!seen.is_ready() && state == MemberState::Up, "seen as unready, but up".to_owned()),
+        (!seen.is_ready() && member.is_reachable(), "seen as unready, but up".to_owned()),
         (!seen.is_terminating() && stored.is_terminating(), "not yet seen to be terminating".to_owned()),
         (!seen.spec.cordoned && stored.spec.cordoned, "not yet seen to be cordoned".to_owned()),
         (seen.spec.cordoned && !stored.spec.cordoned, "still seen as cordoned".to_owned()),

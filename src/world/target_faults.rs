@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::env::FaultId;
-use super::members::Condition;
+use super::member::Condition;
 use crate::fleet::{IdMap, Taint, Target, TargetId, TargetSpec, Time};
 use crate::scenario::{Outage, TargetChange};
 
@@ -41,7 +41,14 @@ impl TargetState {
             TargetChange::Crash(outage) => {
                 (condition.crashed, condition.crash_hangs) = (true, *outage == Outage::Hangs)
             }
-            TargetChange::Recover => (condition.crashed, condition.crash_hangs) = (false, false),
+            TargetChange::Degrade => condition.degraded = true,
+            TargetChange::Recover => {
+                (condition.crashed, condition.crash_hangs, condition.degraded) = (false, false, false)
+            }
+            TargetChange::Misreport(later) => {
+                condition.misreport = Some(Arc::new(later.over(condition.misreport.as_deref())))
+            }
+            TargetChange::RefuseDeletes(demands) => condition.undeletable.push(demands.clone()),
             TargetChange::Leave => spec.leaving = true,
             TargetChange::Resize(amounts) => condition.capacity = condition.capacity.clone().with(amounts),
             TargetChange::SetApis(apis) => condition.apis = apis.clone(),
@@ -70,12 +77,12 @@ impl TargetFaults {
 
     /// A re-created record loses the scenario's labels, taints and cordons. Faults of the machine stay in force.
     pub fn record_made(&mut self, record: &Target) {
-        use TargetChange::{Crash, Heal, Partition, Recover, Resize, SetApis};
+        use TargetChange::{Cordon, Drain, Label, Leave, Taint, Uncordon, Untaint};
         let history = &mut self.0[record.id];
         history.base.spec = Arc::clone(&record.spec);
-        history
-            .changes
-            .retain(|(_, it, _)| matches!(it, Partition(_) | Heal | Crash(_) | Recover | Resize(_) | SetApis(_)));
+        history.changes.retain(|(_, it, _)| {
+            !matches!(it, Cordon | Drain | Uncordon | Taint(_) | Untaint(_) | Label { .. } | Leave)
+        });
     }
 
     /// Takes in what a controller wrote on the record, without making the changes in force permanent.

@@ -3,6 +3,7 @@
 use super::members::Members;
 use crate::fleet::{Duration, Records, Time};
 
+pub use super::copy::MemberCopy;
 pub use crate::scenario::Deadlines;
 
 #[derive(Clone, Copy)]

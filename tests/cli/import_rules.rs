@@ -414,3 +414,19 @@ fn a_drills_own_shortfall_is_not_taken_for_the_hubs() {
     let old: Vec<&Value> = findings.as_array().unwrap().iter().filter(|it| it["status"] == "already_so").collect();
     assert!(!old.is_empty() && old.iter().all(|it| it["avoidable"] == false), "{findings:#}");
 }
+
+#[test]
+fn a_release_that_is_under_way_goes_on_at_the_pace_of_its_strategy() {
+    let hub = kubefleet(SHOP, "placementType: PickFixed, clusterNames: [a]").replace(
+        "clusterNames: [a]}}",
+        "clusterNames: [a]}, strategy: {rollingUpdate: {maxUnavailable: MOST}}}, status: {observedResourceIndex: '3'}",
+    ) + &bound_on_a().replace("state: Bound", "state: Bound, resourceSnapshotName: p-2-snapshot");
+    for (most, revision) in [("1", 2), ("0", 1)] {
+        let (imported, run) = drill(&hub.replace("MOST", most), "");
+        assert!(imported.err.contains("a release that is under way"), "{}", imported.err);
+        assert_eq!((&run["end"]["revisions"]["shop/web"]["a"], &run["passed"]), (&json!(revision), &json!(true)));
+    }
+    let status = "}, status: {aggregatedStatus: [{clusterName: a, status: {replicas: 3, updatedReplicas: 1}}]}}\n";
+    let binding = karmada_binding(&on("a"), "{name: a, replicas: 2}").replace("}}\n", status);
+    assert_eq!(drill(&(karmada(PLAIN, &[]) + &binding), "").1["end"]["revisions"]["shop/web"]["a"], 2);
+}

@@ -108,7 +108,7 @@ pub fn schedule(input: &Value) -> Value {
     let view = bench.records();
     let estimates = clusters
         .iter()
-        .map(|it| estimate(view, view.target(bench.id(text(&it["name"]))).unwrap(), view.request(DEMAND)));
+        .map(|it| estimate(view, view.target(bench.id(text(&it["name"]))).unwrap(), &view.request(DEMAND)));
     without_nulls(json!({
         "result": result(answer.outcome), "clusters": Value::from_iter(bench.placement()), "triggered": triggered,
         "observed_affinity": bench.demand().memo.get::<LastPass>().unwrap().affinity,

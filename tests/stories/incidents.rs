@@ -15,7 +15,7 @@ const RACES: [(&str, u64); 3] = [("05", 41), ("08", 41), ("09", 95)];
 fn upstream_shows_each_failure_and_default_never_does() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios/incidents");
     let files: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert_eq!(files.len(), 12);
+    assert_eq!(files.len(), 15);
     for file in files {
         let scenario = Scenario::load(&file, registry()).unwrap();
         assert!(scenario.variants().len() > 1 && scenario.variants().contains(&Some("default")));

@@ -74,6 +74,61 @@ impl RandomStory {
         text + &list("event", (0..count).map(event).collect())
     }
 
+    /// The same story, with releases and misbehaving members among its events.
+    pub fn with_releases(seed: u64) -> String {
+        let (text, mut dice) = (Self::text(seed), Dice::new(seed));
+        let (clusters, workloads) = (dice.between(1, 5), dice.between(1, 3));
+        let mut story = Self { dice: Dice::new(seed ^ (1 << 40)), clusters, workloads };
+        let events: String = (0..story.dice.between(1, 5))
+            .map(|_| {
+                let minute = story.dice.between(1, LAST_EVENT_MINUTE / 4) * 4;
+                let fraction = story.dice.pick(&["", "", "50ms", "1s", "3s", "20s", "90s"]);
+                format!("    {{ at = '{minute}m{fraction}', action = {} }},\n", story.release_or_misbehaviour())
+            })
+            .collect();
+        format!("{}{events}]\n", text.strip_suffix("]\n").unwrap())
+    }
+
+    fn release_or_misbehaviour(&mut self) -> String {
+        let (clusters, lasts) = (self.some_clusters(), self.lasts());
+        let workload = format!("workload = 'w{}'", self.dice.between(1, self.workloads));
+        let keys = match self.dice.between(0, 11) {
+            0..=4 => {
+                let size =
+                    self.dice.pick(&["", "", "resources.cpu = 0.5, ", "resources.cpu = 2, ", "resources.cpu = 3, "]);
+                let fails = if self.dice.one_in(3) { format!("fails_on = {clusters}, ") } else { String::new() };
+                return format!(
+                    "'release', {size}{fails}{}",
+                    if self.dice.one_in(4) { "workload = '*'" } else { &workload }
+                );
+            }
+            5 => {
+                let change = self.dice.pick(&[
+                    "replicas = '200%'",
+                    "rollout.max_unavailable = 0",
+                    "rollout.max_unavailable = 2",
+                ]);
+                return format!("'edit', {workload}, {change}");
+            }
+            6 | 7 => "'degrade'".to_owned(),
+            8 => {
+                format!("'refuse_deletes'{}", if self.dice.one_in(2) { format!(", {workload}") } else { String::new() })
+            }
+            _ => {
+                let lies = [
+                    "apis = []",
+                    "apis = 'jobs.batch'",
+                    "ready = true",
+                    "ready = false",
+                    "capacity.cpu = 2",
+                    "capacity.cpu = 50",
+                ];
+                format!("'misreport', {}", self.dice.pick(&lies))
+            }
+        };
+        format!("{keys}, cluster = {clusters}, {lasts}")
+    }
+
     fn timing(&mut self) -> String {
         let choices: [(&str, &[&str]); 7] = [
             ("watch", &["0s", "50ms", "2s", "0s..4s"]),

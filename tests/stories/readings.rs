@@ -18,7 +18,7 @@ fn agree_on_eligibility(policy: &Policy, target: &Target) {
 }
 
 fn agree_on_room(hub: &Records, demand: &Demand, target: &Target) {
-    let (capacity, load, request) = (&target.report.capacity, hub.assigned(target.id), hub.request(demand.id));
+    let (capacity, load, request) = (&target.report.capacity, hub.assigned(target.id), &hub.request(demand.id));
     // A scheduler's room is negative on a target that is overcommitted.
     assert_eq!(room::beside(capacity, load, request), capacity.room(load, request).max(0));
     assert_eq!(room::overdrawn(capacity, load, request), capacity.exceeded(load, request));

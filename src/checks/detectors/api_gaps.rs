@@ -10,7 +10,7 @@ use crate::fleet::{
 
 #[derive(Clone, Default)]
 struct MemberHistory {
-    /// What it really served, and since when. Oldest first.
+    /// What it served by its own account, and since when. Oldest first.
     apis: Vec<(Time, Apis)>,
     /// Each with the time at which its gap stops being short.
     removals: Vec<(DemandId, Time, Finding)>,
@@ -55,7 +55,7 @@ impl ApiGaps {
     /// The member has changed. Returns a finding for each removal whose gap this closes in time.
     pub fn closed_soon(&mut self, target: TargetId, context: &DetectorContext<'_>) -> Vec<(DemandId, Finding)> {
         let (truth, member) = (context.truth, &mut self.members[target]);
-        let apis = &truth.members.get(target).condition.apis;
+        let apis = truth.members.get(target).condition.reported_apis();
         if member.apis.last().is_none_or(|(_, last)| last != apis) {
             member.apis.push((truth.now.as_start_of_state(), apis.clone()));
         }

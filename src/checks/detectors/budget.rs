@@ -2,17 +2,13 @@
 
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
-use crate::checks::reading::{budget, wants};
+use crate::checks::reading::budget::{self, is_available};
 use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Time};
 use crate::trace::Fact;
 use crate::world::Truth;
 
 #[derive(Clone, Default)]
 pub struct BudgetViolations(Episodes<DemandId>);
-
-fn is_available(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
-    wants::replicas_on(truth, demand, binding.target).running >= binding.share(demand).max(1)
-}
 
 /// The bindings that still keep a copy there, which includes those that are only waiting to be retired.
 fn remaining<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'a Binding> {
@@ -41,6 +37,7 @@ fn violation(evicted: &Binding, context: &DetectorContext<'_>) -> Option<Finding
     };
     let believed =
         remaining(truth, demand).filter(|it| context.recent_views.most_running(hub, it) >= it.share(demand).max(1));
+    let believed = believed.filter(|it| !context.recent_views.has_long_been_updating(it));
     let seemed_down = context.recent_views.running(evicted).any(|running| running < evicted.share(demand));
     let mut finding = Finding::new(FindingKind::BudgetViolation, cause, hub.demand_name(demand.id), truth.now);
     finding.avoidable =

@@ -92,6 +92,7 @@ fn lowering(lowered: &Binding, demand: &Demand, context: &DetectorContext<'_>) -
 
 /// Of a duplicate's copies, only as many count as it asks for.
 fn useful(demand: &Demand, status: ReplicaStatus) -> Replicas {
+    let status = status.updates_aside();
     if wants::is_everywhere(demand) { status.running } else { status.met }
 }
 

@@ -1,7 +1,10 @@
 //! `orphaned_binding`: a binding's owner or target is gone, or it is stuck deleting.
 
+use strum::VariantArray;
+
+use super::removal::Obstacle;
 use crate::checks::grace::LastingState;
-use crate::fleet::{Binding, Cause, Change, DemandId, Finding, FindingKind, Records, TargetId, Time};
+use crate::fleet::{Binding, Cause, Change, DemandId, Finalizer, Finding, FindingKind, TargetId, Time};
 use crate::trace::Fact;
 use crate::world::Truth;
 
@@ -9,14 +12,23 @@ use crate::world::Truth;
 pub struct Orphan {
     demand: DemandId,
     target: TargetId,
+    obstacle: Obstacle,
 }
 
 impl Orphan {
-    fn cause(self, hub: &Records) -> Option<(Cause, &Binding)> {
-        let causes = hub.bindings_on(self.demand, self.target).iter().filter_map(|binding| {
-            if hub.demand(self.demand).is_none_or(|owner| owner.incarnation != binding.owner) {
+    fn cause<'a>(self, truth: Truth<'a>) -> Option<(Cause, &'a Binding)> {
+        let (hub, Self { demand, target, .. }) = (truth.hub, self);
+        let causes = hub.bindings_on(demand, target).iter().filter_map(|binding| {
+            let waits =
+                binding.is_deleting() && binding.finalizers.has(Finalizer::Sync) && hub.target(target).is_some();
+            let obstacle = if waits { Obstacle::find(demand, target, truth) } else { Obstacle::None };
+            if obstacle != self.obstacle {
+                None
+            } else if obstacle == Obstacle::Refusal {
+                Some((Cause::DeleteRefused, binding))
+            } else if hub.demand(demand).is_none_or(|owner| owner.incarnation != binding.owner) {
                 Some((Cause::OwnerGone, binding))
-            } else if hub.target(self.target).is_none() {
+            } else if hub.target(target).is_none() {
                 Some((Cause::TargetGone, binding))
             } else {
                 binding.is_deleting().then_some((Cause::StuckFinalizer, binding))
@@ -27,28 +39,41 @@ impl Orphan {
 }
 
 impl LastingState for Orphan {
-    fn affected_by(fact: &Fact, Truth { hub, .. }: Truth<'_>, mut check: impl FnMut(Self)) {
-        let Fact::Write { change, .. } = fact else { return };
-        match change {
-            Change::Binding { old, new, gone } if *gone || old.is_none() || new.is_deleting() => {
-                check(Self { demand: new.demand, target: new.target })
+    fn affected_by(fact: &Fact, Truth { hub, members, .. }: Truth<'_>, mut check: impl FnMut(Self)) {
+        let mut check = |demand: DemandId, target: TargetId| {
+            let obstacles = if members.has_misbehaved { Obstacle::VARIANTS } else { &[Obstacle::None] };
+            obstacles.iter().for_each(|&obstacle| check(Self { demand, target, obstacle }));
+        };
+        match fact {
+            Fact::Member { target, .. } if members.has_misbehaved => {
+                hub.demands_on(*target).for_each(|demand| check(demand, *target))
             }
-            Change::Demand { new, gone: true, .. } => {
-                hub.bindings(new.id).iter().for_each(|it| check(Self { demand: new.id, target: it.target }))
-            }
-            Change::Target { old, new, gone } if *gone || old.is_none() => {
-                hub.demands_on(new.id).for_each(|demand| check(Self { demand, target: new.id }))
-            }
+            Fact::Write { change, .. } => match change {
+                Change::Binding { old, new, gone } if *gone || old.is_none() || new.is_deleting() => {
+                    check(new.demand, new.target)
+                }
+                Change::Demand { new, gone: true, .. } => {
+                    hub.bindings(new.id).iter().for_each(|it| check(new.id, it.target))
+                }
+                Change::Target { old, new, gone } if *gone || old.is_none() => {
+                    hub.demands_on(new.id).for_each(|demand| check(demand, new.id))
+                }
+                _ => {}
+            },
             _ => {}
         }
     }
 
     fn holds(self, truth: Truth<'_>) -> bool {
-        self.cause(truth.hub).is_some()
+        self.cause(truth).is_some()
     }
 
-    fn finding(self, since: Time, Truth { hub, .. }: Truth<'_>) -> Option<Finding> {
-        let (cause, binding) = self.cause(hub)?;
+    fn can_be_avoided(self, _truth: Truth<'_>) -> bool {
+        self.obstacle == Obstacle::None
+    }
+
+    fn finding(self, since: Time, truth: Truth<'_>) -> Option<Finding> {
+        let (hub, (cause, binding)) = (truth.hub, self.cause(truth)?);
         let mut finding = Finding::new(FindingKind::OrphanedBinding, cause, hub.demand_name(self.demand), since);
         finding.detail.finalizer = binding.finalizers.iter().last().filter(|_| binding.is_deleting());
         Some(finding.on(hub.target_name(self.target)))

@@ -18,6 +18,8 @@ struct TargetLoad {
     tenants: usize,
     /// Capacities that the hub showed before, each with the time until which a controller may still believe it.
     earlier: Vec<(Time, Capacity)>,
+    /// Until when a controller may not know that an update has changed what a binding takes.
+    is_resized_until: Option<Time>,
 }
 
 #[derive(Clone, Default)]
@@ -34,10 +36,11 @@ impl Overcommits {
         if binding.is_live() { count.unwrap_or(self.demand_replicas[binding.demand]).max(0) } else { 0 }
     }
 
-    fn assign(&mut self, hub: &Records, demand: DemandId, target: TargetId, replicas: Replicas) {
+    fn assign(&mut self, hub: &Records, binding: &Binding, replicas: Replicas) {
+        let Binding { demand, target, revision, .. } = *binding;
         let load = &mut self.loads[target];
         let assigned = load.assigned.get_or_insert_with(|| hub.catalog().targets[target].foreign.clone());
-        assigned.add(hub.request_on(demand, target), replicas);
+        assigned.add(&hub.catalog().request_on(demand, target, revision.size.into()), replicas);
         if hub.demand_kind(demand) == DemandKind::Request {
             load.tenants = load.tenants.saturating_add_signed(replicas as isize);
         }
@@ -48,13 +51,13 @@ impl Overcommits {
         let overrides = &hub.catalog().demands[demand.id].overrides;
         let follows = |it: &&Binding| it.is_live() && it.replicas.or(overrides.get(it.target)).is_none();
         for binding in hub.bindings(demand.id).iter().filter(|it| rise != 0 && follows(it)) {
-            self.assign(hub, demand.id, binding.target, rise);
+            self.assign(hub, binding, rise);
         }
     }
 
     fn judge(&mut self, id: DemandId, target: TargetId, context: &DetectorContext<'_>) {
         let (hub, now, load) = (context.truth.hub, context.truth.now, &self.loads[target]);
-        let (Some(assigned), request) = (&load.assigned, hub.request_on(id, target)) else { return };
+        let (Some(assigned), request) = (&load.assigned, &hub.request_on(id, target)) else { return };
         let name = hub.target_name(target);
         let finding = |cause: Cause| Finding::new(FindingKind::Overcommit, cause, name, now).on(name);
         let member = context.truth.members.get(target);
@@ -62,7 +65,8 @@ impl Overcommits {
             let believed = load.earlier.iter().filter(|(until, _)| *until >= now).map(|(_, capacity)| capacity);
             let mut believed = believed.chain(hub.target(target).map(|record| &record.report.capacity));
             let mut finding = finding(Cause::Capacity);
-            finding.avoidable = believed.all(|capacity| room::overdrawn(capacity, assigned, request).is_some());
+            finding.avoidable = believed.all(|capacity| room::overdrawn(capacity, assigned, request).is_some())
+                && load.is_resized_until < Some(now);
             finding.detail.about = Some(hub.catalog().resource_name(resource));
             self.episodes.raise((target, Cause::Capacity), finding);
         }
@@ -95,10 +99,16 @@ impl Detector for Overcommits {
         for fact in facts {
             match fact {
                 Fact::Write { change: Change::Binding { old, new, gone }, by } => {
-                    let rise = if *gone { 0 } else { self.counted(hub, new) }
-                        - old.as_ref().map_or(0, |old| self.counted(hub, old));
-                    if rise != 0 {
-                        self.assign(hub, new.demand, new.target, rise);
+                    let before = old.as_ref().map_or(0, |old| self.counted(hub, old));
+                    let rise = if *gone { 0 } else { self.counted(hub, new) } - before;
+                    let resized = old.filter(|old| old.revision.size != new.revision.size);
+                    if let Some(old) = &resized {
+                        self.assign(hub, old, -before);
+                        self.assign(hub, new, before);
+                        self.loads[new.target].is_resized_until = Some(now + context.max_view_age());
+                    }
+                    if rise != 0 || resized.is_some() {
+                        self.assign(hub, new, rise);
                         self.end_if_resolved(new.target, context);
                     }
                     raised.extend((rise > 0 && matches!(by, Actor::Controller(_))).then_some((new.demand, new.target)));

@@ -3,10 +3,12 @@
 use super::drain;
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::reading::fit::Fits;
+use crate::checks::reading::{reports, wants};
 use crate::fleet::{
-    BindingState, Cause, Change, DemandId, Detail, Duration, Finding, FindingKind, IdMap, Subject, Time,
+    BindingState, Cause, Change, Demand, DemandId, Detail, Duration, Finding, FindingKind, IdMap, Subject, Time,
 };
 use crate::trace::{Awaited, EventWait, Fact};
+use crate::world::MemberCopy;
 
 #[derive(Clone)]
 pub struct StalledEvents {
@@ -27,7 +29,7 @@ impl StalledEvents {
         let is_being_made = |target| !members.get(target).exists() && members.machines().contains(&target);
         let has_timer = |state: BindingState| matches!(state, BindingState::Unscheduled { since, .. } if since + self.deletion_delay >= end);
         self.changed_at[id] + context.deadlines.orphan_grace > end
-            || members.copies(id).iter().any(|copy| copy.counts.starting > 0)
+            || members.copies(id).iter().any(MemberCopy::is_starting)
             || hub.bindings(id).iter().any(|binding| has_timer(binding.state) || is_being_made(binding.target))
     }
 
@@ -39,7 +41,16 @@ impl StalledEvents {
                 (Cause::Drain, Subject::Target(target), is_moving, drain::could_go_on(target, context))
             }
             Awaited::Replicas(id) => {
-                let fits = hub.active_demand(id).is_some_and(|it| Fits::new(truth, it).anywhere().is_some());
+                // `stuck_rollout` says whose fault it is if a release does not go on.
+                let is_hindered = |demand: &Demand| {
+                    hub.placement(demand).any(|it| {
+                        wants::copy_on(truth, demand, it.target).is_some_and(|copy| !copy.has_only(demand.revision))
+                            || reports::hides_a_fault(truth, demand, it.target)
+                    })
+                };
+                let fits = hub
+                    .active_demand(id)
+                    .is_some_and(|it| !is_hindered(it) && Fits::new(truth, it).anywhere().is_some());
                 (Cause::Replicas, Subject::Demand(id), self.is_moving(id, end, context), fits)
             }
             Awaited::Return(target) => (Cause::Recovery, Subject::Target(target), false, false),

@@ -1,10 +1,11 @@
 //! How many of a demand's bindings its disruption budget keeps available.
 
 use super::{eligibility, wants};
-use crate::fleet::{Binding, Budget, Demand, IntOrPercent, Mode, Records, Replicas};
+use crate::fleet::{Binding, BindingStatus, Budget, Demand, IntOrPercent, Mode, Records, Replicas};
+use crate::world::Truth;
 
 /// How many bindings it has when it is fully placed. An evicted one counts until it is replaced.
-fn full_count(hub: &Records, demand: &Demand) -> i64 {
+pub fn full_count(hub: &Records, demand: &Demand) -> i64 {
     let (live, before) = (hub.placement(demand).count() as i64, i64::from(demand.bindings_before_evictions));
     let could_have = match (demand.policy.mode, demand.clusters) {
         (Mode::Duplicate, Some(clusters)) => return clusters.into(),
@@ -18,24 +19,36 @@ fn full_count(hub: &Records, demand: &Demand) -> i64 {
     before.min(could_have).max(live)
 }
 
-pub fn required(hub: &Records, demand: &Demand) -> Option<i64> {
-    let (budget, full) = (demand.policy.budget?, full_count(hub, demand));
-    let count = |amount: IntOrPercent| match amount {
+pub fn count(amount: IntOrPercent, full: i64) -> i64 {
+    match amount {
         IntOrPercent::Count(count) => count,
         IntOrPercent::Percent(hundredths) => (full * hundredths + 9999) / 10_000,
-    };
+    }
+}
+
+pub fn is_available(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
+    let copy = wants::copy_on(truth, demand, binding.target).filter(|copy| !copy.is_updating());
+    copy.is_some_and(|copy| copy.as_assigned().running >= binding.share(demand).max(1))
+}
+
+pub fn seems_available(hub: &Records, demand: &Demand, binding: &Binding) -> bool {
+    let BindingStatus { running, revision, is_updating, .. } = binding.status;
+    let is_whole =
+        running > 0 && running >= binding.share(demand) && revision == binding.revision.number && !is_updating;
+    is_whole && hub.target(binding.target).is_some_and(|target| target.is_ready())
+}
+
+pub fn required(hub: &Records, demand: &Demand) -> Option<i64> {
+    let (budget, full) = (demand.policy.budget?, full_count(hub, demand));
     Some(match budget {
-        Budget::MinAvailable(least) => count(least),
-        Budget::MaxUnavailable(most) => full - count(most),
+        Budget::MinAvailable(least) => count(least, full),
+        Budget::MaxUnavailable(most) => full - count(most, full),
     })
 }
 
 /// Whether the hub's records show that the budget allows evicting the binding.
 pub fn seems_to_allow(hub: &Records, demand: &Demand, binding: &Binding) -> bool {
-    let seems_available = |other: &&Binding| {
-        let is_whole = other.status.running > 0 && other.status.running >= other.share(demand);
-        other.id != binding.id && is_whole && hub.target(other.target).is_some_and(|target| target.is_ready())
-    };
+    let seems_available = |other: &&Binding| other.id != binding.id && seems_available(hub, demand, other);
     required(hub, demand)
         .is_none_or(|required| hub.placement(demand).filter(seems_available).count() as i64 >= required)
 }

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::eligibility::{self, Alternative};
 use super::spread::{self, Domains};
-use super::{room, wants};
-use crate::fleet::{Demand, DemandKind, Effect, MinClusters, Replicas, Target, TargetId};
+use super::{reports, room, wants};
+use crate::fleet::{Binding, Demand, DemandKind, Effect, MinClusters, Replicas, Target, TargetId};
 use crate::trace::Counts;
 use crate::world::Truth;
 
@@ -21,10 +21,16 @@ pub enum Fit {
     OnDemand,
 }
 
-/// Whether the target is healthy and open to new replicas of the demand, room aside.
+/// As [`is_truly_open`], unless it says otherwise.
 pub fn is_open(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
+    is_truly_open(truth, demand, target) && !reports::feigns_a_fault(truth, demand, target.id)
+}
+
+/// Whether the target is healthy and open to new replicas of the demand, room aside.
+pub fn is_truly_open(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
     let (member, policy) = (truth.members.get(target.id), &demand.policy);
     member.is_reachable()
+        && !member.condition.degraded
         && !target.is_terminating()
         && !target.spec.cordoned
         && eligibility::may_come(policy, target)
@@ -64,6 +70,8 @@ pub struct Fits<'a> {
     /// The copies that may stay. Of more than it may have, the largest.
     kept: SmallVec<[(&'a Target, Counts); 4]>,
     is_over_its_limits: bool,
+    /// Whether a target on which replicas have stalled is no better than where they are.
+    distrusts_stalled: bool,
     /// Those that have enough clusters to choose from.
     alternatives: SmallVec<[Alternative<'a>; 1]>,
     in_use: Option<Alternative<'a>>,
@@ -73,7 +81,12 @@ pub struct Fits<'a> {
 
 impl<'a> Fits<'a> {
     pub fn new(truth: Truth<'a>, demand: &'a Demand) -> Self {
-        Self::keeping(truth, demand, |_| true)
+        let is_on_stalled =
+            |it: &Binding| it.status.pending > 0 && truth.hub.target(it.target).is_some_and(|it| it.report.has_stalled);
+        Self {
+            distrusts_stalled: truth.hub.placement(demand).any(is_on_stalled),
+            ..Self::keeping(truth, demand, |_| true)
+        }
     }
 
     /// Only the copies on targets that pass count as its placement.
@@ -95,6 +108,7 @@ impl<'a> Fits<'a> {
             demand,
             kept,
             is_over_its_limits,
+            distrusts_stalled: true,
             alternatives,
             in_use: wants::alternative_in_use(truth, demand),
             domains,
@@ -120,6 +134,7 @@ impl<'a> Fits<'a> {
             self.kept.len() < wants::max_clusters(self.demand) && domains.overstepped().is_none()
         };
         is_open(self.truth, self.demand, target)
+            && !(self.distrusts_stalled && target.report.has_stalled)
             && self.alternatives.iter().any(is_allowed)
             && (self.is_kept(target.id) || may_join())
     }
@@ -138,9 +153,11 @@ impl<'a> Fits<'a> {
         capacity > replicas && is_wanted() && truth.hub.target(id).is_some_and(|target| self.may_grow_on(target))
     }
 
-    /// Whether one more replica could run there. One that is starting there evidently can.
+    /// Whether one more replica could run there. One that is starting there can, unless its revision fails.
     pub fn on(&self, id: TargetId) -> bool {
-        self.could_exceed(id, wants::replicas_on(self.truth, self.demand, id).running)
+        let copy = wants::copy_on(self.truth, self.demand, id);
+        !copy.is_some_and(|it| it.fails && it.counts.starting > 0)
+            && self.could_exceed(id, copy.map_or(0, |it| it.as_assigned().running))
     }
 
     pub fn anywhere(&self) -> Option<Fit> {
@@ -195,7 +212,7 @@ impl<'a> Fits<'a> {
         let mut domains = empty_domains(truth, demand);
         pinned.iter().for_each(|target| domains.add(target));
         let needed = wants::total(demand) - pinned.iter().map(|target| running(target)).sum::<Replicas>();
-        let holds = |target: &Target| match is_open(truth, demand, target) {
+        let holds = |target: &Target| match is_open(truth, demand, target) && !target.report.has_stalled {
             true => capacity(truth, demand, target.id),
             false if self.is_kept(target.id) && can_stay(target) => running(target),
             false => 0,

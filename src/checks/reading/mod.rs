@@ -5,6 +5,7 @@
 pub mod budget;
 pub mod eligibility;
 pub mod fit;
+pub mod reports;
 pub mod room;
 pub mod spread;
 pub mod wants;

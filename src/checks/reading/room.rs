@@ -1,6 +1,10 @@
 //! How many replicas fit.
 
-use crate::fleet::{Amount, Capacity, DemandId, Load, Replicas, ResourceId, ResourceRequests, TargetId, UNBOUNDED};
+use std::borrow::Cow;
+
+use crate::fleet::{
+    Amount, Capacity, DemandId, Load, Replicas, ResourceId, ResourceRequests, Sizes, TargetId, UNBOUNDED,
+};
 use crate::world::Truth;
 
 /// Each resource that the replicas take and the target limits: what is left of it, and what one replica takes.
@@ -23,10 +27,48 @@ pub fn beside(capacity: &Capacity, load: &Load, requests: &ResourceRequests) -> 
     counts.fold(UNBOUNDED, Replicas::min)
 }
 
+/// What each of the demand's replicas there takes, now or once it is updated.
+pub fn request_on<'a>(truth: Truth<'a>, demand: DemandId, target: TargetId) -> Cow<'a, ResourceRequests> {
+    let (newest, catalog) = (truth.hub.request_on(demand, target), truth.hub.catalog());
+    match (!catalog.sizes.is_empty()).then(|| truth.members.copy(demand, target)).flatten() {
+        Some(copy) => {
+            Cow::Owned(newest.most(&catalog.request_on(demand, target, Sizes(copy.size, copy.revision.size))))
+        }
+        None => newest,
+    }
+}
+
 /// How many more of the demand's replicas really fit on the member.
+pub fn truly_on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) -> Replicas {
+    let (member, catalog) = (truth.members.get(target), truth.hub.catalog());
+    if member.condition.degraded {
+        return 0;
+    }
+    if catalog.sizes.is_empty() {
+        return beside(&member.condition.capacity, &member.used, &truth.hub.request_on(demand, target));
+    }
+    let (own, size) = truth.members.copy(demand, target).map(|it| (it.counts.admitted(), it.size)).unwrap_or_default();
+    let mut others = member.used.clone();
+    others.add(&catalog.request_on(demand, target, size.into()), -own);
+    (beside(&member.condition.capacity, &others, &request_on(truth, demand, target)) - own).max(0)
+}
+
+/// How many of them fit there in all, by what the member reports and what other demands are promised.
+pub fn promised_on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) -> Replicas {
+    let mut others = truth.hub.assigned(target).clone();
+    for binding in truth.hub.bindings_on(demand, target) {
+        others.add(&truth.hub.catalog().request(demand, binding.sizes()), -binding.room_held());
+    }
+    beside(&truth.members.get(target).condition.reported_capacity(), &others, &request_on(truth, demand, target))
+}
+
+/// As [`truly_on_member`], less the room that a misreport hides or that an update is going to take.
 pub fn on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) -> Replicas {
-    let member = truth.members.get(target);
-    beside(&member.condition.capacity, &member.used, truth.hub.request_on(demand, target))
+    let (member, room) = (truth.members.get(target), truly_on_member(truth, demand, target));
+    if member.condition.misreport.is_none() && !member.has_updates() {
+        return room;
+    }
+    room.min(promised_on_member(truth, demand, target) - truth.members.counts(demand, target).admitted()).max(0)
 }
 
 /// A resource that the replicas take, and of which `load` takes more than there is.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::eligibility::{self, Alternative};
 use crate::fleet::{Binding, Demand, Mode, Replicas, Target, TargetId, Tenancy, UNBOUNDED};
 use crate::trace::Counts;
-use crate::world::Truth;
+use crate::world::{MemberCopy, Truth};
 
 /// Whether it wants a copy on every cluster that qualifies.
 pub fn is_everywhere(demand: &Demand) -> bool {
@@ -59,8 +59,12 @@ pub fn assigned(binding: &Binding, demand: &Demand) -> Replicas {
 
 /// The demand's replicas on the target. Those of an earlier demand of that name do not count.
 pub fn replicas_on(truth: Truth<'_>, demand: &Demand, target: TargetId) -> Counts {
-    let copy = truth.members.copy(demand.id, target).filter(|copy| copy.owner == demand.incarnation);
-    copy.map(|copy| copy.as_assigned()).unwrap_or_default()
+    copy_on(truth, demand, target).map(MemberCopy::as_assigned).unwrap_or_default()
+}
+
+/// Its copy on the target.
+pub fn copy_on<'a>(truth: Truth<'a>, demand: &Demand, target: TargetId) -> Option<&'a MemberCopy> {
+    truth.members.copy(demand.id, target).filter(|copy| copy.owner == demand.incarnation)
 }
 
 /// Its copies on targets that the hub has a record of.

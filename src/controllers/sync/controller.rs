@@ -29,6 +29,8 @@ pub struct SyncController {
     /// Deliveries that the member's reports do not show yet.
     unreported: FxHashMap<BindingId, Delivery>,
     unbound_copies: BTreeSet<(DemandId, TargetId, BindingId)>,
+    /// The bindings whose copies a member has refused to delete.
+    undeletable: BTreeSet<BindingId>,
     retries: CopyRetries,
     /// When every workload is synced next, or was last.
     resync_at: Time,
@@ -53,7 +55,8 @@ fn key_of(binding: &Binding) -> CallKey {
 }
 
 fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
-    binding.status.observed == binding.generation && binding.status.applied == replicas
+    let status = binding.status;
+    (status.observed, status.applied, status.revision) == (binding.generation, replicas, binding.revision.number)
 }
 
 impl SyncController {
@@ -64,6 +67,7 @@ impl SyncController {
             open_calls: FxHashMap::default(),
             unreported: FxHashMap::default(),
             unbound_copies: BTreeSet::new(),
+            undeletable: BTreeSet::new(),
             retries: CopyRetries::new(queue),
             resync_at: Time::LONG_AGO,
         }
@@ -122,11 +126,17 @@ impl SyncController {
         let demand = view.demand(binding.demand);
         let is_done = match binding.is_deleting() {
             true => !binding.finalizers.has(Finalizer::Sync),
-            false => demand.is_none_or(|demand| binding.status.applied == binding.share(demand) && binding.was_bound()),
+            false => demand.is_none_or(|demand| {
+                (binding.status.applied, binding.status.revision) == (binding.share(demand), binding.revision.number)
+                    && binding.was_bound()
+            }),
         };
         let rules = self.rules_of(view, binding.demand);
         let follows_rollout = rules.follows_rollout() && binding.is_live();
+        let is_outdated = binding.is_live() && demand.is_some_and(|it| binding.revision.number < it.revision.number);
+        let is_done = is_done && !(is_outdated && rules.updates_at_once());
         match view.target(binding.target) {
+            _ if is_done && is_outdated => Some(SyncBlocker::Rollout),
             _ if is_done
                 && follows_rollout
                 && demand.is_some_and(|it| binding.rolled_out != Some(binding.assigned(it))) =>
@@ -157,9 +167,12 @@ impl SyncController {
             let state = if binding.is_live() { BindingState::Bound } else { binding.state };
             return Some(Binding { state, finalizers: binding.finalizers.with(Finalizer::Sync), ..*binding });
         }
+        if binding.is_live() && binding.revision.number < demand.revision.number && rules.updates_at_once() {
+            return Some(Binding { revision: demand.revision, ..*binding });
+        }
         let replicas = binding.share(demand);
         if !is_confirmed(binding, replicas)
-            && !self.is_delivered(binding, Delivery::Applied(binding.generation, replicas))
+            && !self.is_delivered(binding, Delivery::Applied(binding.generation, replicas, binding.revision.number))
         {
             self.send(view, Call::Apply { binding: *binding, replicas, policy: Arc::clone(&demand.policy) }, now, job);
         }
@@ -173,7 +186,7 @@ impl SyncController {
         let Binding { demand, target, id, .. } = *binding;
         let rules = self.rules_of(view, demand);
         let inherited = rules.inherits_copies()
-            && !binding.is_evicted()
+            && (!binding.is_evicted() || self.undeletable.contains(&id))
             && view.bindings_on(demand, target).iter().any(Binding::is_live);
         let Some(record) = view.target(target).filter(|_| !inherited && !self.is_delivered(binding, Delivery::Removed))
         else {
@@ -263,9 +276,12 @@ impl SyncController {
 
     /// Returns whether the change leaves something to do.
     fn on_binding_change(&mut self, view: &Records, old: Option<&Binding>, new: &Binding, gone: bool) -> bool {
-        let shown = Delivery::Applied(new.status.observed, new.status.applied);
+        let shown = Delivery::Applied(new.status.observed, new.status.applied, new.status.revision);
         if gone || self.is_delivered(new, shown) {
             self.unreported.remove(&new.id);
+        }
+        if gone {
+            self.undeletable.remove(&new.id);
         }
         let is_unconfirmed = || view.demand(new.demand).is_some_and(|demand| !is_confirmed(new, new.share(demand)));
         let makes_way = |old: &Binding| old.finalizers.has(Finalizer::Sync) && !new.finalizers.has(Finalizer::Sync);
@@ -321,6 +337,7 @@ impl Controller for SyncController {
             return;
         };
         let has_successor = self.open_calls.remove(&call.key()).is_some_and(|open| open.has_successor);
+        self.undeletable.extend((result == Err(Failure::DeleteRefused)).then_some(binding));
         if result.is_ok() {
             if !has_successor {
                 self.retries.forget(call.key());

@@ -1,17 +1,19 @@
 //! What a call does, or did, for one binding.
 
-use crate::fleet::{BindingId, Generation, Replicas};
+use crate::fleet::{BindingId, Generation, Replicas, RevisionNumber};
 use crate::runtime::Call;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delivery {
-    Applied(Generation, Replicas),
+    Applied(Generation, Replicas, RevisionNumber),
     Removed,
 }
 
 pub fn delivery(call: &Call) -> Option<(BindingId, Delivery)> {
     match call {
-        Call::Apply { binding, replicas, .. } => Some((binding.id, Delivery::Applied(binding.generation, *replicas))),
+        Call::Apply { binding, replicas, .. } => {
+            Some((binding.id, Delivery::Applied(binding.generation, *replicas, binding.revision.number)))
+        }
         Call::Remove { binding, .. } => Some((*binding, Delivery::Removed)),
         Call::RemoveAll(_) | Call::Unjoin(_) => None,
     }

@@ -63,6 +63,11 @@ pub trait SyncRules {
         false
     }
 
+    /// Whether a release goes to every copy at once. If not, a rollout controller gives it to each binding.
+    fn updates_at_once(&self) -> bool {
+        false
+    }
+
     /// A new status for the binding, if sync can tell it without calling the member.
     fn known_status(&self, _target: Option<&Target>, _binding: &Binding) -> Option<BindingStatus> {
         None

@@ -13,6 +13,8 @@ use crate::scheduler::{Edit, Recheck};
 pub enum TargetState {
     /// May keep its replicas and get more.
     Open,
+    /// Its replicas have lately failed to start. It gets more only as a last resort.
+    Stalled,
     /// Keeps its replicas, but gets no more.
     Closed,
     /// As `Closed`, but the first to give replicas up.
@@ -41,12 +43,17 @@ pub struct Candidate {
     pub leaves_at: Option<Time>,
     /// Whether it keeps going down, and has been down for long enough in all to be failed over.
     pub is_flapping: bool,
+    /// Whether some of its replicas have stalled for as long as a failover takes.
+    pub has_stalled: bool,
     /// Assigned replicas that run or may be about to. The others are known not to, and can go at once.
     pub placed: Replicas,
-    /// Beside `placed`, those on an unready target that may have started since its last report.
+    /// Beside `placed`, those on an unready target that may have started since its last report, and those that
+    /// have stalled for too long.
     pub unconfirmed: Replicas,
     /// Those of `placed` that are reported running.
     pub running: Replicas,
+    /// Whether it ran in full until an update stopped some of it.
+    pub is_updating: bool,
     /// Those of `placed` that need no replacement.
     pub keep: Replicas,
     /// The most that it may have after this decision.
@@ -68,8 +75,7 @@ impl Candidate {
     /// A target that admits the demand and holds none of it.
     pub fn unused(view: &Records, demand: &Demand, target: &Target) -> Self {
         let own: Replicas = view.bindings_on(demand.id, target.id).iter().map(Binding::room_held).sum();
-        let spare = target.report.capacity.room(view.assigned(target.id), view.request(demand.id));
-        let room = (spare + own).clamp(0, UNBOUNDED);
+        let room = view.room_for(demand.id, target).clamp(0, UNBOUNDED);
         let allowed = match demand.policy.mode {
             Mode::Divide => demand.policy.max_assigned(target.id).min(demand.replicas),
             Mode::Duplicate => demand.replicas,
@@ -93,7 +99,11 @@ impl Candidate {
         let Some(target) = view.target(binding.target) else { return gone };
         let unused = Self::unused(view, demand, target);
         let (state, leaves_at) = state(filter, demand, target, now);
-        let placed = demand.counted_replicas(placed_replicas(filter, view, demand, binding, target));
+        let expected = demand.counted_replicas(placed_replicas(filter, view, demand, binding, target));
+        let gives_up_at = stalled_since(binding, target).map(|since| since + filter.failover);
+        let admitted = binding.status.applied - binding.status.pending;
+        let has_stalled = gives_up_at.is_some_and(|at| at <= now);
+        let placed = if has_stalled && !demand.goes_everywhere() { expected.min(admitted) } else { expected };
         let keep = match (state, demand.policy.mode) {
             (TargetState::Leaving, _) => 0,
             (_, Mode::Divide) => placed.min(demand.policy.max_kept(target.id)),
@@ -103,15 +113,17 @@ impl Candidate {
         Self {
             binding: gone.binding,
             state,
-            leaves_at,
+            leaves_at: leaves_at.into_iter().chain(gives_up_at.filter(|at| now < *at)).min(),
             is_flapping: !demand.goes_everywhere() && filter.history.is_flapping(target, now),
+            has_stalled,
             placed,
             unconfirmed: if matches!(target.health, Health::Unready { .. }) {
                 demand.counted_replicas(binding.share(demand)) - placed
             } else {
-                0
+                expected - placed
             },
             running: placed.min(binding.status.running),
+            is_updating: !binding.shows_its_revision() && binding.status.running > 0 && binding.status.ran >= placed,
             keep,
             limit: if open { unused.limit.max(keep) } else { keep },
             lacks_room: open && unused.lacks_room,
@@ -150,6 +162,11 @@ pub fn next_failover(candidates: &[Candidate]) -> Recheck {
         .map_or(Recheck::Never, Recheck::At)
 }
 
+/// Since when some of its replicas have been pending, although the target reports room for them.
+fn stalled_since(binding: &Binding, target: &Target) -> Option<Time> {
+    (binding.status.pending > 0 && target.is_ready()).then(|| target.report.stalled_since(binding.demand))?
+}
+
 /// Also returns when that state ends by itself.
 fn state(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> (TargetState, Option<Time>) {
     let until =
@@ -162,7 +179,10 @@ fn state(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> (Targe
             return until(TargetState::Unhealthy, since.unwrap_or(now) + filter.failover);
         }
         (Some(_), _) => TargetState::Leaving,
-        _ if filter.admits(&demand.policy, target) => TargetState::Open,
+        _ if filter.admits(&demand.policy, target) => match target.report.has_stalled && !demand.goes_everywhere() {
+            true => TargetState::Stalled,
+            false => TargetState::Open,
+        },
         (_, Health::Unready { .. }) if demand.goes_everywhere() => TargetState::Closed,
         (_, Health::Unready { since }) => {
             let failover = since + filter.failover;
@@ -185,7 +205,8 @@ fn placed_replicas(filter: &Filter, view: &Records, demand: &Demand, binding: &B
         assigned.min(admitted)
     } else if status.pending > 0 {
         // If the target is not overcommitted, pending replicas are only waiting for another copy to be removed.
-        let spare = target.report.capacity.room(view.assigned(target.id), view.request(demand.id));
+        let each = view.catalog().request(demand.id, binding.sizes());
+        let spare = target.report.capacity.room(view.assigned(target.id), &each);
         assigned.min(admitted.max(assigned + spare))
     } else {
         assigned

@@ -56,12 +56,11 @@ pub fn new_targets(view: &Records, demand: &Demand, candidates: &mut [Candidate]
     fill(view, demand, candidates, |candidate| {
         (usable(candidate) && !(partial(candidate) && demand.goes_everywhere())).then(|| partial(candidate))
     });
-    if demand.goes_everywhere()
-        && chosen(candidates).all(|candidate| !candidate.ready || candidate.state.is_terminating_or_unhealthy())
-    {
+    let is_out = |it: &Candidate| !it.ready || it.has_stalled || it.state.is_terminating_or_unhealthy();
+    if demand.goes_everywhere() && chosen(candidates).all(is_out) {
         // No cluster can take a whole copy, so the roomiest gets what fits.
         let roomiest =
-            candidates.iter_mut().filter(|candidate| usable(candidate)).min_by_key(|candidate| candidate.preference());
+            candidates.iter_mut().filter(|it| usable(it) && !it.has_stalled).min_by_key(|it| it.preference());
         roomiest.into_iter().for_each(|candidate| candidate.chosen = true);
     } else if !demand.goes_everywhere() && total_limit(candidates) < demand.wanted() {
         swap_for_larger(demand, candidates);
@@ -103,7 +102,7 @@ fn swap_for_larger(demand: &Demand, candidates: &mut [Candidate]) {
     let is_over_its_limits =
         candidates.iter().any(|it| it.state != TargetState::Leaving && it.placed > if it.chosen { it.keep } else { 0 });
     let can_swap = |candidate: &Candidate| match candidate.state {
-        TargetState::Open | TargetState::Terminating => true,
+        TargetState::Open | TargetState::Stalled | TargetState::Terminating => true,
         TargetState::Closed => is_over_its_limits,
         TargetState::Unhealthy | TargetState::Leaving => false,
     };

@@ -1,5 +1,7 @@
 //! What the scheduler has seen happen to each target. A restart forgets it.
 
+use std::collections::BTreeSet;
+
 use crate::fleet::{Api, Apis, Duration, Heartbeat, IdMap, Records, Target, TargetId, Time};
 use crate::profile::Timing;
 
@@ -19,12 +21,14 @@ pub struct TargetHistory {
     outages: IdMap<TargetId, Outages>,
     /// What it has reported, and since when. Oldest first.
     apis: IdMap<TargetId, Vec<(Time, Apis)>>,
+    /// Those whose reports have `has_stalled`, so that a scan of the fleet need not fetch each record.
+    stalled: BTreeSet<TargetId>,
 }
 
 impl TargetHistory {
     pub fn new(timing: &Timing) -> Self {
         let (patience, stable_after) = (timing.unready + timing.failover, timing.failover.times(2));
-        Self { patience, stable_after, outages: IdMap::default(), apis: IdMap::default() }
+        Self { patience, stable_after, outages: IdMap::default(), apis: IdMap::default(), stalled: BTreeSet::new() }
     }
 
     /// Returns whether the target has just fallen silent again, which brings its failover nearer.
@@ -32,6 +36,11 @@ impl TargetHistory {
         if self.apis[new.id].last().is_none_or(|(_, apis)| *apis != new.report.apis) {
             self.apis[new.id].push((new.report.apis_since.unwrap_or(Time::LONG_AGO), new.report.apis.clone()));
         }
+        if new.report.has_stalled {
+            self.stalled.insert(new.id)
+        } else {
+            self.stalled.remove(&new.id)
+        };
         let outages = &mut self.outages[new.id];
         match (old.map(|old| old.heartbeat), new.heartbeat) {
             (Some(Heartbeat::Silent { last }), Heartbeat::Beating { since }) if since - last < self.patience => {
@@ -65,6 +74,14 @@ impl TargetHistory {
     /// As [`Self::is_flapping`], but it does not fetch the record of a target that has had no outage.
     pub fn is_flapping_by_id(&self, view: &Records, id: TargetId, now: Time) -> bool {
         self.outages[id].count > 0 && view.target(id).is_some_and(|target| self.is_flapping(target, now))
+    }
+
+    pub fn stalled(&self) -> impl Iterator<Item = TargetId> {
+        self.stalled.iter().copied()
+    }
+
+    pub fn has_stalled(&self, id: TargetId) -> bool {
+        !self.stalled.is_empty() && self.stalled.contains(&id)
     }
 
     pub fn lacks_apis_since(&self, target: TargetId, needed: &[Api]) -> Option<Time> {

@@ -5,6 +5,7 @@ mod choose;
 mod divide;
 mod filter;
 mod history;
+mod last_resort;
 mod notes;
 mod profile;
 mod requests;

@@ -2,7 +2,7 @@
 
 use super::candidate::Candidate;
 use super::filter::Filter;
-use crate::fleet::{Rejection, Target, UNBOUNDED};
+use crate::fleet::{Note, Rejection, Target, UNBOUNDED};
 use crate::scheduler::Cycle;
 use crate::scheduler::parts::filter::candidates;
 
@@ -15,6 +15,11 @@ pub fn take(filter: &Filter, cycle: &mut Cycle<'_>) {
     };
     for target in candidates(cycle, rejection) {
         let room = Candidate::unused(view, demand, target).room;
+        if target.report.has_stalled {
+            cycle
+                .notes
+                .add(target.id, || Note::Remark("comes last, since replicas have stayed pending there".to_owned()));
+        }
         if room < UNBOUNDED {
             cycle.notes.figure(target.id, "room", room);
         }

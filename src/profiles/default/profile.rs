@@ -13,7 +13,7 @@ use crate::runtime::{ControllerConfig, QueueConfig};
 use crate::scheduler::{ByKind, Scheduler};
 
 pub const REGISTRATION: Registration = Registration {
-    controllers: &[ControllerName::LIFECYCLE],
+    controllers: &[ControllerName::LIFECYCLE, ControllerName::ROLLOUT],
     ..Registration::new("default", DemandKind::VARIANTS, |setup, _| Ok(Arc::new(DefaultProfile(setup.settings))))
 };
 

@@ -97,6 +97,7 @@ fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut 
         (claimed(cluster) || cluster.claims.len() < purpose.tenancy.max_tenants())
             && filter.admits(&demand.policy, cluster)
             && !filter.history.is_flapping(cluster, now)
+            && !cluster.report.has_stalled
             && !view.bindings_on(demand.id, cluster.id).iter().any(Binding::is_evicted)
     };
     let best = view.clusters().filter(|cluster| usable(cluster)).min_by_key(|it| (!claimed(it), it.claims.len()));

@@ -42,7 +42,9 @@ fn hold_last_copies(candidates: &mut [Candidate]) -> bool {
 /// An old copy is not needed once every new one runs as much, even if they are all short of room.
 fn release_replaced_copies(demand: &Demand, candidates: &mut [Candidate]) {
     let new = || candidates.iter().filter(|it| it.chosen && it.ready);
-    let least = new().map(|it| it.running).min().filter(|_| Some(new().count() as u32) >= demand.clusters);
+    // What an update has stopped is no reason to keep another copy.
+    let running = |it: &Candidate| if it.is_updating { it.placed } else { it.running };
+    let least = new().map(running).min().filter(|_| Some(new().count() as u32) >= demand.clusters);
     candidates.iter_mut().filter(|it| !it.chosen && Some(it.placed) <= least).for_each(|it| it.placed = 0);
 }
 

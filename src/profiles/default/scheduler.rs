@@ -5,11 +5,11 @@
 
 use smallvec::SmallVec;
 
-use super::candidate::Candidate;
+use super::candidate::{Candidate, TargetState};
 use super::filter::Filter;
 use super::history::TargetHistory;
 use super::waits::{Wait, Waits};
-use super::{candidate, choose, divide, notes, requests, retire, shortlist};
+use super::{candidate, choose, divide, last_resort, notes, requests, retire, shortlist};
 use crate::fleet::{
     Binding, Change, Demand, DemandId, DemandKind, FilterCache, Mode, Outcome, PerTarget, ProfileData, Records,
     Replicas, TargetId, Time,
@@ -65,6 +65,21 @@ enum Flapping {
     Allow,
 }
 
+/// What becomes of replicas that would not fit where they are once they are updated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outgrown {
+    Move,
+    Stay,
+}
+
+/// What one try at a division allows.
+#[derive(Clone, Copy)]
+struct Attempt {
+    evicted: Evicted,
+    flapping: Flapping,
+    outgrown: Outgrown,
+}
+
 impl DefaultScheduler {
     pub fn new(settings: &Settings) -> Self {
         let Settings { safeguards, timing } = *settings;
@@ -79,14 +94,8 @@ impl DefaultScheduler {
     }
 
     /// Fills `self.candidates` with a desired count for each target. Returns whether some target lacked only the room.
-    fn set_desired(
-        &mut self,
-        view: &Records,
-        demand: &Demand,
-        now: Time,
-        evicted: Evicted,
-        flapping: Flapping,
-    ) -> bool {
+    fn set_desired(&mut self, view: &Records, demand: &Demand, now: Time, attempt: Attempt) -> bool {
+        let Attempt { evicted, flapping, outgrown } = attempt;
         let (filter, candidates) = (&self.filter, &mut self.candidates);
         let rebalance = LastDivision::is_outdated(demand);
         candidates.clear();
@@ -95,6 +104,12 @@ impl DefaultScheduler {
         for candidate in candidates.iter_mut().filter(|_| rebalance && demand.policy.mode == Mode::Divide) {
             let most = demand.policy.max_assigned(candidate.target);
             (candidate.keep, candidate.limit) = (candidate.keep.min(most), candidate.limit.min(most));
+        }
+        for (candidate, binding) in candidates.iter_mut().zip(view.placement(demand)) {
+            if outgrown == Outgrown::Move && candidate.state == TargetState::Open && view.is_outgrown(demand, binding) {
+                (candidate.keep, candidate.limit) =
+                    (candidate.keep.min(candidate.room), candidate.limit.min(candidate.room));
+            }
         }
         let avoids_flapping = flapping == Flapping::Avoid;
         self.has_avoided_flapping = avoids_flapping && candidates.iter().any(|it| it.is_flapping);
@@ -110,7 +125,7 @@ impl DefaultScheduler {
             let is_avoided = |id: TargetId| avoids_flapping && filter.history.is_flapping_by_id(view, id, now);
             let unused = admitted.filter(|id| taken.binary_search(id).is_err()).filter(|id| {
                 self.has_avoided_flapping |= is_avoided(*id);
-                !is_avoided(*id)
+                !is_avoided(*id) && (!filter.history.has_stalled(*id) || demand.goes_everywhere())
             });
             shortlist::add_unused(view, demand, unused, candidates);
             if let Evicted::UpTo(most) = evicted {
@@ -141,34 +156,47 @@ impl DefaultScheduler {
 
     fn place(&mut self, view: &Records, demand: &Demand, now: Time) -> Decision {
         let anywhere = Evicted::UpTo(demand.replicas);
-        let (evicted, mut flapping) =
+        let (evicted, flapping) =
             if demand.goes_everywhere() { (anywhere, Flapping::Allow) } else { (Evicted::Avoid, Flapping::Avoid) };
-        let mut lacks_room = self.set_desired(view, demand, now, evicted, flapping);
+        let is_outgrown = !demand.goes_everywhere() && view.placement(demand).any(|it| view.is_outgrown(demand, it));
+        let mut attempt =
+            Attempt { evicted, flapping, outgrown: if is_outgrown { Outgrown::Move } else { Outgrown::Stay } };
+        let mut lacks_room = self.set_desired(view, demand, now, attempt);
+        // Replicas that run are worth more than their update.
+        let stays_outgrown = is_outgrown && self.planned() < demand.wanted();
+        if stays_outgrown {
+            attempt.outgrown = Outgrown::Stay;
+            lacks_room = self.set_desired(view, demand, now, attempt);
+        }
         if self.has_avoided_flapping && self.planned() < demand.wanted() {
-            flapping = Flapping::Allow;
-            lacks_room = self.set_desired(view, demand, now, evicted, flapping);
+            attempt.flapping = Flapping::Allow;
+            lacks_room = self.set_desired(view, demand, now, attempt);
         }
         if view.bindings(demand.id).iter().any(Binding::is_evicted) {
             // Only what fits nowhere else goes back, unless a limit on clusters makes that too little.
             for evicted in [Evicted::UpTo(demand.wanted() - self.planned()), anywhere] {
                 if self.planned() < demand.wanted() {
-                    lacks_room = self.set_desired(view, demand, now, evicted, Flapping::Allow);
+                    lacks_room =
+                        self.set_desired(view, demand, now, Attempt { evicted, flapping: Flapping::Allow, ..attempt });
                 }
             }
         }
-        let planned = self.planned();
+        let mut planned = self.planned();
         let short = planned < demand.wanted();
         let replacing = retire::hold_until_replaced(demand, &mut self.candidates);
         retire::keep_unconfirmed(demand, &mut self.candidates);
-        let open_ended = demand.goes_everywhere() && demand.wanted() > 0;
-        self.waits
-            .set(demand, Wait { target: short || open_ended, room: lacks_room && (short || open_ended), replacing });
+        if short && !demand.goes_everywhere() && self.filter.history.stalled().next().is_some() {
+            planned += last_resort::assign_the_rest(&self.filter, view, demand, &mut self.candidates);
+            lacks_room = true;
+        }
+        let target = short || stays_outgrown || (demand.goes_everywhere() && demand.wanted() > 0);
+        self.waits.set(demand, Wait { target, room: stays_outgrown || (lacks_room && target), replacing });
 
         let remember = demand.kind() == DemandKind::Workload
             && (demand.memo.get::<LastDivision>().is_none() || (LastDivision::is_outdated(demand) && !replacing));
         Decision {
             outcome: match planned {
-                _ if !short => Outcome::Placed,
+                _ if planned >= demand.wanted() => Outcome::Placed,
                 0 => Outcome::NothingFits,
                 _ => Outcome::Partial,
             },

@@ -47,6 +47,22 @@ pub struct Waits {
     for_room: WaitList,
 }
 
+/// The target on which the change may leave less room, or which it may open.
+fn crowded(change: &Change) -> Option<TargetId> {
+    change.target().filter(|_| match change {
+        Change::Binding { old, new, .. } => old.is_none_or(|old| new.frees_room(&old, false)),
+        Change::Target { old: Some(old), new, .. } => {
+            old.report.capacity != new.report.capacity || old.filters_differently(new)
+        }
+        _ => false,
+    })
+}
+
+fn outgrown_on(view: &Records, target: TargetId) -> impl Iterator<Item = DemandId> {
+    let is_outgrown = |it: &&Binding| view.active_demand(it.demand).is_some_and(|demand| view.is_outgrown(demand, it));
+    view.live_bindings_on(target).filter(is_outgrown).map(|it| it.demand)
+}
+
 impl Waits {
     pub fn set(&mut self, demand: &Demand, wait: Wait) {
         let (policy, was) = std::mem::replace(&mut self.by_demand[demand.id], (demand.policy.id, wait));
@@ -62,6 +78,11 @@ impl Waits {
     }
 
     pub fn wake(&self, filter: &Filter, view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
+        if let WakeEvent::Change(change) = event
+            && !view.catalog().sizes.is_empty()
+        {
+            woken.extend(crowded(change).into_iter().flat_map(|target| outgrown_on(view, target)));
+        }
         match event {
             WakeEvent::RoomReturned(target) => woken.extend(self.helped_by_room(filter, view, target)),
             WakeEvent::Change(Change::Demand { old, new, .. }) => {
@@ -77,9 +98,12 @@ impl Waits {
                 if new.is_live() && !gone && old.status != new.status && self.wakes_on_status(filter, view, new) {
                     woken.push(new.demand);
                 }
-                if old.room_held() > if *gone { 0 } else { new.room_held() } {
+                if old.frees_room(new, *gone) {
                     // Only the watcher safeguard wakes a demand for the eviction of its own binding.
-                    let is_woken = |id: &DemandId| *id != new.demand || !new.is_evicted();
+                    // It has decided by the time that the binding goes, but at the size of the replicas that were there.
+                    let was_resized =
+                        *gone && view.demand(new.demand).is_some_and(|it| new.sizes() != it.revision.size.into());
+                    let is_woken = |id: &DemandId| *id != new.demand || !new.is_evicted() || was_resized;
                     woken.extend(self.helped_by_room(filter, view, new.target).filter(is_woken));
                 }
             }
@@ -109,6 +133,12 @@ impl Waits {
         new: &Target,
         woken: &mut Vec<DemandId>,
     ) {
+        if let Some(old) = old.filter(|old| old.report.stalled != new.report.stalled) {
+            woken.extend(old.report.stalled.iter().chain(&new.report.stalled).map(|(id, _)| *id));
+        }
+        if old.is_some_and(|old| old.report.has_stalled) && !new.report.has_stalled {
+            woken.extend(self.for_target.with(|policy| filter.admits(policy, new)));
+        }
         let resized = old.is_some_and(|old| old.report.capacity != new.report.capacity);
         if resized {
             woken.extend(self.helped_by_room(filter, view, new.id));

@@ -28,7 +28,7 @@ impl<'a> Candidate<'a> {
             let previous = binding_on(view, demand, target.id).map(|binding| binding.share(demand));
             let estimate = match demand.replicas {
                 0 => estimate::UNLIMITED,
-                _ => estimate::estimate(view, target, view.scheduler_request(demand.id)),
+                _ => estimate::estimate(view, target, &view.scheduler_request(demand.id)),
             };
             if estimate < estimate::UNLIMITED {
                 cycle.notes.figure(target.id, "estimate", estimate);

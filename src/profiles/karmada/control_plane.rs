@@ -87,8 +87,8 @@ impl Rules {
     /// Graceful eviction keeps the old copy until every cluster of the new result is reported healthy, or until the
     /// timeout. Nothing checks that a report is about the new count, so a cluster that held a copy before passes at once.
     fn purge_delay(self, view: &Records, demand: &Demand) -> Duration {
-        let is_healthy = |BindingStatus { observed, applied, running, .. }: BindingStatus| {
-            observed > Generation::default() && running >= applied
+        let is_healthy = |BindingStatus { observed, applied, running, is_updating, .. }: BindingStatus| {
+            observed > Generation::default() && running >= applied && !is_updating
         };
         let is_replaced = || {
             !view.bindings(demand.id).iter().any(Binding::is_unacknowledged)
@@ -113,6 +113,10 @@ impl SchedulingRules for Rules {
 impl SyncRules for Rules {
     fn on_unready(&self) -> OnUnready {
         OnUnready::Fail
+    }
+
+    fn updates_at_once(&self) -> bool {
+        true
     }
 
     /// An eviction task changes the binding and not its work, so there is nothing to apply.

@@ -14,7 +14,7 @@ fn has_requirements(request: &ResourceRequests) -> bool {
 
 /// Anything else is propagated as a ConfigMap would be.
 pub(super) fn is_workload(view: &Records, demand: &Demand) -> bool {
-    demand.replicas > 0 || has_requirements(view.scheduler_request(demand.id))
+    demand.replicas > 0 || has_requirements(&view.scheduler_request(demand.id))
 }
 
 pub fn estimate(view: &Records, target: &Target, request: &ResourceRequests) -> Replicas {

@@ -12,6 +12,7 @@ pub fn warn_of_workload(
     warnings.ignores_key(policy.min.as_ref());
     warnings.ignores_key(policy.max.as_ref());
     warnings.ignores_key(policy.budget.as_ref());
+    warnings.ignores_key(policy.rollout.as_ref());
     warnings.ignores_key(policy.prefer.as_ref());
     warnings.ignores_in_each(policy.spread.as_ref(), |it| it.max_skew.written());
     warnings.ignores_in_each(policy.spread.as_ref(), |it| it.soft.written());

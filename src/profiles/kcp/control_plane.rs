@@ -46,6 +46,10 @@ impl SchedulingRules for Placements {
 }
 
 impl SyncRules for Placements {
+    fn updates_at_once(&self) -> bool {
+        true
+    }
+
     fn inherits_copies(&self) -> bool {
         false
     }

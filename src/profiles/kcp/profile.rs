@@ -124,6 +124,7 @@ impl Profile for Kcp {
         warnings.ignores_key(policy.max.as_ref());
         warnings.ignores_key(policy.spread.as_ref());
         warnings.ignores_key(policy.budget.as_ref());
+        warnings.ignores_key(policy.rollout.as_ref());
         warnings.ignores_key(policy.prefer.as_ref());
         warnings.ignores_key(policy.tolerations.as_ref());
         warnings.ignores_key(workload.clusters.filter(|count| count.low != Some(1)));

@@ -86,6 +86,10 @@ impl SyncRules for Rules {
         }
     }
 
+    fn updates_at_once(&self) -> bool {
+        true
+    }
+
     fn removes_unbound_copies(&self) -> bool {
         false
     }

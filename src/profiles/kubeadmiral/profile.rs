@@ -97,6 +97,7 @@ impl Profile for KubeAdmiral {
         let policy = workload.policy;
         warnings.ignores_key(policy.spread.as_ref());
         warnings.ignores_key(policy.budget.as_ref());
+        warnings.ignores_key(policy.rollout.as_ref());
         warnings.ignores_in_each(policy.prefer.as_ref(), |it| it.sort_by.as_ref());
         warnings.ignores_in_each(policy.tolerations.as_ref(), |it| it.lasts.as_ref());
         policy.warn_if_duplicated(&[&policy.weights, &policy.min, &policy.max], warnings);

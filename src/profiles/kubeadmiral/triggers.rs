@@ -30,6 +30,7 @@ impl Snapshot {
     pub(super) fn is_outdated_by(&self, present: &Self, options: &Options, implied_taints: &ImpliedTaints) -> bool {
         let (Some(then), Some(now)) = (&self.demand, &present.demand) else { return true };
         if (options.replicas_path && then.replicas != now.replicas)
+            || then.revision.size != now.revision.size
             || (MigrationInfo::of(then), &then.barred, &Options::of(then).limits)
                 != (MigrationInfo::of(now), &now.barred, &options.limits)
         {

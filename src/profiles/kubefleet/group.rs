@@ -29,7 +29,9 @@ pub fn parts<'a>(
 }
 
 fn is_whole(demand: &Demand, binding: &Binding) -> bool {
-    binding.status.applied == binding.share(demand) && binding.status.running >= binding.status.applied
+    binding.status.applied == binding.share(demand)
+        && binding.status.running >= binding.status.applied
+        && binding.shows_its_revision()
 }
 
 /// Whether a fresh status shows everything running there. The member may have fallen silent since.

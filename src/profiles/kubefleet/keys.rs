@@ -1,7 +1,7 @@
 //! The `kubefleet` sub-tables.
 
-use crate::fleet::{Duration, IntOrPercent, Name, Policy, RolloutLimits};
-use crate::keys::{Identifier, Never, Or, Period, choice, keys};
+use crate::fleet::{Duration, Name, Policy};
+use crate::keys::{Flatten, Identifier, Never, Or, Period, RolloutKeys, choice, keys};
 
 /// Which end of a member's leaving wakes every placement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::IntoStaticStr)]
@@ -25,10 +25,7 @@ keys! {
 
 keys! {
     pub struct WorkloadKeys in "`kubefleet`" {
-        /// Bindings that a rollout may take down
-        max_unavailable: IntOrPercent = RolloutLimits::default().max_unavailable,
-        /// Bindings that a rollout may add
-        max_surge: IntOrPercent = RolloutLimits::default().max_surge,
+        rollout: Flatten<RolloutKeys>,
         /// Workloads with the same name here are placed, updated and evicted as one
         placement: Option<Identifier>,
         /// Its placement is a namespaced one, which can be neither evicted nor drained

@@ -10,7 +10,7 @@ use super::snapshot::{PLACEMENT, Snapshot};
 use super::{control_plane, warnings};
 use crate::fleet::{
     Annotation, Binding, ControllerName, Demand, DemandKind, HardSpread, IgnoredOncePlaced, Mode, Policy, PolicyEdit,
-    PolicyId, PolicyRules, ProfileData, RolloutLimits, Target, Time,
+    PolicyId, PolicyRules, ProfileData, Target, Time,
 };
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
 use crate::profile::{ControlPlane, Features, PlacedUnder, Profile, Registration, Settings, Setup, WrittenSettings};
@@ -100,8 +100,7 @@ impl Profile for KubeFleet {
 
     fn resolve_workload(&self, keys: &Written<ProfileData>, _: &mut Resolver, edit: &mut PolicyEdit) -> Result<()> {
         let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
-        let limits = RolloutLimits { max_unavailable: keys.max_unavailable, max_surge: keys.max_surge };
-        edit.set(|policy| &mut policy.rollout, Some(limits));
+        edit.set(|policy| &mut policy.rollout, keys.rollout.is_written().then(|| keys.rollout.limits()));
         let options = Some(Options { placement: keys.placement.clone(), namespaced: keys.namespaced });
         edit.set(
             |policy| &mut policy.profile_data,

@@ -15,10 +15,10 @@ pub struct RolloutController;
 
 impl Controller for RolloutController {
     fn watches(&self, view: &Records, change: &Change) -> bool {
-        let count = |demand: &Demand| Snapshot::of(demand).map(|it| it.replicas);
+        let content = |demand: &Demand| Snapshot::of(demand).map(|it| (it.replicas, it.revision));
         match change {
             Change::Demand { old, new, .. } => {
-                old.as_ref().is_none_or(|old| count(old) != count(new) || old.deleted_at != new.deleted_at)
+                old.as_ref().is_none_or(|old| content(old) != content(new) || old.deleted_at != new.deleted_at)
             }
             Change::Binding { new, .. } => is_progress(change) && view.demand_kind(new.demand) == DemandKind::Workload,
             Change::Target { .. } => false,
@@ -47,11 +47,12 @@ impl Controller for RolloutController {
 }
 
 fn updated(demand: &Demand, binding: &Binding) -> Binding {
-    Binding { state: BindingState::Bound, rolled_out: Some(snapshot::latest_count(demand, binding)), ..*binding }
+    let (rolled_out, revision) = (Some(snapshot::latest_count(demand, binding)), snapshot::latest_revision(demand));
+    Binding { state: BindingState::Bound, rolled_out, revision, ..*binding }
 }
 
 fn is_outdated(demand: &Demand, binding: &Binding) -> bool {
-    binding.state == BindingState::Bound && binding.rolled_out != Some(snapshot::latest_count(demand, binding))
+    binding.state == BindingState::Bound && *binding != updated(demand, binding)
 }
 
 /// Binds and deletes where the leader has. Its rollout makes the updates, on the clusters that it is on.

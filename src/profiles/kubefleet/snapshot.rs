@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::fleet::{
-    Annotation, Binding, Change, ControllerName, Demand, Duration, ProfileData, Records, Replicas, Subject, Time,
+    Annotation, Binding, Change, ControllerName, Demand, Duration, ProfileData, Records, Replicas, Revision, Subject,
+    Time,
 };
 use crate::runtime::{Controller, Job, Op, ReconcileContext, Requeue};
 
@@ -16,6 +17,7 @@ const LEAST_INTERVAL: Duration = Duration::seconds(30);
 #[derive(Clone, Copy, Debug)]
 pub struct Snapshot {
     pub replicas: Replicas,
+    pub revision: Revision,
     created: Time,
     /// When the workload was first seen to differ from it. Undoing the change does not clear this.
     differs_since: Option<Time>,
@@ -23,7 +25,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn take(demand: &Demand, now: Time) -> Self {
-        Self { replicas: demand.replicas, created: now.to_the_second(), differs_since: None }
+        Self { replicas: demand.replicas, revision: demand.revision, created: now.to_the_second(), differs_since: None }
     }
 
     pub fn of(demand: &Demand) -> Option<&Self> {
@@ -41,8 +43,12 @@ pub fn latest_count(demand: &Demand, binding: &Binding) -> Replicas {
     own.or(Snapshot::of(demand).map(|it| it.replicas)).unwrap_or(demand.replicas)
 }
 
+pub fn latest_revision(demand: &Demand) -> Revision {
+    Snapshot::of(demand).map_or(demand.revision, |it| it.revision)
+}
+
 fn outdated(demand: &Demand) -> Option<&Snapshot> {
-    Snapshot::of(demand).filter(|it| it.replicas != demand.replicas)
+    Snapshot::of(demand).filter(|it| (it.replicas, it.revision) != (demand.replicas, demand.revision))
 }
 
 #[derive(Clone)]

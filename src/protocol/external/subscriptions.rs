@@ -74,7 +74,7 @@ impl WakeSubscriptions {
                     new.is_live() && old.status != new.status && waiting(WakeOn::Status).contains(&new.demand);
                 woken.extend(reported.then_some(new.demand));
                 // Only the watcher safeguard wakes a demand for the deletion of its own binding.
-                if old.room_held() > if *gone { 0 } else { new.room_held() } {
+                if old.frees_room(new, *gone) {
                     woken.extend(waiting(WakeOn::Room).iter().filter(|id| **id != new.demand));
                 }
             }

@@ -165,6 +165,12 @@ struct Binding {
     /// By the member's last report.
     running: Replicas,
     pending: Replicas,
+    /// The one that its copy is to run. Absent while that is the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    revision: Option<u64>,
+    /// True until its member has reported that no replica is of another revision, and otherwise absent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    updating: bool,
     /// Only in protocol 2.
     #[serde(skip_serializing_if = "Option::is_none")]
     phase: Option<Phase>,
@@ -189,6 +195,8 @@ impl Binding {
             replicas: binding.replicas.unwrap_or(binding.share(demand)).max(0),
             running: binding.status.running,
             pending: binding.status.pending,
+            revision: binding.revision.number.released(),
+            updating: binding.status.applied > 0 && !binding.shows_its_revision(),
             phase: is_protocol_2.then_some(phase),
         }
     }
@@ -254,8 +262,11 @@ pub struct Demand {
     mode: Division,
     /// How many targets to choose; when dividing, at most that many. Null: all that qualify.
     clusters: Option<u32>,
-    /// Of one replica.
+    /// Of one replica of the newest revision.
     resources: Amounts,
+    /// The newest, which each release raises. Absent while that is the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    revision: Option<u64>,
     apis: Vec<Name>,
     /// Null: any.
     only: Option<Vec<Name>>,
@@ -322,7 +333,8 @@ impl Demand {
             replicas: demand.replicas,
             mode: if policy.mode == fleet::Mode::Divide { Division::Divide } else { Division::Duplicate },
             clusters: demand.clusters,
-            resources: Amounts::of_request(view.catalog(), view.scheduler_request(demand.id)),
+            resources: Amounts::of_request(view.catalog(), &view.scheduler_request(demand.id)),
+            revision: demand.revision.number.released(),
             apis: policy.apis.clone(),
             only: policy.only.as_deref().map(|ids| target_names(view, ids)),
             selector: requirements(&policy.selector),

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::style::{DEEP_BLUE, INK, Legend, ORANGE, PALETTE, PINK, SKY, VERMILION, WIDTH, font, mesh, svg};
+use super::style::{
+    DEEP_BLUE, INK, LEMON, Legend, ORANGE, PALETTE, PINK, SKY, TEAL, VERMILION, WIDTH, font, mesh, svg,
+};
 use crate::fleet::{Duration, Time};
 use crate::report::truncated;
 use crate::results::{LaneState, ReplicaHistory, RunDetails, RunResult};
@@ -107,6 +109,9 @@ fn colour(state: LaneState) -> RGBColor {
         LaneState::Draining => DEEP_BLUE,
         LaneState::Terminating => PINK,
         LaneState::Partitioned => ORANGE,
+        LaneState::RefusingDeletes => TEAL,
+        LaneState::Misreporting => LEMON,
+        LaneState::Degraded => VERMILION,
         LaneState::Crashed => INK,
         LaneState::Absent => WHITE,
     }

@@ -67,6 +67,7 @@ pub fn rename(draft: &mut Draft, namespace: Namespace, rename: Rename<'_>) {
     for owner in ["workspace", "request"] {
         draft.list_mut(owner).iter_mut().filter(|it| is_empty(it, "placed")).for_each(|it| drop(it.remove("placed")));
     }
+    draft.list_mut("event").iter_mut().filter(|it| is_empty(it, "fails_on")).for_each(|it| drop(it.remove("fails_on")));
     let has_subject = |event: &&Node| !namespace.lists().iter().chain(&["cluster_of"]).any(|key| is_empty(event, key));
     draft.set_list("event", draft.list("event").iter().filter(has_subject).cloned().collect());
 }

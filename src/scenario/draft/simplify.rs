@@ -49,6 +49,9 @@ fn simpler_values(key: &str, node: &Node) -> Vec<Value> {
         Value::Text(text) if ["at", "for", "duration", "every", "delay"].contains(&key) => {
             text.parse().into_iter().flat_map(rounder).map(|time| Value::Text(time.to_string())).collect()
         }
+        Value::Text(text) if key == "replicas" && text.ends_with('%') && text != "200%" => {
+            vec![Value::Text("200%".to_owned())]
+        }
         Value::Integer(number) => {
             let magnitude = 10_i64.pow(number.max(&1).ilog10());
             let smaller =

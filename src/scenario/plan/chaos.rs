@@ -2,8 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Action, ControlPlaneFault, DemandAction, PlannedEvent, TargetAction, TargetChange};
-use crate::fleet::{Amount, Delay, Duration, Name, PerTarget, Policy, Quantity, ResourceId, TargetId, Time};
+use super::{Action, ControlPlaneFault, DemandAction, Misreport, PlannedEvent, TargetAction, TargetChange};
+use crate::fleet::{
+    Amount, Delay, Duration, IntOrPercent, Name, PerTarget, Policy, Quantity, ResourceId, TargetId, Time,
+};
 
 #[derive(Clone, Debug)]
 pub struct Chaos {
@@ -32,6 +34,7 @@ pub struct RangedKey {
 #[derive(Clone, Debug)]
 pub enum RangeTarget {
     Replicas,
+    ReplicasInPercent,
     Clusters,
     /// In millionths.
     Rate,
@@ -47,7 +50,12 @@ pub enum RangeTarget {
 impl RangeTarget {
     pub fn set(&self, action: &mut Action, value: i64) {
         match (self, action) {
-            (Self::Replicas, Action::Demands(_, DemandAction::Edit { replicas, .. })) => *replicas = Some(value),
+            (Self::Replicas, Action::Demands(_, DemandAction::Edit { replicas, .. })) => {
+                *replicas = Some(IntOrPercent::Count(value))
+            }
+            (Self::ReplicasInPercent, Action::Demands(_, DemandAction::Edit { replicas, .. })) => {
+                *replicas = Some(IntOrPercent::Percent(value * 100))
+            }
             (Self::Clusters, Action::Demands(_, DemandAction::Edit { clusters: Some(clusters), .. })) => {
                 *clusters = u32::try_from(value).ok();
             }
@@ -56,7 +64,12 @@ impl RangeTarget {
             }
             (
                 Self::Capacity { resource, unit, scale },
-                Action::Targets(_, TargetAction::Change(TargetChange::Resize(amounts))),
+                Action::Targets(
+                    _,
+                    TargetAction::Change(
+                        TargetChange::Resize(amounts) | TargetChange::Misreport(Misreport { capacity: amounts, .. }),
+                    ),
+                ),
             ) => {
                 let amount = Amount::from_millis(unit.as_millis().saturating_mul(value));
                 amounts.set(*resource, scale.map_or(amount, |scale| amount.scaled(scale)));
@@ -76,6 +89,7 @@ impl RangeTarget {
     pub fn text(&self, value: i64) -> String {
         match self {
             Self::Rate => format!("{:?}", value as f64 / 1e6),
+            Self::ReplicasInPercent => format!("\"{value}%\""),
             Self::Capacity { unit, .. } if *unit != Amount::ONE => format!("\"{value}m\""),
             _ => value.to_string(),
         }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Pin, TargetSelection};
 use crate::fleet::{
-    Apis, ControllerName, Delay, DemandId, Duration, IntOrPercent, Labels, Name, PolicyEdit, RecordKind, Replicas,
-    ResourceRequests, Taint, Time, Toleration, Verb,
+    Apis, ControllerName, Delay, DemandId, Duration, IntOrPercent, Labels, Name, PolicyEdit, RecordKind,
+    ResourceRequests, SizeId, Taint, TargetId, Time, Toleration, Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -65,6 +65,23 @@ impl Outage {
     }
 }
 
+/// What a member reports in place of the truth.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Misreport {
+    pub apis: Option<Apis>,
+    pub capacity: ResourceRequests,
+    pub ready: Option<bool>,
+}
+
+impl Misreport {
+    /// What this one leaves out stays as the earlier one has it.
+    pub fn over(&self, earlier: Option<&Self>) -> Self {
+        let Self { apis, capacity, ready } = earlier.cloned().unwrap_or_default();
+        let capacity = capacity.iter().chain(self.capacity.iter()).collect();
+        Self { apis: self.apis.clone().or(apis), capacity, ready: self.ready.or(ready) }
+    }
+}
+
 /// A change to a target that can be taken back.
 #[derive(Clone, Debug)]
 pub enum TargetChange {
@@ -84,6 +101,10 @@ pub enum TargetChange {
     },
     Resize(ResourceRequests),
     SetApis(Apis),
+    Degrade,
+    Misreport(Misreport),
+    /// Of these demands' copies, sorted. Absent: of all.
+    RefuseDeletes(Option<Arc<[DemandId]>>),
     /// It is to live on once its record is gone.
     Leave,
 }
@@ -91,9 +112,16 @@ pub enum TargetChange {
 #[derive(Clone, Debug)]
 pub enum DemandAction {
     Edit {
-        replicas: Option<Replicas>,
+        /// A percentage is of what it wants then.
+        replicas: Option<IntOrPercent>,
         clusters: Option<Option<u32>>,
         policy: Option<PolicyEdit>,
+    },
+    Release {
+        /// Absent: as the last revision.
+        size: Option<SizeId>,
+        /// Sorted.
+        fails_on: Option<Arc<[TargetId]>>,
     },
     /// Without targets, a random binding.
     Evict(Option<TargetSelection>),

@@ -73,6 +73,8 @@ pub enum Running {
 pub struct StateBounds {
     /// The name as written, the demands that it stands for, and the bound on their sum.
     pub running: Vec<(Name, Vec<DemandId>, Running)>,
+    /// The same for the copies that wholly run the newest revision.
+    pub updated: Vec<(Name, Vec<DemandId>, Bound)>,
     pub bindings: Option<Bound>,
 }
 

@@ -9,9 +9,9 @@ mod selection;
 
 pub use chaos::{Chaos, RangeTarget, RangedKey};
 pub use event::{
-    Action, Batch, ControlPlaneFault, DemandAction, Outage, PlannedEvent, TargetAction, TargetChange, Waves,
+    Action, Batch, ControlPlaneFault, DemandAction, Misreport, Outage, PlannedEvent, TargetAction, TargetChange, Waves,
 };
 pub use expectations::{AlreadySo, Assertion, Bound, Expectations, FindingBound, Floor, Running, StateBounds};
 pub use pin::Pin;
-pub use planned::{Plan, PlannedDemand, PlannedTarget};
+pub use planned::{Plan, PlannedDemand, PlannedTarget, ReleaseUnderWay};
 pub use selection::TargetSelection;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Action, Assertion, Chaos, Expectations, Pin, PlannedEvent};
-use crate::fleet::{Catalog, Demand, Duration, Name, PerTarget, PolicyId, Target, Time, Tolerance};
+use crate::fleet::{Catalog, Demand, Duration, Name, PerTarget, PolicyId, Target, TargetId, Time, Tolerance};
 use crate::keys::Diagnostic;
 use crate::profile::{ControlPlane, PlacedUnder, Profile, Timing};
 use crate::scenario::typed::settings::Deadlines;
@@ -23,6 +23,16 @@ pub struct PlannedDemand {
     pub placed: PerTarget,
     /// Absent: the profile goes by whether `placed` adds up.
     pub placed_under: Option<PlacedUnder>,
+    pub release: Option<Arc<ReleaseUnderWay>>,
+}
+
+/// A release that has begun before time 0.
+#[derive(Clone, Debug)]
+pub struct ReleaseUnderWay {
+    /// Where it has yet to arrive.
+    pub outdated: Vec<TargetId>,
+    /// Sorted.
+    pub fails_on: Option<Arc<[TargetId]>>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +49,7 @@ pub struct Plan {
     pub control_plane: Arc<ControlPlane>,
     pub timing: Timing,
     pub deadlines: Deadlines,
+    pub has_releases: bool,
     pub catalog: Arc<Catalog>,
     /// In name order, which is id order.
     pub targets: Vec<PlannedTarget>,

@@ -4,9 +4,12 @@ use super::context::Context;
 use super::{demands, selection};
 use crate::fleet::{ControllerName, DemandId, DemandKind, Deviation, Hold, Name, RecordKind, Time, Verb};
 use crate::keys::{Diagnostic, PolicyKeys, Result, Span, WithSourceText, Written, WrittenWorkload};
-use crate::scenario::plan::{Action, ControlPlaneFault, DemandAction, Outage, Pin, TargetAction, TargetChange};
+use crate::scenario::plan::{
+    Action, ControlPlaneFault, DemandAction, Misreport, Outage, Pin, TargetAction, TargetChange,
+};
 use crate::scenario::typed::actions::{
-    ActionKeys, AnyDemandKeys, ControllerKey, HoldKeys, LabelKeys, Lasts, ScaleKeys, StepKeys, TargetKeys,
+    ActionKeys, AnyDemandKeys, ControllerKey, HoldKeys, LabelKeys, Lasts, MisreportKeys, RefuseDeletesKeys,
+    ReleaseKeys, ScaleKeys, StepKeys, TargetKeys,
 };
 use crate::scenario::typed::events::Timed;
 
@@ -60,6 +63,13 @@ impl ActionPlanner<'_> {
             ActionKeys::SetApis(it) => {
                 (self.change(&it.fault.targets, TargetChange::SetApis(it.apis.clone()))?, it.fault.lasts)
             }
+            ActionKeys::Degrade(it) => (self.change(&it.targets, TargetChange::Degrade)?, it.lasts),
+            ActionKeys::Misreport(it) => {
+                let misreport = self.misreport(it)?;
+                (self.change(&it.fault.targets, TargetChange::Misreport(misreport))?, it.fault.lasts)
+            }
+            ActionKeys::RefuseDeletes(it) => (self.change(&it.fault.targets, self.refusal(it)?)?, it.fault.lasts),
+            ActionKeys::Release(it) => for_good(self.release(it)?),
             ActionKeys::Upgrade(it) => (self.on_targets(&it.targets, TargetAction::Upgrade)?, it.lasts),
             ActionKeys::Terminate(it) => (self.on_targets(&it.targets, TargetAction::Terminate)?, it.lasts),
             ActionKeys::Leave(it) => (self.on_targets(&it.targets, TargetAction::Leave)?, it.lasts),
@@ -156,6 +166,33 @@ impl ActionPlanner<'_> {
         Ok(TargetChange::Label { set: labels.clone().unwrap_or_default(), remove: remove.clone().unwrap_or_default() })
     }
 
+    fn misreport(&mut self, MisreportKeys { apis, capacity, ready, .. }: &MisreportKeys) -> Result<Misreport> {
+        let amounts = capacity.as_deref().map_or(&[][..], |it| it);
+        if apis.is_none() && amounts.is_empty() && ready.is_none() {
+            return Err(self.needs("`apis`, `capacity` or `ready`"));
+        }
+        let capacity = self.context.resolver.resources.capacity(amounts, |limit| limit.low)?;
+        Ok(Misreport { apis: apis.clone(), capacity, ready: *ready })
+    }
+
+    fn refusal(&self, keys: &RefuseDeletesKeys) -> Result<TargetChange> {
+        let Some(names) = &keys.workload else { return Ok(TargetChange::RefuseDeletes(None)) };
+        let mut ids = self.demands(&[(DemandKind::Workload, names)])?;
+        ids.sort_unstable();
+        match ids.is_empty() {
+            true => Err(names.error("this list names nothing")),
+            false => Ok(TargetChange::RefuseDeletes(Some(ids.into()))),
+        }
+    }
+
+    fn release(&mut self, keys: &ReleaseKeys) -> Result<Action> {
+        let Context { resolver, sizes, .. } = &mut *self.context;
+        let size = keys.resources.as_ref().map(|it| resolver.resources.request(it)).transpose()?;
+        let fails_on = keys.fails_on.as_ref().map(|it| resolver.clusters(it)).transpose()?.map(Into::into);
+        let action = DemandAction::Release { size: size.map(|amounts| sizes.add(amounts)), fails_on };
+        self.on_demands(&[(DemandKind::Workload, &keys.workloads.workload)], action)
+    }
+
     /// A `scale` has no `policy`.
     fn edit(&mut self, keys: &ScaleKeys, policy: Option<&WithSourceText<PolicyKeys>>) -> Result<Action> {
         let changes_policy = policy.is_some_and(|policy| !policy.text.is_empty());
@@ -169,7 +206,7 @@ impl ActionPlanner<'_> {
         }
         let unchanged = PolicyKeys::default();
         let written =
-            WrittenWorkload { is_event: true, replicas, clusters, policy: policy.map_or(&unchanged, |it| it) };
+            WrittenWorkload { is_event: true, replicas: None, clusters, policy: policy.map_or(&unchanged, |it| it) };
         let policy = Some(demands::policy_edit(&written, self.context)?).filter(|_| changes_policy);
         let clusters = clusters.filter(|_| !self.context.profiles.registration.uses_one_target(DemandKind::Workload));
         let action =

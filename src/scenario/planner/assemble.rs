@@ -7,7 +7,7 @@ use super::context::Context;
 use super::profiles::{self, Profiles};
 use super::timeline::{TIME_TO_SETTLE, Timeline};
 use super::{chaos, demands, events, expect, groups, selection, targets};
-use crate::fleet::{Catalog, Name, Time, Tolerance};
+use crate::fleet::{Catalog, Duration, Name, ReleasedSizes, Time, Tolerance, Verb};
 use crate::keys::{Diagnostic, Directory, Resolver, Resources, Result, Warnings, Written};
 use crate::profile::{OnDemandNames, Registry, Settings, Timing, TimingKeys, WrittenSettings};
 use crate::scenario::plan::Plan;
@@ -46,8 +46,16 @@ pub fn plan(
     if demand_groups.iter().all(|group| registration.kinds.contains(&group.kind)) {
         profiles.chosen.warn_of_settings(written, &mut resolver.warnings);
     }
+    let mut control_plane = profiles.chosen.control_plane();
+    let verbs = keys.event.iter().map(|it| &it.common).chain(keys.chaos.iter().map(|it| &it.event.common));
+    let has_releases = verbs.map(|it| *it.action).any(|verb| verb == Verb::Release)
+        || keys.workload.iter().any(|it| it.release.is_some());
+    if has_releases {
+        control_plane.prepare_for_releases();
+    }
     let mut context = Context {
-        control_plane: profiles.chosen.control_plane(),
+        control_plane,
+        sizes: ReleasedSizes::default(),
         profiles,
         resolver,
         demands: demand_directory,
@@ -79,8 +87,10 @@ pub fn plan(
     script.sort_by_key(|event| event.at);
     let expect = expect::plan(&keys.expect, &keys.already_so, &context)?;
 
-    let Context { profiles, control_plane, resolver, timeline, .. } = context;
-    catalog.resources = resolver.resources.into_names();
+    let Context { profiles, control_plane, resolver, mut timeline, sizes, .. } = context;
+    (catalog.resources, catalog.sizes) = (resolver.resources.into_names(), sizes);
+    let rollout = if has_releases { keys.checks.rollout } else { Duration::ZERO };
+    timeline.settle_for(rollout);
     let (deadlines, end) = (keys.checks, timeline.end());
     require_few_resyncs(&keys.timing, end, demands.len())?;
     Ok(Plan {
@@ -89,12 +99,13 @@ pub fn plan(
         variant,
         seed: keys.seed,
         end,
-        end_after_waves: keys.duration.is_none().then_some(TIME_TO_SETTLE.max(deadlines.drain)),
+        end_after_waves: keys.duration.is_none().then_some(TIME_TO_SETTLE.max(deadlines.drain).max(rollout)),
         profile: profiles.chosen,
         profile_name: registration.name,
         control_plane: Arc::new(control_plane),
         timing,
         deadlines,
+        has_releases,
         catalog: Arc::new(catalog),
         targets,
         demands,

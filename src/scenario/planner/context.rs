@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::profiles::Profiles;
 use super::timeline::Timeline;
-use crate::fleet::{ControllerName, DemandId, DemandKind, Name, Purpose, TargetId};
+use crate::fleet::{ControllerName, DemandId, DemandKind, Name, Purpose, ReleasedSizes, TargetId};
 use crate::keys::{Diagnostic, Directory, Group, Resolver, Result, Span, Written};
 use crate::profile::{ControlPlane, OnDemandNames};
 
@@ -19,6 +19,7 @@ pub struct Context {
     /// The targets that are not there at time 0.
     pub late_joiners: BTreeMap<TargetId, Name>,
     pub on_demand: OnDemandNames,
+    pub sizes: ReleasedSizes,
     pub timeline: Timeline,
 }
 

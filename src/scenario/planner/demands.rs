@@ -7,14 +7,14 @@ use rustc_hash::FxHashMap;
 use super::context::{self, Context};
 use crate::fleet::{
     Amount, Catalog, Demand, DemandEntry, DemandId, DemandKind, Name, PerTarget, Policy, PolicyEdit, PolicyId, Purpose,
-    Replicas, ResourceId, ResourceRequests, TargetId, Time,
+    Replicas, ResourceId, ResourceRequests, Revision, RevisionNumber, SizeId, TargetId, Time,
 };
 use crate::keys::{Diagnostic, Group, Leaf, Resolver, Result, Span, Written, WrittenWorkload};
 use crate::profile::Profile;
-use crate::scenario::plan::PlannedDemand;
+use crate::scenario::plan::{PlannedDemand, ReleaseUnderWay};
 use crate::scenario::typed::ScenarioKeys;
 use crate::scenario::typed::demands::{
-    DemandKeys, MAX_DEMANDS, OverrideKeys, RequestKeys, WorkloadKeys, WorkspaceKeys,
+    DemandKeys, MAX_DEMANDS, OverrideKeys, RequestKeys, UnderWayKeys, WorkloadKeys, WorkspaceKeys,
 };
 
 pub fn plan_purposes(keys: &ScenarioKeys, context: &mut Context) -> Result<()> {
@@ -81,6 +81,7 @@ pub fn plan(
     let mut policies: FxHashMap<(DemandKind, &str), Arc<Policy>> = FxHashMap::default();
     for ((kind, _, keys, entry), Group { members, .. }) in entries(keys).zip(groups) {
         let placed_under = if let Entry::Workload(keys) = entry { keys.placed_under.as_ref() } else { None };
+        let release = if let Entry::Workload(keys) = entry { keys.release.as_ref() } else { None };
         let Template { mut policy, policy_text, replicas, clusters, entry, placed } = match entry {
             Entry::Workload(keys) => workload(keys, context)?,
             Entry::Workspace(keys) => workspace(keys),
@@ -91,7 +92,9 @@ pub fn plan(
         let policy =
             policies.entry((kind, policy_text)).or_insert_with(|| Arc::new(Policy { id, revision: id, ..policy }));
         let clusters = if context.profiles.registration.uses_one_target(kind) { Some(1) } else { clusters };
-        let record = Demand { replicas, clusters, policy: Arc::clone(policy), ..Demand::default() };
+        let number = if release.is_some() { RevisionNumber::FIRST.next() } else { RevisionNumber::FIRST };
+        let revision = Revision { number, size: SizeId::DECLARED };
+        let record = Demand { replicas, clusters, policy: Arc::clone(policy), revision, ..Demand::default() };
 
         let (first, gap) =
             (context.timeline.add_or_zero(keys.at.as_ref())?, keys.every.as_deref().copied().unwrap_or_default());
@@ -106,6 +109,7 @@ pub fn plan(
         }
         let placed =
             placed.map(|placed| resolve_placed(placed, &record.policy, last, context)).transpose()?.unwrap_or_default();
+        let release = release.map(|keys| under_way(keys, last, &context.resolver)).transpose()?.map(Arc::new);
         for (index, name) in members.iter().enumerate() {
             let (id, arrives): (DemandId, Time) = (context.demands.id(name), first + gap.times(index as i64));
             catalog.demands[id] = DemandEntry { name: name.clone(), kind, ..entry.clone() };
@@ -117,12 +121,22 @@ pub fn plan(
                 arrives,
                 placed: placed.clone(),
                 placed_under: placed_under.map(|it| **it),
+                release: release.clone(),
             });
         }
     }
     demands.sort_by_key(|demand| demand.record.id);
     super::groups::link(&demands, catalog)?;
     Ok((demands, PolicyId::from(policies.len())))
+}
+
+fn under_way(keys: &Written<UnderWayKeys>, arrives: Time, resolver: &Resolver) -> Result<ReleaseUnderWay> {
+    if arrives > Time::ZERO {
+        let error = keys.error("`release` is about what runs at time 0");
+        return Err(error.help(r#"for a later one, write an [[event]] with `action = "release"`"#));
+    }
+    let fails_on = keys.fails_on.as_ref().map(|it| resolver.clusters(it)).transpose()?.map(Into::into);
+    Ok(ReleaseUnderWay { outdated: resolver.clusters(&keys.outdated)?, fails_on })
 }
 
 /// Resolves the shared keys and the profiles' sub-tables, and lets the profile warn of what it ignores.

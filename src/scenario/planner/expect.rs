@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::context::Context;
-use crate::fleet::{IntOrPercent, Name, Replicas};
+use crate::fleet::{DemandKind, IntOrPercent, Name, Replicas};
 use crate::keys::{Diagnostic, Leaf, Result, Written};
 use crate::scenario::plan::{AlreadySo, Assertion, Expectations, Floor, Running, StateBounds};
 use crate::scenario::typed::expect::{AssertKeys, ExpectKeys, RunningBound, StateKeys};
@@ -28,8 +28,8 @@ pub fn plan_asserts(all: &[Written<AssertKeys>], context: &mut Context) -> Resul
     let mut asserts: Vec<Assertion> = Vec::new();
     for keys in all {
         let (at, bounds) = (context.timeline.add(&keys.at)?, state_bounds(&keys.state, context)?);
-        if bounds.running.is_empty() && bounds.bindings.is_none() {
-            return Err(keys.error("[[assert]] needs `running` or `bindings`"));
+        if bounds.running.is_empty() && bounds.updated.is_empty() && bounds.bindings.is_none() {
+            return Err(keys.error("[[assert]] needs `running`, `updated` or `bindings`"));
         }
         asserts.push(Assertion { at, bounds });
     }
@@ -38,7 +38,11 @@ pub fn plan_asserts(all: &[Written<AssertKeys>], context: &mut Context) -> Resul
 }
 
 fn state_bounds(keys: &StateKeys, context: &Context) -> Result<StateBounds> {
-    let mut bounds = StateBounds { running: Vec::new(), bindings: keys.bindings };
+    let mut bounds = StateBounds { bindings: keys.bindings, ..StateBounds::default() };
+    for Leaf { name, key_span, value } in &keys.updated {
+        let workloads = context.demands.require(name, key_span, Some(DemandKind::Workload))?;
+        bounds.updated.push((name.clone(), workloads, *value));
+    }
     for Leaf { name, key_span, value } in &keys.running {
         let demands = context.demands.require(name, key_span, None)?;
         let running = match value {

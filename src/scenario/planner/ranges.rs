@@ -1,6 +1,6 @@
 //! Finds the numbers of a chaos generator that are drawn anew for each event.
 
-use crate::fleet::{Amount, Name, PerTarget, Policy, Replicas, TargetKind};
+use crate::fleet::{Amount, IntOrPercent, Name, PerTarget, Policy, Replicas, TargetKind};
 use crate::keys::{Leaf, Ranged, Resolver, Result, Written};
 use crate::scenario::plan::{RangeTarget, RangedKey};
 use crate::scenario::typed::actions::{ActionKeys, ScaleKeys};
@@ -20,6 +20,9 @@ pub fn plan(action: &ActionKeys, resolver: &mut Resolver) -> Result<Vec<RangedKe
             add_by_cluster(keys.policy.max.as_ref(), |policy| &mut policy.max, resolver, &mut found)?;
         }
         ActionKeys::Resize(keys) => add_capacity(&keys.capacity, resolver, &mut found)?,
+        ActionKeys::Misreport(keys) => {
+            keys.capacity.iter().try_for_each(|it| add_capacity(it, resolver, &mut found))?
+        }
         ActionKeys::ApiErrors(keys) => add(&keys.rate, None, &keys.rate, |rate| *rate, RangeTarget::Rate, &mut found)?,
         _ => {}
     }
@@ -46,7 +49,14 @@ fn add<K, T>(
 }
 
 fn add_counts(keys: &ScaleKeys, found: &mut Found) -> Result<()> {
-    keys.replicas.iter().try_for_each(|it| add(it, None, it, |count| *count, RangeTarget::Replicas, found))?;
+    if let Some(key) = &keys.replicas {
+        let is_percent = |it: &IntOrPercent| matches!(it, IntOrPercent::Percent(_));
+        if let Some(high) = key.high.as_ref().filter(|high| is_percent(high) != is_percent(&key.low)) {
+            return Err(high.error("only one end of this range is a percentage").help(r#"write it like "50%..200%""#));
+        }
+        let target = if is_percent(&key.low) { RangeTarget::ReplicasInPercent } else { RangeTarget::Replicas };
+        add(key, None, key, |it| it.of(100), target, found)?;
+    }
     keys.clusters
         .iter()
         .try_for_each(|it| add(it, None, it, |count| count.map_or(-1, i64::from), RangeTarget::Clusters, found))

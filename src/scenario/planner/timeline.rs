@@ -45,6 +45,11 @@ impl Timeline {
         self.last = self.last.max(at);
     }
 
+    /// Unless the end is fixed, the run goes on for at least that long after its last event.
+    pub fn settle_for(&mut self, least: Duration) {
+        self.last = self.last.max(self.last + least - TIME_TO_SETTLE).min(self.last.max(Time::ZERO + Duration::MAX));
+    }
+
     pub fn end(&self) -> Time {
         self.fixed_end.unwrap_or(self.last + TIME_TO_SETTLE)
     }

@@ -3,7 +3,8 @@
 use schemars::{Schema, SchemaGenerator};
 
 use crate::fleet::{
-    Apis, ControllerName, Delay, Duration, Labels, RecordKind, Selector, StepKind, Taint, Toleration, Verb,
+    Amount, Apis, ControllerName, Delay, Duration, IntOrPercent, Labels, RecordKind, Selector, StepKind, Taint,
+    Toleration, Verb,
 };
 use crate::keys::{
     ClusterCount, Clusters, Field, Flatten, Forever, Format, Identifier, Keys, Limit, Map, Node, Or, PolicyKeys,
@@ -50,12 +51,16 @@ actions! {
     Label(LabelKeys),
     Resize(ResizeKeys),
     SetApis(SetApisKeys),
+    Degrade(FaultKeys),
+    Misreport(MisreportKeys),
+    RefuseDeletes(RefuseDeletesKeys),
     Upgrade(UpgradeKeys),
     Terminate(TerminateKeys),
     Leave(TerminateKeys),
     Lose(TargetKeys),
     Scale(ScaleKeys),
     Edit(EditKeys),
+    Release(ReleaseKeys),
     Evict(EvictKeys),
     Delete(AnyDemandKeys),
     Create(AnyDemandKeys),
@@ -79,7 +84,9 @@ impl ActionKeys {
     pub fn targets(&self) -> Option<&TargetKeys> {
         Some(match self {
             Self::Uncordon(it) | Self::Heal(it) | Self::Recover(it) | Self::Lose(it) => it,
-            Self::Cordon(it) | Self::Drain(it) => &it.targets,
+            Self::Cordon(it) | Self::Drain(it) | Self::Degrade(it) => &it.targets,
+            Self::Misreport(it) => &it.fault.targets,
+            Self::RefuseDeletes(it) => &it.fault.targets,
             Self::Partition(it) | Self::Crash(it) => &it.fault.targets,
             Self::Taint(it) => &it.fault.targets,
             Self::Untaint(it) => &it.targets,
@@ -91,6 +98,7 @@ impl ActionKeys {
             Self::Evict(it) => &it.targets,
             Self::Scale(_)
             | Self::Edit(_)
+            | Self::Release(_)
             | Self::Delete(_)
             | Self::Create(_)
             | Self::Touch(_)
@@ -169,7 +177,7 @@ keys! {
 keys! {
     pub struct ResizeKeys {
         fault: Flatten<FaultKeys>,
-        /// For `resize`
+        /// For `resize` and `misreport`
         capacity: Written<Map<Ranged<Limit>>>,
     }
 }
@@ -177,8 +185,38 @@ keys! {
 keys! {
     pub struct SetApisKeys {
         fault: Flatten<FaultKeys>,
-        /// For `set_apis`: what it serves. For `edit`: what the workload needs
+        /// For `set_apis` and `misreport`: what it serves. For `edit`: what the workload needs
         apis: Apis,
+    }
+}
+
+keys! {
+    pub struct MisreportKeys {
+        fault: Flatten<FaultKeys>,
+        /// What it says that it serves
+        apis: Option<Apis>,
+        /// What it says that it has
+        capacity: Option<Written<Map<Ranged<Limit>>>>,
+        /// For `misreport`: what its heartbeats say
+        ready: Option<bool>,
+    }
+}
+
+keys! {
+    pub struct RefuseDeletesKeys {
+        fault: Flatten<FaultKeys>,
+        /// Names, groups or globs
+        workload: Option<Written<Workloads>>,
+    }
+}
+
+keys! {
+    pub struct ReleaseKeys {
+        workloads: Flatten<WorkloadKey>,
+        /// For `release`: what each replica asks for from now on
+        resources: Option<Map<Amount>>,
+        /// For `release`: the clusters on which it never becomes ready
+        fails_on: Option<Clusters>,
     }
 }
 
@@ -224,8 +262,8 @@ keys! {
 keys! {
     pub struct ScaleKeys {
         workloads: Flatten<WorkloadKey>,
-        /// In all, or on each cluster when duplicated
-        replicas: Option<Written<Ranged<ReplicaCount>>>,
+        /// In all, or on each cluster when duplicated. Like "200%": of what it wants then
+        replicas: Option<Written<Ranged<NewReplicas>>>,
         /// How many clusters to choose, or "all"
         clusters: Option<Written<Ranged<ClusterCount>>>,
     }
@@ -356,6 +394,31 @@ impl Format for Lasts {
 
     fn schema(generator: &mut SchemaGenerator) -> Schema {
         Duration::schema(generator)
+    }
+}
+
+/// A count, or a percentage of the present one.
+pub struct NewReplicas;
+
+impl Format for NewReplicas {
+    type Value = IntOrPercent;
+
+    fn read(node: &Node, reader: Reader<'_>) -> Result<IntOrPercent> {
+        const MAX_PERCENT: f64 = 1_000_000.0;
+        let percent = if let Value::Text(text) = &node.value { text.trim().strip_suffix('%') } else { None };
+        let Some(percent) = percent else { return ReplicaCount::read(node, reader).map(IntOrPercent::Count) };
+        let is_plain = |text: &&str| !text.starts_with(['+', '-']);
+        let percent = Some(percent.trim()).filter(is_plain).and_then(|text| text.parse::<f64>().ok());
+        match percent.filter(|it| (0.0..=MAX_PERCENT).contains(it)) {
+            Some(percent) => Ok(IntOrPercent::Percent((percent * 100.0).round() as i64)),
+            None => Err(node
+                .error(format!("not a percentage from 0% to {MAX_PERCENT}%"))
+                .help(r#"write "200%" for twice as many, or "50%" for half"#)),
+        }
+    }
+
+    fn schema(_: &mut SchemaGenerator) -> Schema {
+        schema::number()
     }
 }
 

@@ -31,6 +31,8 @@ keys! {
         placed: Option<Written<ByCluster<ReplicaCount>>>,
         /// Whether the policy has been edited since `placed` was decided
         placed_under: Option<Written<PlacedUnder>>,
+        /// A release that is under way at time 0
+        release: Option<Written<UnderWayKeys>>,
         /// In all, or on each cluster when duplicated
         replicas: Defaulted<Ranged<ReplicaCount>> = Ranged::fixed(1),
         /// For each replica
@@ -42,6 +44,15 @@ keys! {
         /// How many clusters to choose, or "all"
         clusters: Defaulted<Ranged<ClusterCount>> = Ranged::fixed(None),
         policy: Flatten<WithSourceText<PolicyKeys>>,
+    }
+}
+
+keys! {
+    pub struct UnderWayKeys in "`release`" {
+        /// The clusters whose copies still run the revision before it
+        outdated: Clusters = Vec::new(),
+        /// The clusters on which it never becomes ready
+        fails_on: Option<Clusters>,
     }
 }
 

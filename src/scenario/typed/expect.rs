@@ -33,6 +33,8 @@ keys! {
     pub struct StateKeys: Default {
         /// By demand: a bound, or an exact table by target
         running: RunningByDemand = Vec::new(),
+        /// By workload: a bound on the copies that wholly run its newest revision
+        updated: Map<Bound> = Vec::new(),
         /// A bound on the hub's bindings
         bindings: Option<Bound>,
     }

@@ -23,6 +23,8 @@ keys! {
         recovery as "recovery_deadline": Duration = Duration::minutes(10),
         /// For a drain to finish
         drain as "drain_deadline": Duration = Duration::minutes(30),
+        /// For a release to reach every copy
+        rollout as "rollout_deadline": Duration = Duration::minutes(30),
         /// Before an orphan or a leak counts
         orphan_grace: Duration = Duration::minutes(5),
         /// How stale a controller's view may be

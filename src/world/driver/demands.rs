@@ -2,8 +2,8 @@
 
 use super::targets;
 use crate::fleet::{
-    Actor, Binding, BindingState, Claim, ControllerName, Demand, DemandId, Finalizer, Step, StepKind, Subject, Target,
-    TargetId, Verb,
+    Actor, Binding, BindingState, Claim, ControllerName, Demand, DemandId, Finalizer, MAX_REPLICAS, Revision, Step,
+    StepKind, Subject, Target, TargetId, Verb,
 };
 use crate::random::Source;
 use crate::scenario::{DemandAction, PlannedDemand, TargetSelection};
@@ -18,8 +18,13 @@ pub fn arrive(planned: &PlannedDemand, state: &mut State<'_>) {
     let owner = state.manifests.get_mut(demand).incarnation;
     let finalizers = plan.control_plane.new_binding_finalizers().with(Finalizer::Sync);
     let template = Binding { demand, owner, state: BindingState::Bound, finalizers, ..Binding::default() };
+    let under_way = planned.release.as_deref();
+    let fails_on = under_way.and_then(|it| it.fails_on.clone());
+    state.members.failing.extend(fails_on.map(|targets| ((demand, planned.record.revision.number), targets)));
     for (target, replicas) in planned.placed.iter() {
-        let binding = Binding { target, replicas: Some(replicas), ..template };
+        let is_outdated = under_way.is_some_and(|it| it.outdated.contains(&target));
+        let revision = if is_outdated { Revision::default() } else { planned.record.revision };
+        let binding = Binding { target, replicas: Some(replicas), revision, ..template };
         let binding = state.hub.create_binding(plan.profile.initial_binding(binding, policy, planned.placed_under));
         if state.members.get(target).exists() {
             state.members.place(&binding, replicas, &mut state.env);
@@ -47,10 +52,15 @@ pub fn act(verb: Verb, id: DemandId, action: &DemandAction, event: EditId, state
     let (subject, was_waiting) = (Subject::Demand(id), state.manifests.is_waiting(id));
     let exists = was_waiting || state.hub.records().active_demand(id).is_some();
     match action {
-        DemandAction::Edit { .. } if !exists => return false,
+        DemandAction::Edit { .. } | DemandAction::Release { .. } if !exists => return false,
+        DemandAction::Release { size, fails_on } => {
+            let revision = &mut state.manifests.get_mut(id).revision;
+            *revision = Revision { number: revision.number.next(), size: size.unwrap_or(revision.size) };
+            state.members.failing.extend(fails_on.clone().map(|targets| ((id, revision.number), targets)));
+        }
         DemandAction::Edit { replicas, clusters, policy } => {
             let manifest = state.manifests.get_mut(id);
-            manifest.replicas = replicas.unwrap_or(manifest.replicas);
+            manifest.replicas = replicas.map_or(manifest.replicas, |it| it.of(manifest.replicas).min(MAX_REPLICAS));
             manifest.clusters = clusters.unwrap_or(manifest.clusters);
             policy.iter().for_each(|edit| state.manifests.edit_policy(id, edit, event, &*state.plan.profile));
         }
@@ -63,7 +73,7 @@ pub fn act(verb: Verb, id: DemandId, action: &DemandAction, event: EditId, state
     }
     let Some(record) = state.hub.records().active_demand(id).cloned() else { return was_waiting };
     let new = match action {
-        DemandAction::Edit { .. } => match state.manifests.applied_to(&record) {
+        DemandAction::Edit { .. } | DemandAction::Release { .. } => match state.manifests.applied_to(&record) {
             same if same == *record => same,
             edited => Demand { generation: record.generation.next(), ..edited },
         },

@@ -9,11 +9,12 @@ pub fn join(record: &Target, state: &mut State<'_>) {
     let current = state.target_faults.current(record.id);
     state.members.join(record.id, current.condition.clone(), &mut state.env);
     let mut record = Target { spec: current.spec, ..record.clone() };
-    (record.report.capacity, record.report.apis) = (current.condition.capacity, current.condition.apis);
+    (record.report.capacity, record.report.apis) =
+        (current.condition.reported_capacity(), current.condition.reported_apis().clone());
     if record.is_member_cluster() {
         record.finalizers = state.plan.control_plane.cluster_finalizers;
     }
-    if state.members.get(record.id).is_reachable() {
+    if state.members.get(record.id).reports_ready() {
         (record.health, record.heartbeat) = (Health::Ready, Heartbeat::Beating { since: state.env.now() });
     }
     state.hub.put_target(record);

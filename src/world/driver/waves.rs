@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::actions;
 use super::faults::Faults;
 use super::upgrades::{POLL, left_on};
-use crate::fleet::{DemandId, Duration, Name, Replicas, Subject, TargetId, Time, Verb};
+use crate::fleet::{Demand, DemandId, Duration, Name, Replicas, Subject, TargetId, Time, Verb};
 use crate::scenario::{Batch, Plan};
 use crate::trace::{Awaited, EventWait, Fact};
+use crate::world::copy::MemberCopy;
 use crate::world::env::{DriverEvent, Event};
 use crate::world::state::State;
 
@@ -37,6 +38,11 @@ pub struct WaveEvents(Vec<Progress>);
 fn running(demand: DemandId, state: &State<'_>) -> Replicas {
     let in_fleet = state.members.copies(demand).iter().filter(|copy| !state.members.get(copy.target).has_left);
     in_fleet.map(|copy| copy.as_assigned().running).sum()
+}
+
+fn is_rolling_out(demand: &Demand, state: &State<'_>) -> bool {
+    let mut copies = state.hub.records().placement(demand).filter_map(|it| state.members.copy(demand.id, it.target));
+    copies.any(|copy| !copy.has_only(demand.revision))
 }
 
 impl WaveEvents {
@@ -140,10 +146,12 @@ impl Progress {
     }
 
     fn unreplaced(&self, state: &State<'_>) -> Option<DemandId> {
+        let is_release = state.plan.script[self.event as usize].verb == Verb::Release;
         let is_waited_for = |id: DemandId, ran: Replicas| {
             state.hub.records().active_demand(id).is_some_and(|demand| {
-                let starting = state.members.copies(id).iter().any(|copy| copy.counts.starting > 0);
-                starting || running(id, state) < demand.wanted().min(ran)
+                let is_unfinished = state.members.copies(id).iter().any(MemberCopy::is_starting)
+                    || (is_release && is_rolling_out(demand, state));
+                is_unfinished || running(id, state) < demand.wanted().min(ran)
             })
         };
         self.ran.iter().find(|(id, ran)| is_waited_for(**id, **ran)).map(|(id, _)| *id)
@@ -152,7 +160,7 @@ impl Progress {
     fn is_settled(&self, faults: &Faults, state: &State<'_>) -> bool {
         let upgrading = faults.between(&self.faults).iter().any(|fault| fault.verb == Verb::Upgrade && !fault.over);
         let is_back = |id: &TargetId| {
-            state.hub.records().target(*id).is_none_or(|it| it.is_ready() || !state.members.get(*id).is_reachable())
+            state.hub.records().target(*id).is_none_or(|it| it.is_ready() || !state.members.get(*id).reports_ready())
         };
         !upgrading
             && self.targets.iter().all(is_back)

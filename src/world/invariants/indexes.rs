@@ -30,6 +30,9 @@ fn of_members(state: &State<'_>) -> Checked {
         let member = members.get(target);
         let pending = member.copies().filter(|demand| members.counts(*demand, target).pending > 0);
         require!(member.waiting().eq(pending), "the index of pending copies on {} is wrong", hub.target_name(target));
+        let updating = member.copies().filter(|id| members.copy(*id, target).is_some_and(|it| it.is_updating()));
+        let is_indexed = updating.eq(member.updating.iter().copied());
+        require!(is_indexed, "the index of updates on {} is wrong", hub.target_name(target));
     }
     Ok(())
 }

@@ -21,6 +21,7 @@ impl ReplicaLedger {
         let is_allowed = match changed_by {
             ChangedBy::Sync => true,
             ChangedBy::Fault => after.total() <= before.total(),
+            ChangedBy::Release => after.total() == before.total(),
             // What is `placed` appears without sync.
             ChangedBy::Member => after.total() == before.total() || (now == Time::ZERO && before.total() == 0),
         };

@@ -1,7 +1,7 @@
 //! Room is conserved: each running total of resources equals the sum of what takes them.
 
 use super::violation::{Checked, require};
-use crate::fleet::{DemandId, Load, RecordKind, Records, Replicas, Subject, TargetId};
+use crate::fleet::{DemandId, Load, RecordKind, Records, Replicas, Reserved, Subject};
 use crate::world::state::State;
 
 pub fn check(state: &State<'_>) -> Checked {
@@ -14,8 +14,8 @@ pub fn check(state: &State<'_>) -> Checked {
         let has_job = |demand: DemandId| {
             runtime.has_work_for(Subject::Demand(demand)) || runtime.awaits_watch_events(RecordKind::Binding)
         };
-        require!(reserved.iter().all(|(demand, ..)| has_job(*demand)), "{name} holds room for a job that has ended");
-        reserved.sort_unstable_by_key(|(_, target, _)| *target);
+        require!(reserved.iter().all(|it| has_job(it.demand)), "{name} holds room for a job that has ended");
+        reserved.sort_unstable_by_key(|it| it.target);
         of_records(cache, &reserved, name)
     })
 }
@@ -29,9 +29,11 @@ fn of_members(state: &State<'_>) -> Checked {
             entry.map(|it| (it.foreign.clone(), it.foreign_pending.clone())).unwrap_or_default();
         for demand in member.copies() {
             let counts = state.members.counts(demand, target);
-            used.add(hub.request_on(demand, target), counts.admitted());
-            pending.add(hub.request_on(demand, target), counts.pending);
-            let overfull = member.condition.capacity.exceeded(&member.used, hub.request_on(demand, target)).is_some();
+            let size = state.members.copy(demand, target).map(|copy| copy.size).unwrap_or_default();
+            let request = hub.catalog().request_on(demand, target, size.into());
+            used.add(&request, counts.admitted());
+            pending.add(&request, counts.pending);
+            let overfull = member.condition.capacity.exceeded(&member.used, &request).is_some();
             require!(!overfull || counts.admitted() == 0, "{name} runs more than it has room for");
         }
         require!(member.used == used, "room in use on {name} is {:?}, but its replicas take {used:?}", member.used);
@@ -41,14 +43,15 @@ fn of_members(state: &State<'_>) -> Checked {
 }
 
 /// `reserved` is sorted by target.
-fn of_records(records: &Records, reserved: &[(DemandId, TargetId, Replicas)], holder: &str) -> Checked {
+fn of_records(records: &Records, reserved: &[Reserved], holder: &str) -> Checked {
     for &target in records.target_ids() {
         let (mut load, mut replicas): (Load, Replicas) = (records.catalog().targets[target].foreign.clone(), 0);
         let bindings = records.demands_on(target).flat_map(|demand| records.bindings_on(demand, target));
-        let reserved = reserved[reserved.partition_point(|it| it.1 < target)..].iter().take_while(|it| it.1 == target);
-        for (demand, count) in bindings.map(|it| (it.demand, it.room_held())).chain(reserved.map(|it| (it.0, it.2))) {
-            load.add(records.request(demand), count);
-            replicas += count;
+        let reserved =
+            reserved[reserved.partition_point(|it| it.target < target)..].iter().take_while(|it| it.target == target);
+        for room in bindings.map(Reserved::by).chain(reserved.copied()) {
+            load.add(&records.catalog().request(room.demand, room.sizes), room.replicas);
+            replicas += room.replicas;
         }
         let name = records.target_name(target);
         require!(

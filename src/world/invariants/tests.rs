@@ -92,7 +92,7 @@ fn replicas_cannot_change_without_a_fact() {
         scale(state, &binding, 2);
     });
     assert_violation("a copy was removed with no fact", |state, binding| {
-        state.members.remove(WEB, A, binding.id, &mut state.env);
+        state.members.remove(WEB, A, binding.id, &mut state.env).unwrap();
         state.env.facts.clear();
     });
 }
@@ -113,19 +113,21 @@ fn counts_cannot_be_impossible() {
 #[test]
 fn a_member_cannot_lose_count_of_its_room() {
     assert_violation("room in use on a", |state, _| {
-        state.members.get_mut(A).used.add(state.hub.records().request(WEB), 1);
+        state.members.get_mut(A).used.add(&state.hub.records().request(WEB), 1);
     });
     assert_violation("room awaited on a", |state, _| {
-        state.members.get_mut(A).pending.add(state.hub.records().request(WEB), 1);
+        state.members.get_mut(A).pending.add(&state.hub.records().request(WEB), 1);
     });
     assert_violation("a runs more than it has room for", |state, _| {
-        state.members.get_mut(A).condition.capacity = Capacity::listing(state.hub.records().request(WEB));
+        state.members.get_mut(A).condition.capacity = Capacity::listing(&state.hub.records().request(WEB));
     });
 }
 
 #[test]
 fn records_cannot_lose_count_of_their_room() {
-    assert_cache_violation("scheduler holds other room on a than its bindings take", |cache| cache.reserve(WEB, A, 1));
+    assert_cache_violation("scheduler holds other room on a than its bindings take", |cache| {
+        cache.reserve(crate::fleet::Reserved { demand: WEB, target: A, replicas: 1, sizes: Default::default() })
+    });
     assert_cache_violation("scheduler miscounts the free room on a", |cache| cache.damage_free(A));
 }
 

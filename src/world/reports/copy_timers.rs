@@ -32,11 +32,13 @@ fn can_report(id: TargetId, state: &State<'_>) -> bool {
     has_joined && state.members.get(id).is_reachable()
 }
 
-/// Whether the hub has been told of the count that the copy was last given.
+/// Whether the hub has been told of the count and the revision that the copy was last given.
 fn is_known(demand: DemandId, id: TargetId, state: &State<'_>) -> bool {
     state.members.copy(demand, id).is_some_and(|copy| {
         let binding = state.hub.records().binding(demand, id, copy.binding);
-        binding.is_some_and(|it| it.status.applied == copy.as_assigned().total())
+        binding.is_some_and(|it| {
+            (it.status.applied, it.status.revision) == (copy.as_assigned().total(), copy.revision.number)
+        })
     })
 }
 
@@ -78,7 +80,11 @@ impl CopyTimers {
         if !can_report(id, state) {
             return state.members.report_later(demand, id);
         }
-        match state.members.copy(demand, id).map(|copy| copy.counts.running == copy.counts.total()) {
+        match state
+            .members
+            .copy(demand, id)
+            .map(|copy| copy.counts.running == copy.counts.total() && !copy.is_updating())
+        {
             Some(is_available) if is_available == timer.is_available && is_known(demand, id, state) => {}
             Some(is_available) => (timer.started, timer.is_available) = (now, is_available),
             None => _ = self.timers.remove(&(demand, id)),

@@ -21,7 +21,8 @@ pub struct Probes {
 }
 
 fn hangs(id: TargetId, state: &State<'_>) -> bool {
-    state.members.get(id).hangs() && state.hub.records().target(id).is_some()
+    let member = state.members.get(id);
+    member.hangs() && !member.reports_ready() && state.hub.records().target(id).is_some()
 }
 
 impl Probes {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::fleet::{
-    Actor, Binding, BindingId, BindingStatus, DemandId, Health, Heartbeat, Report, Target, TargetId, Time,
+    Actor, Binding, BindingId, BindingStatus, Capacity, DemandId, Health, Heartbeat, Report, Target, TargetId, Time,
 };
 use crate::world::state::State;
 
@@ -20,18 +20,44 @@ pub fn report_initial_state(id: TargetId, state: &mut State<'_>) {
     });
 }
 
-/// `set_heartbeat` is told whether the member is reachable.
+/// The copies with pending replicas for which that capacity has room.
+fn stalled(id: TargetId, last: &Report, capacity: &Capacity, state: &State<'_>) -> Vec<(DemandId, Time)> {
+    let member = state.members.get(id);
+    if !member.condition.can_stall() {
+        return Vec::new();
+    }
+    let request = |demand: DemandId| {
+        let size = state.members.copy(demand, id).map(|copy| copy.size).unwrap_or_default();
+        state.plan.catalog.request_on(demand, id, size.into())
+    };
+    // The room of a copy that has no binding is as good as free, unless the copy never goes.
+    let mut used = member.used.clone();
+    for demand in member.copies().filter(|it| member.condition.refuses_to_delete(*it)) {
+        if state.hub.records().bindings_on(demand, id).is_empty() {
+            used.add(&request(demand), -state.members.counts(demand, id).admitted());
+        }
+    }
+    let seems_to_fit = |demand: &DemandId| capacity.room(&used, &request(*demand)) > 0;
+    let since = |demand: DemandId| (demand, last.stalled_since(demand).unwrap_or(state.env.now()));
+    member.waiting().filter(seems_to_fit).map(since).collect()
+}
+
+/// `set_heartbeat` is told whether the member says that it is well.
 pub fn report(id: TargetId, with_copies: bool, state: &mut State<'_>, set_heartbeat: impl FnOnce(&mut Target, bool)) {
     let member = state.members.get(id);
     let Some(record) = state.hub.records().target(id).filter(|_| member.exists()) else { return };
     let (mut record, reachable) = (Target::clone(record), member.is_reachable());
-    set_heartbeat(&mut record, reachable);
+    set_heartbeat(&mut record, member.reports_ready());
     if reachable {
-        let has_same_apis = record.report.apis == member.condition.apis;
+        let (apis, capacity) = (member.condition.reported_apis(), member.condition.reported_capacity());
+        let (has_same_apis, stalled) = (record.report.apis == *apis, stalled(id, &record.report, &capacity, state));
+        let is_unproven = record.report.has_stalled && !member.used.has_more_of_any(&record.report.used);
         record.report = Report {
+            has_stalled: is_unproven || !stalled.is_empty(),
+            stalled,
             apis_since: if has_same_apis { record.report.apis_since } else { Some(state.env.since()) },
-            apis: member.condition.apis.clone(),
-            capacity: member.condition.capacity.clone(),
+            apis: apis.clone(),
+            capacity,
             used: member.used.clone(),
             pending: member.pending.clone(),
             unbound_copies: record.report.unbound_copies,
@@ -76,6 +102,9 @@ fn write_statuses(unbound: &mut Vec<(DemandId, BindingId)>, id: TargetId, demand
                     running: counts.running,
                     ran: binding.status.ran.clamp(counts.running, counts.total()),
                     pending: counts.pending,
+                    revision: copy.revision.number,
+                    is_updating: copy.is_updating(),
+                    size: copy.size,
                 }
             });
             state.hub.put_binding(Binding { status: status.unwrap_or_default(), ..binding });

@@ -97,7 +97,10 @@ impl Convergence {
             Fact::Action { verb: Verb::Terminate | Verb::Leave, subject, ended: false } => {
                 Some((*subject, self.timers.leave))
             }
-            Fact::Action { verb: Verb::SetApis | Verb::Edit, subject, .. } => Some((*subject, self.timers.failover)),
+            Fact::Action { verb: Verb::SetApis | Verb::Edit | Verb::Degrade | Verb::Misreport, subject, .. } => {
+                Some((*subject, self.timers.failover))
+            }
+            Fact::Action { verb: Verb::RefuseDeletes, subject, .. } => Some((*subject, self.timers.retry)),
             Fact::Action { subject, .. } => Some((*subject, Duration::ZERO)),
             Fact::Write { by: Actor::Driver, change } => Some((Some(change.subject()), Duration::ZERO)),
             Fact::Write { change: Change::Target { old: Some(old), new, .. }, .. } if old.health != new.health => {
@@ -114,6 +117,19 @@ impl Convergence {
         match fact {
             Fact::Write { change: Change::Target { old: None, new, .. }, .. } if new.origin == Origin::OnDemand => {
                 (!std::mem::replace(&mut self.provisioned, true)).then_some(self.timers.provision)
+            }
+            // A release rightly takes as many rounds as it has bindings, and none can come twice.
+            Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. }
+                if old.revision.number < new.revision.number =>
+            {
+                Some(Duration::ZERO)
+            }
+            Fact::Write { change: Change::Target { old: Some(old), new, .. }, .. }
+                if old.report.stalled != new.report.stalled =>
+            {
+                let first_times =
+                    new.report.stalled.iter().filter(|(id, _)| self.already_counted.insert((*id, Some(new.id))));
+                (first_times.count() > 0).then_some(self.timers.failover)
             }
             // A drain under a budget rightly takes as many rounds as it has bindings.
             Fact::Write { change: Change::Binding { new, .. }, .. } if new.is_evicted() => {

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::breaches::{self, Breach, History};
 use crate::checks::alarms::Alarms;
-use crate::checks::detector::{Detector, DetectorContext};
-use crate::checks::reading::{eligibility, wants};
+use crate::checks::detector::{Detector, DetectorContext, Undecided};
+use crate::checks::reading::{eligibility, reports, wants};
 use crate::checks::recheck::Recheck;
 use crate::fleet::{
     Actor, Cause, Change, Demand, DemandId, Duration, Excuse, Finding, FindingKind, IdMap, Replicas, TargetId, Time,
@@ -29,11 +29,13 @@ struct Episode {
     finding: Option<usize>,
     /// Since when it cannot be seen, because a member is away.
     hidden_since: Option<Time>,
+    /// Since when no member's reports have misled the control plane about the demand.
+    informed_since: Option<Time>,
 }
 
 impl Episode {
     fn new(now: Time) -> Self {
-        Self { since: now, timed_from: now, finding: None, hidden_since: None }
+        Self { since: now, timed_from: now, finding: None, hidden_since: None, informed_since: Some(Time::LONG_AGO) }
     }
 
     /// A short outage only pauses the grace. Otherwise one every few minutes would hide a breach for ever.
@@ -147,7 +149,10 @@ impl PolicyViolations {
         {
             self.findings[position].detail = breach.detail;
         }
-        let avoidable_at = context.truth.fault_free_since.filter(|_| !is_excused).map(|since| due.max(since + grace));
+        let is_misled = hub.placement(demand).any(|it| reports::misleads(context.truth, demand, it.target));
+        episode.informed_since = (!is_misled).then(|| episode.informed_since.unwrap_or(now));
+        let fair_since = context.truth.fault_free_since.zip(episode.informed_since).map(|(one, other)| one.max(other));
+        let avoidable_at = fair_since.filter(|_| !is_excused).map(|since| due.max(since + grace));
         if let Some(position) = episode.finding {
             self.findings[position].avoidable |= avoidable_at.is_some_and(|at| at <= now);
         }
@@ -229,16 +234,13 @@ impl Detector for PolicyViolations {
         }
     }
 
-    fn undecided(&self) -> Vec<DemandId> {
+    fn undecided(&self) -> Vec<(Undecided, DemandId)> {
         let is_open = |episodes: &Episodes| {
             episodes
                 .iter()
                 .any(|((.., excuse), it)| excuse.is_none() && it.finding.is_none() && it.hidden_since.is_none())
         };
-        let mut demands: Vec<DemandId> =
-            self.episodes.iter().filter(|(_, (all, _))| is_open(all)).map(|(id, _)| *id).collect();
-        demands.sort_unstable();
-        demands
+        self.episodes.iter().filter(|(_, (all, _))| is_open(all)).map(|(id, _)| (Undecided::Breach, *id)).collect()
     }
 
     fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {

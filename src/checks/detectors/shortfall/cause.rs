@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use crate::checks::reading::fit::{self, Fits};
-use crate::checks::reading::{eligibility, wants};
+use crate::checks::reading::{eligibility, room, wants};
 use crate::checks::replica_status::{self, ReplicaStatus};
-use crate::fleet::{Binding, BindingState, Cause, Demand, Name, Replicas, TargetId};
-use crate::world::Truth;
+use crate::fleet::{Binding, BindingState, Cause, Demand, Name, Replicas, Target, TargetId};
+use crate::world::{MemberCopy, Truth};
 
 /// Why some of the missing replicas are missing.
 #[derive(Clone, Debug)]
@@ -20,6 +20,17 @@ pub struct Reason {
     pub is_held: bool,
     /// Whether at least one of them could be running.
     pub could_run: bool,
+}
+
+/// Its starting replicas are not to be moved, and no control plane can make them run.
+fn is_held_by_release(copy: &MemberCopy) -> bool {
+    copy.counts.starting > 0 && (copy.fails || !copy.is_starting())
+}
+
+/// How many of its missing replicas have a place, and wait there for a better revision or for room to be updated.
+pub fn held_by_release(truth: Truth<'_>, demand: &Demand) -> Replicas {
+    let copies = truth.hub.placement(demand).filter_map(|it| wants::copy_on(truth, demand, it.target));
+    copies.filter(|it| is_held_by_release(it)).map(|it| it.as_before_update().starting).sum()
 }
 
 /// The most telling first. There is always one.
@@ -38,17 +49,27 @@ pub fn reasons(truth: Truth<'_>, demand: &Demand, status: ReplicaStatus, cycle_r
     let stuck = truth.hub.placement(demand).filter(|it| wanted_on.iter().all(|all| all.contains(&it.target)));
     let mut reasons: Vec<Reason> = Vec::new();
     for binding in stuck {
-        let running = wants::replicas_on(truth, demand, binding.target).running;
+        let copy = wants::copy_on(truth, demand, binding.target);
+        let running = copy.map_or(0, |copy| copy.as_before_update().running);
         let count = wants::counted(demand, wants::assigned(binding, demand)) - running;
         if count > 0 {
-            let could_run = (fits_elsewhere && wanted_on.is_none()) || fits.on(binding.target);
+            let could_run = !copy.is_some_and(is_held_by_release)
+                && ((fits_elsewhere && wanted_on.is_none()) || fits.on(binding.target));
             reasons.push(Reason { count, could_run, ..obstacle(truth, demand, binding) });
         }
     }
     let unassigned = status.missing() - reasons.iter().map(|reason| reason.count).sum::<Replicas>();
+    let is_hidden = |target: &Target| {
+        let truly = room::truly_on_member(truth, demand.id, target.id);
+        let seems_to_fit =
+            || fit::is_open(truth, demand, target) && room::on_member(truth, demand.id, target.id) >= truly;
+        truly > 0 && may_grow(target.id) && fit::is_truly_open(truth, demand, target) && !seems_to_fit()
+    };
+    let mut misreporting = truth.hub.targets().filter(|it| truth.members.get(it.id).condition.misreport.is_some());
     let cause = match (fits_elsewhere, lacks_room) {
         (true, _) if cycle_ran => Cause::NotPlaced,
         (true, _) => Cause::NeverWoken,
+        (false, _) if misreporting.any(|it| is_hidden(it)) => Cause::Misreported,
         (false, true) => Cause::NoCapacity,
         (false, false) => Cause::NoEligibleTarget,
     };
@@ -78,15 +99,20 @@ fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> Reason {
     let (member, own) = (truth.members.get(binding.target), wants::replicas_on(truth, demand, binding.target));
     let (api, assigned) =
         (eligibility::missing_api(&demand.policy, &member.condition.apis), wants::assigned(binding, demand));
+    let copy = wants::copy_on(truth, demand, binding.target);
     let cause = match truth.hub.target(binding.target) {
         None => Cause::TargetGone,
         Some(target) if target.is_terminating() => Cause::TerminatingCluster,
         Some(_) if !member.exists() && truth.members.machines().contains(&binding.target) => Cause::StillStarting,
         Some(_) if !member.exists() => Cause::NotDelivered,
         Some(_) if !member.is_reachable() => Cause::Unreachable,
+        Some(_) if member.condition.degraded => Cause::Degraded,
         Some(_) if own.pending > 0 => Cause::NoCapacity,
+        Some(_) if copy.is_some_and(|it| it.fails && own.starting > 0) => Cause::FailingRevision,
+        Some(_) if copy.is_some_and(|it| own.starting > 0 && !it.is_starting()) => Cause::NoCapacity,
         Some(_) if own.total() >= assigned => Cause::StillStarting,
         Some(_) if api.is_some() => Cause::MissingApi,
+        Some(_) if member.misreports_health() => Cause::Misreported,
         Some(_) => Cause::NotDelivered,
     };
     let awaits_rollout = binding.share(demand) < assigned || binding.state == BindingState::Scheduled;

@@ -10,9 +10,11 @@ use super::missing::{self, KINDS};
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::reading::fit::Fit;
-use crate::checks::reading::{eligibility, room};
-use crate::fleet::{Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, Subject, TargetId, Time, Verb};
-use crate::trace::{Fact, MemberEvent};
+use crate::checks::reading::{eligibility, reports, room};
+use crate::fleet::{
+    Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, Replicas, Subject, TargetId, Time, Verb,
+};
+use crate::trace::{Counts, Fact, MemberEvent, MemberState};
 
 /// A period in which a missing replica fitted, the control plane had no fault, and no new fault hit the demand's targets.
 #[derive(Clone, Copy)]
@@ -32,6 +34,9 @@ struct DemandState {
     last_cycle: Option<Time>,
     /// The target on which its running replicas changed last.
     changed_on: Option<TargetId>,
+    /// The targets on which its replicas have stalled during this shortfall. Nobody could know the first time.
+    stalled_on: Vec<TargetId>,
+    held_by_release: Replicas,
     alarm: Option<Time>,
 }
 
@@ -61,7 +66,7 @@ fn is_fault_for(verb: Verb, context: &DetectorContext<'_>, demand: &Demand, targ
     let (truth, policy) = (context.truth, &demand.policy);
     let record = truth.hub.target(target);
     match verb {
-        Verb::Uncordon | Verb::Heal | Verb::Recover | Verb::Untaint => false,
+        Verb::Uncordon | Verb::Heal | Verb::Recover | Verb::Untaint | Verb::RefuseDeletes => false,
         Verb::Label => record.is_some_and(|record| !eligibility::is_selected(policy, record)),
         Verb::Taint => record.is_some_and(|record| !eligibility::may_come(policy, record)),
         Verb::SetApis => eligibility::missing_api(policy, &truth.members.get(target).condition.apis).is_some(),
@@ -91,6 +96,8 @@ impl Shortfalls {
             if self.short.remove(&id) {
                 self.fit_cache.forget(id);
                 (state.fits_since, state.opportunity) = (None, None);
+                state.stalled_on.clear();
+                state.held_by_release = 0;
             }
             return;
         };
@@ -101,11 +108,19 @@ impl Shortfalls {
         state.fits_since = fit.map(|_| state.fits_since.unwrap_or(now));
         let awaits_failover = |target: TargetId| {
             let condition = &truth.members.get(target).condition;
-            condition.crashed || (condition.partitioned && fit == Some(Fit::ByMoving))
+            let stalls = || condition.can_stall() && truth.members.counts(id, target).pending > 0;
+            condition.crashed || stalls() || (condition.partitioned && fit == Some(Fit::ByMoving))
         };
         let after_loss = state.shortfall.missing.0.iter().any(|batch| batch.kind == FindingKind::LostReplicas)
             || truth.hub.placement(demand).any(|binding| awaits_failover(binding.target));
-        state.opportunity = fit.and(truth.fault_free_since).map(|_| match state.opportunity {
+        let is_misled = truth.hub.placement(demand).any(|it| reports::hides_a_fault(truth, demand, it.target));
+        let held = demand.revision.number.released().map_or(0, |_| cause::held_by_release(truth, demand));
+        // Those that a release lets go need their time to start.
+        if held < std::mem::replace(&mut state.held_by_release, held) {
+            state.opportunity = None;
+        }
+        let is_excused = is_misled || held >= context.statuses.status(id).updates_aside().missing().max(1);
+        state.opportunity = fit.and(truth.fault_free_since).filter(|_| !is_excused).map(|_| match state.opportunity {
             Some(opportunity) => Opportunity { after_loss: opportunity.after_loss || after_loss, ..opportunity },
             None => Opportunity { since: now, after_loss },
         });
@@ -124,7 +139,7 @@ impl Shortfalls {
             || KINDS.iter().any(|it| is_avoidable(*it) && state.shortfall.has_unavoidable(*it, &self.findings))
         {
             let first_missing = state.shortfall.missing.0.iter().map(|batch| batch.since).min();
-            let status = context.statuses.status(id);
+            let status = context.statuses.status(id).updates_aside();
             let reasons =
                 cause::reasons(truth, demand, status, state.last_cycle >= first_missing.max(state.fits_since));
             let (hub, subject) = (truth.hub, truth.hub.demand_name(id));
@@ -166,6 +181,13 @@ impl Detector for Shortfalls {
             if !self.short.is_empty() {
                 self.fit_cache.add_affected(fact, context.truth, &mut self.dirty);
             }
+            if let Fact::Replicas { demand, target, after: Counts { pending: 1.., .. }, .. } = fact
+                && context.truth.members.get(*target).condition.can_stall()
+                && !self.demands[*demand].stalled_on.contains(target)
+            {
+                self.demands[*demand].stalled_on.push(*target);
+                self.reset_opportunity([*demand].into_iter());
+            }
             match fact {
                 Fact::Replicas { demand, target, before, after, .. } if before.running != after.running => {
                     self.demands[*demand].changed_on = Some(*target)
@@ -178,6 +200,10 @@ impl Detector for Shortfalls {
                     self.reset_opportunity(hub.demands_on(*target).filter(is_affected));
                 }
                 Fact::Member { target, event: MemberEvent::Destroyed, .. } => {
+                    self.reset_opportunity(hub.demands_on(*target))
+                }
+                // Until it could be reached, nobody could see that its replicas stall.
+                Fact::Member { target, state: MemberState::Degraded, .. } => {
                     self.reset_opportunity(hub.demands_on(*target))
                 }
                 Fact::Action { verb: Verb::Restore, subject: Some(Subject::Demand(id)), .. } => {
@@ -198,7 +224,7 @@ impl Detector for Shortfalls {
         for change in context.statuses.changes() {
             let state = &mut self.demands[change.demand];
             state.shortfall.missing.record(
-                change,
+                &change.updates_aside(),
                 state.changed_on.take(),
                 now,
                 context.deadlines,

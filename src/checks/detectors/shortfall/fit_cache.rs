@@ -8,7 +8,7 @@ use crate::checks::reading::fit::{self, Fit, Fits};
 use crate::checks::reading::{eligibility, room, wants};
 use crate::checks::recheck::Recheck;
 use crate::fleet::{Change, Demand, DemandId, IdMap, ResourceRequests, TargetId};
-use crate::trace::Fact;
+use crate::trace::{ChangedBy, Fact};
 use crate::world::Truth;
 
 #[derive(Clone, Default)]
@@ -32,6 +32,9 @@ impl FitCache {
     pub fn add_affected(&mut self, fact: &Fact, truth: Truth<'_>, dirty: &mut Vec<DemandId>) {
         self.sampled.observe(fact, truth.now);
         let (target, worse, better) = match fact {
+            Fact::Replicas { target, changed_by: ChangedBy::Release, .. } | Fact::Revision { target, .. } => {
+                (*target, true, true)
+            }
             Fact::Replicas { target, before, after, .. } => {
                 let (member, fitting) = (truth.members.get(*target), &self.by_target[*target]);
                 let tight = || room::beside(&member.condition.capacity, &member.used, &fitting.largest_request) == 0;
@@ -42,7 +45,8 @@ impl FitCache {
                 (*target, true, true)
             }
             Fact::Write { change: Change::Target { old, new, gone }, .. }
-                if eligibility::may_have_changed(old.as_deref(), new, *gone) =>
+                if eligibility::may_have_changed(old.as_deref(), new, *gone)
+                    || old.as_ref().is_some_and(|old| old.report.has_stalled != new.report.has_stalled) =>
             {
                 (new.id, true, true)
             }
@@ -76,7 +80,7 @@ impl FitCache {
             Some(Fit::On(target)) => {
                 let fitting = &mut self.by_target[target];
                 fitting.demands.insert(demand.id);
-                for (resource, amount) in truth.hub.request_on(demand.id, target).iter() {
+                for (resource, amount) in room::request_on(truth, demand.id, target).iter() {
                     let largest = fitting.largest_request.get(resource).unwrap_or_default();
                     fitting.largest_request.set(resource, amount.max(largest));
                 }

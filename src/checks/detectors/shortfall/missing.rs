@@ -56,7 +56,7 @@ impl MissingReplicas {
     /// duration of each scale-up that it completes.
     pub fn record(
         &mut self,
-        StatusChange { before, after, .. }: &StatusChange,
+        StatusChange { before, after, was_updated, .. }: &StatusChange,
         on: Option<TargetId>,
         now: Time,
         deadlines: &Deadlines,
@@ -64,7 +64,8 @@ impl MissingReplicas {
     ) {
         let rise = after.missing() - before.missing();
         if rise > 0 {
-            let stopped = if before.owner == after.owner { before.running - after.running } else { 0 };
+            // A replica that an update could not replace is one that never started.
+            let stopped = if before.owner == after.owner && !was_updated { before.running - after.running } else { 0 };
             let lost = stopped.min(rise - (after.wanted - before.wanted).max(0)).clamp(0, rise);
             let batches = KINDS.into_iter().zip([(rise - lost, None), (lost, on)]).filter(|(_, (count, _))| *count > 0);
             self.0.extend(batches.map(|(kind, (count, target))| Batch {

@@ -30,7 +30,14 @@ pub const IMPORTER: Importer = Importer {
         ..FieldRules::NONE
     },
     defaults: &[("conflictResolution", "Abort"), ("preemption", "Never"), ("schedulerName", "default-scheduler")],
-    dump: DumpRules { skipped_fields: &[("aggregatedStatus", "status")], ..DumpRules::NONE },
+    dump: DumpRules {
+        skipped_fields: &[
+            ("status", "availableReplicas"),
+            ("status", "readyReplicas"),
+            ("status", "resourceTemplateGeneration"),
+        ],
+        ..DumpRules::NONE
+    },
     ..Importer::new("Karmada", GROUP, read)
 };
 

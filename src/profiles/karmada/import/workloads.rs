@@ -87,6 +87,17 @@ fn applied_placement(binding: &Object) -> Value {
     recorded.unwrap_or_else(|_| binding.at("spec.placement").clone())
 }
 
+/// The clusters that report replicas of an earlier template. A count of 0 is left out of a status.
+fn outdated(binding: &Object, placed: &BTreeMap<String, i64>) -> Vec<String> {
+    let all = binding.at("status.aggregatedStatus").items();
+    let count = |it: &Value, key: &str| it["status"][key].number();
+    let is_counted = |it: &Value| count(it, "updatedReplicas").or(count(it, "observedGeneration")).is_some();
+    let behind =
+        all.iter().filter(|it| is_counted(it) && count(it, "updatedReplicas").or(Some(0)) < count(it, "replicas"));
+    let has_updates = ["Deployment", "StatefulSet"].contains(&&*binding.at("spec.resource.kind").text());
+    behind.map(|it| it["clusterName"].text()).filter(|name| has_updates && placed.contains_key(name)).collect()
+}
+
 fn note_under_way(binding: &Object, name: &str, builder: &mut ScenarioBuilder) {
     if !binding.at("spec.gracefulEvictionTasks").is_blank() {
         builder.summary.note(Heading::AlreadySo, "an eviction is under way; its old copy is part of `used`", name);
@@ -154,6 +165,7 @@ impl Hub<'_> {
             let applied = applied_placement(binding);
             let is_edited = !applied.is_null() && !applied.means_same(placement) && !workload.placed.is_empty();
             workload.is_edited = is_edited.then_some(true);
+            workload.outdated = outdated(binding, &workload.placed);
             note_under_way(binding, name, builder);
         }
         let rules = self.overrides.rules_for(object);

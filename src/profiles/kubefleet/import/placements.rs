@@ -58,6 +58,19 @@ fn is_edited(placement: &Object, bound: &[&Object], latest: Option<&Object>) -> 
         }
 }
 
+/// The clusters whose bindings name an earlier resource snapshot, `PLACEMENT-INDEX-snapshot`, than the latest.
+fn outdated(placement: &Object, bound: &[&Object]) -> Vec<String> {
+    let index = |it: &Object| {
+        it.at("spec.resourceSnapshotName").text().strip_suffix("-snapshot")?.rsplit('-').next()?.parse::<u64>().ok()
+    };
+    let observed = placement.at("status.observedResourceIndex").text().parse::<u64>().ok();
+    let latest = bound.iter().filter_map(|it| index(it)).chain(observed).max();
+    let behind = bound.iter().filter(|it| index(it).is_some_and(|own| Some(own) < latest));
+    // A staged update goes on only when somebody says so.
+    let rolls = placement.at("spec.strategy.type") != "External";
+    behind.filter(|_| rolls).map(|it| it.at("spec.targetCluster").text()).collect()
+}
+
 impl Hub<'_> {
     fn payload(
         &self,
@@ -128,9 +141,9 @@ impl Hub<'_> {
         let (rolling, limits) = (&strategy["rollingUpdate"], budget.map_or(&Value::Null, |it| it.at("spec")));
         let own = json!({
             "budget": { "min_available": limits["minAvailable"], "max_unavailable": limits["maxUnavailable"] },
+            "rollout": { "max_unavailable": rolling["maxUnavailable"], "max_surge": rolling["maxSurge"] },
             "kubefleet": {
                 "placement": (workloads.len() > 1).then_some(&name), "namespaced": namespace.map(|_| true),
-                "max_unavailable": rolling["maxUnavailable"], "max_surge": rolling["maxSurge"],
             },
         });
         let policy = policy::keys(placement.at("spec.policy"), namespace, self.members, builder);
@@ -145,6 +158,7 @@ impl Hub<'_> {
                 comment: format!("Placement {name}."),
                 keys: keys.clone(),
                 placed: clusters.iter().map(|it| (it.clone(), workload.replicas)).collect(),
+                outdated: outdated(placement, &bound),
                 is_edited: is_edited.then_some(true),
                 is_on_hub: !bindings.is_empty() || placement.is_stored(),
                 ..workload

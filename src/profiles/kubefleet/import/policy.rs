@@ -14,7 +14,7 @@ pub const FIELDS: KeyFields = &[
     ("prefer", "spec.policy.affinity"),
     ("spread", "spec.policy.topologySpreadConstraints"),
     ("tolerations", "spec.policy.tolerations"),
-    ("kubefleet", "spec.strategy.rollingUpdate"),
+    ("rollout", "spec.strategy.rollingUpdate"),
 ];
 const REQUIRED: &str = "affinity.clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms";
 const PREFERRED: &str = "affinity.clusterAffinity.preferredDuringSchedulingIgnoredDuringExecution";

@@ -1,0 +1,90 @@
+//! Which copies a release has yet to reach, and what keeps it from them.
+
+use crate::checks::reading::{budget, eligibility, reports, room, wants};
+use crate::fleet::{Binding, Cause, Demand, TargetId};
+use crate::world::{MemberCopy, Truth};
+
+/// How a profile means a release to reach the copies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pacing {
+    AtOnce,
+    /// Within the workload's `rollout`.
+    Limited,
+}
+
+/// The copies that are part of its placement, and have replicas.
+pub fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = (&'a Binding, &'a MemberCopy)> {
+    let all = truth.hub.placement(demand).filter_map(move |it| Some((it, wants::copy_on(truth, demand, it.target)?)));
+    all.filter(|(_, copy)| copy.counts.total() > 0)
+}
+
+/// Whether it and all that are placed with it are available there, both truly and by the hub's records.
+fn is_available(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
+    let hub = truth.hub;
+    let group = hub.catalog().demands[demand.id].group.iter().flat_map(|ids| ids.iter());
+    group.filter_map(|id| hub.active_demand(*id)).map(|it| &**it).chain([demand]).all(|demand| {
+        let is_whole =
+            |it: &Binding| budget::is_available(truth, demand, it) && budget::seems_available(hub, demand, it);
+        hub.bindings_on(demand.id, target).iter().any(|it| it.serves(demand) && is_whole(it))
+    })
+}
+
+/// Where profiles count the copies that a workload should have differently, the largest count is taken.
+fn has_allowance(truth: Truth<'_>, demand: &Demand) -> bool {
+    let (hub, policy) = (truth.hub, &demand.policy);
+    let mut full = budget::full_count(hub, demand).max(hub.placement(demand).count() as i64);
+    if policy.rules.is_paced && demand.clusters.is_none() {
+        let scheduled = hub.bindings(demand.id).iter().filter(|it| !it.is_unscheduled()).count();
+        full = full.max(scheduled.max(policy.only.as_ref().map_or(0, Vec::len)) as i64);
+    }
+    let available = hub.placement(demand).filter(|it| is_available(truth, demand, it.target)).count() as i64;
+    available > full - budget::count(policy.rollout.max_unavailable, full)
+}
+
+/// `NeverWoken` means that nothing does.
+fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding, copy: &MemberCopy, is_allowed: bool) -> Cause {
+    let (member, has_it) = (truth.members.get(copy.target), copy.revision.number == demand.revision.number);
+    let is_let_through = binding.revision.number == demand.revision.number;
+    let lacks_room = || {
+        let held = truth.hub.catalog().request_on(demand.id, copy.target, binding.sizes());
+        held.most(&truth.hub.request_on(demand.id, copy.target)) != *held
+            && room::promised_on_member(truth, demand.id, copy.target) < binding.share(demand)
+    };
+    match truth.hub.target(copy.target) {
+        _ if has_it && copy.fails => Cause::FailingRevision,
+        None => Cause::Unreachable,
+        Some(target) if target.is_terminating() => Cause::TerminatingCluster,
+        Some(_) if !member.is_reachable() => Cause::Unreachable,
+        Some(_) if member.condition.degraded => Cause::Degraded,
+        Some(_) if has_it && copy.is_starting() && copy.counts.pending == 0 => Cause::StillStarting,
+        Some(_) if has_it => Cause::NoCapacity,
+        Some(_) if eligibility::missing_api(&demand.policy, &member.condition.apis).is_some() => Cause::MissingApi,
+        Some(_) if reports::misleads(truth, demand, copy.target) => Cause::Misreported,
+        Some(_) if !is_let_through && lacks_room() => Cause::NoCapacity,
+        Some(_) if is_let_through || is_allowed || copy.fails => Cause::NeverWoken,
+        Some(_) => Cause::NoAllowance,
+    }
+}
+
+/// For each of those copies, the most telling first.
+pub fn obstacles<'a>(
+    truth: Truth<'a>,
+    demand: &Demand,
+    pacing: Pacing,
+    behind: impl Iterator<Item = (&'a Binding, &'a MemberCopy)>,
+) -> Vec<(Cause, TargetId)> {
+    let is_allowed = pacing == Pacing::AtOnce || has_allowance(truth, demand);
+    let mut all: Vec<(Cause, TargetId)> =
+        behind.map(|(binding, copy)| (obstacle(truth, demand, binding, copy, is_allowed), copy.target)).collect();
+    all.sort_by_key(|(cause, target)| {
+        let class: u8 = match cause {
+            Cause::FailingRevision => 0,
+            Cause::NoAllowance => 1,
+            Cause::NeverWoken => 3,
+            Cause::StillStarting => 4,
+            _ => 2,
+        };
+        (class, truth.hub.rank(*target))
+    });
+    all
+}

@@ -1,0 +1,155 @@
+//! Follows each workload's latest release until it has reached every copy.
+
+use std::collections::BTreeMap;
+
+use super::cause::{self, Pacing};
+use crate::checks::alarms::Alarms;
+use crate::checks::detector::{Detector, DetectorContext, Undecided};
+use crate::checks::episodes::Episodes;
+use crate::fleet::{Binding, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, RevisionNumber, Time};
+use crate::trace::Fact;
+use crate::world::{MemberCopy, Truth};
+
+/// Whether a release could go on depends on other workloads too, so it is sampled instead of followed.
+const SAMPLE_PERIOD: Duration = Duration::seconds(20);
+
+#[derive(Clone, Default)]
+struct Release {
+    since: Time,
+    next_sample: Time,
+    is_behind: bool,
+    /// Whether it has once run everywhere. Replicas that are pending after that are no fault of the release.
+    was_done: bool,
+    /// Since when some copy could have been given it and none was, with no control-plane fault.
+    could_go_since: Option<Time>,
+}
+
+impl Release {
+    fn behind<'a>(
+        &self,
+        truth: Truth<'a>,
+        demand: &'a Demand,
+    ) -> impl Iterator<Item = (&'a Binding, &'a MemberCopy)> + use<'a> {
+        let was_done = self.was_done;
+        cause::copies(truth, demand)
+            .filter(move |(_, copy)| !copy.has_only(demand.revision) || (copy.counts.pending > 0 && !was_done))
+    }
+}
+
+#[derive(Clone)]
+pub struct StuckRollouts {
+    pacing: Pacing,
+    releases: BTreeMap<DemandId, Release>,
+    dirty: Vec<DemandId>,
+    alarms: Alarms<DemandId>,
+    episodes: Episodes<DemandId>,
+}
+
+impl StuckRollouts {
+    pub fn new(pacing: Pacing) -> Self {
+        let (releases, dirty, alarms, episodes) = Default::default();
+        Self { pacing, releases, dirty, alarms, episodes }
+    }
+
+    fn begin(&mut self, id: DemandId, context: &DetectorContext<'_>) {
+        let now = context.truth.now;
+        let next_sample = now.max(now + context.deadlines.rollout - context.deadlines.orphan_grace);
+        self.episodes.end(id, now);
+        self.releases.insert(id, Release { since: now, next_sample, ..Release::default() });
+        self.alarms.set(next_sample, id);
+    }
+
+    /// Notes whether any copy is behind, and forgets a release that is over.
+    fn review(&mut self, id: DemandId, now: Time, context: &DetectorContext<'_>) {
+        let (truth, Some(release)) = (context.truth, self.releases.get_mut(&id)) else { return };
+        let demand = truth.hub.active_demand(id);
+        release.is_behind = demand.is_some_and(|demand| release.behind(truth, demand).next().is_some());
+        release.was_done |= !release.is_behind && demand.is_some_and(|it| cause::copies(truth, it).next().is_some());
+        if demand.is_none() || (!release.is_behind && now >= release.since + context.deadlines.rollout) {
+            self.releases.remove(&id);
+            self.episodes.end(id, now);
+        }
+    }
+
+    fn sample(&mut self, id: DemandId, now: Time, context: &DetectorContext<'_>) {
+        self.review(id, now, context);
+        let (truth, hub) = (context.truth, context.truth.hub);
+        let release = self.releases.get_mut(&id).filter(|it| it.next_sample == now);
+        let Some((release, demand)) = release.zip(hub.active_demand(id)) else { return };
+        let obstacles = cause::obstacles(truth, demand, self.pacing, release.behind(truth, demand));
+        let free = obstacles.iter().find(|(cause, _)| *cause == Cause::NeverWoken);
+        let fault_free_since = truth.fault_free_since.filter(|_| free.is_some());
+        release.could_go_since = fault_free_since.map(|since| release.could_go_since.unwrap_or(now).max(since));
+        let avoidable = release.could_go_since.is_some_and(|since| since + context.deadlines.orphan_grace <= now);
+        let due = release.since + context.deadlines.rollout;
+        if let Some((cause, target)) = free.filter(|_| avoidable).or(obstacles.first()).filter(|_| now >= due) {
+            let mut since = release.since;
+            // What had a good reason at first stays a finding of its own.
+            if avoidable && self.episodes.get(id).is_some_and(|open| open.cause != *cause) {
+                since = release.could_go_since.unwrap_or(now).max(due);
+                self.episodes.end(id, since);
+            }
+            let mut finding = Finding::new(FindingKind::StuckRollout, *cause, hub.demand_name(id), since);
+            let all = cause::copies(truth, demand).count() as i64;
+            (finding.detail.have, finding.detail.want) = (Some(all - obstacles.len() as i64), Some(all));
+            finding.detail.revision = Some(demand.revision.number);
+            self.episodes.raise(id, Finding { avoidable, ..finding }.on(hub.target_name(*target)));
+            if avoidable {
+                return;
+            }
+        }
+        release.next_sample = if now < due { due.min(now + SAMPLE_PERIOD) } else { now + SAMPLE_PERIOD };
+        self.alarms.set(release.next_sample, id);
+    }
+}
+
+impl Detector for StuckRollouts {
+    fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        for fact in facts {
+            match fact {
+                Fact::Write { change: Change::Demand { old, new, .. }, .. }
+                    if old.as_ref().map_or(RevisionNumber::FIRST, |old| old.revision.number) != new.revision.number =>
+                {
+                    self.begin(new.id, context)
+                }
+                Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. }
+                    if old.is_live() != new.is_live() =>
+                {
+                    self.dirty.push(new.demand)
+                }
+                Fact::Revision { demand, .. } => {
+                    self.releases.get_mut(demand).into_iter().for_each(|release| release.could_go_since = None)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn end_instant(&mut self, context: &DetectorContext<'_>) {
+        for id in
+            std::mem::take(&mut self.dirty).into_iter().chain(context.statuses.changes().iter().map(|it| it.demand))
+        {
+            self.review(id, context.truth.now, context);
+        }
+    }
+
+    fn next_alarm(&self) -> Option<Time> {
+        self.alarms.next()
+    }
+
+    fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
+        while let Some((now, id)) = self.alarms.pop_due(until) {
+            self.sample(id, now, context);
+        }
+    }
+
+    fn undecided(&self) -> Vec<(Undecided, DemandId)> {
+        let reported = self.episodes.open();
+        let behind = self.releases.iter().filter(|(id, it)| it.is_behind && reported.binary_search(id).is_err());
+        behind.map(|(id, _)| (Undecided::Rollout, *id)).collect()
+    }
+
+    fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
+        self.episodes.take()
+    }
+}

@@ -1,0 +1,106 @@
+//! Members that are degraded, misreport, or refuse deletes.
+
+use crate::support::{findings, passes_with, run};
+
+const FLEET: &str = r#"
+cluster = [{ name = "a", capacity = { cpu = 10 } }, { name = "b", capacity = { cpu = 10 } }]
+workload = [{ name = "web", replicas = 6, resources = { cpu = 1 }, apis = "x", placed = { a = 3, b = 3 } }]
+"#;
+const DEGRADE: &str = r#"{ name = "fault", at = "10m", action = "degrade", cluster = "a" }"#;
+
+fn story(events: &[&str]) -> String {
+    format!("{FLEET}event = [{}]\n", events.join(", "))
+}
+
+fn scale(replicas: u32) -> String {
+    format!("{{ at = '20m', action = 'scale', workload = 'web', replicas = {replicas} }}")
+}
+
+fn misreport(keys: &str) -> String {
+    format!("{{ at = '10m', action = 'misreport', cluster = 'a', {keys} }}")
+}
+
+#[test]
+fn default_leaves_a_degraded_cluster_after_the_failover_time_and_no_sooner() {
+    let asserts = "assert = [{ at = '15m', running.web = { b = 3 } }, { at = '16m', running.web = { b = 6 } }]";
+    passes_with(&(story(&[DEGRADE]) + asserts), &[]);
+    passes_with(&story(&[DEGRADE]), &["event.fault.for=4m", "expect.running.web={a=3,b=3}"]);
+    let restarts = "{ at = '14m', action = 'restart' }";
+    passes_with(&(story(&[DEGRADE, restarts]) + asserts), &[]);
+}
+
+#[test]
+fn a_cluster_that_has_stalled_comes_last_and_nothing_moves_back() {
+    let rebalance = "{ at = '25m', action = 'rebalance', workload = 'web' }";
+    passes_with(&story(&[DEGRADE, &scale(9), rebalance]), &["event.fault.for=8m", "expect.running.web={b=9}"]);
+    passes_with(&story(&[DEGRADE, &scale(14)]), &["event.fault.for=8m", "expect.running.web={a=4,b=10}"]);
+}
+
+#[test]
+fn what_is_missing_on_a_degraded_cluster_is_avoidable_only_if_it_fits_elsewhere() {
+    assert_eq!(findings(&run(&story(&[DEGRADE]), &["cluster.b.capacity.cpu=3"])), ["lost_replicas:degraded"]);
+    for profile in ["karmada", "kubeadmiral"] {
+        let result = run(&story(&[DEGRADE]), &[&format!("scheduler.profile={profile}")]);
+        assert_eq!(findings(&result), ["lost_replicas:degraded!"], "{profile}");
+    }
+}
+
+#[test]
+fn default_moves_what_an_overstated_capacity_keeps_pending() {
+    let lie = misreport("capacity.cpu = 1000");
+    passes_with(&story(&[&lie, &scale(18)]), &["expect.running.web={a=10,b=8}", "expect.ignore_unavoidable=true"]);
+}
+
+#[test]
+fn room_that_a_report_hides_is_a_finding_but_no_fault_of_the_scheduler() {
+    for keys in ["capacity.cpu = 3", "apis = []"] {
+        let result = run(&story(&[&misreport(keys), &scale(16)]), &[]);
+        assert!(findings(&result).contains(&"failed_scale_up:misreported".to_owned()), "{keys}: {result:#?}");
+        assert!(result.findings.iter().all(|it| !it.finding.avoidable), "{keys}");
+    }
+}
+
+#[test]
+fn a_crash_that_heartbeats_hide_loses_replicas_unavoidably() {
+    let crash = "{ at = '11m', action = 'crash', cluster = 'a' }";
+    assert_eq!(findings(&run(&story(&[&misreport("ready = true"), crash]), &[])), ["lost_replicas:unreachable"]);
+    passes_with(&story(&[&misreport("ready = true, for = '2m'"), crash]), &["expect.running.web={b=6}"]);
+}
+
+#[test]
+fn a_cluster_that_feigns_to_be_unready_is_failed_over_and_cleaned_up_afterwards() {
+    let result = run(&story(&[&misreport("ready = false, for = '20m'")]), &[]);
+    assert_eq!((findings(&result), result.end.running["web"].len()), (vec!["leak:unbound_copy".to_owned()], 1));
+}
+
+#[test]
+fn a_refusal_is_about_the_workloads_that_it_names_and_lets_copies_shrink() {
+    let story = r#"
+        cluster = [{ name = "a" }]
+        workload = [{ name = "kept", replicas = 3 }, { name = "other" }]
+        event = [
+            { at = "1m", action = "refuse_deletes", cluster = "a", workload = "kept" },
+            { at = "5m", action = "scale", workload = "kept", replicas = 2 },
+            { at = "10m", action = "delete", workload = "*" },
+        ]
+    "#;
+    for profile in ["default", "kubefleet", "karmada", "kubeadmiral", "kcp"] {
+        let result = run(story, &[&format!("scheduler.profile={profile}")]);
+        assert_eq!(findings(&result), ["orphaned_binding:delete_refused"], "{profile}");
+        assert_eq!((result.end.running.len(), result.end.running["kept"]["a"]), (1, 2), "{profile}");
+    }
+}
+
+#[test]
+fn a_copy_that_cannot_be_deleted_is_taken_over_by_the_next_binding() {
+    let story = r#"
+        cluster = [{ name = "a" }]
+        workload = [{ name = "web", replicas = 2 }]
+        event = [
+            { at = "1m", action = "refuse_deletes", cluster = "a" },
+            { at = "5m", action = "evict", workload = "web" },
+            { at = "10m", action = "scale", workload = "web", replicas = 4 },
+        ]
+    "#;
+    passes_with(story, &["expect.running.web=4", "expect.bindings=1"]);
+}
