@@ -10,12 +10,23 @@ use crate::fleet::{Finding, Time};
 use crate::trace::Fact;
 use crate::world::Truth;
 
+/// Whether a clock that had run since then goes on after the gap, and does not start over. If every gap restarted it, a
+/// brief one every few minutes would hide a finding for ever.
+pub fn is_short_gap(timed_from: Time, gap_from: Time, now: Time) -> bool {
+    (now - gap_from).times(4) <= gap_from - timed_from
+}
+
 /// A value of this type names one thing that can be in the state.
 pub trait LastingState: Ord + Copy {
     /// Calls `check` for each one that the fact may have put into the state, or taken out of it.
     fn affected_by(fact: &Fact, truth: Truth<'_>, check: impl FnMut(Self));
 
     fn holds(self, truth: Truth<'_>) -> bool;
+
+    /// For one that does not hold: whether it only does not because something is in the way.
+    fn is_suspended(self, _truth: Truth<'_>) -> bool {
+        false
+    }
 
     /// Whether the control plane can reach it at all.
     fn can_be_avoided(self, _truth: Truth<'_>) -> bool {
@@ -25,10 +36,18 @@ pub trait LastingState: Ord + Copy {
     fn finding(self, since: Time, truth: Truth<'_>) -> Option<Finding>;
 }
 
+#[derive(Clone, Copy)]
+struct Timer {
+    since: Time,
+    /// Later than `since` by the time for which it was suspended.
+    timed_from: Time,
+    suspended_since: Option<Time>,
+}
+
 /// Its findings are avoidable if the control plane was also free of faults for that long.
 #[derive(Clone)]
 pub struct AfterGrace<S> {
-    since: BTreeMap<S, Time>,
+    timers: BTreeMap<S, Timer>,
     alarms: Alarms<S>,
     fault_free_since: Option<Time>,
     episodes: Episodes<S>,
@@ -37,7 +56,7 @@ pub struct AfterGrace<S> {
 impl<S: Ord> Default for AfterGrace<S> {
     fn default() -> Self {
         Self {
-            since: BTreeMap::new(),
+            timers: BTreeMap::new(),
             alarms: Alarms::default(),
             fault_free_since: None,
             episodes: Episodes::default(),
@@ -48,16 +67,27 @@ impl<S: Ord> Default for AfterGrace<S> {
 impl<S: LastingState> Detector for AfterGrace<S> {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
         let (truth, now) = (context.truth, context.truth.now);
-        let mut check = |state: S| match (state.holds(truth), self.since.entry(state)) {
-            (true, Entry::Vacant(since)) => {
-                since.insert(now);
-                self.alarms.set(now + context.deadlines.orphan_grace, state);
+        let mut check = |state: S| match (state.holds(truth), self.timers.entry(state)) {
+            (true, Entry::Occupied(timer)) if timer.get().suspended_since.is_none() => {}
+            (true, entry) => {
+                let fresh = Timer { since: now, timed_from: now, suspended_since: None };
+                let timer = entry.or_insert(fresh);
+                if let Some(from) = timer.suspended_since.take() {
+                    match is_short_gap(timer.timed_from, from, now) {
+                        true => timer.timed_from = timer.timed_from + (now - from),
+                        false => {
+                            *timer = fresh;
+                            self.episodes.end(state, from);
+                        }
+                    }
+                }
+                self.alarms.set(now.max(timer.timed_from + context.deadlines.orphan_grace), state);
             }
-            (false, Entry::Occupied(since)) => {
-                since.remove();
-                self.episodes.end(state, now);
+            (false, Entry::Occupied(mut timer)) if state.is_suspended(truth) => {
+                _ = timer.get_mut().suspended_since.get_or_insert(now)
             }
-            _ => {}
+            (false, Entry::Occupied(timer)) => self.episodes.end(state, timer.remove().suspended_since.unwrap_or(now)),
+            (false, Entry::Vacant(_)) => {}
         };
         facts.iter().for_each(|fact| S::affected_by(fact, truth, &mut check));
     }
@@ -67,7 +97,7 @@ impl<S: LastingState> Detector for AfterGrace<S> {
         if std::mem::replace(&mut self.fault_free_since, fault_free_since) != fault_free_since
             && fault_free_since.is_some()
         {
-            self.since.keys().for_each(|state| self.alarms.set(now + context.deadlines.orphan_grace, *state));
+            self.timers.keys().for_each(|state| self.alarms.set(now + context.deadlines.orphan_grace, *state));
         }
     }
 
@@ -78,8 +108,9 @@ impl<S: LastingState> Detector for AfterGrace<S> {
     fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
         let grace = context.deadlines.orphan_grace;
         while let Some((now, state)) = self.alarms.pop_due(until) {
-            let since = self.since.get(&state).copied().filter(|since| *since + grace <= now);
-            if let Some(finding) = since.and_then(|since| state.finding(since, context.truth)) {
+            let timer =
+                self.timers.get(&state).filter(|it| it.suspended_since.is_none() && it.timed_from + grace <= now);
+            if let Some(finding) = timer.and_then(|it| state.finding(it.since, context.truth)) {
                 let avoidable = self.fault_free_since.is_some_and(|fault_free| fault_free + grace <= now)
                     && state.can_be_avoided(context.truth);
                 self.episodes.raise(state, Finding { avoidable, ..finding });

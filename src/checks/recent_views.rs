@@ -51,7 +51,9 @@ impl RecentViews {
                     self.believed_ready_until[new.id] = Some(now + max_view_age);
                     continue;
                 }
-                Change::Demand { old: Some(old), new, .. } if old.generation != new.generation => {
+                Change::Demand { old: Some(old), new, .. }
+                    if (old.replicas, old.clusters, old.policy.id) != (new.replicas, new.clusters, new.policy.id) =>
+                {
                     (new.id, OldValue::Wanted(wants::total(old)))
                 }
                 Change::Binding { old: Some(old), new, .. } if old.status.running != new.status.running => {

@@ -104,3 +104,53 @@ fn a_copy_that_cannot_be_deleted_is_taken_over_by_the_next_binding() {
     "#;
     passes_with(story, &["expect.running.web=4", "expect.bindings=1"]);
 }
+
+#[test]
+fn a_cluster_that_once_stalled_takes_replicas_that_have_nowhere_else_to_go() {
+    let story = r#"
+        cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", replicas = 4 }]
+        event = [{ at = "1m", action = "degrade", cluster = "a", for = "30m" }, { at = "2h", action = "leave", cluster = "b" }]
+    "#;
+    passes_with(story, &["expect.running.web={a=4}"]);
+}
+
+#[test]
+fn brief_refusals_do_not_hide_an_orphan() {
+    let story = r#"
+        scheduler.profile = "kubefleet"
+        cluster = [{ name = "a" }]
+        workload = [{ name = "web", mode = "duplicate" }]
+        event = [{ at = "5m", action = "partition", cluster = "a" }, { at = "5m1s", action = "delete", workload = "web" }]
+        chaos = [{ action = "refuse_deletes", cluster = "a", for = "1s", every = "1m", from = "6m", until = "1h" }]
+        duration = "1h"
+    "#;
+    assert_eq!(findings(&run(story, &[])), ["orphaned_binding:owner_gone!"]);
+}
+
+#[test]
+fn a_misreport_excuses_only_what_it_hides() {
+    let story = r#"
+        timing.failover = "100h"
+        cluster = [{ name = "a" }, { name = "b" }, { name = "c" }]
+        workload = [{ name = "web", replicas = 9, apis = ["x.y"] }]
+        event = [
+            { at = "1m", action = "misreport", cluster = "a", apis = ["x.y"] },
+            { at = "2m", action = "set_apis", cluster = "a", apis = [] },
+            { at = "10m", action = "crash", cluster = "b" },
+        ]
+        chaos = [{ action = "misreport", cluster = "c", ready = true, for = "10s", every = "1m", until = "1h" }]
+        duration = "1h"
+    "#;
+    assert!(findings(&run(story, &[])).contains(&"lost_replicas:unreachable!".to_owned()));
+}
+
+#[test]
+fn a_wave_waits_for_the_copy_on_a_degraded_cluster() {
+    let story = r#"
+        cluster = [{ name = "eu", count = 4 }]
+        workload = [{ name = "web", mode = "duplicate", replicas = 4 }]
+        event = [{ at = "10m", action = "degrade", cluster = "eu", batch = 1, wait = "settled", for = "3m" }]
+    "#;
+    passes_with(story, &["expect.min_running.web=12"]);
+}

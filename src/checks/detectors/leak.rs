@@ -39,6 +39,11 @@ impl LastingState for Leak {
         }
     }
 
+    fn is_suspended(self, truth: Truth<'_>) -> bool {
+        let Self::Copy(demand, target, Obstacle::None) = self else { return false };
+        Obstacle::VARIANTS.iter().any(|it| Self::Copy(demand, target, *it).holds(truth))
+    }
+
     fn can_be_avoided(self, truth: Truth<'_>) -> bool {
         !matches!(self, Self::Copy(_, target, obstacle) if truth.members.get(target).has_left || obstacle != Obstacle::None)
     }

@@ -21,7 +21,11 @@ impl Orphan {
         let causes = hub.bindings_on(demand, target).iter().filter_map(|binding| {
             let waits =
                 binding.is_deleting() && binding.finalizers.has(Finalizer::Sync) && hub.target(target).is_some();
-            let obstacle = if waits { Obstacle::find(demand, target, truth) } else { Obstacle::None };
+            // A hub that sees a member as unready can let go of its bindings, whether or not that is so.
+            let obstacle = match waits.then(|| Obstacle::find(demand, target, truth)) {
+                Some(Obstacle::Misreport) if truth.members.get(target).is_reachable() => Obstacle::None,
+                obstacle => obstacle.unwrap_or(Obstacle::None),
+            };
             if obstacle != self.obstacle {
                 None
             } else if obstacle == Obstacle::Refusal {
@@ -66,6 +70,11 @@ impl LastingState for Orphan {
 
     fn holds(self, truth: Truth<'_>) -> bool {
         self.cause(truth).is_some()
+    }
+
+    fn is_suspended(self, truth: Truth<'_>) -> bool {
+        self.obstacle == Obstacle::None
+            && Obstacle::VARIANTS.iter().any(|&obstacle| Self { obstacle, ..self }.holds(truth))
     }
 
     fn can_be_avoided(self, _truth: Truth<'_>) -> bool {

@@ -3,7 +3,7 @@
 use crate::fleet::{DemandId, TargetId};
 use crate::world::Truth;
 
-/// A state that lasts is timed anew when this changes, since only then can anything be done about it.
+/// A state that lasts is timed apart under each, since nothing can be done about it while one is in the way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
 pub enum Obstacle {
     None,

@@ -81,12 +81,7 @@ pub struct Fits<'a> {
 
 impl<'a> Fits<'a> {
     pub fn new(truth: Truth<'a>, demand: &'a Demand) -> Self {
-        let is_on_stalled =
-            |it: &Binding| it.status.pending > 0 && truth.hub.target(it.target).is_some_and(|it| it.report.has_stalled);
-        Self {
-            distrusts_stalled: truth.hub.placement(demand).any(is_on_stalled),
-            ..Self::keeping(truth, demand, |_| true)
-        }
+        Self::keeping(truth, demand, |_| true)
     }
 
     /// Only the copies on targets that pass count as its placement.
@@ -99,6 +94,8 @@ impl<'a> Fits<'a> {
             kept.sort_by_key(|(target, counts)| Reverse(counts.admitted().min(wants::max_on(demand, target.id))));
             kept.truncate(wants::max_clusters(demand));
         }
+        let is_on_stalled =
+            |it: &Binding| it.status.pending > 0 && truth.hub.target(it.target).is_some_and(|it| it.report.has_stalled);
         let mut domains = empty_domains(truth, demand);
         kept.iter().for_each(|(target, _)| domains.add(target));
         let alternatives =
@@ -108,7 +105,7 @@ impl<'a> Fits<'a> {
             demand,
             kept,
             is_over_its_limits,
-            distrusts_stalled: true,
+            distrusts_stalled: truth.hub.placement(demand).any(is_on_stalled),
             alternatives,
             in_use: wants::alternative_in_use(truth, demand),
             domains,

@@ -100,7 +100,7 @@ impl Waits {
                 }
                 if old.frees_room(new, *gone) {
                     // Only the watcher safeguard wakes a demand for the eviction of its own binding.
-                    // It has decided by the time that the binding goes, but at the size of the replicas that were there.
+                    // While an evicted binding of an older, larger revision is there, its demand's room is counted at that size.
                     let was_resized =
                         *gone && view.demand(new.demand).is_some_and(|it| new.sizes() != it.revision.size.into());
                     let is_woken = |id: &DemandId| *id != new.demand || !new.is_evicted() || was_resized;

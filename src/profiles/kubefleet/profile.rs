@@ -100,7 +100,8 @@ impl Profile for KubeFleet {
 
     fn resolve_workload(&self, keys: &Written<ProfileData>, _: &mut Resolver, edit: &mut PolicyEdit) -> Result<()> {
         let Some(keys) = keys.get::<WorkloadKeys>() else { return Ok(()) };
-        edit.set(|policy| &mut policy.rollout, keys.rollout.is_written().then(|| keys.rollout.limits()));
+        edit.set(|policy| &mut policy.rollout.max_unavailable, keys.rollout.max_unavailable.written().map(|it| **it));
+        edit.set(|policy| &mut policy.rollout.max_surge, keys.rollout.max_surge.written().map(|it| **it));
         let options = Some(Options { placement: keys.placement.clone(), namespaced: keys.namespaced });
         edit.set(
             |policy| &mut policy.profile_data,

@@ -147,10 +147,12 @@ impl Progress {
 
     fn unreplaced(&self, state: &State<'_>) -> Option<DemandId> {
         let is_release = state.plan.script[self.event as usize].verb == Verb::Release;
+        let has_failed_nodes = |id: TargetId| state.members.get(id).condition.degraded && self.targets.contains(&id);
         let is_waited_for = |id: DemandId, ran: Replicas| {
             state.hub.records().active_demand(id).is_some_and(|demand| {
                 let is_unfinished = state.members.copies(id).iter().any(MemberCopy::is_starting)
-                    || (is_release && is_rolling_out(demand, state));
+                    || (is_release && is_rolling_out(demand, state))
+                    || state.hub.records().placement(demand).any(|it| has_failed_nodes(it.target));
                 is_unfinished || running(id, state) < demand.wanted().min(ran)
             })
         };

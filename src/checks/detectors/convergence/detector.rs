@@ -97,9 +97,11 @@ impl Convergence {
             Fact::Action { verb: Verb::Terminate | Verb::Leave, subject, ended: false } => {
                 Some((*subject, self.timers.leave))
             }
-            Fact::Action { verb: Verb::SetApis | Verb::Edit | Verb::Degrade | Verb::Misreport, subject, .. } => {
-                Some((*subject, self.timers.failover))
-            }
+            Fact::Action {
+                verb: Verb::SetApis | Verb::Edit | Verb::Degrade | Verb::LoseZone | Verb::Misreport,
+                subject,
+                ..
+            } => Some((*subject, self.timers.failover)),
             Fact::Action { verb: Verb::RefuseDeletes, subject, .. } => Some((*subject, self.timers.retry)),
             Fact::Action { subject, .. } => Some((*subject, Duration::ZERO)),
             Fact::Write { by: Actor::Driver, change } => Some((Some(change.subject()), Duration::ZERO)),

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::breaches::{self, Breach, History};
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext, Undecided};
+use crate::checks::grace::is_short_gap;
 use crate::checks::reading::{eligibility, reports, wants};
 use crate::checks::recheck::Recheck;
 use crate::fleet::{
@@ -14,9 +15,6 @@ use crate::fleet::{
 };
 use crate::trace::Fact;
 use crate::world::Truth;
-
-/// An outage is short if the breach has been seen for this many times as long.
-const SHORT_OUTAGE_RATIO: i64 = 4;
 
 type Episodes = BTreeMap<(Cause, Option<TargetId>, Option<Excuse>), Episode>;
 
@@ -38,11 +36,11 @@ impl Episode {
         Self { since: now, timed_from: now, finding: None, hidden_since: None, informed_since: Some(Time::LONG_AGO) }
     }
 
-    /// A short outage only pauses the grace. Otherwise one every few minutes would hide a breach for ever.
+    /// A short outage only pauses the grace.
     fn resumed(self, now: Time) -> Option<Self> {
         let Some(hidden_since) = self.hidden_since else { return Some(self) };
         let gap = now - hidden_since;
-        (gap.times(SHORT_OUTAGE_RATIO) <= hidden_since - self.timed_from).then_some(Self {
+        is_short_gap(self.timed_from, hidden_since, now).then_some(Self {
             timed_from: self.timed_from + gap,
             hidden_since: None,
             ..self

@@ -19,7 +19,7 @@ pub fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = 
 }
 
 /// Whether it and all that are placed with it are available there, both truly and by the hub's records.
-fn is_available(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
+pub fn is_available(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
     let hub = truth.hub;
     let group = hub.catalog().demands[demand.id].group.iter().flat_map(|ids| ids.iter());
     group.filter_map(|id| hub.active_demand(*id)).map(|it| &**it).chain([demand]).all(|demand| {
@@ -41,7 +41,7 @@ fn has_allowance(truth: Truth<'_>, demand: &Demand) -> bool {
     available > full - budget::count(policy.rollout.max_unavailable, full)
 }
 
-/// `NeverWoken` means that nothing does.
+/// What keeps the release from this copy. It is `NeverWoken` if nothing does.
 fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding, copy: &MemberCopy, is_allowed: bool) -> Cause {
     let (member, has_it) = (truth.members.get(copy.target), copy.revision.number == demand.revision.number);
     let is_let_through = binding.revision.number == demand.revision.number;

@@ -41,14 +41,16 @@ pub struct StuckRollouts {
     pacing: Pacing,
     releases: BTreeMap<DemandId, Release>,
     dirty: Vec<DemandId>,
+    /// Those that are reported, and are not sampled until something changes.
+    dormant: Vec<DemandId>,
     alarms: Alarms<DemandId>,
     episodes: Episodes<DemandId>,
 }
 
 impl StuckRollouts {
     pub fn new(pacing: Pacing) -> Self {
-        let (releases, dirty, alarms, episodes) = Default::default();
-        Self { pacing, releases, dirty, alarms, episodes }
+        let (releases, dirty, dormant, alarms, episodes) = Default::default();
+        Self { pacing, releases, dirty, dormant, alarms, episodes }
     }
 
     fn begin(&mut self, id: DemandId, context: &DetectorContext<'_>) {
@@ -92,9 +94,14 @@ impl StuckRollouts {
             let mut finding = Finding::new(FindingKind::StuckRollout, *cause, hub.demand_name(id), since);
             let all = cause::copies(truth, demand).count() as i64;
             (finding.detail.have, finding.detail.want) = (Some(all - obstacles.len() as i64), Some(all));
+            let unavailable = hub
+                .placement(demand)
+                .find(|it| *cause == Cause::NoAllowance && !cause::is_available(truth, demand, it.target));
+            finding.detail.about = unavailable.map(|it| hub.target_name(it.target).clone());
             finding.detail.revision = Some(demand.revision.number);
             self.episodes.raise(id, Finding { avoidable, ..finding }.on(hub.target_name(*target)));
-            if avoidable {
+            self.dormant.extend(free.is_none().then_some(id));
+            if avoidable || free.is_none() {
                 return;
             }
         }
@@ -105,6 +112,16 @@ impl StuckRollouts {
 
 impl Detector for StuckRollouts {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        let is_change = |it: &Fact| {
+            matches!(it, Fact::Write { .. } | Fact::Member { .. } | Fact::Replicas { .. } | Fact::Action { .. })
+        };
+        if !self.dormant.is_empty() && facts.iter().any(is_change) {
+            let next = context.truth.now + SAMPLE_PERIOD;
+            for id in self.dormant.drain(..) {
+                self.releases.get_mut(&id).into_iter().for_each(|it| it.next_sample = next);
+                self.alarms.set(next, id);
+            }
+        }
         for fact in facts {
             match fact {
                 Fact::Write { change: Change::Demand { old, new, .. }, .. }

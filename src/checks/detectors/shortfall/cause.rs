@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::checks::reading::fit::{self, Fits};
-use crate::checks::reading::{eligibility, room, wants};
+use crate::checks::reading::{eligibility, reports, room, wants};
 use crate::checks::replica_status::{self, ReplicaStatus};
 use crate::fleet::{Binding, BindingState, Cause, Demand, Name, Replicas, Target, TargetId};
 use crate::world::{MemberCopy, Truth};
@@ -27,10 +27,19 @@ fn is_held_by_release(copy: &MemberCopy) -> bool {
     copy.counts.starting > 0 && (copy.fails || !copy.is_starting())
 }
 
-/// How many of its missing replicas have a place, and wait there for a better revision or for room to be updated.
-pub fn held_by_release(truth: Truth<'_>, demand: &Demand) -> Replicas {
-    let copies = truth.hub.placement(demand).filter_map(|it| wants::copy_on(truth, demand, it.target));
-    copies.filter(|it| is_held_by_release(it)).map(|it| it.as_before_update().starting).sum()
+/// How many of its missing replicas no control plane can help: a release holds them, or their member hides its fault.
+pub fn beyond_help(truth: Truth<'_>, demand: &Demand) -> Replicas {
+    let on_target = |binding: &Binding| {
+        let copy = wants::copy_on(truth, demand, binding.target);
+        let counts = copy.map(MemberCopy::as_before_update).unwrap_or_default();
+        match reports::hides_a_fault(truth, demand, binding.target) {
+            true => (wants::assigned(binding, demand) - counts.running).max(0),
+            false if copy.is_some_and(is_held_by_release) => counts.starting,
+            false => 0,
+        }
+    };
+    let is_possible = truth.members.has_misbehaved || demand.revision.number.released().is_some();
+    if is_possible { truth.hub.placement(demand).map(on_target).sum() } else { 0 }
 }
 
 /// The most telling first. There is always one.
@@ -54,6 +63,7 @@ pub fn reasons(truth: Truth<'_>, demand: &Demand, status: ReplicaStatus, cycle_r
         let count = wants::counted(demand, wants::assigned(binding, demand)) - running;
         if count > 0 {
             let could_run = !copy.is_some_and(is_held_by_release)
+                && !reports::hides_a_fault(truth, demand, binding.target)
                 && ((fits_elsewhere && wanted_on.is_none()) || fits.on(binding.target));
             reasons.push(Reason { count, could_run, ..obstacle(truth, demand, binding) });
         }

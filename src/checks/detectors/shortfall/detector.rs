@@ -36,7 +36,7 @@ struct DemandState {
     changed_on: Option<TargetId>,
     /// The targets on which its replicas have stalled during this shortfall. Nobody could know the first time.
     stalled_on: Vec<TargetId>,
-    held_by_release: Replicas,
+    beyond_help: Replicas,
     alarm: Option<Time>,
 }
 
@@ -54,6 +54,7 @@ pub struct Shortfalls {
     short: BTreeSet<DemandId>,
     dirty: Vec<DemandId>,
     fit_cache: FitCache,
+    member_states: IdMap<TargetId, MemberState>,
 
     fault_free_since: Option<Time>,
     alarms: Alarms<DemandId>,
@@ -70,6 +71,10 @@ fn is_fault_for(verb: Verb, context: &DetectorContext<'_>, demand: &Demand, targ
         Verb::Label => record.is_some_and(|record| !eligibility::is_selected(policy, record)),
         Verb::Taint => record.is_some_and(|record| !eligibility::may_come(policy, record)),
         Verb::SetApis => eligibility::missing_api(policy, &truth.members.get(target).condition.apis).is_some(),
+        Verb::Misreport => {
+            reports::misleads(truth, demand, target)
+                || truth.members.get(target).condition.misreport.iter().any(|it| it.capacity.iter().next().is_some())
+        }
         Verb::Resize => room::on_member(truth, demand.id, target) == 0,
         _ => true,
     }
@@ -97,7 +102,7 @@ impl Shortfalls {
                 self.fit_cache.forget(id);
                 (state.fits_since, state.opportunity) = (None, None);
                 state.stalled_on.clear();
-                state.held_by_release = 0;
+                state.beyond_help = 0;
             }
             return;
         };
@@ -113,13 +118,12 @@ impl Shortfalls {
         };
         let after_loss = state.shortfall.missing.0.iter().any(|batch| batch.kind == FindingKind::LostReplicas)
             || truth.hub.placement(demand).any(|binding| awaits_failover(binding.target));
-        let is_misled = truth.hub.placement(demand).any(|it| reports::hides_a_fault(truth, demand, it.target));
-        let held = demand.revision.number.released().map_or(0, |_| cause::held_by_release(truth, demand));
-        // Those that a release lets go need their time to start.
-        if held < std::mem::replace(&mut state.held_by_release, held) {
+        let held = cause::beyond_help(truth, demand);
+        // Those that can be helped at last need their time to start.
+        if held < std::mem::replace(&mut state.beyond_help, held) {
             state.opportunity = None;
         }
-        let is_excused = is_misled || held >= context.statuses.status(id).updates_aside().missing().max(1);
+        let is_excused = held >= context.statuses.status(id).updates_aside().missing().max(1);
         state.opportunity = fit.and(truth.fault_free_since).filter(|_| !is_excused).map(|_| match state.opportunity {
             Some(opportunity) => Opportunity { after_loss: opportunity.after_loss || after_loss, ..opportunity },
             None => Opportunity { since: now, after_loss },
@@ -188,6 +192,13 @@ impl Detector for Shortfalls {
                 self.demands[*demand].stalled_on.push(*target);
                 self.reset_opportunity([*demand].into_iter());
             }
+            // Until it could be reached, nobody could see that its replicas stall.
+            if let Fact::Member { target, state, .. } = fact
+                && std::mem::replace(&mut self.member_states[*target], *state) != *state
+                && *state == MemberState::Degraded
+            {
+                self.reset_opportunity(hub.demands_on(*target));
+            }
             match fact {
                 Fact::Replicas { demand, target, before, after, .. } if before.running != after.running => {
                     self.demands[*demand].changed_on = Some(*target)
@@ -200,10 +211,6 @@ impl Detector for Shortfalls {
                     self.reset_opportunity(hub.demands_on(*target).filter(is_affected));
                 }
                 Fact::Member { target, event: MemberEvent::Destroyed, .. } => {
-                    self.reset_opportunity(hub.demands_on(*target))
-                }
-                // Until it could be reached, nobody could see that its replicas stall.
-                Fact::Member { target, state: MemberState::Degraded, .. } => {
                     self.reset_opportunity(hub.demands_on(*target))
                 }
                 Fact::Action { verb: Verb::Restore, subject: Some(Subject::Demand(id)), .. } => {
