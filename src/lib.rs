@@ -37,8 +37,8 @@ mod trace;
 mod world;
 
 pub use api::{
-    Assignment, Core, Cycle, Demand, DemandKind, Error, Exploration, Explore, Failure, Finding, Run, Scenario,
-    Scheduler, Target, WakeOn,
+    Assignment, Core, Cycle, Demand, DemandKind, Error, Exploration, Explore, Failure, Finding, Hub, Outage,
+    OutageAction, Preview, Previewed, Run, Scenario, Scheduler, Survival, Survive, Target, WakeOn,
 };
 #[doc(hidden)]
 pub use cli::main as simulate_main;

@@ -88,3 +88,16 @@ fn exploring_finds_what_a_run_does_not() {
     assert_eq!(failure.deviations().collect::<Vec<_>>(), ["at 5m, the scheduler's write for `web` fails"]);
     assert!(Scenario::parse(failure.story()).unwrap().run_with(|| Forgetful(0)).unwrap().passed());
 }
+
+#[test]
+fn branching_from_a_settled_fleet_gives_what_whole_runs_give() {
+    let hub = fleetsim::Hub::load(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/rehearsal/hub.yaml")).unwrap();
+    let survive = fleetsim::Survive::new(&hub.import().unwrap().set("scheduler.karmada.failover", true)).seeds(2);
+    let (branched, whole) = (survive.run().unwrap(), survive.run_with(|| PassThrough).unwrap());
+    assert_eq!(branched.to_json(), whole.to_json());
+    let worst = branched.outages().next().unwrap();
+    assert!(worst.to_string() == "region=eu-west" && !worst.is_survived() && worst.remedy().is_some(), "{branched}");
+
+    let moved = fleetsim::Preview::new(&hub).apply(include_str!("../examples/rehearsal/policy.yaml")).run().unwrap();
+    assert_eq!(moved.run().running("pay/api").collect::<Vec<_>>(), [("eu-1", 4), ("eu-2", 4)]);
+}

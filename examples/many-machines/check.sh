@@ -236,10 +236,11 @@ check_kubernetes() {
 
 check_github() {
     need actionlint
-    awk '/^```/ { inside = 0 } /^# \.github\/workflows\// { inside = 1 } inside' "$here/../../docs/ci.md" >from-docs.yml
-    [[ -s from-docs.yml ]] || fail "docs/ci.md has no GitHub workflow"
-    actionlint "$here/github/sweep.yml" from-docs.yml || fail "actionlint found problems"
-    echo "ok    github: actionlint accepts the matrix and the job in docs/ci.md"
+    awk '/^```/ { inside = 0 } /^# \.github\/workflows\// { inside = ++count } inside { print >("from-docs-" inside ".yml") }' \
+        "$here/../../docs/ci.md"
+    [[ -s from-docs-1.yml ]] || fail "docs/ci.md has no GitHub workflow"
+    actionlint "$here/github/sweep.yml" from-docs-*.yml || fail "actionlint found problems"
+    echo "ok    github: actionlint accepts the matrix and the jobs in docs/ci.md"
 }
 
 cd "$work"

@@ -3,14 +3,12 @@
 use std::fmt;
 use std::sync::atomic::AtomicBool;
 
-use super::run::plain_text;
-use super::scenario::bad_input;
+use super::run::{json_text, plain_text};
+use super::scenario::{bad_input, simulated};
 use super::{Error, Scenario, Scheduler};
 use crate::experiment::explore::{Explorer, Limits};
-use crate::experiment::{RunConfig, RunError, Runner};
-use crate::fleet::Duration;
-use crate::report::json;
-use crate::results::{FailureGroup, Results, label};
+use crate::experiment::{RunConfig, Runner};
+use crate::results::{FailureGroup, Results};
 
 /// A search that has yet to run, as `simulate explore` makes it.
 #[derive(Clone, Debug)]
@@ -48,8 +46,7 @@ impl Explore {
     /// The longest that a watch event is held back.
     #[must_use]
     pub fn max_lag(self, max_lag: std::time::Duration) -> Self {
-        let max_lag = Duration::millis(max_lag.as_millis().try_into().unwrap_or(i64::MAX)).min(Duration::MAX);
-        Self { limits: Limits { max_lag, ..self.limits }, ..self }
+        Self { limits: Limits { max_lag: simulated(max_lag), ..self.limits }, ..self }
     }
 
     /// Searches under the scenario's own profile.
@@ -60,11 +57,7 @@ impl Explore {
 
     /// Searches with your scheduler. `make` is called at the start of each run and at each restart, on many threads.
     pub fn run_with<S: Scheduler + 'static>(&self, make: impl Fn() -> S + Sync) -> Result<Exploration, Error> {
-        let runner = |config: RunConfig<'_>| {
-            let (run, seed) = (label(&config.plan.name, config.plan.variant.as_ref()), config.seed);
-            self.scenario.play_with(config, &make).map_err(|Error(why)| RunError::Scheduler { run, seed, why })
-        };
-        self.search(&runner, false)
+        self.search(&|config| self.scenario.run_as(config, &make), false)
     }
 
     fn search(&self, runner: Runner<'_>, is_built_in: bool) -> Result<Exploration, Error> {
@@ -109,8 +102,7 @@ impl Exploration {
 
     /// Everything else, as the JSON report.
     pub fn to_json(&self) -> String {
-        let mut bytes: Vec<u8> = Vec::new();
-        json::write(&self.0, &mut bytes).map(|()| String::from_utf8_lossy(&bytes).into_owned()).unwrap_or_default()
+        json_text(&self.0)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::fleet;
-use crate::report::{sentence, text};
+use crate::report::{json, sentence, text};
 use crate::results::{Results, RunResult};
 
 /// What a run found. It prints as the terminal report.
@@ -49,6 +49,11 @@ impl fmt::Display for Run {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         plain_text(&Results { runs: vec![self.0.clone()], ..Results::default() }, out)
     }
+}
+
+pub(super) fn json_text(results: &Results) -> String {
+    let mut bytes: Vec<u8> = Vec::new();
+    json::write(results, &mut bytes).map(|()| String::from_utf8_lossy(&bytes).into_owned()).unwrap_or_default()
 }
 
 /// The terminal report, without its colours.

@@ -6,11 +6,12 @@ use std::rc::Rc;
 
 use super::scheduler::Adapter;
 use super::{Run, Scheduler};
-use crate::experiment::{DEFAULT_MAX_BINDINGS, RunConfig};
+use crate::experiment::{DEFAULT_MAX_BINDINGS, RunConfig, RunError};
+use crate::fleet::Duration;
 use crate::keys::Diagnostic;
 use crate::profiles::registry;
 use crate::protocol::external::{ExternalScheduler, FirstError};
-use crate::results::RunResult;
+use crate::results::{RunResult, label};
 use crate::scenario::{self, Plan, Setting};
 use crate::scheduler::Outside;
 
@@ -30,13 +31,17 @@ pub(super) fn bad_input(diagnostic: Diagnostic) -> Error {
     Error(diagnostic.to_string())
 }
 
+pub(super) fn simulated(time: std::time::Duration) -> Duration {
+    Duration::millis(time.as_millis().try_into().unwrap_or(i64::MAX)).min(Duration::MAX)
+}
+
 /// A scenario, with the variant, seed and values under which to run it.
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub(super) file: scenario::Scenario,
     variant: Option<String>,
     settings: Vec<String>,
-    seed: Option<u64>,
+    pub(super) seed: Option<u64>,
     pub(super) max_bindings: usize,
 }
 
@@ -51,7 +56,7 @@ impl Scenario {
         scenario::Scenario::parse(toml, Path::new("scenario"), registry()).map(Self::new).map_err(bad_input)
     }
 
-    fn new(file: scenario::Scenario) -> Self {
+    pub(super) fn new(file: scenario::Scenario) -> Self {
         Self { file, variant: None, settings: Vec::new(), seed: None, max_bindings: DEFAULT_MAX_BINDINGS }
     }
 
@@ -115,7 +120,17 @@ impl Scenario {
         self.play_with(RunConfig::new(&self.plan()?), &make).map(Run::new)
     }
 
-    pub(super) fn play_with<S: Scheduler + 'static>(
+    /// For a search, which makes its own runs.
+    pub(super) fn run_as<S: Scheduler + 'static>(
+        &self,
+        config: RunConfig<'_>,
+        make: &impl Fn() -> S,
+    ) -> Result<RunResult, RunError> {
+        let (run, seed) = (label(&config.plan.name, config.plan.variant.as_ref()), config.seed);
+        self.play_with(config, make).map_err(|Error(why)| RunError::Scheduler { run, seed, why })
+    }
+
+    fn play_with<S: Scheduler + 'static>(
         &self,
         config: RunConfig<'_>,
         make: &impl Fn() -> S,

@@ -15,6 +15,46 @@ pub struct Dip {
     pub fewest: Moment,
     /// The smallest share of what it wanted then.
     pub lowest_share: Moment,
+    /// When it first ran more than that.
+    pub lowest_until: Option<Time>,
+    /// From when until when it was short, around that moment.
+    pub since: Time,
+    pub until: Option<Time>,
+    pub latest: Moment,
+    /// Since when it has been short, or has not.
+    pub latest_since: Time,
+}
+
+impl Moment {
+    pub fn is_short(self) -> bool {
+        self.running < self.wanted
+    }
+
+    fn is_below(self, other: Self) -> bool {
+        i128::from(self.running) * i128::from(other.wanted) < i128::from(other.running) * i128::from(self.wanted)
+    }
+}
+
+impl Dip {
+    fn new(now: Moment) -> Self {
+        let (fewest, lowest_share, latest) = (now, now, now);
+        Self { fewest, lowest_share, lowest_until: None, since: now.at, until: None, latest, latest_since: now.at }
+    }
+
+    fn add(&mut self, now: Moment) {
+        if std::mem::replace(&mut self.latest, now).is_short() != now.is_short() {
+            self.latest_since = now.at;
+        }
+        if now.wanted > 0 && now.running < self.fewest.running {
+            self.fewest = now;
+        }
+        if now.is_below(self.lowest_share) {
+            (self.lowest_share, self.lowest_until, self.since, self.until) = (now, None, self.latest_since, None);
+        } else if self.lowest_share.is_below(now) || !now.is_short() {
+            self.lowest_until = self.lowest_until.or(Some(now.at));
+            self.until = self.until.or((!now.is_short()).then_some(now.at));
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -32,7 +72,7 @@ impl Dips {
         let running = status.pods();
         let now = Moment { at, running, wanted: running };
         (self.met[demand], self.unassigned_pods[demand]) = (status.met, status.unassigned_pods);
-        self.lowest[demand] = (running > 0).then_some(Dip { fewest: now, lowest_share: now });
+        self.lowest[demand] = (running > 0).then_some(Dip::new(now));
     }
 
     pub fn end_instant(&mut self, changes: &[StatusChange], at: Time) {
@@ -44,16 +84,10 @@ impl Dips {
             }
             // A demand that overrides leave with no pod at all is not running in full.
             let wanted = Some(*met + self.unassigned_pods[*demand]).filter(|pods| *pods > 0).unwrap_or(*met);
-            if wanted > 0 {
-                let now = Moment { at, running: after.pods(), wanted };
-                let dip = self.lowest[*demand].get_or_insert(Dip { fewest: now, lowest_share: now });
-                if now.running < dip.fewest.running {
-                    dip.fewest = now;
-                }
-                let product = |one: Replicas, other: Replicas| i128::from(one) * i128::from(other);
-                if product(now.running, dip.lowest_share.wanted) < product(dip.lowest_share.running, now.wanted) {
-                    dip.lowest_share = now;
-                }
+            let now = Moment { at, running: after.pods(), wanted };
+            match &mut self.lowest[*demand] {
+                Some(dip) => dip.add(now),
+                none => *none = (wanted > 0).then(|| Dip::new(now)),
             }
         }
     }

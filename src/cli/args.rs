@@ -10,6 +10,7 @@ use strum::VariantNames;
 use super::destination::Destination;
 use crate::experiment::DEFAULT_MAX_BINDINGS;
 use crate::experiment::explore::Limits;
+use crate::experiment::survey::{DEFAULT_SEEDS, OutageAction};
 use crate::fleet::{Cause, Duration, FindingKind};
 use crate::import::alternatives;
 use crate::profiles::registry;
@@ -37,6 +38,12 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Lose each cluster, zone and region in turn, and rank the outages
+    #[command(after_help = "Example:\n  simulate survive hub.yaml --each region --out reports/survive")]
+    Survive(SurviveArgs),
+    /// Show what applying manifests to a hub would move
+    #[command(after_help = "Example:\n  simulate preview hub.yaml --apply policy.yaml --each region --format markdown")]
+    Preview(PreviewArgs),
     /// Run scenarios under many seeds and values
     #[command(
         after_help = "Example:\n  simulate sweep story.toml --seeds 1000 --vary capacity_scale=1,1.25,1.5 --out reports/sweep"
@@ -45,7 +52,7 @@ pub enum Command {
     /// Try the orderings and control-plane faults that a story does not mention
     #[command(after_help = "Example:\n  simulate explore story.toml --depth 1 --out reports/explore")]
     Explore(ExploreArgs),
-    /// Join the partitions of a sweep
+    /// Join the partitions of `sweep` or `survive`
     #[command(after_help = "Example:\n  simulate merge parts/* --out reports/sweep")]
     Merge(MergeArgs),
     /// Find the smallest scenario that still shows a run's finding
@@ -195,6 +202,97 @@ pub struct ExploreArgs {
     /// Also fail if the search is not exhaustive, or has a warning or a note
     #[arg(long)]
     pub strict: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct OutageArgs {
+    #[arg(long, value_name = "NAME", help = system_help(), value_parser = profile_named)]
+    pub system: Option<&'static str>,
+    /// What to lose: `cluster`, or labels, with an outage for each value
+    #[arg(long, value_name = "SORT,...", value_delimiter = ',')]
+    pub each: Vec<String>,
+    /// What happens to it
+    #[arg(long, value_name = "ACTION", default_value_t, value_parser = one_of::<OutageAction>())]
+    pub action: OutageAction,
+    /// How long that lasts, or `forever`
+    #[arg(long = "for", value_name = "TIME", default_value = "forever")]
+    pub lasts: Lasts,
+    /// How many runs of each outage
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEEDS, value_parser = value_parser!(u64).range(1..=100_000))]
+    pub seeds: u64,
+    /// Play only this outage, such as `region=eu`, under --seed, and tell what happens to its worst-hit workload
+    #[arg(long, value_name = "OUTAGE")]
+    pub explain: Option<String>,
+    /// With --explain, whose story to tell instead
+    #[arg(long, value_name = "NAME", requires = "explain")]
+    pub subject: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Lasts(pub Option<Duration>);
+
+impl FromStr for Lasts {
+    type Err = <Duration as FromStr>::Err;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text == "forever" { Ok(Self(None)) } else { text.parse().map(|it| Self(Some(it))) }
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("files", |it| it.help("A scenario, or the dumps of a hub as `import` takes them")))]
+#[command(mut_arg("versus", |it| it.hide(true)), mut_arg("same", |it| it.hide(true)))]
+#[command(mut_arg("allow_missing", |it| it.hide(true)))]
+#[command(mut_arg("output", |it| it.help("With --explain, write the outage as a scenario").requires("explain")))]
+#[command(mut_arg("explain", |it| it.conflicts_with_all(["partition", "baseline", "save_baseline"])))]
+pub struct SurviveArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub outages: OutageArgs,
+    /// Lose every N domains of one sort at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..))]
+    pub together: u16,
+    /// Do not look for remedies, which can take longer than the outages
+    #[arg(long)]
+    pub no_remedies: bool,
+    /// Run only the Kth of N slices of the outages, from 1. `merge` joins their --out folders
+    #[arg(long, value_name = "K/N", conflicts_with_all = ["baseline", "save_baseline"])]
+    pub partition: Option<Partition>,
+    #[command(flatten)]
+    pub reporting: Reporting,
+    #[command(flatten)]
+    pub destination: Destination,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("files", |it| it.value_name("HUB").help("The dumps of a hub, as `import` takes them")))]
+#[command(mut_arg("versus", |it| it.hide(true)), mut_arg("same", |it| it.hide(true)))]
+#[command(mut_arg("each", |it| it.help("Also list the outages that are survived only before, or only after")))]
+#[command(mut_arg("output", |it| it.help("Write the hub with the change as a scenario")))]
+#[command(group(ArgGroup::new("manifests").required(true).multiple(true)))]
+pub struct PreviewArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Manifests to apply: files, folders of them, globs, or `-`
+    #[arg(long, value_name = "FILE", num_args = 1.., group = "manifests")]
+    pub apply: Vec<PathBuf>,
+    /// Manifests whose objects to delete
+    #[arg(long, value_name = "FILE", num_args = 1.., group = "manifests")]
+    pub delete: Vec<PathBuf>,
+    #[command(flatten)]
+    pub outages: OutageArgs,
+    /// What to print on standard output
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Also write the report into this folder, in every format
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Also fail if a manifest matches nothing
+    #[arg(long)]
+    pub strict: bool,
+    #[command(flatten)]
+    pub destination: Destination,
 }
 
 #[derive(Debug, Args)]

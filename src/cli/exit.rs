@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::experiment::survey::SurveyError;
 use crate::experiment::{RunError, TooManyBindings};
 use crate::keys::Diagnostic;
 
@@ -35,6 +36,15 @@ impl From<RunError> for CommandError {
         match why {
             RunError::TooLarge { run, why } => too_large(&run, why).into(),
             other => Self { status: Status::Broken, why: Diagnostic::new(other.to_string()) },
+        }
+    }
+}
+
+impl From<SurveyError> for CommandError {
+    fn from(why: SurveyError) -> Self {
+        match why {
+            SurveyError::Input(why) => why.into(),
+            SurveyError::Run(why) => why.into(),
         }
     }
 }

@@ -5,14 +5,16 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
+
 use super::args::MergeArgs;
 use super::checksums::Checksums;
 use super::exit::{CommandError, Status};
 use super::files;
-use super::partition::{Collector, FILE, FORMAT, Head};
+use super::partition::{Collector, FILE, FORMAT, Head, SurveyHead};
 use super::publish::Publisher;
 use crate::keys::Diagnostic;
-use crate::results::{Layout, Partition, Row};
+use crate::results::{Outage, Partition, Results, Row, Survey};
 
 const LISTED: usize = 20;
 
@@ -25,10 +27,10 @@ fn changed(folder: &Path, line: usize) -> Diagnostic {
 }
 
 /// A partition's head, and its rows, each checked as it is read.
-fn open(folder: &Path) -> Result<(Head, impl Iterator<Item = Result<Row, Diagnostic>>), Diagnostic> {
+fn open<R: DeserializeOwned>(folder: &Path) -> Result<(Head, impl Iterator<Item = Result<R, Diagnostic>>), Diagnostic> {
     let file = File::open(folder.join(FILE)).map_err(|error| {
         Diagnostic::new(format!("{} holds no partition: cannot read {FILE}: {error}", folder.display()))
-            .help("name the --out folders of `sweep --partition`")
+            .help("name the --out folders of `sweep --partition` or `survive --partition`")
     })?;
     let mut lines = BufReader::new(file).lines();
     let first = lines.next().ok_or_else(|| damaged(folder, "it is empty"))?.map_err(|error| damaged(folder, error))?;
@@ -44,12 +46,13 @@ fn open(folder: &Path) -> Result<(Head, impl Iterator<Item = Result<Row, Diagnos
     if !is_intact(&first) {
         return Err(changed(folder, 1));
     }
-    if !(1..=head.partition.count).contains(&head.partition.index) || head.layout.runs() == 0 {
+    if !(1..=head.partition.count).contains(&head.partition.index) || (head.layout.runs() == 0 && head.survey.is_none())
+    {
         return Err(damaged(folder, "it describes no runs"));
     }
     let row = move |(line, number): (io::Result<String>, usize)| {
         let line = line.map_err(|error| damaged(folder, error))?;
-        let row: Row = serde_json::from_str(&line).map_err(|error| damaged(folder, error))?;
+        let row: R = serde_json::from_str(&line).map_err(|error| damaged(folder, error))?;
         if is_intact(&line) { Ok(row) } else { Err(changed(folder, number)) }
     };
     Ok((head, lines.zip(2..).map(row)))
@@ -57,12 +60,12 @@ fn open(folder: &Path) -> Result<(Head, impl Iterator<Item = Result<Row, Diagnos
 
 type Slices<'a> = Vec<(Partition, &'a PathBuf)>;
 
-/// The sweep, and the folder of each of its partitions in order.
-fn read_heads(folders: &[PathBuf]) -> Result<(Layout, Slices<'_>), Diagnostic> {
+/// The first head, and the folder of each of its partitions in order.
+fn read_heads(folders: &[PathBuf]) -> Result<(Head, Slices<'_>), Diagnostic> {
     let mut found: Slices<'_> = Vec::new();
     let mut first: Option<(Head, &PathBuf)> = None;
     for folder in folders {
-        let (head, _) = open(folder)?;
+        let (head, _) = open::<Row>(folder)?;
         let (partition, shown) = (head.partition, folder.display());
         if let Some((known, other)) = &first
             && (&known.layout.fingerprint, known.partition.count) != (&head.layout.fingerprint, partition.count)
@@ -92,14 +95,14 @@ fn read_heads(folders: &[PathBuf]) -> Result<(Layout, Slices<'_>), Diagnostic> {
         found.push((partition, folder));
         first.get_or_insert((head, folder));
     }
-    let (Head { layout, partition: Partition { count, .. }, .. }, _) =
-        first.ok_or_else(|| Diagnostic::new("there is nothing to merge"))?;
+    let (head, _) = first.ok_or_else(|| Diagnostic::new("there is nothing to merge"))?;
+    let count = head.partition.count;
     found.sort_unstable();
     let all = (1..=count).map(|index| Partition { index, count });
     let missing: Vec<String> =
         all.filter(|it| found.iter().all(|(known, _)| known != it)).take(LISTED).map(|it| it.to_string()).collect();
     match (&missing[..], count as usize - found.len()) {
-        ([], _) => Ok((layout, found)),
+        ([], _) => Ok((head, found)),
         ([one], _) => Err(Diagnostic::new(format!("partition {one} is missing"))),
         (some, all) => Err(Diagnostic::new(format!(
             "{all} partitions are missing: {}{}",
@@ -118,30 +121,52 @@ fn expanded(folders: &[PathBuf]) -> Vec<PathBuf> {
     folders.iter().flat_map(expand).collect()
 }
 
+fn incomplete(partition: Partition, folder: &Path) -> Diagnostic {
+    Diagnostic::new(format!("partition {partition} in {} is incomplete", folder.display())).help("run it again")
+}
+
+fn join_outages(
+    SurveyHead { action, seeds, outages: total }: SurveyHead,
+    partitions: &Slices<'_>,
+) -> Result<Survey, Diagnostic> {
+    let mut outages: Vec<Outage> = Vec::new();
+    for (partition, folder) in partitions {
+        open::<Outage>(folder)?.1.try_for_each(|outage| outage.map(|it| outages.push(it)))?;
+        if outages.len() as u64 != partition.of(total).end {
+            return Err(incomplete(*partition, folder));
+        }
+    }
+    Ok(Survey { action, seeds, outages, partition: None }.ranked())
+}
+
 pub fn merge(args: &MergeArgs) -> Result<Status, CommandError> {
     let folders = expanded(&args.folders);
-    let (layout, partitions) = read_heads(&folders)?;
+    let (Head { layout, survey, .. }, partitions) = read_heads(&folders)?;
     if let Some(folder) = args.reporting.out.as_ref().and_then(|out| files::replaced_input(out, &folders)) {
         return Err(Diagnostic::new(format!("--out would replace the partition in {}", folder.display()))
             .help("name another folder")
             .into());
     }
     let publisher = Publisher::new(&args.reporting, &[], false)?;
+    if let Some(whole) = survey {
+        return publisher.publish(
+            Results { survey: Some(join_outages(whole, &partitions)?), ..Results::default() },
+            &[],
+            Vec::new(),
+        );
+    }
     let mut collector = Collector::new(&layout, None, args.reporting.out.as_deref())?;
     for (partition, folder) in partitions {
         let mut due = partition.of(layout.runs());
-        let incomplete = || {
-            Diagnostic::new(format!("partition {partition} in {} is incomplete", folder.display())).help("run it again")
-        };
-        for row in open(folder)?.1 {
+        for row in open::<Row>(folder)?.1 {
             let row = row?;
             if due.next() != Some(row.run) {
-                return Err(incomplete().into());
+                return Err(incomplete(partition, folder).into());
             }
             collector.add(&row)?;
         }
         if !due.is_empty() {
-            return Err(incomplete().into());
+            return Err(incomplete(partition, folder).into());
         }
     }
     let (results, files) = collector.finish()?;

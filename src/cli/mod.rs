@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod checksums;
 mod destination;
+mod dumps;
 mod executor;
 mod exit;
 mod explain;
@@ -13,12 +14,15 @@ mod files;
 mod import;
 mod inputs;
 mod merge;
+mod outages;
 mod output;
 mod partition;
+mod preview;
 mod publish;
 mod run;
 mod setup;
 mod shrink;
+mod survive;
 mod sweep;
 mod temp_files;
 mod trace_file;
@@ -37,6 +41,8 @@ pub fn main() -> ExitCode {
         None => run::run(&cli.run),
         Some(Command::Sweep(args)) => sweep::sweep(args),
         Some(Command::Explore(args)) => explore::explore(args),
+        Some(Command::Survive(args)) => survive::survive(args),
+        Some(Command::Preview(args)) => preview::preview(args),
         Some(Command::Merge(args)) => merge::merge(args),
         Some(Command::Shrink(args)) => shrink::shrink(args),
         Some(Command::Explain(args)) => explain::explain(args),

@@ -11,7 +11,7 @@ use super::files::{OutputFile, cannot_write};
 use super::output;
 use crate::experiment::sweep::Aggregator;
 use crate::report::{counted, csv};
-use crate::results::{Layout, Partition, Results, Row};
+use crate::results::{Layout, Partition, Results, Row, Survey};
 
 pub const CSV: &str = "runs.csv";
 pub const FILE: &str = "partition.jsonl";
@@ -26,6 +26,36 @@ pub struct Head {
     /// Absent in the files of the first release, which have no checksums either.
     pub build: Option<String>,
     pub layout: Layout,
+    /// For `survive`, whose lines are outages, and whose layout has only a fingerprint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub survey: Option<SurveyHead>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SurveyHead {
+    pub action: String,
+    pub seeds: u64,
+    /// Of all partitions together.
+    pub outages: u64,
+}
+
+pub fn of_outages(
+    folder: &Path,
+    partition: Partition,
+    survey: &Survey,
+    outages: u64,
+    fingerprint: String,
+) -> Result<OutputFile, CommandError> {
+    let layout = Layout { fingerprint, families: Vec::new(), versus: false, groups: false };
+    let whole = SurveyHead { action: survey.action.clone(), seeds: survey.seeds, outages };
+    let (head, mut checksums) = (
+        Head { format: FORMAT, partition, build: Some(BUILD.to_owned()), layout, survey: Some(whole) },
+        Checksums::default(),
+    );
+    OutputFile::filled(&folder.join(FILE), |out| {
+        write_line(&head, &mut checksums, out)?;
+        survey.outages.iter().try_for_each(|it| write_line(it, &mut checksums, out))
+    })
 }
 
 pub struct Collector<'a> {
@@ -50,7 +80,13 @@ impl<'a> Collector<'a> {
         let start_rows = |(folder, partition): (&Path, Partition)| {
             OutputFile::filled(&folder.join(FILE), |out| {
                 write_line(
-                    &Head { format: FORMAT, partition, build: Some(BUILD.to_owned()), layout: layout.clone() },
+                    &Head {
+                        format: FORMAT,
+                        partition,
+                        build: Some(BUILD.to_owned()),
+                        layout: layout.clone(),
+                        survey: None,
+                    },
                     &mut checksums,
                     out,
                 )

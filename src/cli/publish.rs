@@ -45,8 +45,8 @@ fn chart_file(number: usize) -> String {
 /// Removes files of an earlier report, which would look like part of this one. `merge` would even use an old partition.
 fn remove_leftovers(folder: &Path, results: &Results, charts: usize) {
     let sweep = results.sweep.as_ref();
-    let unwritten =
-        [(partition::CSV, sweep.is_none()), (partition::FILE, sweep.is_none_or(|it| it.partition.is_none()))];
+    let slice = sweep.and_then(|it| it.partition).or(results.survey.as_ref().and_then(|it| it.partition));
+    let unwritten = [(partition::CSV, sweep.is_none()), (partition::FILE, slice.is_none())];
     let names = unwritten.into_iter().filter(|(_, is_unwritten)| *is_unwritten).map(|(name, _)| folder.join(name));
     let old_charts = (charts + 1..).map(|number| folder.join(chart_file(number))).take_while(|path| path.is_file());
     names.chain(old_charts).for_each(|path| drop(std::fs::remove_file(path)));

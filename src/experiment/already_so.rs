@@ -28,7 +28,8 @@ fn is_about_missing(kind: FindingKind) -> bool {
     matches!(kind, FindingKind::FailedScaleUp | FindingKind::LostReplicas | FindingKind::Disruption)
 }
 
-fn size(finding: &Finding) -> Replicas {
+/// How many replicas it is about.
+pub fn size(finding: &Finding) -> Replicas {
     match finding.kind {
         FindingKind::PolicyViolation | FindingKind::Leak => finding.detail.have.unwrap_or(0),
         _ => finding.missing,

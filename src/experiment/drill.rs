@@ -54,16 +54,18 @@ impl PlacementSnapshot {
 
 /// Lowest share first.
 pub fn low_points(dips: &IdMap<DemandId, Option<Dip>>, truth: Truth<'_>) -> Vec<LowPoint> {
-    let lowest_share = dips
-        .iter()
-        .filter_map(|(id, dip)| Some((id, dip.as_ref()?.lowest_share)))
-        .filter(|(_, it)| it.running < it.wanted);
-    let mut points: Vec<LowPoint> = lowest_share
+    let dipped = dips.iter().filter_map(|(id, dip)| Some((id, dip.filter(|it| it.lowest_share.is_short())?)));
+    let mut points: Vec<LowPoint> = dipped
         .map(|(id, it)| LowPoint {
             subject: truth.hub.demand_name(id).clone(),
-            at: it.at,
-            running: it.running,
-            wanted: it.wanted,
+            at: it.lowest_share.at,
+            running: it.lowest_share.running,
+            wanted: it.lowest_share.wanted,
+            since: it.since,
+            until: it.until,
+            end: it.latest.running,
+            lowest_until: it.lowest_until,
+            recovered_at: (!it.latest.is_short()).then_some(it.latest_since),
         })
         .collect();
     let cross = |one: &LowPoint, other: &LowPoint| i128::from(one.running) * i128::from(other.wanted);

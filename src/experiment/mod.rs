@@ -1,7 +1,8 @@
-//! Running plans: one run, a sweep of many, exploring, shrinking a failure, and watching a run to explain it.
+//! Running plans: one run, a sweep of many, exploring, outages, previews, shrinking a failure, and watching a run to explain it.
 
 pub mod already_so;
 mod binding_limit;
+mod difference;
 mod drill;
 mod expectations;
 pub mod explore;
@@ -12,11 +13,13 @@ mod limit;
 mod monitor;
 mod observe;
 mod playing;
+pub mod preview;
 mod roots;
 mod run;
 mod runner;
 mod shrink;
 mod state;
+pub mod survey;
 pub mod sweep;
 pub mod versus;
 mod wake_ups;

@@ -20,6 +20,7 @@ pub(super) struct Options<'a> {
     pub seed: u64,
     pub summary_only: bool,
     pub keep_end: bool,
+    pub is_drill: bool,
     pub max_bindings: usize,
     pub on_progress: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
 }
@@ -72,6 +73,12 @@ impl<'a> Playing<'a> {
         self.world.pin(pin, seen);
     }
 
+    /// Goes on with a plan that differs only by more events, which come after all others and after now.
+    pub fn continue_as(&mut self, plan: &'a Plan) {
+        self.plan = plan;
+        self.world.continue_as(plan);
+    }
+
     /// Plays the rest, and judges the run.
     pub fn finish(mut self, observer: &mut Option<Observer<'_>>) -> Result<RunResult, TooManyBindings> {
         self.play(None, observer)?;
@@ -115,10 +122,14 @@ impl<'a> Playing<'a> {
             metrics: checked.metrics,
             stats,
             end: if options.summary_only && !options.keep_end { EndState::default() } else { state::end_state(truth) },
-            dips: if options.summary_only { Vec::new() } else { drill::low_points(&checked.dips, truth) },
+            dips: if options.summary_only && !options.is_drill {
+                Vec::new()
+            } else {
+                drill::low_points(&checked.dips, truth)
+            },
             moves: monitor.snapshot.map(|snapshot| snapshot.moves_since(truth)).unwrap_or_default(),
             versus: None,
-            is_drill: !options.summary_only && drill::is_drill(plan),
+            is_drill: options.is_drill || (!options.summary_only && drill::is_drill(plan)),
             is_too_short,
             tolerance: plan.tolerance.clone(),
         })

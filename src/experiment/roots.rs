@@ -141,8 +141,11 @@ impl<'a> GroupIds<'a> {
         // Whether replicas never came or were lost says when the bug struck, and not which it is.
         let kind: &str = if is_shortfall(finding) { "shortfall" } else { finding.kind.into() };
         // No wake-up would have helped with this one.
-        let cause =
-            if finding.avoidable && finding.cause == Cause::NeverWoken { Cause::NotPlaced } else { finding.cause };
+        let cause = if finding.avoidable && finding.cause == Cause::NeverWoken && is_shortfall(finding) {
+            Cause::NotPlaced
+        } else {
+            finding.cause
+        };
         let last: Option<&str> = match cause {
             _ if !finding.avoidable => Some("unavoidable"),
             Cause::NotPlaced => what_hid_the_room(self.plan, finding, self.runner)?.map(Into::into),

@@ -35,6 +35,8 @@ pub struct RunConfig<'a> {
     pub keep_end: bool,
     /// Counts moves from what is `placed`, and not from just before the first event.
     pub moves_from_start: bool,
+    /// Counts dips and moves from then on. A summary then has its dips too.
+    pub drill_from: Option<Time>,
     /// Plays even the heartbeats that change nothing, to show that skipping them is sound.
     pub skip_nothing: bool,
     pub max_bindings: usize,
@@ -56,6 +58,7 @@ impl<'a> RunConfig<'a> {
             summary_only: false,
             keep_end: false,
             moves_from_start: false,
+            drill_from: None,
             skip_nothing: false,
             max_bindings: DEFAULT_MAX_BINDINGS,
             on_progress: None,
@@ -97,7 +100,11 @@ impl<'a> RunConfig<'a> {
         let drill_begins = already_so::drill_begins(plan).filter(|_| !plan.expect.already_so.is_empty());
         let first_event =
             if self.moves_from_start { Some(Time::ZERO) } else { drill_begins.or(events.map(|event| event.at).min()) };
-        let first_event = first_event.filter(|_| !summary_only);
+        let first_event = self.drill_from.or(first_event).filter(|_| !summary_only);
+        let already_short = match self.drill_from {
+            Some(at) => (at, plan.demands.iter().map(|it| it.record.id).collect()),
+            None => (drill_begins.unwrap_or_default(), already_so::short_demands(plan)),
+        };
         let mut monitor = RunMonitor {
             checks: Checks::new(plan.deadlines, timers(plan), pacing(plan)),
             digest: Digest::default(),
@@ -105,12 +112,18 @@ impl<'a> RunConfig<'a> {
             failures: Vec::new(),
             misses: Vec::new(),
             facts: Vec::new(),
-            already_short: Some((drill_begins.unwrap_or_default(), already_so::short_demands(plan))),
+            already_short: Some(already_short),
             snapshot_due: first_event.filter(|at| *at > Time::ZERO),
             snapshot: (first_event == Some(Time::ZERO)).then(|| PlacementSnapshot::as_placed(plan)),
         };
         monitor.watch(&mut world, observer);
-        Ok(Playing::new(plan, Options { seed, summary_only, keep_end, max_bindings, on_progress }, world, monitor))
+        let is_drill = self.drill_from.is_some();
+        Ok(Playing::new(
+            plan,
+            Options { seed, summary_only, keep_end, is_drill, max_bindings, on_progress },
+            world,
+            monitor,
+        ))
     }
 }
 

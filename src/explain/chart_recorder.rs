@@ -111,13 +111,17 @@ struct Track {
     recorded: LaneState,
     /// Absent while it behaves.
     conduct: Option<LaneState>,
+    is_upgrading: bool,
+    has_lost_a_zone: bool,
     states: Vec<(Time, LaneState)>,
 }
 
 impl Track {
     fn update(&mut self, at: Time) {
         let state = self.recorded.max(self.conduct.unwrap_or(LaneState::Up)).max(match self.member_state {
+            MemberState::Up if self.has_lost_a_zone => LaneState::ZoneLost,
             MemberState::Up => LaneState::Up,
+            MemberState::Crashed if self.is_upgrading => LaneState::Upgrading,
             MemberState::Partitioned => LaneState::Partitioned,
             MemberState::Crashed => LaneState::Crashed,
             MemberState::Degraded => LaneState::Degraded,
@@ -151,6 +155,17 @@ impl ChartRecorder {
 
     pub fn observe(&mut self, at: Time, fact: &Fact, records: &Records) {
         self.samplers.iter_mut().for_each(|sampler| sampler.observe(at, fact, self.slice));
+        if let Fact::Action { verb, subject: Some(Subject::Target(id)), ended } = fact {
+            let track = &mut self.tracks[*id];
+            match verb {
+                Verb::Upgrade => track.is_upgrading = !ended,
+                Verb::LoseZone => track.has_lost_a_zone = !ended,
+                Verb::Recover => track.has_lost_a_zone = false,
+                // An upgrade takes its cluster down as a crash does.
+                Verb::Crash if track.is_upgrading => return,
+                _ => {}
+            }
+        }
         match fact {
             Fact::Action { verb, subject, ended: false } => {
                 let is_routine = matches!(subject, Some(Subject::Demand(_)))
@@ -185,12 +200,15 @@ impl ChartRecorder {
         }
     }
 
-    /// Of too many lanes, those that findings name stay, and then the most eventful.
+    /// Of too many lanes, those that were ever down stay, then those that findings name, and then the most eventful.
     pub fn finish<'a>(self, findings: impl Iterator<Item = &'a Finding>) -> RunDetails {
         let named: BTreeSet<&Name> = findings.filter_map(|finding| finding.target.as_ref()).collect();
         let mut tracks: Vec<&Track> =
             self.tracks.iter().map(|(_, track)| track).filter(|track| !track.name.is_empty()).collect();
-        tracks.sort_by_key(|track| (!named.contains(&track.name), Reverse(track.states.len())));
+        let was_down = |track: &Track| {
+            track.states.iter().any(|(_, it)| *it >= LaneState::ZoneLost && *it != LaneState::Upgrading)
+        };
+        tracks.sort_by_key(|track| (!was_down(track), !named.contains(&track.name), Reverse(track.states.len())));
         let lanes_left_out = tracks.split_off(tracks.len().min(LANES)).len();
         tracks.sort_by_key(|track| &track.name);
         let lane = |track: &Track| {

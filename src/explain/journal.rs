@@ -35,7 +35,8 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(at: Time, by: &'static str, role: Role, text: String) -> Self {
-        Self { line: Line { at, by, text, times: 1, last: at }, role, about: None }
+        let is_key = matches!(role, Role::Trigger | Role::Decision | Role::Deviation);
+        Self { line: Line { at, by, text, times: 1, last: at, is_key }, role, about: None }
     }
 
     pub fn about(self, name: &Name) -> Self {

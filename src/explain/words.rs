@@ -30,6 +30,8 @@ pub fn action(verb: Verb, ended: bool) -> &'static str {
         (Verb::SetApis, true) => "got its APIs back",
         (Verb::Degrade, false) => "lost its nodes, and stayed ready",
         (Verb::Degrade, true) => "got its nodes back",
+        (Verb::LoseZone, false) => "lost its nodes in a zone",
+        (Verb::LoseZone, true) => "got its zone back",
         (Verb::Misreport, false) => "began to misreport",
         (Verb::Misreport, true) => "came to the end of a misreport",
         (Verb::RefuseDeletes, false) => "began to refuse deletes",

@@ -42,7 +42,7 @@ impl Aspect {
             Verb::Taint | Verb::Untaint => Self::Taints,
             Verb::Label => Self::Labels,
             Verb::SetApis => Self::Apis,
-            Verb::Resize => Self::Capacity,
+            Verb::Resize | Verb::LoseZone => Self::Capacity,
             Verb::Terminate | Verb::Leave | Verb::Lose => Self::Removal,
             _ => return None,
         })

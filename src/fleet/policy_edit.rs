@@ -23,6 +23,15 @@ impl PolicyEdit {
         }
     }
 
+    /// The same, but the fields that it does not change are taken from `defaults`.
+    pub fn replacing(mut self, defaults: Policy) -> Self {
+        let reset = move |policy: &mut Policy| {
+            *policy = Policy { id: policy.id, revision: policy.revision, ..defaults.clone() }
+        };
+        self.0.insert(0, Arc::new(reset));
+        self
+    }
+
     /// The result still has the id of `policy`.
     pub fn applied_to(&self, policy: &Policy) -> Policy {
         let mut edited = policy.clone();

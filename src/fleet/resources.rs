@@ -101,6 +101,10 @@ impl Load {
         }
     }
 
+    pub fn less(&self, other: &Self) -> Self {
+        Self(self.0.iter().enumerate().map(|(column, amount)| amount - other.0.get(column).unwrap_or(&0)).collect())
+    }
+
     pub fn has_more_of_any(&self, other: &Self) -> bool {
         self.0.iter().enumerate().any(|(column, amount)| amount > other.0.get(column).unwrap_or(&0))
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::ParseError;
 
@@ -37,7 +37,7 @@ impl Time {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Duration(i64);
 
 impl Duration {
@@ -59,6 +59,11 @@ impl Duration {
 
     pub const fn as_millis(self) -> i64 {
         self.0
+    }
+
+    /// Rounded down, except below a second.
+    pub fn to_the_second(self) -> Self {
+        Self(Time(self.0).to_the_second().0)
     }
 
     pub const fn times(self, factor: i64) -> Self {

@@ -19,6 +19,7 @@ pub enum Verb {
     Resize,
     SetApis,
     Degrade,
+    LoseZone,
     Misreport,
     RefuseDeletes,
     Upgrade,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::dump::Dump;
 use super::entries::{Entry, Target, Workload, merged};
-use super::imported::Imported;
+use super::imported::{Imported, Origin};
 use super::load::{self, Load, Unlisted};
 use super::object::Fields;
 use super::overrides::Override;
@@ -30,6 +30,7 @@ pub struct ScenarioBuilder {
     pub summary: Summary,
     text: String,
     sources: Sources,
+    origins: Vec<Origin>,
 }
 
 impl ScenarioBuilder {
@@ -53,6 +54,7 @@ impl ScenarioBuilder {
             summary,
             text,
             sources,
+            origins: Vec::new(),
         }
     }
 
@@ -78,6 +80,9 @@ impl ScenarioBuilder {
     }
 
     fn write(&mut self, comment: &str, header: &str, keys: &Value, sources: Vec<Source>) {
+        let (list, objects) =
+            (header.trim_matches(['[', ']']).to_owned(), sources.iter().map(|it| it.id.clone()).collect());
+        self.origins.push(Origin { list, name: keys["name"].text(), objects });
         self.sources.0.push((self.text.len(), sources));
         self.text += &toml_text::table(comment, header, keys, self.keeps_empty);
     }
@@ -175,6 +180,7 @@ impl ScenarioBuilder {
             profile,
             tables: self.text,
             sources: self.sources,
+            origins: self.origins,
             summary: self.summary,
             unborn,
             load,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Map, Value};
 
 use super::object::{Fields, Object};
-use super::text::{SkippedField, documents};
+use super::text::{self, SkippedField};
 use crate::keys::Diagnostic;
 
 const NAMELESS: [&str; 3] = ["Kustomization", "Component", "Config"];
@@ -28,26 +28,39 @@ impl DumpRules {
     pub const NONE: Self = Self { skipped_fields: &[], scope_annotation: None, configuration_key: None };
 }
 
+/// An API group, a kind, a namespace and a name.
+pub type ObjectKey = [String; 4];
+
+#[derive(Clone)]
 pub struct Dump {
     rules: Vec<&'static DumpRules>,
-    /// By API group, kind, namespace and name. Of an object that is given twice, the later counts.
-    objects: BTreeMap<[String; 4], Object>,
+    /// Of an object that is given twice, the later counts.
+    pub(super) objects: BTreeMap<ObjectKey, Object>,
     /// What those that were edited were like at first.
-    unedited: BTreeMap<[String; 4], Object>,
+    unedited: BTreeMap<ObjectKey, Object>,
     pub repeated: usize,
+    /// Whether it keeps the fields that only a comparison with a manifest needs.
+    pub keeps_manifests: bool,
     /// The one that is being read.
     file: Rc<str>,
 }
 
 impl Dump {
     pub fn new(rules: Vec<&'static DumpRules>) -> Self {
-        Self { rules, objects: BTreeMap::new(), unedited: BTreeMap::new(), repeated: 0, file: Rc::default() }
+        Self {
+            rules,
+            objects: BTreeMap::new(),
+            unedited: BTreeMap::new(),
+            repeated: 0,
+            keeps_manifests: false,
+            file: Rc::default(),
+        }
     }
 
     pub fn add(&mut self, name: &str, text: &str) -> Result<(), Diagnostic> {
         self.file = name.into();
         let skipped = self.rules.iter().flat_map(|it| it.skipped_fields).copied().collect();
-        let added = documents(text, skipped)
+        let added = text::read(text, skipped, self.keeps_manifests)
             .and_then(|documents| documents.into_iter().try_for_each(|document| self.add_value(document, None)));
         added.map_err(|why| Diagnostic::new(format!("cannot import {name}: {why}")))
     }
@@ -91,10 +104,14 @@ impl Dump {
         self.rules.iter().filter_map(|it| it.configuration_key).any(|key| fields.contains_key(key))
     }
 
-    fn keep(&mut self, mut object: Object) -> Result<(), String> {
+    pub(super) fn key_of(&self, object: &Object) -> ObjectKey {
         let scopes = self.rules.iter().filter_map(|it| it.scope_annotation).map(|key| object.annotation(key).text());
         let scope = object.namespace.clone() + &scopes.collect::<String>();
-        let key = [object.group.clone(), object.kind.clone(), scope, object.name.clone()];
+        [object.group.clone(), object.kind.clone(), scope, object.name.clone()]
+    }
+
+    fn keep(&mut self, mut object: Object) -> Result<(), String> {
+        let key = self.key_of(&object);
         if let Some(earlier) = self.objects.remove(&key) {
             self.repeated += 1;
             let spec = earlier.earlier_spec.as_ref().or(earlier.body.get("spec"));

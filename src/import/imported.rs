@@ -13,11 +13,19 @@ use crate::keys::Diagnostic;
 const NAMED_ON_SCREEN: usize = 3;
 const NAMED_IN_FILE: usize = 100_000;
 
+/// The objects that one entry of the scenario is made from. The first is the thing itself.
+pub struct Origin {
+    pub list: String,
+    pub name: String,
+    pub objects: Vec<String>,
+}
+
 pub struct Imported {
     pub(super) profile: &'static str,
     /// The scenario, without the summary at its top.
     pub tables: String,
     pub(super) sources: Sources,
+    pub origins: Vec<Origin>,
     pub(super) summary: Summary,
     pub(super) unborn: BTreeSet<String>,
     pub(super) load: Load,
@@ -51,6 +59,11 @@ impl Imported {
 
     pub fn summary(&self) -> Vec<String> {
         self.summary.lines(NAMED_ON_SCREEN)
+    }
+
+    /// The remarks that the earlier import lacks.
+    pub fn remarks_since(&self, earlier: &Self) -> Vec<String> {
+        self.summary.since(&earlier.summary).lines(NAMED_ON_SCREEN)
     }
 
     pub fn toml(&self) -> String {

@@ -1,5 +1,7 @@
 //! What a profile provides to have its system's hubs imported, and the choice among the importers.
 
+use serde_json::Value;
+
 use super::builder::ScenarioBuilder;
 use super::dump::{Dump, DumpRules};
 use super::imported::Imported;
@@ -28,6 +30,10 @@ pub struct Importer {
     pub defaults: &'static [(&'static str, &'static str)],
     /// Its own keys that are written even when their list is empty.
     pub keeps_empty: &'static [&'static str],
+    /// Why its webhooks refuse an object, given the hub's copy, which is null for a new one.
+    pub refuses: fn(&Value, &Value) -> Option<&'static str>,
+    /// The key in its sub-table of a workload that names those that are placed as one.
+    pub group_key: Option<&'static str>,
 }
 
 impl Importer {
@@ -44,14 +50,16 @@ impl Importer {
             fields: FieldRules::NONE,
             defaults: &[],
             keeps_empty: &[],
+            refuses: |_, _| None,
+            group_key: None,
         }
     }
 }
 
 /// An importer with its profile's name.
-type System = (&'static str, &'static Importer);
+pub type System = (&'static str, &'static Importer);
 
-fn detect(dump: &Dump, systems: &[System], wanted: Option<&str>) -> Result<System, Diagnostic> {
+pub fn detect(dump: &Dump, systems: &[System], wanted: Option<&str>) -> Result<System, Diagnostic> {
     let present =
         systems.iter().filter(|(name, importer)| wanted.is_none_or(|it| it == *name) && dump.has_group(importer.group));
     match present.collect::<Vec<_>>()[..] {
@@ -81,7 +89,8 @@ pub fn import(dump: &Dump, systems: &[System], wanted: Option<&str>) -> Result<I
     Ok(Imported { before_edits: Some(earlier.map(|it| (it.tables, it.unborn)).unwrap_or_default()), ..imported })
 }
 
-fn read(dump: &Dump, (profile, importer): System, load: Option<&Load>) -> Result<Imported, Diagnostic> {
+/// `load` is what the workloads took when the clusters were dumped, if they have been edited since.
+pub fn read(dump: &Dump, (profile, importer): System, load: Option<&Load>) -> Result<Imported, Diagnostic> {
     let mut builder =
         ScenarioBuilder::new(profile, importer.target_kind, importer.keeps_empty, Summary::new(importer.defaults));
     (importer.read)(dump, &mut builder);

@@ -1,12 +1,15 @@
 //! From what `kubectl get` prints about a hub to a scenario. What each system's objects mean is for its [`Importer`].
 
+mod apply;
 mod builder;
+mod change;
 mod dump;
 mod entries;
 mod imported;
 mod importer;
 pub mod kube;
 mod load;
+mod merge;
 mod object;
 pub mod overrides;
 pub mod pods;
@@ -16,10 +19,13 @@ mod text;
 mod toml_text;
 mod validate;
 
+pub use apply::{Applied, Outcome, apply, delete};
 pub use builder::ScenarioBuilder;
+pub use change::{CHANGED_AT, Change};
 pub use dump::{CONFIGURATION, Dump, DumpRules};
 pub use entries::{Entry, Target, Workload, merged};
-pub use importer::{Importer, import};
+pub use imported::Imported;
+pub use importer::{Importer, System, detect, import, read};
 pub use load::Unlisted;
 pub use object::{Fields, Object, condition};
 pub use source::{KeyFields, Source};

@@ -148,6 +148,11 @@ impl Object {
         format!("{}: {} {}", self.file, self.kind, self.title()).trim_end().to_owned()
     }
 
+    /// Equal for two copies of one object.
+    pub fn id(&self) -> String {
+        format!("{} {} {}", self.group, self.kind, self.key())
+    }
+
     pub fn is_deleting(&self) -> bool {
         !self.at("metadata.deletionTimestamp").is_null()
     }

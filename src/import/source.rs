@@ -9,12 +9,13 @@ pub type KeyFields = &'static [(&'static str, &'static str)];
 #[derive(Clone)]
 pub struct Source {
     object: String,
+    pub(super) id: String,
     fields: KeyFields,
 }
 
 impl Source {
     pub fn new(object: &Object, fields: KeyFields) -> Self {
-        Self { object: object.origin(), fields }
+        Self { object: object.origin(), id: object.id(), fields }
     }
 }
 

@@ -115,6 +115,15 @@ impl Summary {
         self.counts = lines;
     }
 
+    pub fn since(&self, earlier: &Self) -> Self {
+        let added = |(remark, names): (&(Heading, String), &BTreeSet<String>)| match earlier.remarks.get(remark) {
+            None => Some((remark.clone(), names.clone())),
+            Some(known) => (!names.is_subset(known)).then(|| (remark.clone(), names - known)),
+        };
+        let remarks = self.remarks.iter().filter(|((heading, _), _)| *heading != Heading::AlreadySo);
+        Self { remarks: remarks.filter_map(added).collect(), ..Self::new(self.defaults) }
+    }
+
     /// Each line names at most `named` things.
     pub fn lines(&self, named: usize) -> Vec<String> {
         let mut lines = self.counts.clone();

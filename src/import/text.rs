@@ -50,6 +50,7 @@ pub type SkippedField = (&'static str, &'static str);
 thread_local! {
     // State of one parse. It is thread-local because the YAML library cannot pass a `DeserializeSeed` to each document.
     static KEPT_VALUES: Cell<usize> = const { Cell::new(0) };
+    static KEEPS_MANIFESTS: Cell<bool> = const { Cell::new(false) };
     static ALSO_SKIPPED: RefCell<Vec<SkippedField>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -81,7 +82,8 @@ impl ValueReader<'_> {
 
     fn skips(self, field: &str) -> bool {
         let is_it = |it: &SkippedField| (self.key, field) == *it;
-        SKIPPED_FIELDS.iter().any(is_it) || ALSO_SKIPPED.with_borrow(|more| more.iter().any(is_it))
+        let is_written = || matches!(self.key, "annotations" | "containers" | "spec") && KEEPS_MANIFESTS.get();
+        (SKIPPED_FIELDS.iter().any(is_it) && !is_written()) || ALSO_SKIPPED.with_borrow(|more| more.iter().any(is_it))
     }
 }
 
@@ -185,6 +187,12 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
 
 /// An error never quotes the text, which may hold secrets.
 pub fn documents(text: &str, also_skipped: Vec<SkippedField>) -> Result<Vec<Value>, String> {
+    read(text, also_skipped, false)
+}
+
+/// `keeps_manifests` keeps all that people write, such as images, so that a manifest can be compared with it.
+pub fn read(text: &str, also_skipped: Vec<SkippedField>, keeps_manifests: bool) -> Result<Vec<Value>, String> {
+    KEEPS_MANIFESTS.set(keeps_manifests);
     ALSO_SKIPPED.set(also_skipped);
     KEPT_VALUES.set(0);
     json_or_yaml(text).map_err(|why| match KEPT_VALUES.get() > MAX_KEPT_VALUES {

@@ -97,10 +97,6 @@ impl RolloutKeys {
     pub fn limits(&self) -> RolloutLimits {
         RolloutLimits { max_unavailable: *self.max_unavailable, max_surge: *self.max_surge }
     }
-
-    pub fn is_written(&self) -> bool {
-        self.max_unavailable.written().or(self.max_surge.written()).is_some()
-    }
 }
 
 keys! {

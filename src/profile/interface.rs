@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::control_plane::ControlPlane;
 use super::on_demand::ClusterName;
-use super::settings::WrittenSettings;
+use super::settings::{Timing, WrittenSettings};
 use crate::fleet::{
-    Annotation, Binding, Demand, HardSpread, Policy, PolicyEdit, PolicyRules, ProfileData, Purpose, Records, Target,
-    Time,
+    Annotation, Binding, Demand, Duration, HardSpread, Policy, PolicyEdit, PolicyRules, ProfileData, Purpose, Records,
+    Target, Time,
 };
 use crate::keys::{Resolver, Result, Warnings, Written, WrittenWorkload, choice};
 use crate::scheduler::Scheduler;
@@ -113,6 +113,12 @@ pub trait Profile: Debug + Send + Sync {
     /// The name that a cluster made for this request gets.
     fn cluster_name(&self, purpose: &Purpose, _request: &str) -> ClusterName {
         ClusterName::generated(format!("{}-", purpose.name))
+    }
+
+    /// Settings that may let a fleet survive an outage, as `--set` takes them. The mildest come first.
+    fn remedies(&self, timing: &Timing) -> Vec<Vec<String>> {
+        let shorter = [300, 120, 60, 0].map(Duration::seconds).into_iter().filter(|it| *it < timing.failover);
+        shorter.map(|it| vec![format!("timing.failover={it}")]).collect()
     }
 
     /// Warns of the settings that it ignores. It is not asked if `default` decides some of the scenario's demands.

@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::results::{BrokenRun, Comparison, Explored, FailureGroup, InputError, Results, RunResult, Story, Sweep};
+use crate::results::{
+    BrokenRun, Comparison, Explored, FailureGroup, InputError, Preview, Results, RunResult, Story, Survey, Sweep,
+};
 
 const FORMAT: u32 = 1;
 
@@ -18,6 +20,10 @@ struct Report<'a> {
     explored: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     failures: Option<&'a [FailureGroup]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    preview: Option<&'a Preview>,
+    #[serde(flatten)]
+    survey: Option<&'a Survey>,
     #[serde(flatten)]
     sweep: Option<&'a Sweep>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -44,11 +50,12 @@ fn total(stories: &[Explored], is_whole: bool) -> Value {
 }
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    let Results { runs, sweep, explored, groups, errors, broken, comparison } = results;
-    let runs = (sweep.is_none() && explored.is_none()).then_some(&runs[..]);
+    let Results { runs, sweep, explored, survey, preview, groups, errors, broken, comparison } = results;
+    let runs = (sweep.is_none() && explored.is_none() && (survey.is_none() || preview.is_some())).then_some(&runs[..]);
     let (explored, failures, baseline) =
         (explored.as_deref().map(|it| total(it, results.is_whole())), groups.as_deref(), comparison.as_ref());
-    pretty(&Report { format: FORMAT, runs, explored, failures, sweep: sweep.as_ref(), errors, broken, baseline }, out)
+    let (preview, survey, sweep) = (preview.as_ref(), survey.as_ref(), sweep.as_ref());
+    pretty(&Report { format: FORMAT, runs, explored, failures, preview, survey, sweep, errors, broken, baseline }, out)
 }
 
 pub fn write_stories(stories: &[(RunResult, Story)], out: &mut dyn Write) -> io::Result<()> {

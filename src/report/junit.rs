@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{groups, phrases, printable, versus};
+use super::{findings, groups, outages, phrases, printable, versus};
 use crate::results::Results;
 
 /// The first line is the message.
@@ -44,9 +44,9 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let error = Some(NonSuccessKind::Error);
     let mut cases: Vec<(&str, TestCase)> = Vec::new();
     for run in &results.runs {
-        let found = phrases::findings(&run.findings)
+        let found = findings::lines(run)
             .into_iter()
-            .map(|it| format!("{}: {} [{}]", phrases::status_word(it.status), it.text, it.tag));
+            .map(|it| format!("{}: {} [{}]", findings::status_word(it.status), it.text, it.tag));
         let compared = versus::lines(run).into_iter().map(|(word, text)| format!("{word}: {text}"));
         let lines: Vec<String> = phrases::failures(&run.failures).into_iter().chain(found).chain(compared).collect();
         cases.push((&run.scenario, case(&run.label(), failure(!run.passed), &lines)));
@@ -61,6 +61,11 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         let notes = groups::notes(it).into_iter().map(|(word, text)| format!("{word}: {text}"));
         let lines: Vec<String> = own.map(groups::headline).chain([groups::reach(it)]).chain(notes).collect();
         cases.push((&it.scenario, case(&it.label(), failure(it.fails(results.groups())), &lines)));
+    }
+    for it in results.outages() {
+        let details = outages::details(it).into_iter().map(|(word, text)| format!("{word}: {text}"));
+        let lines: Vec<String> = it.why.iter().cloned().chain(details).collect();
+        cases.push(("outages", case(&it.label(), failure(!it.survived && !it.accepted), &lines)));
     }
     cases.extend(results.errors.iter().map(|it| ("input", case(&it.file, error, std::slice::from_ref(&it.message)))));
     cases.extend(

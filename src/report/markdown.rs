@@ -2,12 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::{counted, drill, groups, phrases, truncated, versus};
-use crate::results::{Comparison, Difference, Explored, FailureGroup, FindingStatus, Point, Results, RunResult};
+use super::{conclusion, counted, drill, findings, groups, headline, outages, phrases, preview, truncated, versus};
+use crate::results::{
+    Comparison, Difference, Explored, FailureGroup, FindingStatus, Outage, Point, Results, RunResult,
+};
 
 /// Six sections of this many bytes stay under GitHub's 65,536 characters for a comment.
 const SECTION_BYTES: usize = 10_500;
-const MAX_TEXT_LENGTH: usize = 300;
+/// A preview has more sections than that.
+const PREVIEW_SECTION_BYTES: usize = 5_000;
+const MAX_TEXT_LENGTH: usize = 500;
 
 /// Entities keep markup from being read, and `<code>` keeps names from becoming links and mentions.
 fn code(text: &str) -> String {
@@ -27,10 +31,14 @@ fn code(text: &str) -> String {
 
 /// Writes as many of the items as fit, and counts the rest.
 fn section(head: &str, items: Vec<String>, out: &mut dyn Write) -> io::Result<()> {
+    section_within(SECTION_BYTES, head, items, out)
+}
+
+fn section_within(bytes: usize, head: &str, items: Vec<String>, out: &mut dyn Write) -> io::Result<()> {
     if items.is_empty() {
         return Ok(());
     }
-    let mut room = Some(SECTION_BYTES);
+    let mut room = Some(bytes);
     let fits = |item: &&String| {
         room = room.and_then(|room| room.checked_sub(item.len() + 1));
         room.is_some()
@@ -51,12 +59,12 @@ fn details(label: &str, lines: impl Iterator<Item = (&'static str, String)>) -> 
 
 fn run_details(run: &RunResult) -> String {
     let unmet = phrases::failures(&run.failures).into_iter().take(3).map(|text| ("unmet", text));
-    let surprises = phrases::findings(&run.findings).into_iter().filter(|it| it.status == FindingStatus::Surprise);
+    let surprises = findings::lines(run).into_iter().filter(|it| it.status == FindingStatus::Surprise);
     details(
         &run.label(),
-        unmet
+        (surprises.map(|it| ("surprise", it.text)).take(3))
             .chain(versus::lines(run).into_iter().take(1))
-            .chain(surprises.map(|it| ("surprise", it.text)))
+            .chain(unmet)
             .chain(phrases::notes(run))
             .chain(drill::lines(run, 1)),
     )
@@ -72,11 +80,30 @@ fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
         let cells = [run, what, before, after].map(|text| if text.is_empty() { String::new() } else { code(text) });
         format!("| {standing} | {} |", cells.join(" | "))
     };
-    section(
-        "| | Run | What | Before | After |\n|---|---|---|--:|--:|\n",
-        comparison.differences.iter().map(row).collect(),
-        out,
-    )
+    let (digests, others): (Vec<&Difference>, Vec<&Difference>) =
+        comparison.differences.iter().partition(|it| it.what == "digest");
+    section("| | Run | What | Before | After |\n|---|---|---|--:|--:|\n", others.into_iter().map(row).collect(), out)?;
+    match digests.len() {
+        0 => Ok(()),
+        count => {
+            writeln!(out, "\nThe digest of {} has changed, which by itself is no regression.", counted(count, "run"))
+        }
+    }
+}
+
+fn outage_table(all: &[Outage], out: &mut dyn Write) -> io::Result<()> {
+    let row = |it: &Outage| {
+        let [name, short, recovery, advice] = outages::cells(it);
+        let (replay, lines): (Vec<_>, Vec<_>) =
+            outages::details(it).into_iter().partition(|(word, _)| *word == "explain");
+        let [replay, remedy] =
+            [replay, lines].map(|lines| lines.iter().map(|(_, text)| code(text)).collect::<Vec<_>>().join("<br>"));
+        let (word, gap) =
+            (if it.accepted { "known" } else { mark(it.survived) }, if remedy.is_empty() { "" } else { "<br>" });
+        format!("| {word} | {} | {} | {recovery} | {advice}{gap}{remedy} | {replay} |", code(&name), code(&short))
+    };
+    let head = format!("### Outages\n\n| | {} | Explain |\n|---|---|---|--:|---|---|\n", outages::COLUMNS.join(" | "));
+    section(&head, outages::in_order(all).into_iter().map(row).collect(), out)
 }
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
@@ -85,7 +112,17 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         () if results.passed() => "passed",
         () => "FAILED",
     };
-    writeln!(out, "## fleetsim: {outcome}\n\n{}", phrases::verdict(results))?;
+    writeln!(out, "## fleetsim: {outcome}")?;
+    conclusion::of(results).iter().try_for_each(|it| writeln!(out, "\n**{}**", code(it)))?;
+    if let Some((change, run)) = results.preview.as_ref().zip(results.runs.first()) {
+        for (_, title, lines) in preview::sections(change, run) {
+            let items = lines.iter().map(|it| format!("- {}", code(it))).collect();
+            section_within(PREVIEW_SECTION_BYTES, &format!("### {title}\n\n"), items, out)?;
+        }
+        return outage_table(results.outages(), out);
+    }
+    writeln!(out, "\n{}", phrases::verdict(results))?;
+    outage_table(results.outages(), out)?;
     let errors =
         results.errors.iter().map(|it| format!("{}: {}", it.file, it.message.lines().next().unwrap_or_default()));
     let errors = errors.chain(results.broken.iter().map(phrases::broken)).map(|text| format!("- {}", code(&text)));
@@ -97,8 +134,6 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let search =
         |it: &Explored| details(&it.label(), [("reach", groups::reach(it))].into_iter().chain(groups::notes(it)));
     section("### Explored\n\n", results.explored.iter().flatten().map(search).collect(), out)?;
-    results.comparison.iter().try_for_each(|it| comparison(it, out))?;
-
     let failed_points = results.points().iter().filter(|point| !point.passed());
     let failed_points =
         failed_points.map(|point| details(&point.key.label(), phrases::point_details(point).into_iter().rev()));
@@ -107,21 +142,17 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         results.runs.iter().filter(|run| !run.passed).map(run_details).chain(failed_points).collect(),
         out,
     )?;
+    results.comparison.iter().try_for_each(|it| comparison(it, out))?;
     let thresholds = results.sweep.iter().flat_map(|sweep| &sweep.thresholds);
     section("### Thresholds\n\n", thresholds.map(|it| format!("- {}", code(&phrases::threshold(it)))).collect(), out)?;
 
     let mut runs: Vec<&RunResult> = results.runs.iter().collect();
     runs.sort_by_key(|run| run.passed);
     let row = |run: &RunResult| {
-        let counts = phrases::finding_counts(run).map(|(count, _)| count.to_string()).join(" | ");
-        format!(
-            "| {} | {} | {counts} | {} |",
-            mark(run.passed),
-            code(&run.label()),
-            run.metrics.missing_replica_seconds
-        )
+        let missing = run.metrics.missing_replica_seconds;
+        format!("| {} | {} | {} | {missing} |", mark(run.passed), code(&run.label()), code(&headline::of_run(run)))
     };
-    let head = "| | Run | Failed scale-ups | Orphaned bindings | Other findings | Missing replica-seconds |\n|---|---|--:|--:|--:|--:|\n";
+    let head = "| | Run | At worst | Missing replica-seconds |\n|---|---|---|--:|\n";
     section(&format!("### Runs\n\n{head}"), runs.into_iter().map(row).collect(), out)?;
     let mut points: Vec<&Point> = results.points().iter().filter(|point| point.runs > 0).collect();
     points.sort_by_key(|point| point.failed == 0);

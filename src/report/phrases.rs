@@ -1,65 +1,16 @@
 //! Results in words that every format shares. None of it is escaped yet.
 
-use std::collections::BTreeMap;
-
 use super::sentence::sentence;
 use super::{counted, truncated};
-use crate::fleet::{Cause, Finding, FindingKind, Metric};
+use crate::fleet::Metric;
 use crate::results::{
-    BaselineStatus, BrokenRun, Comparison, Difference, Failure, FindingStatus, Interval, Paired, Point, PointKey,
-    ReportedFinding, Results, RunResult, Threshold, VersusCounts, label,
+    BaselineStatus, BrokenRun, Comparison, Difference, Failure, Interval, Paired, Point, PointKey, Results, RunResult,
+    Threshold, VersusCounts, label,
 };
 
-/// Up to this many findings of one kind and cause are each shown. Of more, only the first `SAMPLE`.
 const MAX_SHOWN: usize = 4;
-const SAMPLE: usize = 2;
 const LISTED_FAILURES: usize = 12;
 const MAX_VALUE_LENGTH: usize = 200;
-
-pub struct FindingLine {
-    pub status: FindingStatus,
-    pub text: String,
-    /// Its kind and cause.
-    pub tag: String,
-}
-
-pub fn tag(finding: &Finding) -> String {
-    format!("{}: {}{}", finding.kind, finding.cause, if finding.avoidable { "" } else { ", unavoidable" })
-}
-
-pub fn status_word(status: FindingStatus) -> &'static str {
-    match status {
-        FindingStatus::Surprise => "surprise",
-        FindingStatus::Shared => "shared",
-        FindingStatus::Expected => "expected",
-        FindingStatus::Ignored => "ignored",
-        FindingStatus::AlreadySo => "already so",
-    }
-}
-
-pub fn findings(findings: &[ReportedFinding]) -> Vec<FindingLine> {
-    let mut groups: BTreeMap<(FindingStatus, FindingKind, Cause, bool), Vec<&Finding>> = BTreeMap::new();
-    for ReportedFinding { finding, status } in findings {
-        groups.entry((*status, finding.kind, finding.cause, !finding.avoidable)).or_default().push(finding);
-    }
-    let mut lines: Vec<FindingLine> = Vec::new();
-    for ((status, ..), mut group) in groups {
-        group.sort_by_key(|finding| std::cmp::Reverse(finding.missing));
-        let (shown, rest) = group.split_at(if group.len() <= MAX_SHOWN { group.len() } else { SAMPLE });
-        lines.extend(shown.iter().map(|finding| FindingLine { status, text: sentence(finding), tag: tag(finding) }));
-        if let Some(next) = rest.first() {
-            let missing = rest.iter().map(|finding| finding.missing).fold(0, i64::saturating_add);
-            let missing =
-                if missing > 0 { format!(", with {} missing", counted(missing, "replica")) } else { String::new() };
-            lines.push(FindingLine {
-                status,
-                text: format!("... and {} more like these{missing}", rest.len()),
-                tag: tag(next),
-            });
-        }
-    }
-    lines
-}
 
 /// Each with that word, and a last line that counts the rest.
 pub fn first_few(word: &'static str, all: impl ExactSizeIterator<Item = String>) -> Vec<(&'static str, String)> {
@@ -81,17 +32,6 @@ pub fn failures(failures: &[Failure]) -> Vec<String> {
     failures.iter().take(LISTED_FAILURES).map(line).chain(more).collect()
 }
 
-/// Failed scale-ups, orphaned bindings and the rest.
-pub fn finding_counts(run: &RunResult) -> [(usize, &'static str); 3] {
-    let count = |kind: FindingKind| run.new_findings().filter(|finding| finding.kind == kind).count();
-    let (scale_ups, orphans) = (count(FindingKind::FailedScaleUp), count(FindingKind::OrphanedBinding));
-    [
-        (scale_ups, "failed scale-up"),
-        (orphans, "orphaned binding"),
-        (run.new_findings().count() - scale_ups - orphans, "other finding"),
-    ]
-}
-
 pub fn verdict(results: &Results) -> String {
     let (runs, failed) = results.counts();
     let sweep = results.sweep.as_ref();
@@ -106,17 +46,22 @@ pub fn verdict(results: &Results) -> String {
         (!results.errors.is_empty()).then(|| format!("{} in the input", counted(results.errors.len(), "error"))),
         (!results.broken.is_empty()).then(|| format!("{} broke down", counted(results.broken.len(), "run"))),
         (results.regressions() > 0).then(|| counted(results.regressions(), "regression")),
-        sweep.and_then(|sweep| sweep.partition).map(|partition| format!("partition {partition} only")),
+        (sweep.and_then(|sweep| sweep.partition).or(results.survey.as_ref().and_then(|it| it.partition)))
+            .map(|partition| format!("partition {partition} only")),
         results.is_partial().then(|| {
             let why = if results.broken.is_empty() { "was interrupted" } else { "stopped early" };
             format!("PARTIAL: the {} {why}", if sweep.is_some() { "sweep" } else { "search" })
         }),
     ];
-    let counts = match &results.explored {
-        Some(explored) => {
+    let counts = match (&results.explored, &results.survey) {
+        _ if results.preview.is_some() => {
+            if results.passed() { "The change passes" } else { "The change FAILS" }.to_owned()
+        }
+        (_, Some(survey)) => super::outages::totals(survey),
+        (Some(explored), _) => {
             super::groups::verdict(explored, super::groups::entries(results.groups()).len(), results.is_whole())
         }
-        None => format!("{}{points}: {} passed, {failed} failed", counted(runs, "run"), runs - failed),
+        _ => format!("{}{points}: {} passed, {failed} failed", counted(runs, "run"), runs - failed),
     };
     notes.into_iter().flatten().fold(counts, |text, note| format!("{text}; {note}"))
 }

@@ -42,7 +42,12 @@ pub fn sentence(finding: &Finding) -> String {
             let (revision, copies) = (detail.revision.unwrap_or_default(), if want == 1 { "copy" } else { "copies" });
             let why = match cause {
                 Cause::FailingRevision => format!("it never becomes ready on {target}"),
-                Cause::NoAllowance => format!("{target} waits, since `max_unavailable` is used up"),
+                Cause::NoAllowance if about.is_empty() => {
+                    format!("{target} waits, since `max_unavailable` allows no more")
+                }
+                Cause::NoAllowance => {
+                    format!("{target} waits, since `max_unavailable` is used up while {about} is not available")
+                }
                 Cause::NeverWoken => format!("{target} could be updated, but nothing does that"),
                 Cause::StillStarting => format!("it is still starting on {target}"),
                 Cause::NoCapacity => format!("{target} has no room for it"),

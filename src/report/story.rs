@@ -3,12 +3,16 @@
 use std::io::{self, Write};
 
 use super::text::{BAD, BOLD, QUIET};
-use super::{counted, phrases, printable, sentence};
+use super::{counted, printable, sentence, tag};
+use crate::fleet::Time;
 use crate::results::{Line, RunResult, Story, Verdicts};
 
 /// Of a longer story, only the lines around its findings are shown unless all are asked for.
 const MAX_LINES: usize = 120;
 const MAX_EXPLANATIONS: usize = 10;
+const MAX_PROLOGUE: usize = 4;
+/// A cause or a decision is shown from this many times as far as a detail.
+const KEY_LINE_REACH: usize = 20;
 
 pub fn line_text(line: &Line) -> String {
     if line.times > 1 {
@@ -18,14 +22,27 @@ pub fn line_text(line: &Line) -> String {
     }
 }
 
-/// At most `most` lines: those nearest to where the findings begin. `Err` counts a stretch that is left out.
+/// How many lines tell of the first placement, if something happens later and that placement is not what went wrong.
+fn prologue(story: &Story) -> usize {
+    let first_event =
+        story.lines.iter().position(|it| it.at > Time::ZERO && ["scenario", "deviation"].contains(&it.by));
+    let mut asked = story.endings.iter().map(|it| it.finding.since).chain(story.verdicts.iter().map(|it| it.at));
+    first_event.filter(|count| *count > MAX_PROLOGUE && asked.all(|at| at >= story.lines[*count].at)).unwrap_or(0)
+}
+
+/// At most `most` lines: causes and decisions first, and of each the nearest to where the findings begin. `Err` counts a
+/// stretch that is left out.
 pub fn excerpt(story: &Story, most: usize) -> Vec<Result<&Line, usize>> {
-    let start = |since| story.lines.partition_point(|line| line.at < since);
-    let mut anchors: Vec<usize> =
-        story.endings.iter().take(MAX_EXPLANATIONS).map(|it| start(it.finding.since)).collect();
-    anchors.extend(story.verdicts.iter().map(|verdicts| start(verdicts.at)));
-    let mut nearest: Vec<usize> = (0..story.lines.len()).collect();
-    nearest.sort_by_key(|at| anchors.iter().map(|anchor| anchor.abs_diff(*at)).min());
+    let start = |since: Time| story.lines.partition_point(|line| line.at < since);
+    let findings = story.endings.iter().take(MAX_EXPLANATIONS).map(|it| it.finding.since);
+    let skipped = if most == usize::MAX { 0 } else { prologue(story) };
+    let anchors: Vec<usize> = findings.chain(story.verdicts.iter().map(|it| it.at)).map(start).collect();
+    // What follows an anchor says more than what leads up to it.
+    let distance = |at: usize| {
+        anchors.iter().map(|anchor| if at < *anchor { 3 * (anchor - at) } else { at - anchor }).min().unwrap_or(at)
+    };
+    let mut nearest: Vec<usize> = (0..story.lines.len()).filter(|at| *at == 0 || *at >= skipped).collect();
+    nearest.sort_by_key(|at| if story.lines[*at].is_key { distance(*at) / KEY_LINE_REACH } else { distance(*at) });
     nearest.truncate(most);
     nearest.sort_unstable();
     let (mut excerpt, mut next) = (Vec::new(), 0);
@@ -65,7 +82,7 @@ pub fn write(run: &RunResult, story: &Story, all: bool, out: &mut dyn Write) -> 
             out,
             "\n{BAD}{}{BAD:#} {QUIET}[{}]{QUIET:#}",
             printable(&sentence(&explanation.finding)),
-            phrases::tag(&explanation.finding)
+            tag(&explanation.finding)
         )?;
         explanation.because.iter().try_for_each(|step| writeln!(out, "  - {}", printable(step)))?;
     }

@@ -27,3 +27,9 @@ pub fn truncated(text: &str, longest: usize) -> String {
         None => printable(text),
     }
 }
+
+/// Like `a, b and 3 more`.
+pub fn first_of(names: impl ExactSizeIterator<Item = impl ToString>, most: usize) -> String {
+    let more = names.len().checked_sub(most + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
+    names.take(most).map(|it| it.to_string()).collect::<Vec<_>>().join(", ") + &more
+}

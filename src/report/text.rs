@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::phrases::{self, FindingLine};
-use super::{counted, drill, groups, printable, truncated, versus};
+use super::findings::{self, FindingLine};
+use super::{conclusion, drill, first_of, groups, headline, outages, phrases, preview, printable, truncated, versus};
 use crate::results::{
-    BaselineStatus, Comparison, Difference, Explored, FailureGroup, FindingStatus, Results, RunResult, Sweep,
+    BaselineStatus, Comparison, Difference, Explored, FailureGroup, FindingStatus, Outage, Results, RunResult, Sweep,
 };
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -16,13 +16,23 @@ pub const QUIET: Style = Style::new().dimmed();
 pub const BOLD: Style = Style::new().bold();
 const MAX_LABEL_WIDTH: usize = 60;
 const LISTED_IN_A_DRILL: usize = 5;
+/// With their details, these fill one screen.
+const LISTED_OUTAGES: usize = 8;
+const LISTED_IN_A_PREVIEW: usize = 10;
 const LISTED_DIFFERENCES: usize = 40;
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     groups::entries(results.groups()).iter().try_for_each(|(it, details)| group(it, details, out))?;
     results.explored.iter().try_for_each(|it| explored(it, results.groups(), out))?;
     let width = widest(results.runs.iter().map(RunResult::label));
-    results.runs.iter().try_for_each(|it| run(it, width, out))?;
+    if results.survey.is_some() || results.preview.is_some() {
+        writeln!(out, "{BOLD}{}{BOLD:#}", printable(&conclusion::of(results).unwrap_or_default()))?;
+    }
+    match results.preview.as_ref().zip(results.runs.first()) {
+        Some((change, run)) => sections(preview::sections(change, run), out)?,
+        None => results.runs.iter().try_for_each(|it| run(it, width, out))?,
+    }
+    outage_table(results.outages(), out)?;
     results.sweep.iter().try_for_each(|it| sweep(it, out))?;
     for broken in &results.broken {
         writeln!(out, "{BAD}BROKE{BAD:#} {}", printable(&phrases::broken(broken)))?;
@@ -30,7 +40,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     results.comparison.iter().try_for_each(|it| comparison(it, out))?;
     let (style, gap) = (
         if results.passed() { GOOD } else { BAD },
-        if results.counts().0 == 0 && results.explored.is_none() { "" } else { "\n" },
+        if results.counts().0 == 0 && results.explored.is_none() && results.survey.is_none() { "" } else { "\n" },
     );
     writeln!(out, "{gap}{style}{}{style:#}", phrases::verdict(results))
 }
@@ -45,18 +55,81 @@ fn detail(style: Style, word: &str, text: &str, out: &mut dyn Write) -> io::Resu
 
 fn run(run: &RunResult, width: usize, out: &mut dyn Write) -> io::Result<()> {
     let (style, verdict) = if run.passed { (GOOD, "pass") } else { (BAD, "FAIL") };
-    let finding_counts = phrases::finding_counts(run).map(|(count, noun)| {
-        let style = if count == 0 { QUIET } else { BOLD };
-        format!("{style}{}{style:#}", counted(count, noun))
-    });
-    writeln!(out, "{style}{verdict}{style:#}  {:width$}  {}", printable(&run.label()), finding_counts.join(", "))?;
-    for FindingLine { status, text, tag } in phrases::findings(&run.findings) {
-        let (style, word) = (if status == FindingStatus::Surprise { BAD } else { QUIET }, phrases::status_word(status));
+    writeln!(
+        out,
+        "{style}{verdict}{style:#}  {:width$}  {}",
+        printable(&run.label()),
+        printable(&headline::of_run(run))
+    )?;
+    for FindingLine { status, text, tag } in findings::lines(run) {
+        let (style, word) =
+            (if status == FindingStatus::Surprise { BAD } else { QUIET }, findings::status_word(status));
         writeln!(out, "      {style}{word:8}{style:#}  {} {QUIET}[{tag}]{QUIET:#}", printable(&text))?;
     }
     let mut plain = phrases::notes(run).chain(drill::lines(run, LISTED_IN_A_DRILL)).chain(versus::lines(run));
     plain.try_for_each(|(word, text)| detail(QUIET, word, &text, out))?;
     phrases::failures(&run.failures).iter().try_for_each(|text| detail(BAD, "unmet", text, out))
+}
+
+fn sections(all: Vec<(&str, &str, Vec<String>)>, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out)?;
+    for (word, _, lines) in all {
+        let style = if word == "breaks" { BAD } else { QUIET };
+        let more = lines
+            .len()
+            .checked_sub(LISTED_IN_A_PREVIEW + 1)
+            .map(|more| format!("... and {} more; the JSON report has all", more + 1));
+        for line in lines.into_iter().take(LISTED_IN_A_PREVIEW).chain(more) {
+            writeln!(out, "{style}{word:8}{style:#}  {}", printable(&line))?;
+        }
+    }
+    Ok(())
+}
+
+fn outage_table(all: &[Outage], out: &mut dyn Write) -> io::Result<()> {
+    let all = outages::in_order(all);
+    let (shown, rest) = all.split_at(all.len().min(LISTED_OUTAGES));
+    let head = outages::COLUMNS.map(str::to_lowercase);
+    let rows: Vec<[String; 4]> = shown.iter().map(|it| outages::cells(it)).collect();
+    let widths = [0, 1, 2, 3].map(|column| widest(rows.iter().chain([&head]).map(|row| row[column].clone())));
+    let padded = |row: &[String; 4]| {
+        let cells: Vec<String> =
+            row.iter().zip(widths).map(|(cell, width)| format!("{:width$}", printable(cell))).collect();
+        cells.join("  ").trim_end().to_owned()
+    };
+    if !shown.is_empty() {
+        writeln!(out, "\n      {QUIET}{}{QUIET:#}", padded(&head))?;
+    }
+    for (outage, row) in shown.iter().zip(&rows) {
+        let style = if outage.survived {
+            GOOD
+        } else if outage.accepted {
+            QUIET
+        } else {
+            BAD
+        };
+        writeln!(out, "{style}{:5}{style:#} {}", outages::status_word(outage), padded(row))?;
+        for (word, text) in outages::details(outage) {
+            writeln!(out, "        {QUIET}{word:8}{QUIET:#}  {}", printable(&text))?;
+        }
+    }
+    let (survived, failed): (Vec<&Outage>, Vec<&Outage>) = rest.iter().partition(|it| it.survived);
+    if !failed.is_empty() {
+        writeln!(
+            out,
+            "{BAD}...{BAD:#}   also not survived: {}",
+            printable(&first_of(failed.iter().map(|it| it.label()), 3 * LISTED_OUTAGES))
+        )?;
+    }
+    match survived.iter().map(|it| it.recovery).max() {
+        Some(slowest) => writeln!(
+            out,
+            "...   {} more survived, within {}; --out lists them",
+            survived.len(),
+            outages::recovery(slowest)
+        ),
+        None => Ok(()),
+    }
 }
 
 fn group(group: &FailureGroup, details: &[(&str, String)], out: &mut dyn Write) -> io::Result<()> {

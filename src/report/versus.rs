@@ -1,7 +1,8 @@
 //! A comparison of two schedulers in words. "Here" is the scheduler under test, and "there" the one of `--versus`.
 
 use super::drill::places;
-use super::phrases::{failures, first_few, tag};
+use super::findings::tag;
+use super::phrases::{failures, first_few};
 use super::sentence;
 use crate::results::{Placements, RunResult};
 

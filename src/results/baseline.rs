@@ -8,6 +8,7 @@ use strum::VariantArray;
 use super::comparison::{BaselineStatus, Comparison, Difference};
 use super::report::Results;
 use super::run::RunResult;
+use super::survey::{Outage, Survey};
 use super::sweep::Point;
 use crate::fleet::{Cause, FindingKind, Metric, Name, Tolerance};
 
@@ -47,6 +48,9 @@ struct Entry {
 pub struct Baseline {
     format: u32,
     entries: BTreeMap<String, Entry>,
+    /// Whether each is survived.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    outages: BTreeMap<String, bool>,
 }
 
 impl Entry {
@@ -170,9 +174,37 @@ fn entry_name(point: &Point) -> String {
     format!("{} (sweep)", point.key.label())
 }
 
+fn outage_key(outage: &Outage, action: &str) -> String {
+    format!("{} ({action})", outage.label())
+}
+
+/// A fleet changes between two nights, so an outage that is no longer possible is no regression.
+fn outage_difference(name: &str, before: Option<bool>, now: Option<bool>) -> Option<Difference> {
+    let standing = match (before, now) {
+        _ if before == now => return None,
+        (_, Some(false)) => BaselineStatus::Worse,
+        (_, None) => BaselineStatus::Skipped,
+        (None, _) => BaselineStatus::New,
+        _ => BaselineStatus::Better,
+    };
+    let word = |it: Option<bool>| it.map_or("not tried", |it| if it { "yes" } else { "no" }).to_owned();
+    Some(Difference {
+        standing,
+        run: name.to_owned(),
+        what: "survived".to_owned(),
+        before: word(before),
+        after: word(now),
+    })
+}
+
 impl Baseline {
-    /// Marks the groups of failures that it has for every point where they came up, and the points that have no others.
+    /// Marks the failing outages that it has, the groups of failures that it has for every point where they came up, and the points that have no others.
     pub fn accept(&self, results: &mut Results) {
+        if let Some(Survey { outages, action, .. }) = &mut results.survey {
+            for outage in outages.iter_mut().filter(|it| !it.survived) {
+                outage.accepted = self.outages.get(&outage_key(outage, action)) == Some(&false);
+            }
+        }
         let mut unknown: BTreeSet<String> = BTreeSet::new();
         for point in results.sweep.iter_mut().flat_map(|sweep| &mut sweep.points) {
             let entry = self.entries.get(&entry_name(point));
@@ -197,7 +229,9 @@ impl Baseline {
                 ));
             }
         }
-        Ok(Self { format: FORMAT, entries })
+        let action = results.survey.as_ref().map_or("", |it| &it.action);
+        let outages = results.outages().iter().map(|it| (outage_key(it, action), it.survived)).collect();
+        Ok(Self { format: FORMAT, entries, outages })
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -212,7 +246,9 @@ impl Baseline {
             }
             0 => Err(damaged(&"there is no format 0")),
             _ => match serde_json::from_str::<Self>(text).map_err(|error| damaged(&error))? {
-                baseline if baseline.entries.is_empty() => Err(damaged(&"it has no entries")),
+                baseline if baseline.entries.is_empty() && baseline.outages.is_empty() => {
+                    Err(damaged(&"it has no entries"))
+                }
                 baseline if baseline.entries.values().any(|entry| entry.metrics.len() < METRICS_IN_EVERY_ENTRY) => {
                     Err(damaged(&"an entry lacks some of its metrics"))
                 }
@@ -236,9 +272,17 @@ impl Baseline {
         for run in before.entries.keys().filter(|run| !self.entries.contains_key(*run)) {
             add(run, whole(if allow_missing { BaselineStatus::Skipped } else { BaselineStatus::Missing }, "not run"));
         }
+        for name in self.outages.keys().chain(before.outages.keys()).collect::<BTreeSet<_>>() {
+            differences.extend(outage_difference(
+                name,
+                before.outages.get(name).copied(),
+                self.outages.get(name).copied(),
+            ));
+        }
         differences.sort_by_key(|difference| difference.standing);
         Comparison {
-            compared: self.entries.keys().filter(|run| before.entries.contains_key(*run)).count(),
+            compared: self.entries.keys().filter(|run| before.entries.contains_key(*run)).count()
+                + self.outages.keys().filter(|name| before.outages.contains_key(*name)).count(),
             differences,
         }
     }

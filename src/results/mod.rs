@@ -4,9 +4,11 @@ mod baseline;
 mod comparison;
 mod failure;
 mod groups;
+mod preview;
 mod report;
 mod run;
 mod story;
+mod survey;
 mod sweep;
 mod versus;
 
@@ -14,8 +16,10 @@ pub use baseline::Baseline;
 pub use comparison::{BaselineStatus, Comparison, Difference};
 pub use failure::Failure;
 pub use groups::{Explored, FailureGroup};
+pub use preview::{Manifest, ManifestEffect, Preview, Resized};
 pub use report::{InputError, Results};
 pub use run::{EndState, FindingStatus, LowPoint, Move, ReportedFinding, RunResult, label};
+pub use survey::{Advice, Outage, OutageDip, Short, Survey, outage_name};
 
 pub use story::{Explanation, Lane, LaneState, Line, ReplicaHistory, RunDetails, Sample, Story, VerdictRow, Verdicts};
 pub use sweep::{

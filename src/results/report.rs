@@ -4,7 +4,9 @@ use serde::Serialize;
 
 use super::comparison::Comparison;
 use super::groups::{Explored, FailureGroup};
+use super::preview::Preview;
 use super::run::RunResult;
+use super::survey::{Outage, Survey};
 use super::sweep::{BrokenRun, Point, Sweep};
 use super::versus::VersusCounts;
 
@@ -15,12 +17,14 @@ pub struct InputError {
     pub message: String,
 }
 
-/// Has runs, a sweep or searches.
+/// Has runs, a sweep, searches or outages. A preview has one run, and the outages that it changes.
 #[derive(Clone, Debug, Default)]
 pub struct Results {
     pub runs: Vec<RunResult>,
     pub sweep: Option<Sweep>,
     pub explored: Option<Vec<Explored>>,
+    pub survey: Option<Survey>,
+    pub preview: Option<Preview>,
     /// Absent unless failures were grouped.
     pub groups: Option<Vec<FailureGroup>>,
     pub errors: Vec<InputError>,
@@ -41,6 +45,10 @@ impl Results {
     /// Whether a search found nothing, but left some runs out.
     pub fn is_inconclusive(&self) -> bool {
         self.passed() && self.explored.iter().flatten().any(|it| !it.exhaustive)
+    }
+
+    pub fn outages(&self) -> &[Outage] {
+        self.survey.as_ref().map_or(&[], |survey| &survey.outages)
     }
 
     pub fn groups(&self) -> &[FailureGroup] {
@@ -72,6 +80,7 @@ impl Results {
             && self.points().iter().all(Point::passed)
             && self.groups().iter().all(|it| it.accepted)
             && !self.explored.iter().flatten().any(Explored::is_in_doubt)
+            && self.survey.iter().all(Survey::passed)
             && self.regressions() == 0
             && self.is_whole()
     }

@@ -49,6 +49,19 @@ pub struct LowPoint {
     pub at: Time,
     pub running: Replicas,
     pub wanted: Replicas,
+    /// From when until when it was short, around that moment. Absent: until the end.
+    #[serde(rename = "since_ms")]
+    pub since: Time,
+    #[serde(rename = "until_ms")]
+    pub until: Option<Time>,
+    /// What runs at the end.
+    pub end: Replicas,
+    /// When it first ran more than at its worst.
+    #[serde(skip)]
+    pub lowest_until: Option<Time>,
+    /// When it was last made whole. Absent if it is short at the end.
+    #[serde(skip)]
+    pub recovered_at: Option<Time>,
 }
 
 /// How a demand's running replicas at the end differ from those just before the first event.
@@ -98,6 +111,18 @@ impl RunResult {
     /// All but those that are already so.
     pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|it| it.status != FindingStatus::AlreadySo).map(|it| &it.finding)
+    }
+
+    /// The replicas that it misses, times for how long. One that counts none counts as one.
+    pub fn damage(&self, finding: &Finding) -> i64 {
+        finding.missing.max(1).saturating_mul((finding.until.unwrap_or(self.ended_at) - finding.since).as_millis())
+    }
+
+    /// For a reader: surprises first, then by damage.
+    pub fn findings_by_damage(&self) -> Vec<&ReportedFinding> {
+        let mut findings: Vec<&ReportedFinding> = self.findings.iter().collect();
+        findings.sort_by_key(|it| (it.status, it.finding.missing == 0, Reverse(self.damage(&it.finding))));
+        findings
     }
 
     /// Surprises first, then the avoidable, then those that miss the most.

@@ -14,6 +14,9 @@ pub struct Line {
     pub times: u64,
     #[serde(rename = "last_ms")]
     pub last: Time,
+    /// Whether it is a cause or a decision, and not a detail.
+    #[serde(skip)]
+    pub is_key: bool,
 }
 
 /// A finding, and the steps that led to it.
@@ -78,10 +81,13 @@ pub enum LaneState {
     Draining,
     RefusingDeletes,
     Misreporting,
+    ZoneLost,
     Terminating,
     Degraded,
     Partitioned,
     Crashed,
+    /// It is down on purpose.
+    Upgrading,
     #[default]
     Absent,
 }

@@ -15,7 +15,9 @@ mod sweep;
 mod typed;
 
 pub use document::Setting;
-pub use draft::{ChaosEvent, Draft, Simplification, pin_to_toml, refinements, removals, simplified, unroll};
+pub use draft::{
+    ChaosEvent, Draft, Simplification, WrittenCapacity, pin_to_toml, refinements, removals, simplified, unroll,
+};
 pub use file::Scenario;
 pub use plan::{
     Action, AlreadySo, Assertion, Batch, Bound, Chaos, ControlPlaneFault, DemandAction, Expectations, FindingBound,

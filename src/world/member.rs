@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::zones::Zones;
 use crate::fleet::{Apis, Capacity, DemandId, Load, ResourceRequests, Time};
 use crate::scenario::Misreport;
 use crate::trace::MemberState;
@@ -29,6 +30,7 @@ pub struct Condition {
     pub apis: Apis,
     /// Whether its nodes have failed.
     pub degraded: bool,
+    pub(super) zones: Zones,
     pub misreport: Option<Arc<Misreport>>,
     /// The copies that it refuses to delete. Each list is sorted, and `None` stands for all.
     pub undeletable: Vec<Option<Arc<[DemandId]>>>,
@@ -69,6 +71,8 @@ pub struct Member {
     pub used: Load,
     /// What its pending replicas ask for, and foreign pods that wait.
     pub pending: Load,
+    /// The foreign load that waits for a lost zone. It is part of `pending`, and not of `used`.
+    pub(super) stranded: ResourceRequests,
     pub(super) copies: BTreeSet<DemandId>,
     /// The copies with pending replicas.
     pub(super) waiting: BTreeSet<DemandId>,

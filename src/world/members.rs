@@ -12,6 +12,7 @@ use super::copy::{MemberCopy, Update};
 use super::env::{Env, Event};
 use super::member::{Condition, Member, Phase};
 use super::updates;
+use super::zones::Zones;
 use crate::fleet::{
     Binding, BindingId, Catalog, DemandId, DemandKind, IdMap, Incarnation, Replicas, Revision, RevisionNumber, Subject,
     TargetEntry, TargetId,
@@ -189,8 +190,11 @@ impl Members {
             let (misreports, refuses_deletes) = (new.misreport.is_some(), !new.undeletable.is_empty());
             env.facts.push(Fact::Conduct { target, misreports, refuses_deletes });
         }
-        if old.runs_nothing() == new.runs_nothing() && old.capacity == new.capacity {
+        if old.runs_nothing() == new.runs_nothing() && (&old.capacity, &old.zones) == (&new.capacity, &new.zones) {
             return;
+        }
+        if old.zones != new.zones {
+            self.follow_zones(target, &old.zones, env);
         }
         for demand in self.get(target).copies().collect::<Vec<_>>().into_iter().rev() {
             let room = self.room(demand, target);
@@ -198,6 +202,21 @@ impl Members {
             self.change(demand, target, ChangedBy::Fault, env, |copy, _| copy.limit_admitted(most));
         }
         self.admit_waiting(target, env);
+    }
+
+    /// Stops what ran in the zones that are newly lost, foreign load included.
+    fn follow_zones(&mut self, target: TargetId, before: &Zones, env: &mut Env) {
+        let zones = self.get(target).condition.zones.clone();
+        for demand in self.get(target).copies().collect::<Vec<_>>() {
+            let most = zones.survivors(before, self.counts(demand, target).admitted());
+            self.change(demand, target, ChangedBy::Fault, env, |copy, _| copy.limit_admitted(most));
+        }
+        let (member, foreign) = (&mut self.members[target], &self.catalog.targets[target].foreign);
+        member.used.add(&member.stranded, 1);
+        member.pending.add(&member.stranded, -1);
+        member.stranded = zones.stranded(foreign, &member.used.less(foreign), &member.condition.capacity);
+        member.used.add(&member.stranded, -1);
+        member.pending.add(&member.stranded, 1);
     }
 
     /// Replicas that have been running since before the run began.

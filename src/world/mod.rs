@@ -21,6 +21,7 @@ mod state;
 mod target_faults;
 mod truth;
 mod updates;
+mod zones;
 
 pub use chooser::{Chooser, RandomStreams};
 pub use env::Focus;

@@ -84,6 +84,12 @@ impl<'a> World<'a> {
         self.state.env.pins.add(pin, seen);
     }
 
+    /// Goes on with a plan that differs only by more events, which come after all others and after now.
+    pub fn continue_as(&mut self, plan: &'a Plan) {
+        let known = std::mem::replace(&mut self.state.plan, plan).script.len();
+        self.driver.add_events(known, &mut self.state);
+    }
+
     /// The action and time of each pin that no step has matched.
     pub fn unused_pins(&self) -> impl Iterator<Item = (Verb, Time)> {
         self.state.env.pins.unused()

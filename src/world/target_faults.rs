@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::env::FaultId;
 use super::member::Condition;
+use super::zones::Zones;
 use crate::fleet::{IdMap, Taint, Target, TargetId, TargetSpec, Time};
 use crate::scenario::{Outage, TargetChange};
 
@@ -42,7 +43,12 @@ impl TargetState {
                 (condition.crashed, condition.crash_hangs) = (true, *outage == Outage::Hangs)
             }
             TargetChange::Degrade => condition.degraded = true,
+            TargetChange::LoseZones(label, lost) => {
+                condition.zones.lose(spec.labels.get(label).map_or("", |it| it), lost);
+                condition.crashed |= condition.zones.are_all_lost();
+            }
             TargetChange::Recover => {
+                condition.zones = Zones::default();
                 (condition.crashed, condition.crash_hangs, condition.degraded) = (false, false, false)
             }
             TargetChange::Misreport(later) => {
@@ -147,6 +153,11 @@ impl TargetFaults {
     pub fn current(&self, target: TargetId) -> TargetState {
         let mut state = self.0[target].base.clone();
         self.0[target].changes.iter().for_each(|(_, change, since)| state.apply(change, *since));
+        let condition = &mut state.condition;
+        if condition.zones.are_all_lost() {
+            condition.zones = Zones::default();
+        }
+        condition.capacity = condition.zones.capacity(std::mem::take(&mut condition.capacity));
         state
     }
 }

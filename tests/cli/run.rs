@@ -18,7 +18,7 @@ fn the_shipped_scenarios_pass_with_the_same_bytes_on_any_number_of_threads() {
 #[test]
 fn the_terminal_report_tells_a_finding_as_a_sentence_without_colour_in_a_pipe() {
     let ran = simulate(project(), &["scenarios/terminating-cluster.toml", "--variant", "unguarded"]);
-    assert!(ran.out.contains("1 failed scale-up, 0 orphaned bindings"), "{}", ran.out);
+    assert!(ran.out.contains("web is 2 replicas short from 10m on; 2 findings"), "{}", ran.out);
     assert!(
         ran.out.contains(
             "expected  web: 13 of 15 replicas running since 10m; 2 are assigned to eu-3, which is terminating"
@@ -32,7 +32,8 @@ fn thousands_of_like_findings_take_a_few_lines() {
     let folder = folder(&[("many.toml", "workload = [{ name = 'w', count = 3000 }]")]);
     let ran = simulate(folder.path(), &["many.toml"]);
     assert_eq!(ran.status, 1);
-    assert!(ran.out.contains("surprise  ... and 2998 more") && ran.out.lines().count() < 10, "{}", ran.out);
+    assert!(ran.out.contains("w-1 is 1 replica short from 0s on, and 2999 more fell short"), "{}", ran.out);
+    assert!(ran.out.contains("surprise  ... and 2999 more") && ran.out.lines().count() < 10, "{}", ran.out);
 }
 
 #[test]

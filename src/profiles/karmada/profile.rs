@@ -11,7 +11,7 @@ use super::triggers::LastPass;
 use super::{control_plane, rules, warnings};
 use crate::fleet::{ControllerName, Demand, DemandKind, Duration, Policy, PolicyEdit, ProfileData, Records, Target};
 use crate::keys::{Resolver, Result, Section, SubTable, Warnings, Written, WrittenWorkload};
-use crate::profile::{ControlPlane, PlacedUnder, Profile, Registration, Settings, Setup, WrittenSettings};
+use crate::profile::{ControlPlane, PlacedUnder, Profile, Registration, Settings, Setup, Timing, WrittenSettings};
 use crate::profiles::default::DefaultProfile;
 use crate::scheduler::Scheduler;
 use crate::scheduler::own_keys::OwnKeys;
@@ -90,6 +90,17 @@ impl Profile for Karmada {
         Arc::make_mut(&mut record.spec).profile_data =
             ProfileData::new(keys.resolve(&record.report.capacity, resolver)?);
         Ok(())
+    }
+
+    fn remedies(&self, _timing: &Timing) -> Vec<Vec<String>> {
+        let each = [
+            (!self.own.failover, "scheduler.karmada.failover=true"),
+            (self.taint_after > Duration::ZERO, "timing.failover=0s"),
+            (!self.own.descheduler, "scheduler.karmada.descheduler=true"),
+        ];
+        let open: Vec<String> = each.iter().filter(|(is_open, _)| *is_open).map(|(_, it)| (*it).to_owned()).collect();
+        let together = (2..=open.len()).map(|count| open[..count].to_vec());
+        open.iter().map(|it| vec![it.clone()]).chain(together).collect()
     }
 
     fn warn_of_settings(&self, settings: WrittenSettings<'_>, warnings: &mut Warnings) {

@@ -82,7 +82,8 @@ pub fn history(run: &RunResult, details: &RunDetails, history: &ReplicaHistory) 
             let mut outline =
                 steps(history.samples.iter().map(|it| (it.at, it.running.iter().take(layer + 1).sum())), end);
             outline.push((end, 0));
-            chart.draw_series([Polygon::new(outline, colour(layer).filled())])?;
+            chart.draw_series([Polygon::new(outline.clone(), colour(layer).filled())])?;
+            chart.draw_series([PathElement::new(outline, WHITE)])?;
         }
         let wanted = steps(history.samples.iter().map(|sample| (sample.at, sample.wanted)), end);
         chart.draw_series([PathElement::new(wanted, INK.stroke_width(2))])?;
@@ -113,6 +114,8 @@ fn colour(state: LaneState) -> RGBColor {
         LaneState::Misreporting => LEMON,
         LaneState::Degraded => VERMILION,
         LaneState::Crashed => INK,
+        LaneState::ZoneLost => RGBColor(235, 175, 130),
+        LaneState::Upgrading => RGBColor(150, 210, 190),
         LaneState::Absent => WHITE,
     }
 }
@@ -134,6 +137,17 @@ pub fn lanes(details: &RunDetails) -> String {
             for ((since, state), until) in lane.states.iter().zip(ends) {
                 let corners = [(x(*since), y), (x(until).max(x(*since) + 1), y + LANE_HEIGHT as i32 - 3)];
                 canvas.draw(&Rectangle::new(corners, colour(*state).filled()))?;
+                // So that it can be read without colour.
+                let (word, room) = (state.to_string(), (corners[1].0 - corners[0].0 - 3) / 6);
+                if ![LaneState::Up, LaneState::Absent].contains(state) && room > 0 {
+                    let is_dark = [LaneState::Crashed, LaneState::Draining, LaneState::Degraded].contains(state);
+                    let word: String = word.chars().take(room as usize).collect();
+                    canvas.draw(&Text::new(
+                        word,
+                        (corners[0].0 + 2, y + 1),
+                        font(13).color(if is_dark { &WHITE } else { &INK }),
+                    ))?;
+                }
             }
         }
         legend.draw(&canvas.split_vertically(height).1)

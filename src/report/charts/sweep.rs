@@ -1,4 +1,4 @@
-//! A sweep: lines with bands for one varied path, and a heat map for two.
+//! A sweep: lines with bands for one varied number, bars for named values, and a heat map for two paths.
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -46,7 +46,7 @@ fn line_chart(
             .margin(10)
             .x_label_area_size(40)
             .y_label_area_size(72)
-            .build_cartesian_2d((-1..4 * last + 1).with_key_points(labelled), 0.0..top)?;
+            .build_cartesian_2d((-2..4 * last + 2).with_key_points(labelled), 0.0..top)?;
         let tick = |x: &i32| {
             ticks.get(*x as usize / 4).map(|it| truncated(it, 80 / ticks.len().min(MAX_LABELS))).unwrap_or_default()
         };
@@ -56,9 +56,26 @@ fn line_chart(
             .x_label_formatter(&tick)
             .y_label_formatter(&|y| phrases::number(*y))
             .draw()?;
-        for ((_, points), colour) in series.iter().zip(LINES) {
+        // Names have no order, and nothing lies between two of them.
+        let is_scale = ticks.iter().all(|it| it.starts_with(|c: char| c.is_ascii_digit()) && !it.contains(", "));
+        let width = ((WIDTH as i32 - 100) * 2 / (4 * last + 4) / series.len().max(1) as i32).clamp(1, 40);
+        for (((_, points), colour), place) in series.iter().zip(LINES).zip(0..) {
             let spots: Vec<(i32, Interval)> =
                 (0..).step_by(4).zip(*points).filter(|(_, it)| it.runs > 0).map(|(x, it)| (x, measure(it))).collect();
+            if !is_scale {
+                let left = width * place - width * series.len() as i32 / 2;
+                for (x, it) in &spots {
+                    let [foot, value, low, high] =
+                        [0.0, it.value, it.low, it.high].map(|y| chart.backend_coord(&(*x, y)));
+                    let shifted = |(x, y): (i32, i32), by: i32| (x + left + by, y);
+                    canvas.draw(&Rectangle::new(
+                        [shifted(value, 0), (foot.0 + left + width - 1, foot.1 + 1)],
+                        colour.filled(),
+                    ))?;
+                    canvas.draw(&PathElement::new([shifted(low, width / 2), shifted(high, width / 2)], INK))?;
+                }
+                continue;
+            }
             let band = spots.iter().map(|(x, it)| (*x, it.high)).chain(spots.iter().rev().map(|(x, it)| (*x, it.low)));
             chart.draw_series([Polygon::new(band.collect::<Vec<_>>(), colour.mix(0.2).filled())])?;
             chart.draw_series([PathElement::new(

@@ -1,5 +1,6 @@
 //! One page that opens offline. It has no scripts, and the template escapes all text.
 
+mod outages;
 mod page;
 mod parts;
 mod runs;

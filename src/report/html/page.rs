@@ -5,10 +5,12 @@ use std::io::{self, Write};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::parts::{CHART_BYTES, TABLE_BYTES, badge, lines, text, verdict, within_size};
-use super::runs;
+use super::{outages, runs};
 use crate::report::charts::SweepChart;
-use crate::report::{groups, phrases};
-use crate::results::{BaselineStatus, Comparison, Explored, FailureGroup, Point, Results, RunDetails, Sweep};
+use crate::report::{conclusion, groups, phrases, preview, truncated};
+use crate::results::{
+    BaselineStatus, Comparison, Explored, FailureGroup, Point, Preview, Results, RunDetails, RunResult, Sweep,
+};
 
 fn errors(results: &Results) -> Markup {
     let messages: Vec<String> =
@@ -84,13 +86,24 @@ fn sweep(sweep: &Sweep, charts: &[SweepChart]) -> Markup {
     }
 }
 
-/// `exhibits` has an entry for each run.
+fn change(change: &Preview, run: &RunResult, details: Option<&RunDetails>) -> Markup {
+    html! {
+        .cards.spaced { @for (_, title, all) in preview::sections(change, run) {
+            @let (items, note) = within_size(TABLE_BYTES / 30, all.iter().map(|it| html! { li { (text(it)) } }), "lines");
+            .card { h3 { (title) } ul { (items) } (note) }
+        } }
+        @if let Some(details) = details { .card.spaced { (runs::figures(run, details)) @for it in &details.stories { (runs::story(it, false)) } } }
+    }
+}
+
+/// `run_details` has an entry for each run.
 pub fn write(
     results: &Results,
     run_details: &[Option<RunDetails>],
     charts: &[SweepChart],
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let (lead, counts) = (conclusion::of(results), phrases::verdict(results));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -102,12 +115,20 @@ pub fn write(
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body { main {
-                h1 { "fleetsim report" }
-                p { @if results.is_inconclusive() { (badge("partial", None)) } @else { (verdict(results.passed())) } " " (phrases::verdict(results)) }
+                p.quiet { "fleetsim report" }
+                h1 { @if results.is_inconclusive() { (badge("partial", None)) } @else { (verdict(results.passed())) } " " (truncated(lead.as_ref().unwrap_or(&counts), 600)) }
+                @if lead.is_some() && results.preview.is_none() { p { (counts) } }
                 (errors(results))
                 (failures(results.groups()))
                 @if let Some(it) = &results.comparison { (comparison(it)) }
-                @if let Some(it) = &results.sweep { (sweep(it, charts)) } @else if let Some(it) = &results.explored { (explored(it)) } @else { (runs::all(&results.runs, run_details)) }
+                @if let Some(it) = &results.sweep { (sweep(it, charts)) }
+                @if let Some(it) = &results.explored { (explored(it)) }
+                @match results.preview.as_ref().zip(results.runs.first()) {
+                    Some((it, run)) => (change(it, run, run_details.first().and_then(Option::as_ref))),
+                    None => (runs::all(&results.runs, run_details)),
+                }
+                (outages::table(results.outages()))
+                (outages::picture(results.outages()))
             } }
         }
     };

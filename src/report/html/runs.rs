@@ -5,7 +5,7 @@ use maud::{Markup, PreEscaped, html};
 use super::parts::{CHART_BYTES, TABLE_BYTES, badge, lines, text, verdict, within_size};
 use crate::report::story::{excerpt, line_text};
 use crate::report::versus;
-use crate::report::{charts, counted, drill, phrases, sentence};
+use crate::report::{charts, counted, drill, findings, headline, phrases, sentence};
 use crate::results::{FindingStatus, RunDetails, RunResult, Story};
 
 const MAX_DETAILED_RUNS: usize = 80;
@@ -32,7 +32,7 @@ pub fn runs_to_detail(runs: &[RunResult]) -> Vec<usize> {
     positions
 }
 
-fn story(story: &Story, open: bool) -> Markup {
+pub fn story(story: &Story, open: bool) -> Markup {
     html! { details open[open] {
         summary { "Why: " (text(&story.subject)) }
         @for explanation in story.endings.iter().take(MAX_EXPLANATIONS) {
@@ -51,8 +51,8 @@ fn story(story: &Story, open: bool) -> Markup {
     } }
 }
 
-fn figures(run: &RunResult, details: &RunDetails) -> Markup {
-    html! {
+pub fn figures(run: &RunResult, details: &RunDetails) -> Markup {
+    html! { .figures {
         @for history in &details.histories { figure {
             figcaption { "Wanted against running" @if let Some(subject) = &history.subject { ", for " (text(subject)) " alone" } }
             (PreEscaped(charts::history(run, details, history)))
@@ -61,17 +61,17 @@ fn figures(run: &RunResult, details: &RunDetails) -> Markup {
             figcaption { "Clusters and shards" @if details.lanes_left_out > 0 { "; " (details.lanes_left_out) " quieter ones are left out" } }
             (PreEscaped(charts::lanes(details)))
         } }
-    }
+    } }
 }
 
 fn card(position: usize, run: &RunResult, details: Option<&RunDetails>) -> Markup {
     let unmet =
         phrases::failures(&run.failures).into_iter().map(|line| (badge("unmet", Some(true)), html! { (text(&line)) }));
-    let found = phrases::findings(&run.findings);
+    let found = findings::lines(run);
     let more = (found.len() > LISTED_FINDINGS)
         .then(|| (html! { span {} }, html! { span.quiet { "More findings are left out; report.json has them all." } }));
     let found = found.into_iter().take(LISTED_FINDINGS).map(|it| {
-        let word = badge(phrases::status_word(it.status), (it.status == FindingStatus::Surprise).then_some(true));
+        let word = badge(findings::status_word(it.status), (it.status == FindingStatus::Surprise).then_some(true));
         (word, html! { (text(&it.text)) " " span.quiet { (it.tag) } })
     });
     let plain = drill::lines(run, LISTED_IN_A_DRILL)
@@ -81,10 +81,10 @@ fn card(position: usize, run: &RunResult, details: Option<&RunDetails>) -> Marku
         .chain(run.warnings.iter().take(5).map(|it| ("warning", it.clone())));
     let plain = plain.map(|(word, line)| (badge(word, None), html! { (text(&line)) }));
     html! { .card id={ "run-" (position) } {
-        h3 { (verdict(run.passed)) " " (text(run.variant.as_ref().unwrap_or(&run.scenario))) }
+        h3 { (verdict(run.passed)) " " (text(run.variant.as_ref().unwrap_or(&run.scenario))) ": " (text(&headline::of_run(run))) }
         .quiet { "seed " (run.seed) " · " (run.ended_at) " · " (run.metrics.missing_replica_seconds) " replica-seconds missing · " (run.metrics.replicas_stopped) " stopped" }
+        (lines(found.chain(more).chain(unmet).chain(plain)))
         @if let Some(details) = details { (figures(run, details)) } @else { p.quiet { "Its charts are left out. Run it alone to see them." } }
-        (lines(unmet.chain(found).chain(more).chain(plain)))
         @for (rank, it) in details.iter().flat_map(|details| &details.stories).enumerate() { (story(it, rank == 0 && !run.passed)) }
     } }
 }
@@ -95,15 +95,13 @@ fn overview(runs: &[RunResult]) -> Markup {
     let rows = positions.into_iter().map(|at| (at, &runs[at])).map(|(at, run)| {
         html! { tr {
             td.narrow { (verdict(run.passed)) } td { a href={ "#run-" (at) } { (text(&run.label())) } }
-            @for (count, _) in phrases::finding_counts(run) { td.number.quiet[count == 0] { (count) } }
-            td.number { (run.metrics.missing_replica_seconds) }
+            td { (text(&headline::of_run(run))) }
         } }
     });
     let (rows, note) = within_size(TABLE_BYTES, rows, "runs");
-    let heads = ["Failed scale-ups", "Orphaned bindings", "Other findings", "Missing replica-seconds"];
     html! { details.card open[runs.len() <= 12] {
         summary { "All " (runs.len()) " runs" }
-        table { tr { th {} th { "Run" } @for head in heads { th.number { (head) } } } (rows) } (note)
+        table { tr { th {} th { "Run" } th { "At worst" } } (rows) } (note)
     } }
 }
 

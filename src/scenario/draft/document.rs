@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::fleet::{Cause, Duration, Finding, FindingKind};
+use crate::fleet::{Cause, Duration, Finding, FindingKind, Name, Quantity, Time};
 use crate::keys::{Entry, Field, Keys, Node, Result, Value, write};
 use crate::profile::Registry;
 use crate::scenario::document::is_entry_list;
@@ -17,6 +17,15 @@ pub const LISTS: [&str; 7] = ["event", "workload", "workspace", "request", "clus
 pub struct Draft {
     pub(in crate::scenario) root: Node,
     pub(in crate::scenario) registry: &'static Registry,
+}
+
+/// As the file has it, before `capacity_scale`.
+pub struct WrittenCapacity {
+    pub list: &'static str,
+    pub name: String,
+    pub members: Vec<String>,
+    /// In thousandths. `None` is unlimited.
+    pub limits: BTreeMap<Name, Option<i128>>,
 }
 
 pub fn time_of(entry: &Node, key: &str) -> Option<Duration> {
@@ -70,6 +79,35 @@ impl Draft {
         if drops_asserts && self.root.remove("assert").is_some() {
             self.root.put_text("duration", plan.end);
         }
+    }
+
+    /// Makes it last until `end`, with its chaos as long as in `plan`, and adds events that are written as inline tables.
+    pub fn extend(&mut self, plan: &Plan, end: Time, events: &[String]) {
+        for (entry, chaos) in self.list_mut("chaos").iter_mut().zip(&plan.chaos) {
+            entry.put_text("until", chaos.until);
+        }
+        self.root.put_text("duration", end);
+        let earlier = self.list("event").to_vec();
+        self.root.put_toml("event", &format!("[{}]", events.join(", ")));
+        self.set_list("event", [&earlier, self.list("event")].concat());
+    }
+
+    /// Each `[[cluster]]` and `[[shard]]` that has a `capacity`.
+    pub fn capacities(&self) -> Vec<WrittenCapacity> {
+        let read = |list: &'static str, entry: &Node| {
+            let (name, leaves) = (entry.text_of("name")?, entry.get("capacity")?.leaves().ok()?);
+            let limit = |node: &Node| node.scalar()?.parse::<Quantity>().ok().map(Quantity::to_millis);
+            let members = match entry.text_of("count").and_then(|it| it.parse::<u32>().ok()) {
+                Some(count) => (1..=count).map(|number| format!("{name}-{number}")).collect(),
+                None => vec![name.clone()],
+            };
+            let limits = leaves.into_iter().map(|(resource, it)| (resource, limit(&it.node))).collect();
+            Some(WrittenCapacity { list, name, members, limits })
+        };
+        ["cluster", "shard"]
+            .into_iter()
+            .flat_map(|list| self.list(list).iter().filter_map(move |it| read(list, it)))
+            .collect()
     }
 
     /// Puts the events in time order, which changes nothing.

@@ -6,7 +6,7 @@ mod pins;
 mod simplify;
 mod unroll;
 
-pub use document::Draft;
+pub use document::{Draft, WrittenCapacity};
 pub use pins::pin_to_toml;
 pub use simplify::{Simplification, refinements, removals, simplified};
 pub use unroll::{ChaosEvent, unroll};

@@ -102,6 +102,8 @@ pub enum TargetChange {
     Resize(ResourceRequests),
     SetApis(Apis),
     Degrade,
+    /// The nodes in those values of that label fail. A cluster that has no others crashes.
+    LoseZones(Name, Arc<[Name]>),
     Misreport(Misreport),
     /// Of these demands' copies, sorted. Absent: of all.
     RefuseDeletes(Option<Arc<[DemandId]>>),

@@ -2,14 +2,16 @@
 
 use super::context::Context;
 use super::{demands, selection};
-use crate::fleet::{ControllerName, DemandId, DemandKind, Deviation, Hold, Name, RecordKind, Time, Verb};
+use crate::fleet::{
+    ControllerName, DemandId, DemandKind, Deviation, Hold, Name, Operator, RecordKind, Requirement, Time, Verb,
+};
 use crate::keys::{Diagnostic, PolicyKeys, Result, Span, WithSourceText, Written, WrittenWorkload};
 use crate::scenario::plan::{
-    Action, ControlPlaneFault, DemandAction, Misreport, Outage, Pin, TargetAction, TargetChange,
+    Action, ControlPlaneFault, DemandAction, Misreport, Outage, Pin, TargetAction, TargetChange, TargetSelection,
 };
 use crate::scenario::typed::actions::{
     ActionKeys, AnyDemandKeys, ControllerKey, HoldKeys, LabelKeys, Lasts, MisreportKeys, RefuseDeletesKeys,
-    ReleaseKeys, ScaleKeys, StepKeys, TargetKeys,
+    ReleaseKeys, ScaleKeys, StepKeys, TargetKeys, ZoneKeys,
 };
 use crate::scenario::typed::events::Timed;
 
@@ -64,6 +66,7 @@ impl ActionPlanner<'_> {
                 (self.change(&it.fault.targets, TargetChange::SetApis(it.apis.clone()))?, it.fault.lasts)
             }
             ActionKeys::Degrade(it) => (self.change(&it.targets, TargetChange::Degrade)?, it.lasts),
+            ActionKeys::LoseZone(it) => (self.lose_zone(it)?, it.fault.lasts),
             ActionKeys::Misreport(it) => {
                 let misreport = self.misreport(it)?;
                 (self.change(&it.fault.targets, TargetChange::Misreport(misreport))?, it.fault.lasts)
@@ -74,8 +77,8 @@ impl ActionPlanner<'_> {
             ActionKeys::Terminate(it) => (self.on_targets(&it.targets, TargetAction::Terminate)?, it.lasts),
             ActionKeys::Leave(it) => (self.on_targets(&it.targets, TargetAction::Leave)?, it.lasts),
             ActionKeys::Lose(it) => for_good(self.on_targets(it, TargetAction::Lose)?),
-            ActionKeys::Scale(it) => for_good(self.edit(it, None)?),
-            ActionKeys::Edit(it) => for_good(self.edit(&it.scale, Some(&it.policy))?),
+            ActionKeys::Scale(it) => for_good(self.edit(it, None, false)?),
+            ActionKeys::Edit(it) => for_good(self.edit(&it.scale, Some(&it.policy), it.replace)?),
             ActionKeys::Evict(it) => {
                 let targets = selection::plan(&it.targets, self.span, self.context)?;
                 for_good(self.on_demands(&any_demand(&it.demands), DemandAction::Evict(targets))?)
@@ -166,6 +169,17 @@ impl ActionPlanner<'_> {
         Ok(TargetChange::Label { set: labels.clone().unwrap_or_default(), remove: remove.clone().unwrap_or_default() })
     }
 
+    fn lose_zone(&self, ZoneKeys { fault, zones, by }: &ZoneKeys) -> Result<Action> {
+        let (label, named) =
+            (by.clone().unwrap_or_else(|| "zone".into()), selection::plan(&fault.targets, self.span, self.context)?);
+        let mut selection = named.unwrap_or_else(|| TargetSelection {
+            declared: self.context.resolver.targets.matching("*", None),
+            ..TargetSelection::default()
+        });
+        selection.selector.0.push(Requirement { key: label.clone(), operator: Operator::In(zones.to_vec()) });
+        Ok(Action::Targets(selection, TargetAction::Change(TargetChange::LoseZones(label, zones[..].into()))))
+    }
+
     fn misreport(&mut self, MisreportKeys { apis, capacity, ready, .. }: &MisreportKeys) -> Result<Misreport> {
         let amounts = capacity.as_deref().map_or(&[][..], |it| it);
         if apis.is_none() && amounts.is_empty() && ready.is_none() {
@@ -194,8 +208,13 @@ impl ActionPlanner<'_> {
     }
 
     /// A `scale` has no `policy`.
-    fn edit(&mut self, keys: &ScaleKeys, policy: Option<&WithSourceText<PolicyKeys>>) -> Result<Action> {
-        let changes_policy = policy.is_some_and(|policy| !policy.text.is_empty());
+    fn edit(
+        &mut self,
+        keys: &ScaleKeys,
+        policy: Option<&WithSourceText<PolicyKeys>>,
+        replaces: bool,
+    ) -> Result<Action> {
+        let changes_policy = replaces || policy.is_some_and(|policy| !policy.text.is_empty());
         let (replicas, clusters) = (keys.replicas.as_ref(), keys.clusters.as_ref());
         if replicas.is_none() && clusters.is_none() && !changes_policy {
             return Err(self.needs(if policy.is_none() {
@@ -207,10 +226,15 @@ impl ActionPlanner<'_> {
         let unchanged = PolicyKeys::default();
         let written =
             WrittenWorkload { is_event: true, replicas: None, clusters, policy: policy.map_or(&unchanged, |it| it) };
-        let policy = Some(demands::policy_edit(&written, self.context)?).filter(|_| changes_policy);
-        let clusters = clusters.filter(|_| !self.context.profiles.registration.uses_one_target(DemandKind::Workload));
-        let action =
-            DemandAction::Edit { replicas: replicas.map(|it| it.low), clusters: clusters.map(|it| it.low), policy };
+        let edit = demands::policy_edit(&written, self.context)?;
+        let edit = if replaces { edit.replacing(demands::default_policy(self.context)) } else { edit };
+        let has_many = !self.context.profiles.registration.uses_one_target(DemandKind::Workload);
+        let clusters = clusters.map(|it| it.low).or(replaces.then_some(None)).filter(|_| has_many);
+        let action = DemandAction::Edit {
+            replicas: replicas.map(|it| it.low),
+            clusters,
+            policy: changes_policy.then_some(edit),
+        };
         self.on_demands(&[(DemandKind::Workload, &keys.workloads.workload)], action)
     }
 

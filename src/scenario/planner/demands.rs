@@ -152,6 +152,15 @@ pub fn policy_edit(written: &WrittenWorkload<'_>, context: &mut Context) -> Resu
     Ok(edit)
 }
 
+/// Of a workload that has no placement key.
+pub fn default_policy(context: &Context) -> Policy {
+    Policy {
+        kind: DemandKind::Workload,
+        profile_data: context.profiles.chosen.workload_defaults(),
+        ..Policy::default()
+    }
+}
+
 fn pod_request(amounts: &[Leaf<Amount>], resolver: &mut Resolver) -> Result<ResourceRequests> {
     let mut request = resolver.resources.request(amounts)?;
     request.set(ResourceId::PODS, request.get(ResourceId::PODS).unwrap_or(Amount::ONE));
@@ -181,12 +190,7 @@ fn workload<'a>(keys: &'a WorkloadKeys, context: &mut Context) -> Result<Templat
         clusters: keys.clusters.written(),
         policy: &keys.policy,
     };
-    let defaults = Policy {
-        kind: DemandKind::Workload,
-        profile_data: context.profiles.chosen.workload_defaults(),
-        ..Policy::default()
-    };
-    let policy = policy_edit(&written, context)?.applied_to(&defaults);
+    let policy = policy_edit(&written, context)?.applied_to(&default_policy(context));
     let entry = workload_entry(keys, &mut context.resolver)?;
     let placed = keys.placed.as_ref().map(Placed::Counts);
     Ok(Template {

@@ -10,7 +10,7 @@ use crate::keys::{Diagnostic, Result, Span};
 use crate::scenario::plan::{
     Action, DemandAction, PlannedEvent, PlannedTarget, TargetAction, TargetChange, TargetSelection,
 };
-use crate::scenario::typed::actions::{ActionKeys, TargetKeys};
+use crate::scenario::typed::actions::{ActionKeys, TargetKeys, ZoneKeys};
 
 /// `None` if the event names no target. `event` is where it is written.
 pub fn plan(keys: &TargetKeys, event: &Span, context: &Context) -> Result<Option<TargetSelection>> {
@@ -79,6 +79,16 @@ pub fn require_matchable_selectors(events: &[(&ActionKeys, &PlannedEvent)], flee
         else {
             continue;
         };
+        if let ActionKeys::LoseZone(keys) = keys {
+            let ZoneKeys { zones, by, .. } = &**keys;
+            let label = by.as_deref().unwrap_or("zone");
+            let declared = fleet.iter().filter_map(|it| it.record.spec.labels.get(label)).map(|it| &**it);
+            let later = relabelled.iter().filter(|(key, _)| ***key == *label).filter_map(|(_, value)| *value);
+            let known: BTreeSet<&str> = declared.chain(later).flat_map(|it| it.split(',')).collect();
+            if let Some(zone) = zones.iter().find(|it| !known.contains(&***it)) {
+                return Err(zones.error(format!("no target has `{zone}` in its label `{label}`")).suggest(zone, known));
+            }
+        }
         let Some(selector) = keys.targets().and_then(|keys| keys.selector.as_ref()) else { continue };
         let hosts = fleet.iter().filter(|it| !targets.clusters_of.is_empty() && !it.record.spec.purposes.is_empty());
         let declared = targets.declared.iter().filter_map(|id| fleet.get(usize::from(*id))).chain(hosts);

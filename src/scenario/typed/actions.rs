@@ -8,8 +8,8 @@ use crate::fleet::{
 };
 use crate::keys::{
     ClusterCount, Clusters, Field, Flatten, Forever, Format, Identifier, Keys, Limit, Map, Node, Or, PolicyKeys,
-    Ranged, Reader, ReplicaCount, Requests, Result, Shards, Table, Value, Whole, WithSourceText, Workloads, Workspaces,
-    Written, keys, parse, range_ends, schema,
+    Ranged, Reader, ReplicaCount, Requests, Result, Shards, Table, Text, Value, Whole, WithSourceText, Workloads,
+    Workspaces, Written, keys, parse, range_ends, schema,
 };
 
 macro_rules! actions {
@@ -52,6 +52,7 @@ actions! {
     Resize(ResizeKeys),
     SetApis(SetApisKeys),
     Degrade(FaultKeys),
+    LoseZone(ZoneKeys),
     Misreport(MisreportKeys),
     RefuseDeletes(RefuseDeletesKeys),
     Upgrade(UpgradeKeys),
@@ -85,6 +86,7 @@ impl ActionKeys {
         Some(match self {
             Self::Uncordon(it) | Self::Heal(it) | Self::Recover(it) | Self::Lose(it) => it,
             Self::Cordon(it) | Self::Drain(it) | Self::Degrade(it) => &it.targets,
+            Self::LoseZone(it) => &it.fault.targets,
             Self::Misreport(it) => &it.fault.targets,
             Self::RefuseDeletes(it) => &it.fault.targets,
             Self::Partition(it) | Self::Crash(it) => &it.fault.targets,
@@ -191,6 +193,16 @@ keys! {
 }
 
 keys! {
+    pub struct ZoneKeys {
+        fault: Flatten<FaultKeys>,
+        /// For `lose_zone`: the ones that go down
+        zones: Written<Vec<Text>>,
+        /// For `lose_zone`: the label that lists a cluster's zones, if it is not "zone"
+        by: Option<Identifier>,
+    }
+}
+
+keys! {
     pub struct MisreportKeys {
         fault: Flatten<FaultKeys>,
         /// What it says that it serves
@@ -272,6 +284,8 @@ keys! {
 keys! {
     pub struct EditKeys {
         scale: Flatten<ScaleKeys>,
+        /// For `edit`: the placement keys that it leaves out go back to their defaults
+        replace: bool = false,
         policy: Flatten<WithSourceText<PolicyKeys>>,
     }
 }

@@ -58,6 +58,13 @@ impl Driver {
         driver
     }
 
+    /// Those of the script from that position on. All earlier ones have been played.
+    pub fn add_events(&mut self, first: usize, state: &mut State<'_>) {
+        let events = state.plan.script.iter().enumerate().skip(first).rev();
+        self.agenda.extend(events.map(|(index, event)| (event.at, Item::Event(index as u32))));
+        self.schedule_next(state);
+    }
+
     pub fn handle(&mut self, event: DriverEvent, state: &mut State<'_>) {
         match event {
             DriverEvent::Agenda => {

@@ -27,6 +27,8 @@ fn of_members(state: &State<'_>) -> Checked {
         let entry = Some(&hub.catalog().targets[target]).filter(|_| member.exists());
         let (mut used, mut pending): (Load, Load) =
             entry.map(|it| (it.foreign.clone(), it.foreign_pending.clone())).unwrap_or_default();
+        used.add(&member.stranded, -1);
+        pending.add(&member.stranded, 1);
         for demand in member.copies() {
             let counts = state.members.counts(demand, target);
             let size = state.members.copy(demand, target).map(|copy| copy.size).unwrap_or_default();

@@ -30,7 +30,7 @@ fn stalled(id: TargetId, last: &Report, capacity: &Capacity, state: &State<'_>) 
         let size = state.members.copy(demand, id).map(|copy| copy.size).unwrap_or_default();
         state.plan.catalog.request_on(demand, id, size.into())
     };
-    // The room of a copy that has no binding is as good as free, unless the copy never goes.
+    // The hub counts the room of an unbound copy as free. If that copy cannot be deleted, replicas stall there.
     let mut used = member.used.clone();
     for demand in member.copies().filter(|it| member.condition.refuses_to_delete(*it)) {
         if state.hub.records().bindings_on(demand, id).is_empty() {

@@ -10,7 +10,7 @@ mod workloads;
 use serde_json::json;
 
 use self::names::GROUP;
-use crate::import::{Dump, DumpRules, FieldRules, Heading, Importer, ScenarioBuilder};
+use crate::import::{Dump, DumpRules, FieldRules, Fields, Heading, Importer, ScenarioBuilder};
 
 const FAILOVER: &str = "Assumed: failover is off, as it is by default. A dump cannot show that. If your controller manager has the
 Failover gate and --enable-no-execute-taint-eviction, and a ClusterTaintPolicy taints unready clusters, set it to true.";
@@ -37,6 +37,11 @@ pub const IMPORTER: Importer = Importer {
             ("status", "resourceTemplateGeneration"),
         ],
         ..DumpRules::NONE
+    },
+    refuses: |_, new| {
+        let has = |key: &str| !new.at("spec.placement")[key].is_blank();
+        (has("clusterAffinity") && has("clusterAffinities"))
+            .then_some("it has both `clusterAffinity` and `clusterAffinities`")
     },
     ..Importer::new("Karmada", GROUP, read)
 };

@@ -7,10 +7,12 @@ mod placements;
 mod policy;
 mod selection;
 
-use serde_json::json;
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
 
 use self::names::GROUP;
-use crate::import::{Dump, DumpRules, FieldRules, Heading, Importer, ScenarioBuilder, Unlisted};
+use crate::import::{Dump, DumpRules, FieldRules, Fields, Heading, Importer, ScenarioBuilder, Unlisted, kube};
 
 pub const IMPORTER: Importer = Importer {
     rank: 1,
@@ -39,8 +41,23 @@ pub const IMPORTER: Importer = Importer {
         ("statusReportingScope", "ClusterScopeOnly"),
         ("strategy.type", "RollingUpdate"),
     ],
+    refuses,
+    group_key: Some("placement"),
     ..Importer::new("KubeFleet", GROUP, read)
 };
+
+fn refuses(old: &Value, new: &Value) -> Option<&'static str> {
+    let [old, new] =
+        [old, new].map(|it| it["kind"].text().ends_with("ResourcePlacement").then(|| it.at("spec.policy")));
+    let (old, new) = (old?, new?);
+    let kind = |policy: &Value| policy["placementType"].word().unwrap_or_else(|| "PickAll".to_owned());
+    let tolerated =
+        |policy: &Value| policy["tolerations"].items().iter().map(kube::toleration).collect::<BTreeSet<_>>();
+    (kind(old) != kind(new))
+        .then_some("`spec.policy.placementType` cannot be changed")
+        .or((!tolerated(old).is_subset(&tolerated(new)))
+            .then_some("tolerations can be added, but not changed or removed"))
+}
 
 fn read(dump: &Dump, builder: &mut ScenarioBuilder) {
     let clusters = clusters::read(dump, builder);
