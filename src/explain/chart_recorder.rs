@@ -11,6 +11,8 @@ use crate::trace::{Fact, MemberState};
 
 const SAMPLES: i64 = 240;
 const LAYERS: usize = 6;
+/// A layer below one part in so many cannot be seen.
+const THINNEST_LAYER: i64 = 200;
 const LANES: usize = 16;
 const STATES_IN_A_LANE: usize = 200;
 
@@ -86,7 +88,10 @@ impl Sampler {
             columns.retain(|column| peak(*column) > 0);
         }
         columns.sort_by_cached_key(|column| (!named.contains(name(column)), Reverse(peak(*column))));
-        let others = if columns.len() > LAYERS + 1 { columns.split_off(LAYERS) } else { Vec::new() };
+        let total: i64 = columns.iter().copied().map(peak).sum();
+        let is_visible = |column: &&usize| named.contains(name(column)) || peak(**column) * THINNEST_LAYER >= total;
+        let shown = columns.iter().take(LAYERS).take_while(is_visible).count();
+        let others = if columns.len() > LAYERS + 1 { columns.split_off(shown) } else { Vec::new() };
         columns.sort_by_key(name);
         let layered = |sample: &Sample| {
             let at = |column: &usize| sample.running.get(*column).copied().unwrap_or(0);
@@ -95,7 +100,8 @@ impl Sampler {
         };
         let mut samples: Vec<Sample> = self.samples.iter().map(layered).collect();
         samples.dedup_by(|later, earlier| (later.wanted, &later.running) == (earlier.wanted, &earlier.running));
-        let rest = (!others.is_empty()).then(|| format!("{} others", others.len()).into());
+        let word = if columns.is_empty() { "targets" } else { "others" };
+        let rest = (!others.is_empty()).then(|| format!("{} {word}", others.len()).into());
         ReplicaHistory {
             subject: self.demand.map(|(_, name)| name),
             layers: columns.iter().map(name).cloned().chain(rest).collect(),

@@ -138,6 +138,7 @@ fn threads_and_partitions_change_nothing() {
     for name in ["report.json", "index.html", "summary.md", "junit.xml"] {
         assert_eq!(read(&folder, &format!("merged/{name}")), read(&folder, &format!("whole/{name}")));
     }
+    assert!(read(&folder, "whole/index.html").contains(r#"<td class="down lasting">"#));
     run(&folder, &format!("{command} --partition 2/3 --out parts/2 --set timing.failover=1m"));
     assert!(run(&folder, "merge parts/*").err.contains("foreign"));
 }

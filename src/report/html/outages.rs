@@ -27,7 +27,7 @@ fn cell(dip: &OutageDip) -> Markup {
         51..=75 => "low",
         _ => "slight",
     };
-    html! { td class=(shade) .lasting[dip.recovery.is_none()] { b { (dip.lowest) "/" (dip.wanted) } br; (outages::recovery(dip.recovery)) } }
+    html! { td.(shade).lasting[dip.recovery.is_none()] { b { (dip.lowest) "/" (dip.wanted) } br; (outages::recovery(dip.recovery)) } }
 }
 
 pub fn picture(all: &[Outage]) -> Markup {
@@ -46,7 +46,7 @@ pub fn picture(all: &[Outage]) -> Markup {
         h2 { "Who is short, and for how long" }
         .card {
             p.quiet {
-                "Each cell has the fewest replicas that ran, and the time until all ran again. Darker is shorter, and a heavy border never recovers. "
+                "Each cell has the fewest replicas that ran, and the time until all ran again. Darker has lost more, and a heavy border never recovers. "
                 "It shows the worst " (counted(rows.len(), "outage")) " and " (counted(columns.len(), "workload")) "."
                 @if rows.iter().any(|it| it.dipped > it.dips.len()) { " A ? is untouched, or not among that outage's worst." }
             }

@@ -58,7 +58,7 @@ pub fn figures(run: &RunResult, details: &RunDetails) -> Markup {
             (PreEscaped(charts::history(run, details, history)))
         } }
         @if !details.lanes.is_empty() { figure {
-            figcaption { "Clusters and shards" @if details.lanes_left_out > 0 { "; " (details.lanes_left_out) " quieter ones are left out" } }
+            figcaption { "Clusters and shards" @if details.lanes_left_out > 0 { "; " (details.lanes_left_out) " more are left out" } }
             (PreEscaped(charts::lanes(details)))
         } }
     } }
