@@ -47,8 +47,9 @@ impl Hub {
     /// The scenario that `simulate import` writes.
     pub fn import(&self) -> Result<Scenario, Error> {
         let imported = imported_hub::import(self.dump(false)?, None, registry()).map_err(bad_input)?;
-        scenario::Scenario::parse(&imported.tables, Path::new("fleet"), registry())
-            .map(Scenario::new)
-            .map_err(bad_input)
+        let file = scenario::Scenario::parse(&imported.tables, Path::new("fleet"), registry()).map_err(bad_input)?;
+        let mut scenario = Scenario::new(file);
+        scenario.assumptions = imported.remarks();
+        Ok(scenario)
     }
 }

@@ -7,10 +7,10 @@ use super::run::{json_text, plain_text};
 use super::scenario::bad_input;
 use super::survive::failed;
 use super::{Error, Hub, Outage, Run};
-use crate::experiment::survey::{DEFAULT_SEEDS, Fault, Fleet, SurveyError, Surveyor, Trials};
+use crate::experiment::survey::{DEFAULT_SEEDS, Fault, Fleet, SurveyError, Trials};
 use crate::experiment::{DEFAULT_MAX_BINDINGS, preview, run_catching_panics};
 use crate::profiles::registry;
-use crate::results::{Results, Survey};
+use crate::results::Results;
 use crate::scenario::Setting;
 
 /// A change that has yet to be played, as `simulate preview` makes it.
@@ -77,32 +77,20 @@ impl Preview {
     fn compare(&self, proposal: &preview::Proposal) -> Result<Previewed, SurveyError> {
         let settings: Vec<Setting> =
             self.settings.iter().map(|it| Setting::parse("set", it)).collect::<Result<_, _>>()?;
-        let (earlier_settings, mut change) = (proposal.settings_before(&settings), proposal.preview.clone());
-        let after = Fleet { scenario: &proposal.after, variant: None, settings: &settings, seed: None };
-        let before = Fleet { scenario: &proposal.before, settings: &earlier_settings, ..after };
-        let run = preview::run(&before.plan(&[])?, &after.plan(&[])?, &run_catching_panics, &mut change)?;
-        let (fault, seeds, mut survey) = (Fault::default(), DEFAULT_SEEDS, None);
-        if !self.each.is_empty() {
-            let surveyor = |fleet| {
-                Surveyor::new(
-                    Trials { fleet, fault, seeds, runner: &run_catching_panics, forks: Some(DEFAULT_MAX_BINDINGS) },
-                    &self.each,
-                )
-            };
-            let outages;
-            (outages, change.outages_compared) =
-                preview::changed_outages(&surveyor(before)?, &surveyor(after)?, &|| {})?;
-            survey = Some(Survey { action: fault.to_string(), seeds, outages, partition: None }.ranked());
-        }
-        Ok(Previewed {
-            run: Run::new(run.clone()),
-            results: Results { runs: vec![run], preview: Some(change), survey, ..Results::default() },
-        })
+        let trials = Trials {
+            fleet: Fleet { scenario: &proposal.after, variant: None, settings: &settings, seed: None },
+            fault: Fault::default(),
+            seeds: DEFAULT_SEEDS,
+            runner: &run_catching_panics,
+            forks: Some(DEFAULT_MAX_BINDINGS),
+        };
+        let results = preview::play(proposal, trials, &self.each, &|_| {})?;
+        Ok(Previewed { run: Run::new(results.runs[0].clone()), results })
     }
 }
 
 impl Previewed {
-    /// Whether the change adds no finding, and no outage that was survived no longer is.
+    /// Whether the change adds no finding, leaves every workload a place, and no outage that was survived no longer is.
     pub fn passed(&self) -> bool {
         self.results.passed()
     }

@@ -43,6 +43,8 @@ pub struct Scenario {
     settings: Vec<String>,
     pub(super) seed: Option<u64>,
     pub(super) max_bindings: usize,
+    /// What its import left out or had to assume.
+    pub(super) assumptions: Vec<String>,
 }
 
 impl Scenario {
@@ -57,7 +59,14 @@ impl Scenario {
     }
 
     pub(super) fn new(file: scenario::Scenario) -> Self {
-        Self { file, variant: None, settings: Vec::new(), seed: None, max_bindings: DEFAULT_MAX_BINDINGS }
+        Self {
+            file,
+            variant: None,
+            settings: Vec::new(),
+            seed: None,
+            max_bindings: DEFAULT_MAX_BINDINGS,
+            assumptions: Vec::new(),
+        }
     }
 
     /// Chooses a variant. A scenario that has several needs one chosen.

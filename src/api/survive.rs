@@ -108,21 +108,16 @@ impl Survive {
             settings: &settings,
             seed: self.scenario.seed,
         };
-        let play = || -> Result<Vec<results::Outage>, SurveyError> {
+        let play = || -> Result<Survey, SurveyError> {
             let surveyor =
                 Surveyor::new(Trials { fleet, fault: self.fault, seeds: self.seeds, runner, forks }, &self.each)?;
-            surveyor.domains.count(self.together)?;
+            surveyor.count(self.together)?;
             let losses: Vec<Loss> = surveyor.domains.losses(self.together, 0).collect();
             let mut outages = surveyor.outages(&losses, &|| {})?;
-            surveyor.add_remedies(&losses, &mut outages, &|| {}).map(|()| outages)
+            surveyor.add_remedies(&losses, &mut outages, &|| {})?;
+            Ok(Surveyor::survey(&[surveyor], outages, self.scenario.assumptions.clone()))
         };
-        let survey = Survey {
-            action: self.fault.to_string(),
-            seeds: self.seeds,
-            outages: play().map_err(failed)?,
-            partition: None,
-        };
-        Ok(Survival(Results { survey: Some(survey.ranked()), ..Results::default() }))
+        Ok(Survival(Results { survey: Some(play().map_err(failed)?.ranked()), ..Results::default() }))
     }
 }
 

@@ -226,6 +226,9 @@ pub struct OutageArgs {
     /// With --explain, whose story to tell instead
     #[arg(long, value_name = "NAME", requires = "explain")]
     pub subject: Option<String>,
+    /// With --explain, leave no line of the story out
+    #[arg(long, requires = "explain")]
+    pub all: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

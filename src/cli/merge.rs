@@ -126,7 +126,7 @@ fn incomplete(partition: Partition, folder: &Path) -> Diagnostic {
 }
 
 fn join_outages(
-    SurveyHead { action, seeds, outages: total }: SurveyHead,
+    SurveyHead { shared, outages: total }: SurveyHead,
     partitions: &Slices<'_>,
 ) -> Result<Survey, Diagnostic> {
     let mut outages: Vec<Outage> = Vec::new();
@@ -136,7 +136,7 @@ fn join_outages(
             return Err(incomplete(*partition, folder));
         }
     }
-    Ok(Survey { action, seeds, outages, partition: None }.ranked())
+    Ok(Survey { outages, ..shared }.ranked())
 }
 
 pub fn merge(args: &MergeArgs) -> Result<Status, CommandError> {

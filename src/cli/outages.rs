@@ -9,7 +9,7 @@ use crate::experiment::survey::{Fault, Fleet, Loss, Surveyor, Trials};
 use crate::experiment::{self, DEFAULT_MAX_BINDINGS, Runner};
 use crate::fleet::Name;
 use crate::keys::Diagnostic;
-use crate::report::story;
+use crate::report::{shell_word, story};
 use crate::results::{Outage, Results, outage_name};
 
 pub fn require_one_scheduler(selection: &Selection) -> Result<(), Diagnostic> {
@@ -20,24 +20,19 @@ pub fn require_one_scheduler(selection: &Selection) -> Result<(), Diagnostic> {
         .map_or(Ok(()), |_| Err(error.help("run it with each --scheduler-command, and compare with --baseline")))
 }
 
-pub fn fault(args: &OutageArgs) -> Fault {
-    Fault { action: args.action, lasts: args.lasts.0 }
+pub fn trials<'a>(fleet: Fleet<'a>, selection: &Selection, args: &OutageArgs, runner: Runner<'a>) -> Trials<'a> {
+    let forks = selection.scheduler_command.is_none().then_some(selection.max_bindings);
+    Trials { fleet, fault: Fault { action: args.action, lasts: args.lasts.0 }, seeds: args.seeds, runner, forks }
 }
 
-pub fn surveyor<'a>(
-    fleet: Fleet<'a>,
-    selection: &Selection,
-    args: &OutageArgs,
-    runner: Runner<'a>,
-) -> Result<Surveyor<'a>, CommandError> {
-    let forks = selection.scheduler_command.is_none().then_some(selection.max_bindings);
+pub fn surveyor<'a>(trials: Trials<'a>, args: &OutageArgs) -> Result<Surveyor<'a>, CommandError> {
     let explained = args
         .explain
         .iter()
         .map(|it| it.split_once('=').map_or("cluster", |(each, _)| each).to_owned())
         .collect::<Vec<_>>();
     let each = if explained.is_empty() { &args.each } else { &explained };
-    Ok(Surveyor::new(Trials { fleet, fault: fault(args), seeds: args.seeds, runner, forks }, each)?)
+    Ok(Surveyor::new(trials, each)?)
 }
 
 /// The one that `--explain` names. A bare name is a cluster's.
@@ -59,17 +54,13 @@ pub fn add_replays(outages: &mut [Outage], mut command: Vec<String>, selection: 
     ];
     let flags = selection.set.iter().map(|it| ("--set", Some(it.clone()))).chain(flags);
     command.extend(flags.filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten());
-    let quoted = |word: &str| match word.chars().all(|c| c.is_alphanumeric() || "-_./=,:+%".contains(c)) {
-        true => word.to_owned(),
-        false => shlex::try_quote(word).unwrap_or_default().into_owned(),
-    };
-    let start = command.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(" ");
+    let start = command.iter().map(|it| shell_word(it)).collect::<Vec<_>>().join(" ");
     for it in outages {
-        let variant = it.variant.as_ref().map(|name| format!(" --variant {}", quoted(name))).unwrap_or_default();
+        let variant = it.variant.as_ref().map(|name| format!(" --variant {}", shell_word(name))).unwrap_or_default();
         it.replay = format!(
             "simulate {start}{variant} --seed {} --explain {}",
             it.seed,
-            quoted(&outage_name(&it.each, &it.values))
+            shell_word(&outage_name(&it.each, &it.values))
         );
     }
 }
@@ -102,7 +93,7 @@ pub fn explain(
     let details = reporting.out.as_ref().map(|_| experiment::details(&plan, &run, runner)).transpose()?;
     let status = publisher.publish(Results { runs: vec![run], ..Results::default() }, &[details], Vec::new())?;
     told.iter().try_for_each(|(run, told)| {
-        output::print(|out| writeln!(out).and_then(|()| story::write(run, told, false, out)))
+        output::print(|out| writeln!(out).and_then(|()| story::write(run, told, args.all, out)))
     })?;
     Ok(status)
 }

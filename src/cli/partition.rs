@@ -33,8 +33,8 @@ pub struct Head {
 
 #[derive(Serialize, Deserialize)]
 pub struct SurveyHead {
-    pub action: String,
-    pub seeds: u64,
+    /// Without its outages.
+    pub shared: Survey,
     /// Of all partitions together.
     pub outages: u64,
 }
@@ -47,7 +47,7 @@ pub fn of_outages(
     fingerprint: String,
 ) -> Result<OutputFile, CommandError> {
     let layout = Layout { fingerprint, families: Vec::new(), versus: false, groups: false };
-    let whole = SurveyHead { action: survey.action.clone(), seeds: survey.seeds, outages };
+    let whole = SurveyHead { shared: Survey { outages: Vec::new(), partition: None, ..survey.clone() }, outages };
     let (head, mut checksums) = (
         Head { format: FORMAT, partition, build: Some(BUILD.to_owned()), layout, survey: Some(whole) },
         Checksums::default(),

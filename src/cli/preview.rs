@@ -13,7 +13,7 @@ use crate::experiment::survey::Fleet;
 use crate::experiment::{self, Runner};
 use crate::keys::Diagnostic;
 use crate::profiles::registry;
-use crate::results::{Failure, Results, Survey};
+use crate::results::{Failure, RunDetails};
 
 /// Also returns the files that were read.
 fn propose(args: &PreviewArgs) -> Result<(Proposal, Vec<PathBuf>), Diagnostic> {
@@ -54,18 +54,16 @@ pub fn preview(args: &PreviewArgs) -> Result<Status, CommandError> {
         let (publisher, executor) =
             (Publisher::new(&reporting, &paths, false)?, Executor::new(selection, OnInterrupt::Exit)?);
         let runner: Runner<'_> = &|config| executor.run(config);
-        let earlier_settings = proposal.settings_before(&settings);
         let after = Fleet { scenario: &proposal.after, variant: None, settings: &settings, seed: selection.seed };
-        let before = Fleet { scenario: &proposal.before, settings: &earlier_settings, ..after };
         let plan = after.plan(&[])?;
         inputs::warn_once(std::slice::from_ref(&plan));
         if let Some(path) = args.destination.output.as_deref() {
             files::require_not_among(path, &paths)?;
             args.destination.write(&proposal.scenario(&settings, &plan)?)?;
         }
-        let surveyor = |fleet| outages::surveyor(fleet, selection, &args.outages, runner);
+        let trials = outages::trials(after, selection, &args.outages, runner);
         if let Some(name) = &args.outages.explain {
-            let surveyor = surveyor(after)?;
+            let surveyor = outages::surveyor(trials, &args.outages)?;
             return outages::explain(
                 &surveyor,
                 &outages::explained(&surveyor, name)?,
@@ -75,33 +73,25 @@ pub fn preview(args: &PreviewArgs) -> Result<Status, CommandError> {
                 &executor,
             );
         }
-        let mut change = proposal.preview.clone();
-        let mut run = preview::run(&before.plan(&[])?, &plan, runner, &mut change)?;
-        if let Some(manifest) = change.unmatched().next().filter(|_| args.strict) {
-            let (expected, actual) = ("each manifest to match".to_owned(), manifest.object.clone());
-            run.failures.push(Failure { check: "--strict".to_owned(), expected, actual });
-            run.passed = false;
+        let bar = output::progress(0, "{human_pos} of {human_len} runs");
+        let on_run = |runs: u64| {
+            bar.set_length(runs);
+            bar.inc(1);
+        };
+        let mut results = preview::play(&proposal, trials, &args.outages.each, &on_run)?;
+        bar.finish_and_clear();
+        if let Some(survey) = &mut results.survey {
+            outages::add_replays(&mut survey.outages, command(args), selection, &args.outages);
         }
-        let mut survey: Option<Survey> = None;
-        if !args.outages.each.is_empty() {
-            let ([before, after], seeds) = ([surveyor(before)?, surveyor(after)?], args.outages.seeds);
-            let bar = output::progress(
-                (before.domains.count(1)? + after.domains.count(1)?) * seeds,
-                "{human_pos} of {human_len} runs",
-            );
-            let mut changed;
-            (changed, change.outages_compared) = preview::changed_outages(&before, &after, &|| bar.inc(1))?;
-            outages::add_replays(&mut changed, command(args), selection, &args.outages);
-            survey = Some(
-                Survey { action: outages::fault(&args.outages).to_string(), seeds, outages: changed, partition: None }
-                    .ranked(),
-            );
+        let mut details: Vec<Option<RunDetails>> = Vec::new();
+        for run in &mut results.runs {
+            if let Some(manifest) = proposal.preview.unmatched().next().filter(|_| args.strict) {
+                let (expected, actual) = ("each manifest to match".to_owned(), manifest.object.clone());
+                run.failures.push(Failure { check: Failure::STRICT.to_owned(), expected, actual });
+                run.passed = false;
+            }
+            details.push(args.out.as_ref().map(|_| experiment::details(&plan, run, runner)).transpose()?);
         }
-        let details = args.out.as_ref().map(|_| experiment::details(&plan, &run, runner)).transpose()?;
-        publisher.publish(
-            Results { runs: vec![run], preview: Some(change), survey, ..Results::default() },
-            &[details],
-            Vec::new(),
-        )
+        publisher.publish(results, &details, Vec::new())
     })
 }

@@ -18,11 +18,11 @@ use crate::report::counted;
 use crate::results::{Outage, Partition, Results, Survey};
 use crate::scenario::Scenario;
 
-/// The scenario, and the files that it is from.
-fn load(args: &SurviveArgs) -> Result<(Scenario, Vec<PathBuf>), Diagnostic> {
+/// The scenario, the files that it is from, and what an import had to assume.
+fn load(args: &SurviveArgs) -> Result<(Scenario, Vec<PathBuf>, Vec<String>), Diagnostic> {
     let selection = &args.selection;
     if selection.files.iter().any(|it| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))) {
-        return Ok((inputs::load_one(selection)?.0, selection.files.clone()));
+        return Ok((inputs::load_one(selection)?.0, selection.files.clone(), Vec::new()));
     }
     let (dump, paths) = dumps::read(&selection.files, false)?;
     let imported = imported_hub::import(dump, args.outages.system, registry())?;
@@ -32,7 +32,7 @@ fn load(args: &SurviveArgs) -> Result<(Scenario, Vec<PathBuf>), Diagnostic> {
     }
     let scenario = Scenario::parse(&imported.tables, Path::new("fleet"), registry())?;
     inputs::warn_once(&[scenario.plan(None, &inputs::settings(selection)?)?]);
-    Ok((scenario, paths))
+    Ok((scenario, paths, imported.remarks()))
 }
 
 /// Equal for two commands only if all their outages are.
@@ -49,13 +49,14 @@ fn fingerprint(fleets: &[Fleet<'_>], args: &SurviveArgs) -> Result<String, Diagn
 /// This partition's outages in the order in which they are listed, and how many all partitions have.
 fn survey(surveyors: &[Surveyor<'_>], args: &SurviveArgs) -> Result<(Vec<Outage>, u64), CommandError> {
     let (together, seeds) = (usize::from(args.together), args.outages.seeds);
-    let counts: Vec<u64> = surveyors.iter().map(|it| it.domains.count(together)).collect::<Result<_, _>>()?;
+    let counts: Vec<u64> = surveyors.iter().map(|it| it.count(together)).collect::<Result<_, _>>()?;
     let total: u64 = counts.iter().sum();
     let own = args.partition.unwrap_or(Partition::WHOLE).of(total);
     let runs = (own.end - own.start) * seeds;
     if together > 1 || args.partition.is_some() {
         let (count, each) = (counted(own.end - own.start, "outage"), counted(seeds, "seed"));
-        output::inform(&format!("{count} with {each} each: {}, and more for remedies", counted(runs, "run")));
+        let more = if args.no_remedies { "" } else { ", and more for remedies" };
+        output::inform(&format!("{count} with {each} each: {}{more}", counted(runs, "run")));
     }
     let (mut all, mut earlier): (Vec<Outage>, u64) = Default::default();
     for (surveyor, count) in surveyors.iter().zip(counts) {
@@ -82,13 +83,15 @@ pub fn survive(args: &SurviveArgs) -> Result<Status, CommandError> {
     with_threads(selection.jobs, || {
         outages::require_one_scheduler(selection)?;
         args.destination.probe()?;
-        let ((scenario, paths), settings) = (load(args)?, inputs::settings(selection)?);
+        let ((scenario, paths, assumptions), settings) = (load(args)?, inputs::settings(selection)?);
         let (publisher, executor) =
             (Publisher::new(&args.reporting, &paths, true)?, Executor::new(selection, OnInterrupt::Exit)?);
         let runner: Runner<'_> = &|config| executor.run(config);
         let fleet = |variant| Fleet { scenario: &scenario, variant, settings: &settings, seed: selection.seed };
         let fleets: Vec<Fleet<'_>> = scenario.chosen_variants(&selection.variant).into_iter().map(fleet).collect();
-        let surveyors = fleets.iter().map(|it| outages::surveyor(*it, selection, &args.outages, runner));
+        let surveyors = fleets
+            .iter()
+            .map(|it| outages::surveyor(outages::trials(*it, selection, &args.outages, runner), &args.outages));
         let surveyors: Vec<Surveyor<'_>> = surveyors.collect::<Result<_, _>>()?;
         if let Some(name) = &args.outages.explain {
             let [surveyor] = &surveyors[..] else {
@@ -101,9 +104,6 @@ pub fn survive(args: &SurviveArgs) -> Result<Status, CommandError> {
             }
             return outages::explain(surveyor, &loss, &args.outages, &args.reporting, publisher, &executor);
         }
-        if surveyors.iter().any(|it| it.has_other_clusters) {
-            output::warn("no outage takes the clusters that are made on demand; `crash` with `cluster_of` does");
-        }
         if args.partition.is_some() && args.reporting.out.is_none() {
             output::warn("without --out, this partition leaves nothing for `merge`");
         }
@@ -111,8 +111,7 @@ pub fn survive(args: &SurviveArgs) -> Result<Status, CommandError> {
         let command =
             ["survive".to_owned()].into_iter().chain(selection.files.iter().map(|it| it.display().to_string()));
         outages::add_replays(&mut all, command.collect(), selection, &args.outages);
-        let action = outages::fault(&args.outages).to_string();
-        let survey = Survey { action, seeds: args.outages.seeds, outages: all, partition: args.partition };
+        let survey = Survey { partition: args.partition, ..Surveyor::survey(&surveyors, all, assumptions) };
         let slice = args.reporting.out.as_deref().zip(args.partition);
         let file = slice
             .map(|(folder, slice)| partition::of_outages(folder, slice, &survey, total, fingerprint(&fleets, args)?));

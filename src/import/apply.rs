@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::admit::admit;
 use super::dump::{Dump, ObjectKey};
 use super::importer::Importer;
 use super::merge::three_way;
 use super::object::{Fields, Object};
-use super::validate::validate;
 use crate::keys::Diagnostic;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -71,27 +71,22 @@ fn assumed_last(live: &Object, manifest: &Object) -> Value {
     json!({ "spec": named.map(|(key, _)| (key.clone(), live.at("spec")[key].clone())).collect::<Value>() })
 }
 
-fn admit(old: &Value, new: &Object, importer: &Importer) -> Result<(), Diagnostic> {
-    let is_frozen = new.group == "apps" && !old.at("spec.selector").is_null();
-    let why = (is_frozen && !old.at("spec.selector").means_same(new.at("spec.selector")))
-        .then_some("`spec.selector` cannot be changed")
-        .or_else(|| (importer.refuses)(old, &new.body));
-    match why {
-        Some(why) => Err(Diagnostic::new(format!("{} would refuse {}: {why}", importer.title, new.origin()))),
-        None if new.group.ends_with(importer.group) => validate(new, &importer.fields),
-        None => Ok(()),
-    }
-}
-
 pub fn apply(dump: &mut Dump, manifest: &Object, importer: &Importer) -> Result<Applied, Diagnostic> {
     let Some(live) = find(dump, manifest).and_then(|key| dump.objects.get_mut(&key)) else {
-        admit(&Value::Null, manifest, importer)?;
+        admit(&Value::Null, manifest, manifest, importer)?;
         dump.objects.insert(dump.key_of(manifest), manifest.clone());
         return Ok(Applied::new(Outcome::Created, manifest));
     };
     let recorded = serde_json::from_str::<Value>(&live.annotation(LAST_APPLIED).text()).ok().filter(Value::is_object);
     let last = recorded.as_ref().map_or_else(|| assumed_last(live, manifest), written);
-    let body = three_way("", &live.body, &last, &written(&manifest.body));
+    let mut body = three_way("", &live.body, &last, &written(&manifest.body));
+    if let Some(spec) = body.get_mut("spec").and_then(Value::as_object_mut)
+        && live.group == "apps"
+        && !live.at("spec.replicas").is_null()
+    {
+        // The API server's default, for a count that was applied last and is now left out.
+        spec.entry("replicas").or_insert(1.into());
+    }
     let is_kept = |(key, value): &(&String, &Value)| {
         let is_default = importer.defaults.contains(&(key.as_str(), &value.text()));
         manifest.at("spec").get(key).is_none() && !value.is_blank() && !is_default
@@ -108,8 +103,10 @@ pub fn apply(dump: &mut Dump, manifest: &Object, importer: &Importer) -> Result<
     }
     let has_new_template = !body.at("spec.template").means_same(live.at("spec.template"));
     let earlier_spec = live.earlier_spec.clone().or(has_new_template.then(|| live.at("spec").clone()));
-    let new = Object { file: manifest.file.clone(), body, earlier_spec, ..live.clone() };
-    admit(&live.body, &new, importer)?;
+    let had = live.at("metadata.labels").entries().map(|(key, _)| key.clone());
+    let removed_labels = had.filter(|key| body.at("metadata.labels").get(key).is_none()).collect();
+    let new = Object { file: manifest.file.clone(), body, earlier_spec, removed_labels, ..live.clone() };
+    admit(&live.body, &new, manifest, importer)?;
     *live = new;
     Ok(Applied { has_new_template, kept, ..Applied::new(Outcome::Changed, live) })
 }

@@ -21,6 +21,10 @@ pub struct Change {
     /// The entries that differ, by list and name.
     pub changed: BTreeSet<(String, String)>,
     pub released: Vec<String>,
+    /// The workloads that are no longer placed, although none of their objects is deleted.
+    pub dropped: Vec<String>,
+    /// The new entries that only stand for a placement which selects no workload.
+    pub stand_ins: BTreeSet<String>,
     pub notes: Vec<String>,
 }
 
@@ -47,6 +51,22 @@ fn made_from(imported: &Imported, list: &str, objects: &BTreeSet<String>) -> BTr
     own.filter(|it| it.objects.first().is_some_and(|id| objects.contains(id))).map(|it| it.name.clone()).collect()
 }
 
+/// The workloads that are made from the system's own objects alone.
+fn without_pods(imported: &Imported, group: &str) -> BTreeSet<String> {
+    let is_own = |id: &String| id.split(' ').next().is_some_and(|it| it.ends_with(group));
+    let own = imported.origins.iter().filter(|it| it.list == "workload" && it.objects.iter().all(is_own));
+    own.map(|it| it.name.clone()).collect()
+}
+
+fn stand_ins(before: &Imported, after: &Imported, document: &Table, group: &str) -> BTreeSet<String> {
+    let sources: BTreeSet<String> = before.origins.iter().flat_map(|it| it.objects.clone()).collect();
+    let known: BTreeSet<&String> = before.origins.iter().map(|it| &it.name).collect();
+    let (own, emptied) = (without_pods(after, group), made_from(after, "workload", &sources));
+    let is_idle = |it: &Table| it.get("replicas") == Some(&0.into()) || emptied.contains(&name_of(it));
+    let idle = entries(document, "workload").into_iter().filter(is_idle).map(|it| name_of(&it));
+    idle.filter(|name| own.contains(name) && !known.contains(name)).collect()
+}
+
 impl Change {
     /// `deleted` and `retemplated` are the ids of objects.
     pub fn new(
@@ -57,8 +77,12 @@ impl Change {
         retemplated: &BTreeSet<String>,
     ) -> Result<Self, toml::de::Error> {
         let (document, new): (Table, Table) = (before.tables.parse()?, after.tables.parse()?);
-        let (events, changed, released, notes) = Default::default();
-        let mut change = Self { document, events, changed, released, notes };
+        let (events, changed, released, dropped, notes) = Default::default();
+        let stand_ins = stand_ins(before, after, &new, importer.group);
+        let mut change = Self { document, events, changed, released, dropped, stand_ins, notes };
+        let with_deleted = before.origins.iter().filter(|it| it.objects.iter().any(|id| deleted.contains(id)));
+        let may_go: BTreeSet<String> =
+            with_deleted.map(|it| it.name.clone()).chain(without_pods(before, importer.group)).collect();
         if change.document.get("scheduler") != new.get("scheduler") {
             change.document.extend(new.get("scheduler").map(|it| ("scheduler".to_owned(), it.clone())));
             change.changed.insert((format!("scheduler.{profile}"), String::new()));
@@ -69,7 +93,7 @@ impl Change {
             let (mut old, gone) = (entries(&change.document, list), made_from(before, list, deleted));
             let mut new: BTreeMap<String, Table> =
                 entries(&new, list).into_iter().map(|it| (name_of(&it), it)).collect();
-            new.retain(|name, _| !gone.contains(name));
+            new.retain(|name, _| !gone.contains(name) && !change.stand_ins.contains(name));
             let known: BTreeSet<String> = old.iter().map(name_of).collect();
             let added =
                 new.iter().filter(|(name, _)| !known.contains(*name)).map(|(_, it)| it.clone()).collect::<Vec<_>>();
@@ -90,7 +114,10 @@ impl Change {
                     ("cluster" | "shard" | "purpose", None) => {}
                     ("workload", Some(new)) => change.edit_pods(entry, new, retemplated.contains(&name)),
                     (_, Some(new)) => change.take_static(list, entry, new, |_| true),
-                    (_, None) => change.add_event("delete", list, &[name], Table::new()),
+                    (_, None) => {
+                        change.dropped.extend((list == "workload" && !may_go.contains(&name)).then(|| name.clone()));
+                        change.add_event("delete", list, &[name], Table::new());
+                    }
                 }
             }
             change.document.insert(list.to_owned(), old.into());

@@ -61,6 +61,11 @@ impl Imported {
         self.summary.lines(NAMED_ON_SCREEN)
     }
 
+    /// What it left out or had to assume.
+    pub fn remarks(&self) -> Vec<String> {
+        self.summary().into_iter().filter(|it| !it.starts_with("read:")).collect()
+    }
+
     /// The remarks that the earlier import lacks.
     pub fn remarks_since(&self, earlier: &Self) -> Vec<String> {
         self.summary.since(&earlier.summary).lines(NAMED_ON_SCREEN)

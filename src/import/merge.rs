@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::object::Fields;
+use super::object::{Fields, LABEL_MAPS, has_same_labels, is_blank_field};
 use crate::fleet::Quantity;
 
 /// Lists whose items are told apart by their names. Any other is replaced whole.
@@ -12,7 +12,9 @@ const AMOUNTS: [&str; 3] = ["requests", "limits", "overhead"];
 /// Whether the hub's value is the written one, but for what the API server fills in.
 fn has_all_of(live: &Value, written: &Value) -> bool {
     match (live, written) {
-        (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(key, it)| has_all_of(&live[key], it)),
+        (Value::Object(_), Value::Object(fields)) => {
+            fields.iter().all(|(key, it)| has_all_of(&live[key], it) && has_same_labels(key, &live[key], it))
+        }
         (Value::Array(live), Value::Array(items)) => {
             live.len() == items.len() && live.iter().zip(items).all(|(live, it)| has_all_of(live, it))
         }
@@ -34,8 +36,10 @@ pub fn three_way(key: &str, live: &Value, last: &Value, new: &Value) -> Value {
                 let [had, wants] =
                     [&live[name], value].map(|it| it.text().parse::<Quantity>().ok().map(Quantity::to_millis));
                 let is_same_amount = AMOUNTS.contains(&key) && had.is_some() && had == wants;
-                let stays_blank = value.is_blank() && live[name].is_blank();
-                if !is_same_amount && !stays_blank {
+                let stays_blank = is_blank_field(name, value) && is_blank_field(name, &live[name]);
+                if LABEL_MAPS.contains(&key) {
+                    merged.insert(name.clone(), value.clone());
+                } else if !is_same_amount && !stays_blank {
                     merged.insert(name.clone(), three_way(name, &live[name], &last[name], value));
                 }
             }
@@ -46,9 +50,12 @@ pub fn three_way(key: &str, live: &Value, last: &Value, new: &Value) -> Value {
             let others = items.iter().filter(|it| named(new, it).is_null() && named(last, it).is_null());
             merged.chain(others.cloned()).collect()
         }
-        // A webhook that has added items to a list adds them again.
+        (Value::Null, _) => new.clone(),
+        // A webhook that has added tolerations adds them again.
         (Value::Array(items), Value::Array(written))
-            if last.means_same(new) && written.iter().all(|it| items.iter().any(|live| has_all_of(live, it))) =>
+            if key.ends_with("olerations")
+                && last.means_same(new)
+                && written.iter().all(|it| items.iter().any(|live| has_all_of(live, it))) =>
         {
             live.clone()
         }

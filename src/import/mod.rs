@@ -1,5 +1,6 @@
 //! From what `kubectl get` prints about a hub to a scenario. What each system's objects mean is for its [`Importer`].
 
+mod admit;
 mod apply;
 mod builder;
 mod change;

@@ -5,6 +5,18 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+/// Tables in which a key with an empty value still counts.
+pub(super) const LABEL_MAPS: [&str; 4] = ["labels", "matchLabels", "nodeSelector", "clusterSelector"];
+
+pub(super) fn is_blank_field(key: &str, value: &Value) -> bool {
+    if LABEL_MAPS.contains(&key) { value.entries().next().is_none() } else { value.is_blank() }
+}
+
+pub(super) fn has_same_labels(key: &str, one: &Value, other: &Value) -> bool {
+    let is_within = |one: &Value, other: &Value| one.entries().all(|(label, _)| other.get(label).is_some());
+    !LABEL_MAPS.contains(&key) || (is_within(one, other) && is_within(other, one))
+}
+
 pub trait Fields {
     /// Follows keys with dots between them.
     fn at(&self, path: &str) -> &Value;
@@ -57,7 +69,7 @@ impl Fields for Value {
             Self::Null => true,
             Self::String(text) => text.is_empty(),
             Self::Array(items) => items.is_empty(),
-            Self::Object(fields) => fields.values().all(Fields::is_blank),
+            Self::Object(fields) => fields.iter().all(|(key, value)| is_blank_field(key, value)),
             Self::Bool(_) | Self::Number(_) => false,
         }
     }
@@ -69,8 +81,8 @@ impl Fields for Value {
     fn means_same(&self, other: &Value) -> bool {
         match (self, other) {
             (Self::Object(one), Self::Object(two)) => {
-                one.iter().all(|(key, value)| value.means_same(&other[key]))
-                    && two.iter().all(|(key, value)| one.contains_key(key) || value.is_blank())
+                one.iter().all(|(key, value)| value.means_same(&other[key]) && has_same_labels(key, value, &other[key]))
+                    && two.iter().all(|(key, value)| one.contains_key(key) || is_blank_field(key, value))
             }
             (Self::Array(one), Self::Array(two)) => {
                 one.len() == two.len() && one.iter().zip(two).all(|(one, two)| one.means_same(two))
@@ -95,6 +107,8 @@ pub struct Object {
     pub body: Value,
     /// The `spec` of an earlier copy that this one replaces, if that differs.
     pub earlier_spec: Option<Value>,
+    /// The labels that a manifest has taken off it. Objects that follow it still have them.
+    pub removed_labels: Vec<String>,
     /// Whether an importer has looked at it.
     pub read: Cell<bool>,
 }
@@ -120,6 +134,7 @@ impl Object {
             name,
             body,
             earlier_spec: None,
+            removed_labels: Vec::new(),
             read: Cell::new(false),
         }
     }

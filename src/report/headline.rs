@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::{counted, phrases};
+use super::counted;
 use crate::fleet::{Finding, FindingKind, Time};
-use crate::results::{FindingStatus, LowPoint, ReportedFinding, RunResult};
+use crate::results::{Failure, FindingStatus, LowPoint, ReportedFinding, RunResult};
 
 /// Like `for 5m20s`, or `from 10m on`.
 pub fn span(since: Time, until: Option<Time>) -> String {
@@ -68,7 +68,7 @@ pub fn worst(run: &RunResult) -> Option<String> {
     let unmet = || {
         run.failures
             .iter()
-            .find(|it| !it.check.starts_with("min_running"))
+            .find(|it| !it.check.starts_with("min_running") && it.check != Failure::STRICT)
             .map(|it| format!("`{}` is not as expected", it.check))
     };
     blackout(run, |it| surprising.contains(&it.subject))
@@ -77,13 +77,14 @@ pub fn worst(run: &RunResult) -> Option<String> {
         .or_else(|| blackout(run, |_| true))
         .or_else(|| first.and_then(|_| leading(&all)))
         .or_else(|| run.dips.first().filter(|_| run.is_drill || !run.passed).map(dip))
-        .or_else(|| phrases::failures(&run.failures).into_iter().next())
+        .or_else(|| run.failures.iter().find(|it| it.check != Failure::STRICT).map(ToString::to_string))
 }
 
 pub fn of_run(run: &RunResult) -> String {
     let (count, is_surprise) =
         (run.new_findings().count(), run.findings.iter().any(|it| it.status == FindingStatus::Surprise));
     match (worst(run), count) {
+        (None, _) if !run.passed => "nothing went wrong, but it has a warning".to_owned(),
         (None, _) if run.findings.is_empty() => "nothing went wrong".to_owned(),
         (None, _) => "nothing went wrong that was not already so".to_owned(),
         (Some(worst), 0) => format!("{worst}; no finding"),

@@ -11,11 +11,17 @@ use crate::results::{
 const SECTION_BYTES: usize = 10_500;
 /// A preview has more sections than that.
 const PREVIEW_SECTION_BYTES: usize = 5_000;
+const REMARK_BYTES: usize = 2_000;
 const MAX_TEXT_LENGTH: usize = 500;
+const MAX_COMMAND_LENGTH: usize = 1_500;
 
 /// Entities keep markup from being read, and `<code>` keeps names from becoming links and mentions.
 fn code(text: &str) -> String {
-    let chars: Vec<char> = truncated(text, MAX_TEXT_LENGTH).chars().collect();
+    code_within(MAX_TEXT_LENGTH, text)
+}
+
+fn code_within(length: usize, text: &str) -> String {
+    let chars: Vec<char> = truncated(text, length).chars().collect();
     let is_in_a_word =
         |at: usize| at > 0 && chars[at - 1].is_alphanumeric() && chars.get(at + 1).is_some_and(|c| c.is_alphanumeric());
     let escaped = chars.iter().enumerate().map(|(at, c)| match c {
@@ -91,19 +97,27 @@ fn comparison(comparison: &Comparison, out: &mut dyn Write) -> io::Result<()> {
     }
 }
 
-fn outage_table(all: &[Outage], out: &mut dyn Write) -> io::Result<()> {
+fn outage_table(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let row = |it: &Outage| {
         let [name, short, recovery, advice] = outages::cells(it);
         let (replay, lines): (Vec<_>, Vec<_>) =
             outages::details(it).into_iter().partition(|(word, _)| *word == "explain");
-        let [replay, remedy] =
-            [replay, lines].map(|lines| lines.iter().map(|(_, text)| code(text)).collect::<Vec<_>>().join("<br>"));
+        let shown = |(word, text): &(&str, String)| match ["remedy", "explain"].contains(word) {
+            true if text.len() > MAX_COMMAND_LENGTH => "too long to show; `report.json` has it".to_owned(),
+            true => code_within(MAX_COMMAND_LENGTH, text),
+            false => code(text),
+        };
+        let [replay, remedy] = [replay, lines].map(|lines| lines.iter().map(shown).collect::<Vec<_>>().join("<br>"));
         let (word, gap) =
             (if it.accepted { "known" } else { mark(it.survived) }, if remedy.is_empty() { "" } else { "<br>" });
         format!("| {word} | {} | {} | {recovery} | {advice}{gap}{remedy} | {replay} |", code(&name), code(&short))
     };
     let head = format!("### Outages\n\n| | {} | Explain |\n|---|---|---|--:|---|---|\n", outages::COLUMNS.join(" | "));
-    section(&head, outages::in_order(all).into_iter().map(row).collect(), out)
+    section(&head, outages::in_order(results.outages()).into_iter().map(row).collect(), out)?;
+    outages::remarks(results).try_for_each(|(title, lines)| {
+        let items = lines.iter().map(|it| format!("- {}", code(it))).collect();
+        section_within(REMARK_BYTES, &format!("### {title}\n\n"), items, out)
+    })
 }
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
@@ -119,10 +133,10 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
             let items = lines.iter().map(|it| format!("- {}", code(it))).collect();
             section_within(PREVIEW_SECTION_BYTES, &format!("### {title}\n\n"), items, out)?;
         }
-        return outage_table(results.outages(), out);
+        return outage_table(results, out);
     }
     writeln!(out, "\n{}", phrases::verdict(results))?;
-    outage_table(results.outages(), out)?;
+    outage_table(results, out)?;
     let errors =
         results.errors.iter().map(|it| format!("{}: {}", it.file, it.message.lines().next().unwrap_or_default()));
     let errors = errors.chain(results.broken.iter().map(phrases::broken)).map(|text| format!("- {}", code(&text)));

@@ -22,5 +22,5 @@ pub mod versus;
 
 pub use findings::tag;
 pub use sentence::sentence;
-pub use strings::{counted, printable};
-use strings::{first_of, truncated};
+use strings::truncated;
+pub use strings::{counted, first_of, printable, shell_word};

@@ -1,8 +1,10 @@
 //! Outages in words that every format shares. None of it is escaped yet.
 
-use super::counted;
+use std::cmp::Reverse;
+
+use super::{counted, shell_word};
 use crate::fleet::Duration;
-use crate::results::{Advice, Outage, Survey};
+use crate::results::{Advice, Outage, Results, Survey};
 
 pub const COLUMNS: [&str; 4] = ["Outage", "Short", "Recovery", "Remedy"];
 
@@ -22,6 +24,27 @@ fn effect(outage: &Outage) -> String {
 }
 
 pub fn answer(survey: &Survey) -> String {
+    match survey.already_missing {
+        0 => verdict(survey),
+        count => {
+            format!("{} Before any outage, the fleet already lacks {}.", verdict(survey), counted(count, "replica"))
+        }
+    }
+}
+
+/// The longest that an outage leaves a demand with nothing.
+fn blackout(survey: &Survey) -> Option<String> {
+    let dips = survey.outages.iter().flat_map(|outage| outage.dips.iter().map(move |it| (outage, it)));
+    let (outage, dip) = dips.filter(|(_, it)| it.lowest == 0).min_by_key(|(_, it)| Reverse(it.recovery))?;
+    Some(format!(
+        "{} stops all of {}, which is whole again after {}",
+        outage.label(),
+        dip.subject,
+        recovery(dip.recovery)
+    ))
+}
+
+fn verdict(survey: &Survey) -> String {
     let (all, failed) = (survey.outages.len(), survey.outages.iter().filter(|it| !it.survived).count());
     let new = survey.outages.iter().filter(|it| !it.survived && !it.accepted).collect::<Vec<_>>();
     let count =
@@ -32,13 +55,14 @@ pub fn answer(survey: &Survey) -> String {
         }
         (Some(worst), _) => format!("{count}. The worst is {}: {}.", worst.label(), effect(worst)),
         (None, _) if failed > 0 => format!("{count}, and none newly."),
-        (None, Some(slowest)) if slowest.recovery > Some(Duration::ZERO) => {
-            format!(
+        (None, Some(slowest)) if slowest.recovery > Some(Duration::ZERO) => match blackout(survey) {
+            Some(blackout) => format!("Every outage is survived, but {blackout}."),
+            None => format!(
                 "Every outage is survived. The slowest to recover is {}, in {}.",
                 slowest.label(),
                 recovery(slowest.recovery)
-            )
-        }
+            ),
+        },
         (None, Some(_)) => "Every outage is survived, and none leaves anything short.".to_owned(),
         (None, None) => "This partition has no outage.".to_owned(),
     }
@@ -69,7 +93,8 @@ pub fn recovery(time: Option<Duration>) -> String {
 
 /// Under [`COLUMNS`].
 pub fn cells(outage: &Outage) -> [String; 4] {
-    let short = outage.short.first().map_or("-".to_owned(), |it| {
+    let dip = outage.dips.first().map(|it| format!("{} dips to {} of {}", it.subject, it.lowest, it.wanted));
+    let short = outage.short.first().map_or(dip.unwrap_or("-".to_owned()), |it| {
         let others =
             if outage.short.len() > 1 { format!(" and {} more", outage.short.len() - 1) } else { String::new() };
         format!(
@@ -92,13 +117,7 @@ pub fn cells(outage: &Outage) -> [String; 4] {
 }
 
 pub fn remedy(settings: &[String]) -> String {
-    let flag = |it: &String| {
-        format!(
-            "--set {}",
-            if it.contains(['"', '\'', ' ']) { shlex::try_quote(it).unwrap_or_default() } else { it.into() }
-        )
-    };
-    settings.iter().map(flag).collect::<Vec<_>>().join(" ")
+    settings.iter().map(|it| format!("--set {}", shell_word(it))).collect::<Vec<_>>().join(" ")
 }
 
 /// Each with a word for what it is.
@@ -122,4 +141,15 @@ pub fn in_order(outages: &[Outage]) -> Vec<&Outage> {
     let mut all: Vec<&Outage> = outages.iter().collect();
     all.sort_by_key(|it| (it.survived, it.accepted));
     all
+}
+
+/// What a reader has to know of the whole report, each with a title. None is empty.
+pub fn remarks(results: &Results) -> impl Iterator<Item = (&'static str, &[String])> {
+    let of_preview = results.preview.as_ref().map(|it| &it.assumptions);
+    let assumptions = of_preview.or(results.survey.as_ref().map(|it| &it.assumptions));
+    let all = [
+        ("Notes", results.survey.as_ref().map(|it| &it.notes)),
+        ("How the hub was read, before any --set", assumptions),
+    ];
+    all.into_iter().filter_map(|(title, lines)| Some((title, &lines.filter(|it| !it.is_empty())?[..])))
 }

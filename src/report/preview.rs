@@ -2,7 +2,7 @@
 
 use super::{counted, drill, findings, first_of, headline};
 use crate::fleet::Replicas;
-use crate::results::{Manifest, ManifestEffect, Outage, Preview, Resized, RunResult};
+use crate::results::{Failure, Manifest, ManifestEffect, Outage, Preview, Resized, RunResult};
 
 const NAMED: usize = 3;
 
@@ -18,11 +18,19 @@ pub fn answer(preview: &Preview, run: &RunResult, outages: &[Outage]) -> String 
     };
     let deeds = [
         (moved > 0).then(|| {
-            format!("moves {} of {}", counted(moved, "replica"), first_of(run.moves.iter().map(|it| &it.subject), 1))
+            let whose = match &run.moves[..] {
+                [only] => only.subject.to_string(),
+                all => counted(all.len(), "workload"),
+            };
+            format!("moves {} of {whose}", counted(moved, "replica"))
         }),
         named("adds", &preview.added),
         named("deletes", &preview.deleted),
-        named("resizes", &preview.resized),
+        preview
+            .resized
+            .first()
+            .map(|it| format!("takes {} from {} to {}", it.subject, it.before, counted(it.after, "replica"))),
+        (preview.resized.len() > 1).then(|| format!("resizes {} more", preview.resized.len() - 1)),
         (!preview.released.is_empty()).then(|| format!("rolls out {}", first_of(preview.released.iter(), 1))),
     ];
     let deeds = match sentence(deeds.into_iter().flatten().collect()) {
@@ -38,15 +46,28 @@ pub fn answer(preview: &Preview, run: &RunResult, outages: &[Outage]) -> String 
         (!labels.is_empty()).then(|| format!("The fleet {words} {}.", first_of(labels.iter(), NAMED)))
     };
     let unmatched: Vec<&String> = preview.unmatched().map(|it| &it.object).collect();
-    let worst = headline::worst(run).map(|it| format!("{} {it}.", if run.passed { "At worst," } else { "With it," }));
-    let (first, second) = if run.passed { (Some(deeds), worst) } else { (worst, Some(deeds)) };
+    let stopped =
+        preview.stopped.first().map(|_| format!("{} would have no place", first_of(preview.stopped.iter(), NAMED)));
+    let refused = preview.refused.first().filter(|_| run.findings.is_empty());
+    let refused = refused.map(|it| format!("{} no longer fits: {}", it.subject, it.why));
+    let is_sound = run.failures.iter().all(|it| it.check == Failure::STRICT);
+    let worst = stopped.or(refused).or_else(|| headline::worst(run));
+    let (first, second) = match is_sound {
+        true => (Some(deeds), worst.map(|it| format!("At worst, {it}."))),
+        false => (worst.map(|it| format!("With this change, {it}.")), Some(deeds.replacen("This change", "It", 1))),
+    };
     let parts = [
         first,
         second,
         of_outages(false, "no longer survives"),
         of_outages(true, "now survives"),
-        (preview.outages_compared > 0 && outages.is_empty())
-            .then(|| format!("No verdict on {} changes.", counted(preview.outages_compared, "outage"))),
+        (preview.outages_compared > 0 && outages.is_empty()).then(|| {
+            format!(
+                "As before, the fleet survives {} of {}.",
+                preview.outages_survived,
+                counted(preview.outages_compared, "outage")
+            )
+        }),
         (!unmatched.is_empty()).then(|| format!("Nothing matches {}.", first_of(unmatched.iter(), NAMED))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")

@@ -33,3 +33,11 @@ pub fn first_of(names: impl ExactSizeIterator<Item = impl ToString>, most: usize
     let more = names.len().checked_sub(most + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
     names.take(most).map(|it| it.to_string()).collect::<Vec<_>>().join(", ") + &more
 }
+
+/// Quoted, if a shell would read anything into it.
+pub fn shell_word(word: &str) -> String {
+    match !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=,:+%".contains(c)) {
+        true => word.to_owned(),
+        false => shlex::try_quote(word).unwrap_or_default().into_owned(),
+    }
+}

@@ -33,6 +33,9 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         None => results.runs.iter().try_for_each(|it| run(it, width, out))?,
     }
     outage_table(results.outages(), out)?;
+    for note in results.survey.iter().flat_map(|it| &it.notes) {
+        writeln!(out, "{QUIET}note{QUIET:#}  {}", printable(note))?;
+    }
     results.sweep.iter().try_for_each(|it| sweep(it, out))?;
     for broken in &results.broken {
         writeln!(out, "{BAD}BROKE{BAD:#} {}", printable(&phrases::broken(broken)))?;

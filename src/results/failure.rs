@@ -15,6 +15,9 @@ pub struct Failure {
 impl Failure {
     pub const VERSUS: &str = "--versus";
     pub const SAME: &str = "--same";
+    pub const STRICT: &str = "--strict";
+    /// With a demand's name after it.
+    pub const PLACED: &str = "placed.";
 
     pub fn is_about_findings(&self) -> bool {
         self.check.split('.').next().is_some_and(|key| key.parse::<FindingKind>().is_ok())

@@ -16,7 +16,7 @@ pub use baseline::Baseline;
 pub use comparison::{BaselineStatus, Comparison, Difference};
 pub use failure::Failure;
 pub use groups::{Explored, FailureGroup};
-pub use preview::{Manifest, ManifestEffect, Preview, Resized};
+pub use preview::{Manifest, ManifestEffect, Preview, Refused, Resized};
 pub use report::{InputError, Results};
 pub use run::{EndState, FindingStatus, LowPoint, Move, ReportedFinding, RunResult, label};
 pub use survey::{Advice, Outage, OutageDip, Short, Survey, outage_name};

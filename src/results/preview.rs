@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::Failure;
 use crate::fleet::{Name, Replicas};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -39,6 +40,13 @@ pub struct Resized {
     pub after: Replicas,
 }
 
+/// A demand that the scheduler cannot place after the change, and whose replicas stay as they were.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Refused {
+    pub subject: Name,
+    pub why: String,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Preview {
     /// Those that need a look come first.
@@ -46,18 +54,37 @@ pub struct Preview {
     pub added: Vec<Resized>,
     pub deleted: Vec<Resized>,
     pub resized: Vec<Resized>,
+    /// The workloads that end with no place, although they are neither deleted nor scaled to 0.
+    pub stopped: Vec<Name>,
+    pub refused: Vec<Refused>,
     /// The workloads that get a new revision.
     pub released: Vec<String>,
     /// What the change has that the simulation leaves out, or has to assume.
     pub notes: Vec<String>,
-    /// How many outages were tried before and after.
+    /// The same of the hub itself.
+    pub assumptions: Vec<String>,
+    /// How many outages were tried after the change, and how many of them are survived.
     pub outages_compared: usize,
+    pub outages_survived: usize,
 }
 
 impl Preview {
     pub fn changes_nothing(&self) -> bool {
         use ManifestEffect::{Changed, Created, Deleted};
         self.manifests.iter().all(|it| ![Created, Changed, Deleted].contains(&it.effect))
+    }
+
+    /// What fails the change without being a finding.
+    pub fn failures(&self) -> impl Iterator<Item = Failure> {
+        let failure = |subject: &Name, actual: String| Failure {
+            check: format!("{}{subject}", Failure::PLACED),
+            expected: "a place".to_owned(),
+            actual,
+        };
+        let stopped = self.stopped.iter().map(move |it| failure(it, "none, although it is not deleted".to_owned()));
+        stopped.chain(
+            self.refused.iter().map(move |it| failure(&it.subject, format!("that the scheduler gave up: {}", it.why))),
+        )
     }
 
     pub fn unmatched(&self) -> impl Iterator<Item = &Manifest> {

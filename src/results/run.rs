@@ -136,7 +136,7 @@ impl RunResult {
     pub fn fail_on_warnings(&mut self) {
         if !self.warnings.is_empty() {
             let (expected, actual) = ("no warnings".to_owned(), self.warnings.len().to_string());
-            self.failures.push(Failure { check: "--strict".to_owned(), expected, actual });
+            self.failures.push(Failure { check: Failure::STRICT.to_owned(), expected, actual });
             self.passed = false;
         }
     }

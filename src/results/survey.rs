@@ -106,6 +106,12 @@ pub struct Survey {
     /// Like `crash` or `drain for 10m`.
     pub action: String,
     pub seeds: u64,
+    /// The replicas that are missing before any outage. No outage's figures count them.
+    pub already_missing: Replicas,
+    /// What no outage tests.
+    pub notes: Vec<String>,
+    /// What the import of a hub left out or had to assume.
+    pub assumptions: Vec<String>,
     /// Worst first, once it is ranked.
     pub outages: Vec<Outage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -14,7 +14,7 @@ pub struct Zones {
 impl Zones {
     /// `own` is the cluster's label.
     pub fn lose(&mut self, own: &str, lost: &[Name]) {
-        let own: BTreeSet<&str> = own.split(',').collect();
+        let own: BTreeSet<&str> = own.split(',').filter(|it| !it.is_empty()).collect();
         self.lost.extend(lost.iter().filter(|it| own.contains(&***it)).cloned());
         self.all = if self.lost.is_empty() { 0 } else { own.len() as i64 };
     }

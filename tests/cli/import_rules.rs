@@ -430,3 +430,20 @@ fn a_release_that_is_under_way_goes_on_at_the_pace_of_its_strategy() {
     let binding = karmada_binding(&on("a"), "{name: a, replicas: 2}").replace("}}\n", status);
     assert_eq!(drill(&(karmada(PLAIN, &[]) + &binding), "").1["end"]["revisions"]["shop/web"]["a"], 2);
 }
+
+#[test]
+fn a_change_that_leaves_a_workload_no_place_fails_its_preview() {
+    let placed = kubeadmiral("schedulingMode: Duplicate") + &deployment(UNDER_P, 2, ONE_CPU);
+    let applied = r#"annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"metadata": {"labels": {"kubeadmiral.io/propagation-policy-name": "p"}}}'}"#;
+    let selected = |selector: &str| kubefleet(selector, "placementType: PickAll");
+    for (hub, change) in [
+        (placed.clone(), kubeadmiral("schedulingMode: Duplicate, clusterSelector: {env: prd}")),
+        (placed.replace(UNDER_P, &format!("{UNDER_P}, {applied}")), deployment(WEB, 2, ONE_CPU)),
+        (selected(SHOP) + &bound_on_a(), selected(&SHOP.replace("shop", "shp"))),
+    ] {
+        let folder = folder(&[("hub.yaml", &hub), ("change.yaml", &change)]);
+        let ran = run(&folder, "preview hub.yaml --apply change.yaml");
+        assert!(ran.status == 1 && ran.out.starts_with("With this change, shop/"), "{}{}", ran.out, ran.err);
+        assert!(!ran.out.contains("adds"), "{}", ran.out);
+    }
+}

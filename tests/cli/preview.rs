@@ -99,7 +99,11 @@ fn a_field_that_was_applied_last_and_is_left_out_now_is_removed() {
 fn what_no_longer_fits_fails_the_change() {
     let ran =
         run(&with(&deployment("search", "replicas: 90")), "preview hub.yaml --apply change.yaml --format markdown");
-    assert!(ran.status == 1 && ran.out.contains("With it, shop/search is 78 replicas short from 1m on"), "{}", ran.out);
+    assert!(
+        ran.status == 1 && ran.out.contains("With this change, shop/search is 78 replicas short from 1m on"),
+        "{}",
+        ran.out
+    );
 }
 
 #[test]
@@ -139,9 +143,65 @@ fn a_manifest_that_matches_nothing_or_would_be_refused_is_named() {
             deployment("web", "selector: {matchLabels: {app: other}}"),
             "Deployment shop/web: `spec.selector` cannot be changed",
         ),
+        (deployment("web", "replica: 3"), "it has no field `spec.replica`"),
+        (deployment("web", "replicas: '3'"), "without quotes"),
+        (deployment("web", &pod("resources: {limits: {cpu: 1}}")), "requests more than its limit"),
         (sample("policy.yaml").replace("Divided", "Divide"), "PropagationPolicy pay/eu-and-us: spec.placement"),
     ] {
         let ran = run(&with(&manifest), "preview hub.yaml --apply change.yaml");
         assert!(ran.status == 2 && ran.err.contains(message), "{}", ran.err);
     }
+}
+
+fn annotated(metadata: &str, last: &str) -> String {
+    let annotation = format!("annotations: {{kubectl.kubernetes.io/last-applied-configuration: '{last}'}}");
+    let hub = sample("hub.yaml");
+    assert!(hub.contains(&format!("metadata: {{{metadata}}}")));
+    hub.replace(&format!("metadata: {{{metadata}}}"), &format!("metadata: {{{metadata}, {annotation}}}"))
+}
+
+#[test]
+fn a_count_that_is_no_longer_applied_falls_to_one() {
+    let hub = annotated("name: web, namespace: shop", r#"{"spec": {"replicas": 30}}"#);
+    let report = report(&folder(&[("hub.yaml", &hub), ("change.yaml", &deployment("web", ""))]), "--apply change.yaml");
+    assert_eq!(report["preview"]["resized"], json!([{ "subject": "shop/web", "before": 30, "after": 1 }]));
+}
+
+#[test]
+fn a_list_that_has_drifted_on_the_hub_is_put_back() {
+    let selector = r#"{"matchExpressions": [{"key": "region", "operator": "In", "values": ["eu-west"]}]}"#;
+    let last = format!(r#"{{"spec": {{"placement": {{"clusterAffinity": {{"fieldSelector": {selector}}}}}}}}}"#);
+    let hub = annotated("name: eu-and-us, namespace: pay", &last);
+    let report = report(&folder(&[("hub.yaml", &hub), ("change.yaml", &sample("policy.yaml"))]), "--apply change.yaml");
+    assert_eq!(report["runs"][0]["moves"][0]["subject"], "pay/api");
+}
+
+#[test]
+fn a_label_with_an_empty_value_selects() {
+    let hub = sample("hub.yaml");
+    let ran = run(
+        &with(&hub.replace("matchLabels: {env: prod}", "matchLabels: {env: prod, pci: ''}")),
+        "preview hub.yaml --apply change.yaml",
+    );
+    assert!(ran.status == 1 && ran.out.contains("shop/web"), "{}", ran.out);
+}
+
+#[test]
+fn a_floor_holds_against_a_scale_to_nothing_but_not_if_it_was_broken_already() {
+    let folder = with(&deployment("web", "replicas: 0"));
+    for (floor, status) in
+        [("", 0), (" --set expect.min_running.shop/web=20", 1), (" --set expect.min_running.shop/search=20", 0)]
+    {
+        let ran = run(&folder, &format!("preview hub.yaml --apply change.yaml{floor}"));
+        assert_eq!(ran.status, status, "{}{}", ran.out, ran.err);
+    }
+}
+
+#[test]
+fn a_policy_that_the_scheduler_refuses_no_longer_fits() {
+    let spread = "  placement:\n    spreadConstraints: [{spreadByField: region, minGroups: 5, maxGroups: 5}, {spreadByField: cluster, minGroups: 5, maxGroups: 5}]\n";
+    let policy = sample("policy.yaml").replace("[eu-west]", "[eu-west, us-east]").replace("  placement:\n", spread);
+    let policy = policy.replace(": Divided", ": Divided\n      weightPreference: {dynamicWeight: AvailableReplicas}");
+    let ran = run(&with(&policy), "preview hub.yaml --apply change.yaml");
+    assert!(ran.status == 1 && ran.out.starts_with("With this change, pay/api no longer fits: "), "{}", ran.out);
 }

@@ -165,3 +165,23 @@ fn a_slip_is_named() {
         assert!(ran.status == 2 && ran.err.contains(message), "{flags}: {}", ran.err);
     }
 }
+
+#[test]
+fn an_outage_that_prolongs_a_shortfall_is_not_survived() {
+    let folder = fleet("duration = '20m'\nevent = [{ at = '0s', action = 'cordon', cluster = 'eu', for = '25m' }]");
+    let all = outages(&folder, "--each region --for 5h --no-remedies");
+    assert_eq!(all.iter().find(|it| it["values"][0] == "eu").unwrap()["survived"], false);
+}
+
+#[test]
+fn the_report_says_what_no_outage_tests() {
+    let flags = "--set workload.web.replicas=40 --set cluster.us.labels.tier=gold --each tier --format markdown";
+    let ran = run(&fleet(""), &format!("survive fleet.toml --seeds 1 {flags}"));
+    assert!(
+        ran.out.contains("the fleet already lacks 8 replicas") && ran.out.contains("that label: eu-1, eu-2"),
+        "{}",
+        ran.out
+    );
+    let ran = run(&folder(&[("empty.toml", "cluster = [{ name = 'a' }]")]), "survive empty.toml");
+    assert!(ran.status == 2 && ran.err.contains("no workload"), "{}", ran.err);
+}

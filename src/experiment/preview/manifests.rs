@@ -26,7 +26,7 @@ pub struct Proposal {
 
 impl Proposal {
     /// Those that do not name something which only the change adds.
-    pub fn settings_before(&self, settings: &[Setting]) -> Vec<Setting> {
+    pub(super) fn settings_before(&self, settings: &[Setting]) -> Vec<Setting> {
         settings.iter().filter(|it| self.before.draft(None, std::slice::from_ref(it)).is_ok()).cloned().collect()
     }
 
@@ -98,13 +98,21 @@ pub fn propose(
             .map_err(|why| Diagnostic::new(format!("cannot compare the two imports: {}", why.message())))?;
 
     let read: BTreeSet<String> = dump.taken().map(Object::id).collect();
-    let mut preview =
-        Preview { notes: after.remarks_since(&before), released: change.released.clone(), ..Preview::default() };
+    let mut preview = Preview {
+        notes: after.remarks_since(&before),
+        assumptions: before.remarks(),
+        released: change.released.clone(),
+        stopped: change.dropped.iter().map(|it| it.as_str().into()).collect(),
+        ..Preview::default()
+    };
     let mut imports_left = MAX_LEFT_OUT;
     for (position, ((object, _), applied)) in edits.manifests.iter().zip(&applied).enumerate() {
-        let [had, has] = [&before, &after].map(|it| dependants(it, &applied.ids).collect::<BTreeSet<_>>());
+        let [had, has] = [&before, &after].map(|it| {
+            dependants(it, &applied.ids).filter(|(_, name)| !change.stand_ins.contains(name)).collect::<BTreeSet<_>>()
+        });
         let changed = had.union(&has).filter(|it| change.changed.contains(it)).collect_vec();
-        let is_modelled = read.contains(&applied.ids[0]) || object.group.ends_with(system.1.group);
+        let is_modelled = read.contains(&applied.ids[0])
+            || (applied.outcome == Outcome::Deleted && object.group.ends_with(system.1.group));
         // Such as an override, which no entry names as its source.
         let mut matters = || {
             let is_untraced = had.is_empty() && has.is_empty() && !change.changed.is_empty();
@@ -121,6 +129,12 @@ pub fn propose(
                 Outcome::Deleted => ManifestEffect::Deleted,
                 _ => ManifestEffect::Changed,
             },
+            // Its API group is misspelt.
+            Outcome::Created
+                if !is_modelled && dump.taken().any(|it| it.kind == object.kind && it.group != object.group) =>
+            {
+                ManifestEffect::MatchesNothing
+            }
             _ if !is_modelled && had.is_empty() => ManifestEffect::NotModelled,
             Outcome::Created if has.is_empty() => ManifestEffect::MatchesNothing,
             Outcome::Changed if has.is_empty() && !had.is_empty() => ManifestEffect::MatchesNothing,
@@ -132,6 +146,12 @@ pub fn propose(
             preview
                 .notes
                 .push(format!("assumed: {title} keeps {kept}, since the dump does not show what was last applied"));
+        }
+        if object.namespace.is_empty() && matches!(applied.outcome, Outcome::Created | Outcome::Absent) {
+            let namesake = hub.all().find(|it| (&it.kind, &it.name) == (&object.kind, &object.name));
+            preview
+                .notes
+                .extend(namesake.map(|it| format!("{title} names no namespace, and the hub has {}", it.key())));
         }
         let subjects = changed
             .iter()

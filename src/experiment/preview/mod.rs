@@ -1,7 +1,9 @@
 //! `preview`: what some manifests would do to a hub.
 
 mod compare;
+mod ending;
 mod manifests;
+mod outages;
 
-pub use compare::{changed_outages, run};
+pub use compare::play;
 pub use manifests::{Proposal, propose};

@@ -52,7 +52,7 @@ fn values<'a>(target: &'a Target, each: &str) -> Vec<&'a str> {
 
 impl Domains {
     /// With no `each`, the clusters and the usual labels that the fleet has.
-    pub fn new(targets: Vec<Arc<Target>>, each: &[String]) -> Result<Self, Diagnostic> {
+    pub fn new(targets: Vec<Arc<Target>>, each: &[String]) -> Self {
         let labels = USUAL_LABELS.iter().flat_map(|it| [(*it).to_owned(), format!("topology.kubernetes.io/{it}")]);
         let usual: Vec<String> = [CLUSTER.to_owned()].into_iter().chain(labels).collect();
         let mut members: Vec<(Name, BTreeMap<Name, Vec<usize>>)> = Vec::new();
@@ -62,17 +62,26 @@ impl Domains {
             for (position, target) in targets.iter().enumerate() {
                 values(target, &sort).into_iter().for_each(|it| by_value.entry(it.into()).or_default().push(position));
             }
-            if by_value.is_empty() && !each.is_empty() {
-                let known: BTreeSet<&str> =
-                    targets.iter().flat_map(|it| it.spec.labels.keys()).map(|it| &**it).collect();
-                let error = Diagnostic::new(format!("no cluster or shard has the label `{sort}`"));
-                return Err(error.suggest(&sort, known.into_iter().chain([CLUSTER])));
-            }
             if members.iter().all(|(known, _)| *known != sort) {
                 members.push((sort, by_value));
             }
         }
-        Ok(Self { targets, members })
+        Self { targets, members }
+    }
+
+    pub fn require_each_sort(&self) -> Result<(), Diagnostic> {
+        let Some((sort, _)) = self.members.iter().find(|(_, by_value)| by_value.is_empty()) else { return Ok(()) };
+        let known: BTreeSet<&str> = self.targets.iter().flat_map(|it| it.spec.labels.keys()).map(|it| &**it).collect();
+        let error = Diagnostic::new(format!("no cluster or shard has the label `{sort}`"));
+        Err(error.suggest(sort, known.into_iter().chain([CLUSTER])))
+    }
+
+    /// Each sort that some targets have, with those that lack it.
+    pub fn unlabelled(&self) -> impl Iterator<Item = (&Name, Vec<&Name>)> {
+        let lacking =
+            |sort: &Name| self.targets.iter().filter(|it| values(it, sort).is_empty()).map(|it| &it.name).collect_vec();
+        let used = self.members.iter().filter(|(_, by_value)| !by_value.is_empty());
+        used.map(move |(sort, _)| (sort, lacking(sort))).filter(|(_, lacking)| !lacking.is_empty())
     }
 
     /// `region` stands for `topology.kubernetes.io/region` in a fleet that has only that.
@@ -114,7 +123,12 @@ impl Domains {
     /// The loss of those values, of the first sort.
     pub fn named(&self, values: &str) -> Result<Loss, Diagnostic> {
         let sort @ (each, known) = self.members.first().ok_or_else(|| Diagnostic::new("there is no such outage"))?;
-        let values: Vec<Name> = values.split(',').map(|it| it.trim().into()).sorted().dedup().collect();
+        let values: Vec<Name> = values
+            .split(',')
+            .map(|it| if known.contains_key(it) { it } else { it.trim() }.into())
+            .sorted()
+            .dedup()
+            .collect();
         match values.iter().find(|it| !known.contains_key(*it)) {
             Some(it) => {
                 Err(Diagnostic::new(format!("no {each} is named `{it}`")).suggest(it, known.keys().map(|it| &**it)))

@@ -10,9 +10,9 @@ use super::drill::{Drill, Fault};
 use super::verdict::Verdict;
 use crate::experiment::runner::catch_panics;
 use crate::experiment::{RunConfig, RunError, Runner, difference};
-use crate::fleet::{Change, Name, Origin, Records, Target, Time, Verb};
+use crate::fleet::{Change, Name, Records, Target, Time, Verb};
 use crate::keys::Diagnostic;
-use crate::results::RunResult;
+use crate::results::{RunResult, Survey};
 use crate::scenario::{Plan, Scenario, Setting};
 use crate::trace::Fact;
 use crate::world::Focus;
@@ -68,8 +68,12 @@ pub struct Trials<'a> {
 }
 
 impl Trials<'_> {
-    /// The declared targets that are left when the story ends, and whether there are others.
-    pub fn settled_targets(&self, plan: &Plan) -> Result<(Vec<Arc<Target>>, bool), RunError> {
+    pub fn empty_survey(&self) -> Survey {
+        Survey { action: self.fault.to_string(), seeds: self.seeds, ..Survey::default() }
+    }
+
+    /// The story alone, and the targets that are left when it ends.
+    pub fn settle(&self, plan: &Plan) -> Result<(RunResult, Vec<Arc<Target>>), RunError> {
         let mut targets: BTreeMap<Name, Arc<Target>> = BTreeMap::new();
         let mut observer = |_: Time, fact: &Fact, _: &Records| match fact {
             Fact::Write { change: Change::Target { new, gone: true, .. }, .. } => drop(targets.remove(&new.name)),
@@ -79,9 +83,8 @@ impl Trials<'_> {
             _ => {}
         };
         let config = RunConfig { summary_only: true, focus: Focus::On(Vec::new()), ..RunConfig::new(plan) };
-        (self.runner)(RunConfig { observer: Some(&mut observer), ..config })?;
-        let (declared, made): (Vec<_>, Vec<_>) = targets.into_values().partition(|it| it.origin == Origin::Declared);
-        Ok((declared, !made.is_empty()))
+        let run = (self.runner)(RunConfig { observer: Some(&mut observer), ..config })?;
+        Ok((run, targets.into_values().collect()))
     }
 
     pub fn drill(&self, more: &[String]) -> Result<Drill, SurveyError> {

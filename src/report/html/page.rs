@@ -129,6 +129,10 @@ pub fn write(
                 }
                 (outages::table(results.outages()))
                 (outages::picture(results.outages()))
+                @for (title, all) in crate::report::outages::remarks(results) {
+                    @let (items, note) = within_size(TABLE_BYTES / 30, all.iter().map(|it| html! { li { (text(it)) } }), "lines");
+                    .card.spaced { h3 { (title) } ul { (items) } (note) }
+                }
             } }
         }
     };

@@ -7,7 +7,7 @@ mod placement;
 mod policies;
 mod workloads;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::names::GROUP;
 use crate::import::{Dump, DumpRules, FieldRules, Fields, Heading, Importer, ScenarioBuilder};
@@ -40,8 +40,17 @@ pub const IMPORTER: Importer = Importer {
     },
     refuses: |_, new| {
         let has = |key: &str| !new.at("spec.placement")[key].is_blank();
+        let is_backwards = |spread: &Value| {
+            spread["maxGroups"].number().is_some_and(|most| most > 0 && spread["minGroups"].number() > Some(most))
+        };
         (has("clusterAffinity") && has("clusterAffinities"))
             .then_some("it has both `clusterAffinity` and `clusterAffinities`")
+            .or(new
+                .at("spec.placement.spreadConstraints")
+                .items()
+                .iter()
+                .any(is_backwards)
+                .then_some("`minGroups` is above `maxGroups`"))
     },
     ..Importer::new("Karmada", GROUP, read)
 };

@@ -149,6 +149,10 @@ impl Hub<'_> {
         } else {
             "a workload that no policy selects"
         })?;
+        if policy.is_none() && template.is_some() {
+            let remark = "a workload that no policy selects keeps the placement of its binding";
+            builder.summary.note(Heading::Assumed, remark, name);
+        }
         let placement = placed_by.at("spec.placement");
         workload.sources.push(Source::new(placed_by, placement::FIELDS));
         workload.keys =

@@ -164,7 +164,9 @@ impl Hub<'_> {
             Workload { scheduler_requests: differs.then_some(estimated), is_on_hub: federated.is_some(), ..workload }
         };
         let whole = pods::count(federated.map_or(template, |it| it.at("spec.template")));
-        let wanted = source.and_then(policy_name).or_else(|| policy_name(object));
+        let drops_policy =
+            source.iter().flat_map(|it| &it.removed_labels).any(|it| it.ends_with("propagation-policy-name"));
+        let wanted = source.and_then(policy_name).or_else(|| policy_name(object).filter(|_| !drops_policy));
         let placed = if wanted.is_some() { placed(stored, whole, builder) } else { BTreeMap::new() };
         let followed = placed_on(stored, |it| it != SCHEDULER).filter(|it| !placed.contains_key(it));
         let followed: BTreeMap<String, i64> = followed.map(|it| (builder.mention(it), whole)).collect();
