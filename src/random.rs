@@ -28,20 +28,23 @@ impl SubjectKey {
 /// All the draws of one purpose under one seed.
 #[derive(Clone, Debug)]
 pub struct Stream {
-    key: [u8; 32],
+    first_half: u128,
+    second_half: u128,
 }
 
 impl Stream {
     pub fn new(seed: u64, purpose: &str) -> Self {
-        Self { key: Sha256::new().chain_update(seed.to_le_bytes()).chain_update(purpose).finalize().into() }
+        let key: [u8; 32] = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(purpose).finalize().into();
+        let half = |from: usize| u128::from_le_bytes(std::array::from_fn(|at| key[from + at]));
+        Self { first_half: half(0), second_half: half(16) }
     }
 
+    #[inline]
     pub fn open(&self, subject: SubjectKey, occurrence: u64) -> Random {
-        let mut key = self.key;
+        let mut key = [0_u8; 32];
         let address = u128::from(subject.0) << 64 | u128::from(occurrence);
-        for (byte, mask) in key.iter_mut().zip(address.to_le_bytes()) {
-            *byte ^= mask;
-        }
+        key[..16].copy_from_slice(&(self.first_half ^ address).to_le_bytes());
+        key[16..].copy_from_slice(&self.second_half.to_le_bytes());
         Random(ChaCha8Rng::from_seed(key))
     }
 }

@@ -27,24 +27,30 @@ impl RandomStreams {
         Self { random: streams[0].open(SubjectKey::default(), 0), streams, next: None }
     }
 
+    /// At the first draw of the address's occurrence.
+    #[inline]
+    fn open(&self, address: Address) -> Random {
+        let stream = match address.kind {
+            ChoiceKind::Watch => 0,
+            ChoiceKind::Lag => 1,
+            ChoiceKind::Reconcile => 2,
+            ChoiceKind::ApiError => 3,
+            ChoiceKind::Apply => 4,
+            ChoiceKind::Startup => 5,
+            ChoiceKind::Provision => 6,
+            ChoiceKind::Heartbeat => 7,
+            ChoiceKind::Decision => 8,
+            ChoiceKind::Eviction => 9,
+            ChoiceKind::ChaosGap(generator) => STREAMS.len() + 2 * generator as usize,
+            ChoiceKind::ChaosEvent(generator) => STREAMS.len() + 2 * generator as usize + 1,
+        };
+        let controller = address.controller.map_or(0, |name| u64::from(name.number()) << 56);
+        self.streams[stream].open(address.subject, u64::from(address.occurrence) ^ controller)
+    }
+
     fn at(&mut self, address: Address) -> &mut Random {
         if self.next != Some(address) {
-            let stream = match address.kind {
-                ChoiceKind::Watch => 0,
-                ChoiceKind::Lag => 1,
-                ChoiceKind::Reconcile => 2,
-                ChoiceKind::ApiError => 3,
-                ChoiceKind::Apply => 4,
-                ChoiceKind::Startup => 5,
-                ChoiceKind::Provision => 6,
-                ChoiceKind::Heartbeat => 7,
-                ChoiceKind::Decision => 8,
-                ChoiceKind::Eviction => 9,
-                ChoiceKind::ChaosGap(generator) => STREAMS.len() + 2 * generator as usize,
-                ChoiceKind::ChaosEvent(generator) => STREAMS.len() + 2 * generator as usize + 1,
-            };
-            let controller = address.controller.map_or(0, |name| u64::from(name.number()) << 56);
-            self.random = self.streams[stream].open(address.subject, u64::from(address.occurrence) ^ controller);
+            self.random = self.open(address);
             if address.draw > 0 {
                 self.random.seek(address.draw);
             }
@@ -58,6 +64,10 @@ impl Chooser for RandomStreams {
     fn choose(&mut self, address: Address, question: Question<'_>) -> u64 {
         match question {
             Question::Delay(delay) if delay.is_fixed() => delay.min.as_millis().unsigned_abs(),
+            // Most delays are the only draw of their occurrence, so the generator is not worth keeping.
+            Question::Delay(delay) if address.draw == 0 => {
+                self.open(address).between(delay.min.as_millis(), delay.max.as_millis()).unsigned_abs()
+            }
             Question::Delay(delay) => {
                 self.at(address).between(delay.min.as_millis(), delay.max.as_millis()).unsigned_abs()
             }
