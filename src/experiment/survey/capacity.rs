@@ -1,7 +1,7 @@
 //! The least capacity to add, on the fewest clusters or groups, under which an outage is survived.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -9,6 +9,7 @@ use super::domains::Loss;
 use super::trials::{SurveyError, Trials};
 use super::verdict::Verdict;
 use crate::fleet::{Amount, Name, ResourceId};
+use crate::results::Short;
 use crate::scenario::{Plan, WrittenCapacity};
 
 /// How many sets of clusters are tried beside the one that is found by leaving clusters out.
@@ -20,6 +21,9 @@ const GIB: i128 = 1 << 30;
 struct Raise {
     path: String,
     is_memory: bool,
+    resource: ResourceId,
+    /// The thousandths that one more unit gives the clusters that are left.
+    gain: i128,
     /// The most that is no more than it has.
     now: i128,
     to: i128,
@@ -44,7 +48,7 @@ fn settings(raises: &[Raise]) -> impl Iterator<Item = String> {
 }
 
 /// By resource, in thousandths: more than any one cluster could use, even with most of its zones lost.
-fn ample(plan: &Plan) -> BTreeMap<Name, i128> {
+fn ample(plan: &Plan) -> BTreeMap<Name, (ResourceId, i128)> {
     let (catalog, mut needs) = (&plan.catalog, BTreeMap::<ResourceId, i128>::new());
     for demand in plan.demands.iter().map(|it| &it.record) {
         let entry = &catalog.demands[demand.id];
@@ -58,7 +62,7 @@ fn ample(plan: &Plan) -> BTreeMap<Name, i128> {
         |resource: ResourceId| catalog.targets.iter().map(|(_, it)| it.foreign.millis(resource)).max().unwrap_or(0);
     needs
         .into_iter()
-        .map(|(resource, need)| (catalog.resource_name(resource), 8 * (need + foreign(resource))))
+        .map(|(resource, need)| (catalog.resource_name(resource), (resource, 8 * (need + foreign(resource)))))
         .collect()
 }
 
@@ -71,7 +75,7 @@ pub fn candidates(
 ) -> Vec<Candidate> {
     let ample = ample(plan);
     let candidate = |entry: &WrittenCapacity| {
-        let raise = |(resource, more): (&Name, &i128)| {
+        let raise = |(resource, (id, more)): (&Name, &(ResourceId, i128))| {
             let is_built_in = ResourceId::BUILT_IN.contains(&&**resource);
             let (limit, is_memory) =
                 (entry.limits.get(resource).copied().unwrap_or((!is_built_in).then_some(0))?, &**resource == "memory");
@@ -80,6 +84,8 @@ pub fn candidates(
             Some(Raise {
                 path,
                 is_memory,
+                resource: *id,
+                gain: unit * entry.members.iter().filter(|it| !loss.takes(it)).count() as i128,
                 now: limit / unit,
                 to: ((limit + more) / unit + 1).min(i128::from(Amount::MAX.as_millis()) / unit),
             })
@@ -95,23 +101,34 @@ pub fn candidates(
 
 pub struct Search<'a> {
     pub trials: Trials<'a>,
+    pub plan: &'a Plan,
     pub loss: &'a Loss,
+    /// What it leaves short with no remedy at all.
+    pub short: &'a [Short],
     /// In force throughout.
     pub settings: &'a [String],
     /// Those that have failed come first, since they are the likeliest to fail again.
     pub seeds: Vec<u64>,
+    /// The remedies and seeds that need not be played again.
+    pub survived: BTreeSet<(Vec<String>, u64)>,
 }
 
 impl Search<'_> {
     /// The first failing run among the first `count` seeds.
     fn failure(&mut self, raises: &[Raise], count: usize) -> Result<Option<Verdict>, SurveyError> {
-        let drill = self.trials.drill(&self.settings.iter().cloned().chain(settings(raises)).collect_vec())?;
+        let remedy = self.remedy(raises);
+        let drill = self.trials.drill(&remedy)?;
         for position in 0..count.min(self.seeds.len()) {
-            let verdict = self.trials.play(&drill, &[self.loss], self.seeds[position], &|| {})?.pop();
+            let run = (remedy.clone(), self.seeds[position]);
+            if self.survived.contains(&run) {
+                continue;
+            }
+            let verdict = self.trials.play(&drill, &[self.loss], run.1, &|| {})?.pop();
             if let Some(verdict) = verdict.filter(|it| !it.survived) {
                 self.seeds[..=position].rotate_right(1);
                 return Ok(Some(verdict));
             }
+            self.survived.insert(run);
         }
         Ok(None)
     }
@@ -124,20 +141,33 @@ impl Search<'_> {
     pub fn run(&mut self, candidates: &[Candidate]) -> Result<Result<Vec<String>, Verdict>, SurveyError> {
         let all = candidates.iter().collect_vec();
         // The best one alone is enough most of the time, and is the cheapest to prove.
-        let chosen = match all.first() {
-            Some(best) if self.works(&[*best])? => vec![*best],
-            _ => match self.failure(&all_raises(&all), usize::MAX)? {
-                Some(verdict) => return Ok(Err(verdict)),
-                None => self.fewest(&all)?,
-            },
-        };
-        let mut raises = all_raises(&chosen);
+        if let Some(best) = all.first().map(|it| all_raises(&[*it]))
+            && self.failure(&best, 1)?.is_none()
+            && let Some(remedy) = self.least(best)?
+        {
+            return Ok(Ok(remedy));
+        }
+        if let Some(verdict) = self.failure(&all_raises(&all), usize::MAX)? {
+            return Ok(Err(verdict));
+        }
+        let ample = all_raises(&self.fewest(&all)?);
+        Ok(Ok(self.least(ample.clone())?.unwrap_or_else(|| self.remedy(&ample))))
+    }
+
+    fn remedy(&self, raises: &[Raise]) -> Vec<String> {
+        self.settings.iter().cloned().chain(settings(raises)).collect()
+    }
+
+    /// Absent if even these do not work under all seeds.
+    fn least(&mut self, mut raises: Vec<Raise>) -> Result<Option<Vec<String>>, SurveyError> {
         // Lowering one can move replicas, and so let an earlier one be lower still.
+        let mut is_lowered = false;
         loop {
             let before = raises.iter().map(|it| it.to).collect_vec();
-            (0..raises.len()).try_for_each(|position| self.lower(&mut raises, position))?;
+            (0..raises.len()).try_for_each(|position| self.lower(&mut raises, position, is_lowered))?;
+            is_lowered = true;
             if raises.len() == 1 || raises.iter().map(|it| it.to).eq(before) {
-                return Ok(Ok(self.settings.iter().cloned().chain(settings(&raises)).collect()));
+                return Ok(self.failure(&raises, usize::MAX)?.is_none().then(|| self.remedy(&raises)));
             }
         }
     }
@@ -166,28 +196,58 @@ impl Search<'_> {
         Ok(chosen)
     }
 
+    /// Absent if they work. Otherwise by how many units to raise the one at `position`, for the replicas that are left
+    /// missing to fit if nothing were wasted.
+    fn lack(&mut self, raises: &[Raise], position: usize, seeds: usize) -> Result<Option<i128>, SurveyError> {
+        let short: Vec<Short> = match self.remedy(raises).is_empty() {
+            true => self.short.to_vec(),
+            false => match self.failure(raises, seeds)? {
+                Some(verdict) => verdict.short,
+                None => return Ok(None),
+            },
+        };
+        let raise = &raises[position];
+        let amount = |it: &Short| {
+            let request = &self.plan.catalog.demands[self.plan.demand_named(&it.subject)?.id].request;
+            Some(i128::from(request.get(raise.resource)?.as_millis()) * i128::from(it.wanted - it.end))
+        };
+        Ok(Some(short.iter().filter_map(amount).sum::<i128>() / raise.gain.max(1)))
+    }
+
     /// Lowers one to a value at which all seeds survive, and one unit below which some seed does not.
-    fn lower(&mut self, raises: &mut [Raise], position: usize) -> Result<(), SurveyError> {
+    fn lower(&mut self, raises: &mut [Raise], position: usize, is_lowered: bool) -> Result<(), SurveyError> {
         let (now, proven) = (raises[position].now, raises[position].to);
-        let mut works_at = |search: &mut Self, to: i128, seeds: usize| {
+        let mut lack_at = |search: &mut Self, to: i128, seeds: usize| {
             raises[position].to = to;
-            search.failure(raises, seeds).map(|failure| failure.is_none())
+            search.lack(raises, position, seeds)
         };
         // Most resources need no raise at all, and one that has been lowered already stays.
-        let (mut fails, mut least) = (now, proven);
-        if proven > now && works_at(self, now, usize::MAX)? {
-            least = now;
-        } else if proven > now + 1 && !works_at(self, proven - 1, 1)? {
-            fails = proven - 1;
+        let (mut fails, mut least, mut lack) = (now, proven, 0);
+        if proven > now {
+            match lack_at(self, now, usize::MAX)? {
+                None => least = now,
+                Some(_) if is_lowered && proven > now + 1 && lack_at(self, proven - 1, 1)?.is_some() => {
+                    fails = proven - 1
+                }
+                Some(units) => lack = units,
+            }
         }
+        // A run can fail with nothing missing at its end, which gives no hint.
+        let mut first_step = if lack > 0 { 1 } else { (now / 2).max(1) };
         while least > fails + 1 {
             // One seed narrows it down, and all of them then have to agree.
-            let (mut guess, mut step) = (least, (fails - now).max(now / 4).max(1));
+            let (mut guess, mut step) = (least, std::mem::replace(&mut first_step, 1));
             while guess > fails + 1 {
-                let to = (fails + step).min(fails + (guess - fails) / 2);
-                if works_at(self, to, 1)? { guess = to } else { (fails, step) = (to, step * 2) }
+                let to = (fails + lack.max(step)).min(fails + (guess - fails) / 2);
+                match lack_at(self, to, 1)? {
+                    None => guess = to,
+                    Some(units) => (fails, step, lack) = (to, step * 2, units),
+                }
             }
-            if guess == least || works_at(self, guess, usize::MAX)? { least = guess } else { fails = guess }
+            match (guess < least).then(|| lack_at(self, guess, usize::MAX)).transpose()?.flatten() {
+                None => least = guess,
+                Some(units) => (fails, lack) = (guess, units),
+            }
         }
         raises[position].to = least;
         Ok(())

@@ -60,14 +60,13 @@ impl Remedies<'_> {
         done.into_iter().collect()
     }
 
-    fn demand(&self, name: &Name) -> Option<&Demand> {
-        let (catalog, demands) = (&self.plan.catalog, &self.plan.demands);
-        let position = demands.binary_search_by_key(&name, |it| &catalog.demands[it.record.id].name).ok()?;
-        Some(&demands[position].record)
-    }
-
     fn with_capacity(&self, loss: &Loss, outage: &mut Outage, settings: &[Vec<String>]) -> Result<(), SurveyError> {
-        let short = outage.short.iter().take(SAMPLED_DEMANDS).filter_map(|it| self.demand(&it.subject)).collect_vec();
+        let short = outage
+            .short
+            .iter()
+            .take(SAMPLED_DEMANDS)
+            .filter_map(|it| self.plan.demand_named(&it.subject))
+            .collect_vec();
         let usefulness = |name: &str| {
             let target = self.targets.binary_search_by_key(&name, |it| &it.name).map(|at| &self.targets[at]);
             target.map_or(0, |target| short.iter().filter(|it| admits(target, it)).count())
@@ -77,7 +76,15 @@ impl Remedies<'_> {
         seeds.sort_by_key(|seed| *seed != outage.seed);
         let mut last: Option<Verdict> = None;
         for settings in [&Vec::new()].into_iter().chain(settings) {
-            let mut search = Search { trials: self.trials, loss, settings, seeds };
+            let mut search = Search {
+                trials: self.trials,
+                plan: self.plan,
+                loss,
+                short: &outage.short,
+                settings,
+                seeds,
+                survived: Default::default(),
+            };
             match search.run(&candidates)? {
                 Ok(remedy) => {
                     let advice = if settings.is_empty() { Advice::Capacity } else { Advice::SettingAndCapacity };
@@ -94,7 +101,7 @@ impl Remedies<'_> {
     /// `verdict` is of a run with ample capacity and the strongest settings.
     fn obstacle(&self, loss: &Loss, verdict: &Verdict) -> (Advice, String) {
         let is_pinned = |name: &&Name| {
-            self.demand(name).is_some_and(|demand| {
+            self.plan.demand_named(name).is_some_and(|demand| {
                 let needed = demand.clusters.filter(|_| demand.policy.mode == Mode::Duplicate).unwrap_or(1) as usize;
                 self.targets.iter().filter(|it| admits(it, demand) && !loss.takes(&it.name)).take(needed).count()
                     < needed

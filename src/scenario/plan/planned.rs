@@ -73,6 +73,11 @@ impl Plan {
     /// The most that the plans of one file may hold, by [`Self::size`]. They are all in memory at once.
     pub const MAX_ENTRIES: u64 = 2_000_000;
 
+    pub fn demand_named(&self, name: &Name) -> Option<&Demand> {
+        let position = self.demands.binary_search_by_key(&name, |it| &self.catalog.demands[it.record.id].name).ok()?;
+        Some(&self.demands[position].record)
+    }
+
     /// Targets, demands, events and asserts, each weighed roughly by the memory that it takes.
     pub fn size(&self) -> u64 {
         let named = |event: &PlannedEvent| match &event.action {
