@@ -19,8 +19,15 @@ pub fn webster(total: Replicas, weights: &[i64], order: impl Fn(usize) -> i64) -
         ((weights[recipient] as f64 / (2 * seats + 1) as f64).to_bits(), Reverse((seats, order(recipient), recipient)))
     };
     let recipients = (0..weights.len()).filter(|recipient| weights[*recipient] > 0);
-    let mut claims: BinaryHeap<_> = recipients.map(|recipient| claim(recipient, seats[recipient])).collect();
-    for _ in seats.iter().sum::<Replicas>()..total {
+    let mut claims: Vec<_> = recipients.map(|recipient| claim(recipient, seats[recipient])).collect();
+    let left = usize::try_from(total - seats.iter().sum::<Replicas>()).unwrap_or(0);
+    // No more recipients than seats can win one.
+    if left < claims.len() {
+        claims.select_nth_unstable_by_key(left, |it| Reverse(*it));
+        claims.truncate(left);
+    }
+    let mut claims = BinaryHeap::from(claims);
+    for _ in 0..left {
         let Some(mut best) = claims.peek_mut() else { break };
         let (_, Reverse((_, _, recipient))) = *best;
         seats[recipient] += 1;

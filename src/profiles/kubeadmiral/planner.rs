@@ -76,12 +76,18 @@ impl Split {
 }
 
 pub fn spread(total: Replicas, inputs: &[ClusterInput], planner_options: PlannerOptions) -> Split {
-    let mut ideal = distribute(total, inputs, (0..inputs.len()).collect());
+    let mut ideal = distribute(total, inputs);
     if !planner_options.avoid_disruption {
         return ideal;
     }
     if !planner_options.keep_unschedulable {
         ideal.overflow.iter_mut().for_each(|overflow| *overflow = (*overflow).min(ideal.unplaced).max(0));
+    }
+    // With nothing to keep and no limit, the moves would add up to the ideal plan.
+    let is_fresh =
+        |(input, planned): (&ClusterInput, &Replicas)| input.base() == 0 && input.max.is_none() && *planned >= 0;
+    if inputs.iter().zip(&ideal.plan).all(is_fresh) {
+        return ideal;
     }
     let base: Vec<Replicas> = inputs.iter().map(ClusterInput::base).collect();
     let gap = ideal.plan.iter().sum::<Replicas>() - base.iter().sum::<Replicas>();
@@ -94,18 +100,32 @@ pub fn spread(total: Replicas, inputs: &[ClusterInput], planner_options: Planner
         },
         ..ClusterInput::default()
     };
-    let movers: Vec<ClusterInput> = (0..inputs.len()).map(to_move).collect();
-    let moved = distribute(gap.abs(), &movers, (0..movers.len()).filter(|at| movers[*at].weight > 0).collect());
-    Split { plan: base.iter().zip(moved.plan).map(|(base, moved)| base + moved * gap.signum()).collect(), ..ideal }
+    let places: Vec<usize> = (0..inputs.len()).filter(|at| (ideal.plan[*at] - base[*at]) * gap.signum() > 0).collect();
+    let movers: Vec<ClusterInput> = places.iter().copied().map(to_move).collect();
+    let (moved, mut plan) = (distribute(gap.abs(), &movers), base);
+    places.into_iter().zip(moved.plan).for_each(|(at, moved)| plan[at] += moved * gap.signum());
+    Split { plan, ..ideal }
 }
 
 /// Shares round up, so the clusters late in the order get less than their exact share.
-fn distribute(total: Replicas, inputs: &[ClusterInput], mut open: Vec<usize>) -> Split {
-    open.sort_by_cached_key(|at| (Reverse(inputs[*at].weight), inputs[*at].hash));
+fn distribute(total: Replicas, inputs: &[ClusterInput]) -> Split {
+    let mut order: Vec<(Reverse<i64>, u32, u32)> =
+        inputs.iter().zip(0..).map(|(it, at)| (Reverse(it.weight), it.hash, at)).collect();
+    // With no limits each takes at least one, so only that many get any.
+    let is_unlimited = |it: &ClusterInput| it.min == 0 && it.max.or(it.estimated).or(it.limited).is_none();
+    let mut left_out: i64 = 0;
+    if let Some(most) = usize::try_from(total).ok().filter(|most| *most < order.len())
+        && inputs.iter().all(|it| is_unlimited(it) && (0..1 << 32).contains(&it.weight))
+    {
+        order.select_nth_unstable(most);
+        left_out = order.drain(most..).map(|(Reverse(weight), ..)| weight).sum();
+    }
+    order.sort_unstable();
+    let mut open: Vec<usize> = order.iter().map(|(.., at)| *at as usize).collect();
     let mut split = Split::of_minimums(total, inputs, &open);
     let mut grew = true;
     while grew && split.unplaced > 0 {
-        let (pool, weight) = (split.unplaced, open.iter().map(|at| inputs[*at].weight).sum::<i64>());
+        let (pool, weight) = (split.unplaced, left_out + open.iter().map(|at| inputs[*at].weight).sum::<i64>());
         if weight <= 0 {
             break;
         }
