@@ -36,7 +36,7 @@ impl RecentViews {
         for fact in facts.iter().filter(|_| now > Time::ZERO) {
             let Fact::Write { change, .. } = fact else { continue };
             if let Change::Target { old: Some(old), new, .. } = change
-                && (&old.spec, &old.report.apis) != (&new.spec, &new.report.apis)
+                && (!old.has_same_spec(new) || old.report.apis != new.report.apis)
             {
                 self.old_targets[new.id].retain(|(until, _)| *until >= now);
                 self.old_targets[new.id].push((now + max_view_age, Arc::clone(old)));

@@ -8,10 +8,33 @@ use crate::trace::Fact;
 /// How long after a change they are judged again.
 const DELAY: Duration = Duration::seconds(10);
 
+/// Fires a while after the first change of the fleet since it last fired.
+#[derive(Clone, Default)]
+pub struct Timer(Option<Time>);
+
+impl Timer {
+    pub fn observe(&mut self, fact: &Fact, now: Time) {
+        let changes_the_fleet = || match fact {
+            Fact::Replicas { before, after, .. } => before.admitted() != after.admitted(),
+            Fact::Member { .. } | Fact::Write { change: Change::Target { .. }, .. } => true,
+            _ => false,
+        };
+        self.0 = self.0.or_else(|| changes_the_fleet().then(|| now + DELAY));
+    }
+
+    pub fn due(&self) -> Option<Time> {
+        self.0
+    }
+
+    pub fn fires(&mut self, now: Time) -> bool {
+        self.0.take_if(|due| *due <= now).is_some()
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Recheck {
     demands: BTreeSet<DemandId>,
-    due: Option<Time>,
+    timer: Timer,
 }
 
 impl Recheck {
@@ -24,23 +47,17 @@ impl Recheck {
     }
 
     pub fn observe(&mut self, fact: &Fact, now: Time) {
-        if self.due.is_some() || self.demands.is_empty() {
-            return;
+        if !self.demands.is_empty() {
+            self.timer.observe(fact, now);
         }
-        let changes_the_fleet = match fact {
-            Fact::Replicas { before, after, .. } => before.admitted() != after.admitted(),
-            Fact::Member { .. } | Fact::Write { change: Change::Target { .. }, .. } => true,
-            _ => false,
-        };
-        self.due = changes_the_fleet.then(|| now + DELAY);
     }
 
     pub fn due(&self) -> Option<Time> {
-        self.due
+        self.timer.due()
     }
 
     /// The demands, if they are due at that time.
     pub fn take_at(&mut self, now: Time) -> Vec<DemandId> {
-        self.due.take_if(|due| *due <= now).map_or_else(Vec::new, |_| self.demands.iter().copied().collect())
+        if self.timer.fires(now) { self.demands.iter().copied().collect() } else { Vec::new() }
     }
 }

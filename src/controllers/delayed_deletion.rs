@@ -22,9 +22,7 @@ impl<F: Fn(&Records, &Demand) -> Duration + Clone> Controller for DelayedDeletio
     fn watches(&self, view: &Records, change: &Change) -> bool {
         let Subject::Demand(id) = change.subject() else { return false };
         // A demand can reach the cache after its bindings.
-        matches!(change, Change::Demand { old: None, .. })
-            || (is_progress(change)
-                && view.bindings(id).iter().any(|binding| binding.is_unscheduled() && !binding.is_deleting()))
+        matches!(change, Change::Demand { old: None, .. }) || (is_progress(change) && view.has_unscheduled(id))
     }
 
     fn reconcile(&mut self, key: Subject, context: &mut ReconcileContext<'_>) -> Job {

@@ -52,6 +52,11 @@ pub trait EvictionRules {
         true
     }
 
+    /// Whether a round of a drain depends on the records alone, and not on the time or on its number.
+    fn has_alike_rounds(&self) -> bool {
+        true
+    }
+
     /// When a drain that got this verdict needs another round.
     fn next_round(&self, _round: u32, verdict: EvictionVerdict) -> Option<Duration> {
         (!verdict.evicts()).then_some(DRAIN_POLL)
@@ -135,7 +140,8 @@ impl EvictionController {
                 next_round = next_round.into_iter().chain(rules.next_round(round, verdict)).min();
             }
         }
-        Job { requeue: next_round.map_or(Requeue::Never, Requeue::After), ..job }
+        let is_idle = job.writes.is_empty() && self.rules.clone().into_values().all(|it| it.has_alike_rounds());
+        Job { requeue: next_round.map_or(Requeue::Never, if is_idle { Requeue::Poll } else { Requeue::After }), ..job }
     }
 }
 

@@ -3,54 +3,68 @@
 mod wheel;
 
 use std::cmp::Ordering;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
 use self::wheel::{SLOTS, Wheel, slot_of};
 use crate::fleet::{Duration, Time};
 
-/// Ranks lie below every sequence number, so ranked events go first at their instant.
-const FIRST_SEQUENCE: u64 = 1 << 32;
-
 #[derive(Clone, Debug)]
-struct Entry<E> {
+struct Ranked<E> {
     at: Time,
-    order: u64,
+    rank: u32,
     event: E,
 }
 
-impl<E> Ord for Entry<E> {
+impl<E> Ord for Ranked<E> {
     fn cmp(&self, other: &Self) -> Ordering {
-        (other.at, other.order).cmp(&(self.at, self.order))
+        (other.at, other.rank).cmp(&(self.at, self.rank))
     }
 }
 
-impl<E> PartialOrd for Entry<E> {
+impl<E> PartialOrd for Ranked<E> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl<E> PartialEq for Entry<E> {
+impl<E> PartialEq for Ranked<E> {
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl<E> Eq for Entry<E> {}
+impl<E> Eq for Ranked<E> {}
+
+/// Where an event waits. At one instant they come in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Store {
+    Ranked,
+    /// These were scheduled before the wheel reached that far.
+    Far,
+    Near,
+}
 
 /// Hands out events in time order. Events of one instant come in the order in which they were scheduled.
 #[derive(Clone, Debug)]
 pub struct Engine<E> {
     now: Time,
-    sequence: u64,
+    ranked: BinaryHeap<Ranked<E>>,
+    /// By instant, since a failover or a resync sets thousands of timers for the same one.
+    far: BTreeMap<Time, VecDeque<E>>,
+    /// The first key of `far`.
+    first_far: Option<Time>,
     near: Wheel<E>,
-    /// At one instant these come first: each is ranked, or was scheduled before the wheel reached that far.
-    far: BinaryHeap<Entry<E>>,
 }
 
 impl<E> Default for Engine<E> {
     fn default() -> Self {
-        Self { now: Time::ZERO, sequence: FIRST_SEQUENCE, near: Wheel::default(), far: BinaryHeap::new() }
+        Self {
+            now: Time::ZERO,
+            ranked: BinaryHeap::new(),
+            far: BTreeMap::new(),
+            first_far: None,
+            near: Wheel::default(),
+        }
     }
 }
 
@@ -65,32 +79,54 @@ impl<E: Copy> Engine<E> {
         if at - self.now < Duration::millis(SLOTS as i64) {
             return self.near.push(slot_of(at), event);
         }
-        self.sequence += 1;
-        self.far.push(Entry { at, order: self.sequence, event });
+        self.far.entry(at).or_default().push_back(event);
+        self.first_far = Some(self.first_far.map_or(at, |first| first.min(at)));
     }
 
     /// Schedules ahead of the instant's other events, in an order that does not depend on when this is called.
     pub fn schedule_ranked(&mut self, at: Time, rank: u32, event: E) {
-        self.far.push(Entry { at: at.max(self.now), order: u64::from(rank), event });
+        self.ranked.push(Ranked { at: at.max(self.now), rank, event });
     }
 
-    fn next_near(&self) -> Option<Time> {
-        self.near.distance(slot_of(self.now)).map(|distance| self.now + Duration::millis(distance as i64))
+    fn next(&self) -> Option<(Time, Store)> {
+        let near = self.near.distance(slot_of(self.now)).map(|distance| self.now + Duration::millis(distance as i64));
+        let unless_later = |next: Option<(Time, Store)>, at: Option<Time>, store: Store| {
+            at.filter(|at| next.is_none_or(|(next, _)| *at <= next)).map(|at| (at, store)).or(next)
+        };
+        let next = unless_later(near.map(|at| (at, Store::Near)), self.first_far, Store::Far);
+        unless_later(next, self.ranked.peek().map(|it| it.at), Store::Ranked)
     }
 
     pub fn next_time(&self) -> Option<Time> {
-        self.next_near().into_iter().chain(self.far.peek().map(|entry| entry.at)).min()
+        self.next().map(|(at, _)| at)
+    }
+
+    /// The next event, if it was scheduled seconds ahead and without a rank.
+    pub fn next_far(&self) -> Option<(Time, E)> {
+        let (at, _) = self.next().filter(|(_, store)| *store == Store::Far)?;
+        Some((at, *self.far.get(&at)?.front()?))
+    }
+
+    /// Takes that one out, and leaves the clock alone.
+    pub fn take_next_far(&mut self) -> Option<E> {
+        let mut instant = self.far.first_entry()?;
+        let event = instant.get_mut().pop_front();
+        if instant.get().is_empty() {
+            instant.remove();
+            self.first_far = self.far.keys().next().copied();
+        }
+        event
     }
 
     /// Moves the clock to the next event.
     pub fn pop(&mut self) -> Option<E> {
-        if let Some(near) = self.next_near().filter(|near| self.far.peek().is_none_or(|far| *near < far.at)) {
-            self.now = near;
-            return Some(self.near.pop(slot_of(near)));
+        let (at, store) = self.next()?;
+        self.now = at;
+        match store {
+            Store::Ranked => self.ranked.pop().map(|it| it.event),
+            Store::Far => self.take_next_far(),
+            Store::Near => Some(self.near.pop(slot_of(at))),
         }
-        let entry = self.far.pop()?;
-        self.now = entry.at;
-        Some(entry.event)
     }
 }
 

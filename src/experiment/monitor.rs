@@ -18,7 +18,8 @@ pub type Observer<'a> = &'a mut dyn FnMut(Time, &Fact, &Records);
 #[derive(Clone)]
 pub struct RunMonitor<'a> {
     pub checks: Checks,
-    pub digest: Digest,
+    /// Absent for the runs of a survey, which reports none.
+    pub digest: Option<Digest>,
     pub asserts: &'a [Assertion],
     pub failures: Vec<Failure>,
     pub misses: Vec<String>,
@@ -33,9 +34,12 @@ pub struct RunMonitor<'a> {
 impl RunMonitor<'_> {
     pub fn watch(&mut self, world: &mut World<'_>, observer: &mut Option<Observer<'_>>) {
         world.take_facts(&mut self.facts);
+        if self.facts.is_empty() {
+            return;
+        }
         let truth = world.truth();
         for fact in &self.facts {
-            self.digest.add(truth.now, fact, truth.hub);
+            self.digest.iter_mut().for_each(|digest| digest.add(truth.now, fact, truth.hub));
             observer.iter_mut().for_each(|observer| observer(truth.now, fact, truth.hub));
             match fact {
                 Fact::ActionMissed { verb } => {
@@ -63,8 +67,8 @@ impl RunMonitor<'_> {
         if self.snapshot_due.take_if(|due| *due <= until + Duration::millis(1)).is_some() {
             self.snapshot = Some(PlacementSnapshot::take(truth));
         }
-        if let Some((_, demands)) = self.already_short.take_if(|(due, _)| *due <= until + Duration::millis(1)) {
-            self.checks.count_dips_from_now(&demands, until);
+        if let Some((due, demands)) = self.already_short.take_if(|(due, _)| *due <= until + Duration::millis(1)) {
+            self.checks.count_dips_from_now(&demands, due);
         }
         while let Some((assertion, later)) = self.asserts.split_first().filter(|(first, _)| first.at <= until) {
             self.failures.extend(expectations::of_state(&assertion.bounds, truth, &format!(" at {}", assertion.at)));

@@ -10,6 +10,7 @@ use super::{drill, expectations, state};
 use crate::fleet::{Cause, Duration, Finding, FindingKind, Time};
 use crate::results::{EndState, Failure, RunResult};
 use crate::scenario::{Pin, Plan};
+use crate::trace::Digest;
 use crate::world::World;
 
 const PROGRESS_EVENTS: u64 = 1 << 14;
@@ -20,6 +21,7 @@ pub(super) struct Options<'a> {
     pub seed: u64,
     pub summary_only: bool,
     pub keep_end: bool,
+    pub skip_nothing: bool,
     pub is_drill: bool,
     pub max_bindings: usize,
     pub on_progress: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
@@ -44,6 +46,9 @@ impl<'a> Playing<'a> {
     /// Plays the events before `stop`, or all of them.
     pub fn play(&mut self, stop: Option<Time>, observer: &mut Option<Observer<'_>>) -> Result<(), TooManyBindings> {
         let world = &mut self.world;
+        if !self.options.skip_nothing {
+            world.leave_alone_until(stop.unwrap_or(Time::NEVER));
+        }
         while let Some(next) =
             world.next_time().filter(|next| *next <= world.end() && stop.is_none_or(|stop| *next < stop))
             && !self.cut_short
@@ -113,7 +118,7 @@ impl<'a> Playing<'a> {
             variant: plan.variant.clone(),
             seed: options.seed,
             passed: failures.is_empty(),
-            digest: monitor.digest.finish(),
+            digest: monitor.digest.map(Digest::finish).unwrap_or_default(),
             ended_at: end,
             findings,
             failures,

@@ -83,7 +83,7 @@ impl<'a> RunConfig<'a> {
 
     /// `observer` takes the place of the configuration's own.
     pub(super) fn start(self, observer: &mut Option<Observer<'_>>) -> Result<Playing<'a>, TooManyBindings> {
-        let RunConfig { plan, seed, summary_only, keep_end, max_bindings, on_progress, .. } = self;
+        let RunConfig { plan, seed, summary_only, keep_end, skip_nothing, max_bindings, on_progress, .. } = self;
         require_few_bindings(plan, max_bindings)?;
         let streams = || Box::new(RandomStreams::new(seed, plan.chaos.iter().map(|chaos| &*chaos.stream_name))) as _;
         let mut world = World::new(
@@ -93,7 +93,7 @@ impl<'a> RunConfig<'a> {
             observer.is_some().then_some(self.focus),
             self.pins,
         );
-        if self.skip_nothing {
+        if skip_nothing {
             world.play_every_heartbeat();
         }
         let events = plan.script.iter().chain(plan.chaos.iter().map(|chaos| &chaos.event));
@@ -107,7 +107,7 @@ impl<'a> RunConfig<'a> {
         };
         let mut monitor = RunMonitor {
             checks: Checks::new(plan.deadlines, timers(plan), pacing(plan)),
-            digest: Digest::default(),
+            digest: (!summary_only || self.drill_from.is_none()).then(Digest::default),
             asserts: &plan.asserts,
             failures: Vec::new(),
             misses: Vec::new(),
@@ -120,7 +120,7 @@ impl<'a> RunConfig<'a> {
         let is_drill = self.drill_from.is_some();
         Ok(Playing::new(
             plan,
-            Options { seed, summary_only, keep_end, is_drill, max_bindings, on_progress },
+            Options { seed, summary_only, keep_end, skip_nothing, is_drill, max_bindings, on_progress },
             world,
             monitor,
         ))

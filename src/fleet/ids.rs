@@ -81,7 +81,18 @@ impl<I, T: Default> Default for IdMap<I, T> {
     }
 }
 
+impl<I, T: Default> IdMap<I, T> {
+    /// It need not grow for the first that many ids.
+    pub fn with_len(length: usize) -> Self {
+        Self { values: std::iter::repeat_with(T::default).take(length).collect(), ..Self::default() }
+    }
+}
+
 impl<I: From<usize>, T> IdMap<I, T> {
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.values.iter_mut()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (I, &T)> {
         self.values.iter().enumerate().map(|(index, value)| (I::from(index), value))
     }
@@ -99,8 +110,13 @@ impl<I: Into<usize>, T: Default> IndexMut<I> for IdMap<I, T> {
     fn index_mut(&mut self, id: I) -> &mut T {
         let index = id.into();
         if index >= self.values.len() {
-            self.values.resize_with(index + 1, T::default);
+            grow(&mut self.values, index + 1);
         }
         &mut self.values[index]
     }
+}
+
+#[cold]
+fn grow<T: Default>(values: &mut Vec<T>, length: usize) {
+    values.resize_with(length, T::default);
 }

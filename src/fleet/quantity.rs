@@ -33,6 +33,9 @@ impl Quantity {
     pub fn to_f64(self) -> f64 {
         // Converting 128 bits is slow, and gives the same result where 64 are enough.
         let convert = |number: i128| i64::try_from(number).map_or_else(|_| number as f64, |number| number as f64);
+        if self.exponent == 0 {
+            return convert(self.digits);
+        }
         let power = convert(10_i128.saturating_pow(self.exponent.unsigned_abs()));
         convert(self.digits) * if self.exponent < 0 { 1.0 / power } else { power }
     }

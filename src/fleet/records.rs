@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::tenancy::TenancyIndex;
 use super::{
-    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, IdMap, Load, Name, Origin, Replicas,
-    ResourceRequests, SizeId, Sizes, Subject, Target, TargetId, TargetKind,
+    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, IdMap, Load, Name, Origin, Purpose,
+    Replicas, ResourceRequests, SizeId, Sizes, Subject, Target, TargetId, TargetKind, by_target, visits,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -16,11 +17,8 @@ struct TargetSlot {
     record: Option<Arc<Target>>,
     name: Name,
     origin: Origin,
-    /// Its place in name order.
-    rank: u32,
     /// Foreign load, plus what bindings and reservations hold.
     assigned: Load,
-    replicas: Replicas,
     demands: BTreeSet<DemandId>,
 }
 
@@ -28,7 +26,9 @@ struct TargetSlot {
 struct DemandSlot {
     record: Option<Arc<Demand>>,
     /// Sorted by target, then id.
-    bindings: SmallVec<[Binding; 1]>,
+    bindings: Vec<Binding>,
+    /// How many of them are unscheduled, and not yet being deleted.
+    unscheduled: u32,
 }
 
 /// Room for some of a demand's replicas on a target.
@@ -71,8 +71,12 @@ pub struct Records {
     targets: IdMap<TargetId, TargetSlot>,
     demands: IdMap<DemandId, DemandSlot>,
     by_name: Vec<TargetId>,
+    /// Each target's place in that order, from 1.
+    ranks: IdMap<TargetId, u32>,
+    tenancy: TenancyIndex,
     /// Reported capacity less what is assigned, dense so that a scan of the fleet stays in the cache.
     free: IdMap<TargetId, Columns>,
+    replicas: IdMap<TargetId, Replicas>,
     /// Every change that a filter could notice, oldest first, so that cached verdicts can catch up.
     filter_changes: Vec<TargetId>,
     binding_count: usize,
@@ -85,7 +89,10 @@ impl Records {
             targets: IdMap::default(),
             demands: IdMap::default(),
             by_name: Vec::new(),
+            ranks: IdMap::default(),
+            tenancy: TenancyIndex::default(),
             free: IdMap::default(),
+            replicas: IdMap::default(),
             filter_changes: Vec::new(),
             binding_count: 0,
         };
@@ -102,9 +109,10 @@ impl Records {
         let slot = &mut self.targets[id];
         (slot.name, slot.origin) = (name.clone(), origin);
         self.by_name.insert(position, id);
-        for (rank, id) in self.by_name.iter().enumerate().skip(position) {
-            self.targets[*id].rank = rank as u32;
+        if position + 1 < self.by_name.len() {
+            self.ranks.values_mut().for_each(|rank| *rank += u32::from(*rank > position as u32));
         }
+        self.ranks[id] = position as u32 + 1;
     }
 
     fn position_of(&self, name: &str) -> Result<usize, usize> {
@@ -118,6 +126,10 @@ impl Records {
     /// Every target slot, with or without a record, in name order.
     pub fn target_ids(&self) -> &[TargetId] {
         &self.by_name
+    }
+
+    pub fn target_count(&self) -> usize {
+        self.by_name.len()
     }
 
     pub fn catalog(&self) -> &Arc<Catalog> {
@@ -145,7 +157,7 @@ impl Records {
 
     /// Sorting by rank is sorting by name.
     pub fn rank(&self, id: TargetId) -> u32 {
-        self.targets[id].rank
+        self.ranks[id].saturating_sub(1)
     }
 
     pub fn demand_kind(&self, id: DemandId) -> DemandKind {
@@ -206,7 +218,26 @@ impl Records {
 
     /// In name order.
     pub fn targets(&self) -> impl Iterator<Item = &Arc<Target>> {
-        self.by_name.iter().filter_map(|id| self.target(*id))
+        self.by_name.iter().inspect(|_| visits::add(1)).filter_map(|id| self.target(*id))
+    }
+
+    /// The clusters with a claim under that request's name, in name order.
+    pub fn claimed_by(&self, request: DemandId) -> impl Iterator<Item = &Arc<Target>> {
+        let mut ids: SmallVec<[TargetId; 2]> = self.tenancy.claimed_by(request).collect();
+        ids.sort_unstable_by_key(|id| self.rank(*id));
+        ids.into_iter().filter_map(|id| self.target(id))
+    }
+
+    /// The clusters of that purpose that are below its tenancy limit: the emptiest first, then by name.
+    pub fn clusters_with_room(&self, purpose: &Purpose) -> impl Iterator<Item = &Arc<Target>> + use<'_> {
+        let ids = self.tenancy.below(&purpose.name, purpose.tenancy.max_tenants());
+        ids.inspect(|_| visits::add(1)).filter_map(|id| self.target(id))
+    }
+
+    pub fn is_tenancy_indexed(&self) -> bool {
+        let mut fresh = TenancyIndex::default();
+        self.targets().for_each(|it| fresh.replace(None, Some(it)));
+        fresh == self.tenancy
     }
 
     /// In name order.
@@ -230,12 +261,23 @@ impl Records {
 
     /// All bindings under the demand's name, including deleting ones and those of earlier demands of that name.
     pub fn bindings(&self, id: DemandId) -> &[Binding] {
+        visits::add(self.bindings_of(id));
         &self.demands[id].bindings
     }
 
+    /// Whether any of those is unscheduled, and not yet being deleted.
+    pub fn has_unscheduled(&self, id: DemandId) -> bool {
+        self.demands[id].unscheduled > 0
+    }
+
+    /// How many those are.
+    pub fn bindings_of(&self, id: DemandId) -> usize {
+        self.demands[id].bindings.len()
+    }
+
     pub fn bindings_on(&self, demand: DemandId, target: TargetId) -> &[Binding] {
-        let bindings = self.bindings(demand);
-        let from = &bindings[bindings.partition_point(|binding| binding.target < target)..];
+        let bindings = &self.demands[demand].bindings[..];
+        let from = &bindings[by_target::first_at_or_after(bindings, target, |binding| binding.target)..];
         &from[..from.iter().take_while(|binding| binding.target == target).count()]
     }
 
@@ -250,7 +292,7 @@ impl Records {
 
     /// The demands with any binding on the target, in name order.
     pub fn demands_on(&self, id: TargetId) -> impl Iterator<Item = DemandId> + '_ {
-        self.targets[id].demands.iter().copied()
+        self.targets[id].demands.iter().copied().inspect(|_| visits::add(1))
     }
 
     /// The live bindings on the target, in their demands' name order.
@@ -268,7 +310,7 @@ impl Records {
     }
 
     pub fn assigned_replicas(&self, id: TargetId) -> Replicas {
-        self.targets[id].replicas
+        self.replicas[id]
     }
 
     pub(super) fn filter_changes(&self) -> &[TargetId] {
@@ -292,7 +334,7 @@ impl Records {
         }
         let slot = &mut self.targets[target];
         slot.assigned.add(&self.catalog.request(demand, sizes), replicas);
-        slot.replicas += replicas;
+        self.replicas[target] += replicas;
         self.count_free(target);
     }
 
@@ -310,7 +352,7 @@ impl Records {
 
     /// Whether the target has that much of each built-in resource left, beside what is assigned.
     pub fn has_free(&self, id: TargetId, needed: &Columns) -> bool {
-        self.free[id].iter().zip(needed).fold(true, |enough, (free, needed)| enough & (free >= needed))
+        self.free[id].iter().zip(needed).all(|(free, needed)| free >= needed)
     }
 
     /// Takes in a write, unless these records are already past it.
@@ -323,7 +365,8 @@ impl Records {
                         self.filter_changes.push(new.id);
                         self.register(new.id, &new.name, new.origin);
                     }
-                    self.targets[new.id].record = (!gone).then(|| Arc::clone(new));
+                    let earlier = std::mem::replace(&mut self.targets[new.id].record, (!gone).then(|| Arc::clone(new)));
+                    self.tenancy.replace(earlier.as_deref(), (!gone).then_some(new));
                     self.count_free(new.id);
                 }
             }
@@ -337,27 +380,32 @@ impl Records {
     }
 
     fn apply_binding(&mut self, created: bool, new: &Binding, gone: bool) {
-        let bindings = &mut self.demands[new.demand].bindings;
+        let DemandSlot { bindings, unscheduled, .. } = &mut self.demands[new.demand];
         let after = Reserved { replicas: if gone { 0 } else { new.room_held() }, ..Reserved::by(new) };
-        let before = match bindings.binary_search_by_key(&(new.target, new.id), |binding| (binding.target, binding.id))
-        {
-            Ok(index) if bindings[index].version >= new.version => return,
-            Ok(index) if gone => {
-                let before = Reserved::by(&bindings.remove(index));
+        let first = by_target::first_at_or_after(bindings, new.target, |binding| binding.target);
+        let index = first + bindings[first..].iter().take_while(|it| (it.target, it.id) < (new.target, new.id)).count();
+        let known = bindings.get(index).filter(|it| it.id == new.id);
+        if known.map_or(!created, |known| known.version >= new.version) {
+            return;
+        }
+        let waits = |binding: &Binding| u32::from(binding.is_unscheduled() && !binding.is_deleting());
+        *unscheduled = *unscheduled - known.map_or(0, waits) + if gone && known.is_some() { 0 } else { waits(new) };
+        let before = match known {
+            Some(_) if gone => {
+                let before = Reserved::by(&by_target::remove(bindings, index));
                 self.binding_count -= 1;
                 if self.bindings_on(new.demand, new.target).is_empty() {
                     self.targets[new.target].demands.remove(&new.demand);
                 }
                 before
             }
-            Ok(index) => Reserved::by(&std::mem::replace(&mut bindings[index], *new)),
-            Err(index) if created => {
-                bindings.insert(index, *new);
+            Some(_) => Reserved::by(&std::mem::replace(&mut bindings[index], *new)),
+            None => {
+                by_target::insert(bindings, index, *new);
                 self.binding_count += 1;
                 self.targets[new.target].demands.insert(new.demand);
                 return self.reserve(Reserved::by(new));
             }
-            Err(_) => return,
         };
         if before.sizes == after.sizes {
             return self.reserve(Reserved { replicas: after.replicas - before.replicas, ..after });

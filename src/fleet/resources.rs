@@ -61,12 +61,6 @@ impl ResourceRequests {
         self.iter().chain(larger).collect()
     }
 
-    /// What that many replicas take. Of a resource that they do not take, any amount will do.
-    pub fn times(&self, replicas: Replicas) -> Columns {
-        let each = |column: usize| self.get(ResourceId(column as u8)).filter(|each| *each > Amount::ZERO);
-        std::array::from_fn(|column| each(column).map_or(i64::MIN, |each| each.as_millis().saturating_mul(replicas)))
-    }
-
     pub fn set(&mut self, resource: ResourceId, amount: Amount) {
         match self.0.binary_search_by_key(&resource, |(id, _)| *id) {
             Ok(index) => self.0[index].1 = amount,

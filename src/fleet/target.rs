@@ -157,6 +157,10 @@ impl Target {
             || self.health_taints != other.health_taints
             || self.deleted_at != other.deleted_at
             || self.report.apis != other.report.apis
-            || !(Arc::ptr_eq(&self.spec, &other.spec) || self.spec == other.spec)
+            || !self.has_same_spec(other)
+    }
+
+    pub fn has_same_spec(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.spec, &other.spec) || self.spec == other.spec
     }
 }

@@ -16,6 +16,8 @@ impl Time {
     pub const ZERO: Self = Self(0);
     /// The start time of every state that holds at time 0. It is further back than any timer reaches.
     pub const LONG_AGO: Self = Self(-(1 << 60));
+    /// After the end of any run.
+    pub const NEVER: Self = Self(1 << 60);
 
     pub const fn as_millis(self) -> i64 {
         self.0

@@ -1,9 +1,10 @@
 //! One running controller with its informer, work queues and unfinished work. A restart drops all of it.
 
 use std::collections::BTreeSet;
-use strum::VariantArray;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use strum::VariantArray;
 
 use super::call::{Call, CallKey};
 use super::config::{ControllerConfig, Queues, Read};
@@ -184,7 +185,7 @@ impl ControllerRuntime {
     /// Puts a watch event on its way.
     pub fn send(
         &mut self,
-        change: &Change,
+        change: &Rc<Change>,
         interest: Interest,
         arrival: Time,
         merge: Option<Merge>,
@@ -196,6 +197,11 @@ impl ControllerRuntime {
         }
     }
 
+    /// Whether any event has ever waited for a [`Self::merge`].
+    pub fn has_merges(&self) -> bool {
+        self.informer.has_merges
+    }
+
     /// Makes the change one with an earlier event that waits for that, if there is one. The filter judges them as one.
     pub fn merge(&mut self, change: &Change, arrival: Time, hub: &Records, host: &mut impl Host) -> Option<Merge> {
         self.informer.catch_up(host.now());
@@ -205,7 +211,7 @@ impl ControllerRuntime {
             self.flush(hub, host);
         } else {
             let interest = if self.controller.watches(hub, &merged) { Interest::Handled } else { Interest::CacheOnly };
-            self.send(&merged, interest, arrival.max(due), None, host);
+            self.send(&Rc::new(merged), interest, arrival.max(due), None, host);
         }
         Some(merge)
     }
@@ -246,6 +252,17 @@ impl ControllerRuntime {
 
     pub fn requeue_due(&mut self, key: Subject, hub: &Records, now: Time) {
         self.queue(key, hub).timer_fired(key, now);
+    }
+
+    /// Whether a job without writes ends at once, and no event is on its way to the cache.
+    pub fn is_at_rest(&self) -> bool {
+        self.queues.iter().all(|it| !matches!(it.config.pace, Pace::Rest(_)))
+            && !RecordKind::VARIANTS.iter().any(|kind| self.informer.is_behind(*kind))
+    }
+
+    /// The host has moved the key's timer.
+    pub fn postpone(&mut self, key: Subject, due: Time, hub: &Records) {
+        self.queue(key, hub).postpone(key, due);
     }
 
     /// The next key for which a worker is free. It stays with that worker until [`Self::proceed`] ends its job.
@@ -393,6 +410,9 @@ impl ControllerRuntime {
 
     /// Queues what the handlers asked for.
     fn flush(&mut self, hub: &Records, host: &mut impl Host) {
+        if self.queued.is_empty() {
+            return;
+        }
         let mut queued = std::mem::take(&mut self.queued);
         queued.drain(..).for_each(|(key, when)| self.requeue(key, when, hub, host));
         self.queued = queued;
@@ -409,7 +429,7 @@ impl ControllerRuntime {
                 return queue.add(key);
             }
             Requeue::At(at) => at,
-            Requeue::After(wait) => host.now() + wait,
+            Requeue::After(wait) | Requeue::Poll(wait) => host.now() + wait,
             Requeue::AfterBackoff => queue.back_off(key, host.now()),
         };
         if queue.delay(key, at) {

@@ -1,6 +1,7 @@
 //! A controller's cache, and the watch events that are on their way to it: late, but in order within one kind.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use strum::{EnumCount, VariantArray};
@@ -11,7 +12,8 @@ use crate::fleet::{Change, RecordKind, Records, Time};
 #[derive(Clone)]
 struct WatchEvent {
     arrival: Time,
-    change: Change,
+    /// All watchers of a write share it.
+    change: Rc<Change>,
     /// Whether it passed the controller's filter. If not, it only updates the cache, and needs no timer.
     is_handled: bool,
     merge: Option<Merge>,
@@ -40,7 +42,7 @@ pub struct Informer {
     /// How many events that have no handler are on their way.
     unhandled: usize,
     /// Whether any event has ever been marked with a [`Merge`]. Most runs have none, and need not look.
-    has_merges: bool,
+    pub has_merges: bool,
 }
 
 /// Every record, as if it had just been created.
@@ -90,7 +92,7 @@ impl Informer {
 
     /// Takes back the event that is to be merged with this change. Returns the two as one, and when the first was due.
     pub fn take_merged(&mut self, next: &Change) -> Option<(Change, Time, Merge)> {
-        let (position, merged) = self.has_merges.then(|| self.mergeable(next))??;
+        let (position, merged) = self.mergeable(next)?;
         let first = self.watches[next.kind() as usize].events.remove(position)?;
         self.unhandled -= usize::from(!first.is_handled);
         Some((merged, first.arrival, first.merge?))
@@ -104,11 +106,11 @@ impl Informer {
     }
 
     /// An event cannot overtake an earlier one. Returns the time for which it needs a timer, if it does.
-    pub fn send(&mut self, change: &Change, arrival: Time, is_handled: bool, merge: Option<Merge>) -> Option<Time> {
+    pub fn send(&mut self, change: &Rc<Change>, arrival: Time, is_handled: bool, merge: Option<Merge>) -> Option<Time> {
         self.has_merges |= merge.is_some();
         let watch = &mut self.watches[change.kind() as usize];
         let arrival = watch.events.back().map_or(arrival, |ahead| arrival.max(ahead.arrival));
-        watch.events.push_back(WatchEvent { arrival, change: change.clone(), is_handled, merge });
+        watch.events.push_back(WatchEvent { arrival, change: Rc::clone(change), is_handled, merge });
         self.unhandled += usize::from(!is_handled);
         (is_handled && watch.timer.replace(arrival) != Some(arrival)).then_some(arrival)
     }
@@ -134,7 +136,7 @@ impl Informer {
     }
 
     /// The next event that has arrived and has a handler.
-    pub fn next_arrived(&mut self, kind: RecordKind, now: Time) -> Option<Change> {
+    pub fn next_arrived(&mut self, kind: RecordKind, now: Time) -> Option<Rc<Change>> {
         self.catch_up_on(kind, now);
         let watch = &mut self.watches[kind as usize];
         watch.timer.take_if(|at| *at <= now);

@@ -17,6 +17,8 @@ pub enum Requeue {
     Now,
     At(Time),
     After(Duration),
+    /// As `After`. It has done nothing, and would again for as long as its view stays the same.
+    Poll(Duration),
     AfterBackoff,
 }
 

@@ -151,6 +151,10 @@ impl WorkQueue {
         wins
     }
 
+    pub fn postpone(&mut self, key: Subject, until: Time) {
+        self.state(key).due = Some(until);
+    }
+
     pub fn timer_fired(&mut self, key: Subject, now: Time) {
         if self.state(key).due.take_if(|due| *due <= now).is_some() {
             self.add(key);

@@ -3,13 +3,14 @@
 //! A write names the version that it was based on and fails if the record has moved on. One that changes nothing
 //! makes no event. A deleted record goes when its last finalizer does.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use crate::fleet::{
-    Binding, BindingId, Catalog, Change, Demand, DemandId, Finalizers, Generation, IdMap, Records, Subject, Target,
-    TargetId, Version,
+    Binding, BindingId, BindingStatus, Catalog, Change, Demand, DemandId, Finalizers, Generation, IdMap, Records,
+    Subject, Target, TargetId, Version,
 };
 use crate::runtime::{Op, Write};
 
@@ -19,7 +20,7 @@ pub struct Conflict;
 #[derive(Clone)]
 pub struct Hub {
     records: Records,
-    changes: Vec<Change>,
+    changes: Vec<Rc<Change>>,
     last_binding: BindingId,
     // Versions go on rising when a name is used again, so that no cache mistakes a new record for an old one.
     target_versions: IdMap<TargetId, Version>,
@@ -41,12 +42,12 @@ impl Hub {
         &self.records
     }
 
-    pub fn take_changes(&mut self) -> Vec<Change> {
+    pub fn take_changes(&mut self) -> Vec<Rc<Change>> {
         std::mem::take(&mut self.changes)
     }
 
     /// Hands an emptied buffer back, to spare its allocation.
-    pub fn recycle(&mut self, buffer: Vec<Change>) {
+    pub fn recycle(&mut self, buffer: Vec<Rc<Change>>) {
         if self.changes.is_empty() {
             self.changes = buffer;
         }
@@ -91,7 +92,9 @@ impl Hub {
         }
     }
 
+    #[inline(always)]
     fn record(&mut self, change: Change) {
+        let change = Rc::new(change);
         self.records.apply(&change);
         self.changes.push(change);
     }
@@ -114,6 +117,12 @@ impl Hub {
                 new,
                 gone: new.is_deleting() && new.finalizers == Finalizers::NONE,
             });
+        }
+    }
+
+    pub fn put_status(&mut self, demand: DemandId, target: TargetId, id: BindingId, status: BindingStatus) {
+        if let Some(old) = self.records.binding(demand, target, id) {
+            self.put_binding(Binding { status, ..*old });
         }
     }
 

@@ -5,7 +5,6 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::chooser::ChoiceKind;
 use super::copy::{MemberCopy, Update};
@@ -15,7 +14,7 @@ use super::updates;
 use super::zones::Zones;
 use crate::fleet::{
     Binding, BindingId, Catalog, DemandId, DemandKind, IdMap, Incarnation, Replicas, Revision, RevisionNumber, Subject,
-    TargetEntry, TargetId,
+    TargetEntry, TargetId, by_target, visits,
 };
 use crate::trace::{ChangedBy, Counts, Fact, Failure, MemberEvent, UpdateStage};
 
@@ -24,13 +23,15 @@ pub struct Members {
     catalog: Arc<Catalog>,
     members: IdMap<TargetId, Member>,
     /// Sorted by target.
-    copies: IdMap<DemandId, SmallVec<[MemberCopy; 1]>>,
+    copies: IdMap<DemandId, Vec<MemberCopy>>,
     /// The machines that were made on demand and not destroyed, as their cloud would list them.
     machines: BTreeSet<TargetId>,
     /// The members that have something to report since this was last emptied.
     pub(super) changed: Vec<TargetId>,
     /// Whether any has ever misreported or refused deletes. Most runs have none, and need not look.
     pub has_misbehaved: bool,
+    /// Whether any has ever been given a new revision.
+    pub has_had_release: bool,
     /// Where each revision never becomes ready, sorted.
     pub(super) failing: FxHashMap<(DemandId, RevisionNumber), Arc<[TargetId]>>,
 }
@@ -45,6 +46,7 @@ impl Members {
             machines: BTreeSet::new(),
             changed: Vec::new(),
             has_misbehaved: false,
+            has_had_release: false,
             failing: FxHashMap::default(),
         }
     }
@@ -64,7 +66,12 @@ impl Members {
     }
 
     pub fn copies(&self, demand: DemandId) -> &[MemberCopy] {
+        visits::add(self.copy_count(demand));
         &self.copies[demand]
+    }
+
+    pub fn copy_count(&self, demand: DemandId) -> usize {
+        self.copies[demand].len()
     }
 
     pub fn copy(&self, demand: DemandId, target: TargetId) -> Option<&MemberCopy> {
@@ -88,7 +95,9 @@ impl Members {
     }
 
     fn position(&self, demand: DemandId, target: TargetId) -> Result<usize, usize> {
-        self.copies[demand].binary_search_by_key(&target, |copy| copy.target)
+        let copies = &self.copies[demand];
+        let index = by_target::first_at_or_after(copies, target, |copy| copy.target);
+        if copies.get(index).is_some_and(|copy| copy.target == target) { Ok(index) } else { Err(index) }
     }
 
     fn note_change(&mut self, target: TargetId, event: MemberEvent, env: &mut Env) {
@@ -315,7 +324,7 @@ impl Members {
     fn adopt(&mut self, binding: &Binding) -> bool {
         let (demand, target) = (binding.demand, binding.target);
         let index = self.position(demand, target).unwrap_or_else(|index| {
-            self.copies[demand].insert(index, MemberCopy::on(target));
+            by_target::insert(&mut self.copies[demand], index, MemberCopy::on(target));
             self.members[target].copies.insert(demand);
             index
         });
@@ -333,7 +342,7 @@ impl Members {
         }
         self.change(demand, target, changed_by, env, |copy, _| copy.counts = Counts::default());
         if let Ok(index) = self.position(demand, target) {
-            self.copies[demand].remove(index);
+            by_target::remove(&mut self.copies[demand], index);
             self.members[target].copies.remove(&demand);
             self.members[target].updating.remove(&demand);
         }
@@ -365,6 +374,7 @@ impl Members {
     fn give_revision(&mut self, demand: DemandId, target: TargetId, revision: Revision, env: &mut Env) {
         let Some(copy) = self.copy(demand, target).filter(|copy| copy.revision != revision) else { return };
         let (has_old, fails) = (copy.counts.running > 0, self.fails_on(demand, revision.number, target));
+        self.has_had_release = true;
         let stage = if fails { UpdateStage::Failing } else { UpdateStage::Begun };
         env.facts.push(Fact::Revision { demand, target, revision: revision.number, stage });
         self.change(demand, target, ChangedBy::Release, env, |copy, _| {

@@ -13,6 +13,7 @@ mod invariants;
 mod manifests;
 mod member;
 mod members;
+mod polls;
 mod process;
 mod reports;
 mod simulation;

@@ -1,5 +1,7 @@
 //! One controller's process, which is running or down, and the way the hub's changes get to it.
 
+use std::rc::Rc;
+
 use super::chooser::{ChoiceKind, Draws, Fired};
 use super::control_plane_faults::ControlPlaneFaults;
 use super::env::{Env, Event};
@@ -57,8 +59,8 @@ fn about_change<'a>(kind: ChoiceKind, change: &Change, env: &'a mut Env) -> Draw
 #[derive(Clone, Copy)]
 pub struct Written<'a> {
     pub by: Actor,
-    pub change: &'a Change,
-    pub first: &'a Change,
+    pub change: &'a Rc<Change>,
+    pub first: &'a Rc<Change>,
     /// Whether its author was told that it is stored.
     pub is_answered: bool,
 }
@@ -94,33 +96,55 @@ impl Process {
 
     /// A reconcile, the sending of a write and its arrival are each an occurrence.
     pub fn next_occurrence(&mut self, key: Subject) -> u32 {
+        self.skip_occurrences(key, 1)
+    }
+
+    /// Returns the last of them.
+    pub fn skip_occurrences(&mut self, key: Subject, skipped: u32) -> u32 {
         let count = match key {
             Subject::Target(id) => &mut self.occurrences.0[id],
             Subject::Demand(id) => &mut self.occurrences.1[id],
         };
-        *count = count.wrapping_add(1);
+        *count = count.wrapping_add(skipped);
         *count
     }
 
     /// Sends it a watch event, if it wants one.
     pub fn notify(&mut self, written: Written<'_>, hub: &Records, faults: &mut ControlPlaneFaults, env: &mut Env) {
-        let (name, Written { by, change, first, is_answered }) = (self.name, written);
-        let mut host = self.host(env);
         let Some(runtime) = &mut self.runtime else { return };
-        if std::ptr::eq(change, first) {
+        if Rc::ptr_eq(written.change, written.first) {
             self.hold = None;
         }
-        let (interest, is_own) = (runtime.observe(change, hub, host.now()), by == Actor::Controller(name));
-        let knows_at_once =
-            is_own && is_answered && runtime.config().own_writes[served_kind(change, hub)] == OwnWrites::AtOnce;
-        let is_whole = is_own || (matches!(by, Actor::Controller(_)) && runtime.config().sees_writes_whole());
-        let (step, now) = (Step::event(name, change, is_own), host.now());
+        let interest = runtime.observe(written.change, hub, env.now());
+        if interest != Interest::None || runtime.has_merges() {
+            self.send(written, interest, hub, faults, env);
+        }
+    }
+
+    /// Kept out of line, since most controllers want few of the changes.
+    #[inline(never)]
+    fn send(
+        &mut self,
+        written: Written<'_>,
+        interest: Interest,
+        hub: &Records,
+        faults: &mut ControlPlaneFaults,
+        env: &mut Env,
+    ) {
+        let (name, Written { by, change, first, is_answered }) = (self.name, written);
+        let (mut host, is_own) = (self.host(env), by == Actor::Controller(name));
+        let Some(runtime) = &mut self.runtime else { return };
+        let (step, now) = (|| Step::event(name, change, is_own), host.now());
         if interest == Interest::None {
             return note_merge(runtime.merge(change, now, hub, &mut host), step, host.env);
         }
+        let knows_at_once =
+            is_own && is_answered && runtime.config().own_writes[served_kind(change, hub)] == OwnWrites::AtOnce;
+        let is_whole = is_own || (matches!(by, Actor::Controller(_)) && runtime.config().sees_writes_whole());
         let is_asked = self.hold.is_some() && is_whole;
         if !is_asked {
-            self.hold = Some(host.env.pins.ask(step, Some(change), hub, now));
+            self.hold =
+                Some((!host.env.pins.is_idle()).then(|| host.env.pins.ask(step(), Some(change), hub, now)).flatten());
         }
         let fired = self.hold.flatten();
         if knows_at_once && fired.is_none() {
@@ -143,15 +167,15 @@ impl Process {
                 host.env.engine.schedule(arrival, Event::HoldOver(deviation.verb()));
             }
         }
-        match runtime.merge(change, arrival, hub, &mut host) {
+        match runtime.has_merges().then(|| runtime.merge(change, arrival, hub, &mut host)).flatten() {
             None => runtime.send(change, interest, arrival, merge, &mut host),
             merged => note_merge(merged, step, host.env),
         }
     }
 }
 
-fn note_merge(merged: Option<Merge>, step: Step, env: &mut Env) {
+fn note_merge(merged: Option<Merge>, step: impl Fn() -> Step, env: &mut Env) {
     if let Some(Merge { tag }) = merged {
-        env.pins.facts.push(Fact::Merged { step, pin: tag });
+        env.pins.facts.push(Fact::Merged { step: step(), pin: tag });
     }
 }

@@ -8,7 +8,7 @@ use super::reports::Reports;
 use super::state::{Schedulers, State};
 use super::truth::Truth;
 use super::{calls, control_loop};
-use crate::fleet::{Name, Stats, Time, Verb};
+use crate::fleet::{Name, Stats, Time, Verb, visits};
 use crate::scenario::{Pin, Plan};
 
 use crate::trace::{Awaited, Fact};
@@ -74,9 +74,19 @@ impl<'a> World<'a> {
         self.reports.schedule(state);
         if state.schedulers.hosted.is_some() {
             control_loop::run_hosted_scheduler(state, self.driver.end(state.plan));
+            // Its program may act at any time, so no round is skipped.
+            state.polls.latest.clear();
+        } else if !state.polls.is_empty() {
+            let end = self.driver.end(state.plan);
+            state.polls.skip_idle(event, end, &mut state.env, &mut state.processes, state.hub.records());
         }
         state.env.facts.append(&mut state.env.pins.facts);
         self.check_event(earlier_facts);
+    }
+
+    /// Nothing outside the world will change it before that time, so polls that would find nothing may be skipped.
+    pub fn leave_alone_until(&mut self, horizon: Time) {
+        self.state.polls.horizon = horizon;
     }
 
     /// Adds a pin, of whose steps `seen` are past.
@@ -112,7 +122,7 @@ impl<'a> World<'a> {
 
     fn check(&mut self, check: impl FnOnce(&mut Invariants, &State<'_>) -> Checked) {
         if Invariants::ARE_ON
-            && let Err(violation) = check(&mut self.invariants, &self.state)
+            && let Err(violation) = visits::uncounted(|| check(&mut self.invariants, &self.state))
         {
             panic!("an invariant of the simulator broke at {}: {violation}", self.state.env.now());
         }

@@ -8,6 +8,7 @@ use super::env::{Env, Focus};
 use super::hub::Hub;
 use super::manifests::Manifests;
 use super::members::Members;
+use super::polls::Polls;
 use super::process::{Process, Written};
 use super::target_faults::TargetFaults;
 use crate::fleet::{Actor, Change, Demand, DemandId, Origin, TargetId};
@@ -33,6 +34,7 @@ pub struct State<'a> {
     pub members: Members,
     pub hub: Hub,
     pub processes: Vec<Process>,
+    pub polls: Polls,
     pub manifests: Manifests,
     pub target_faults: TargetFaults,
     pub control_plane_faults: ControlPlaneFaults,
@@ -55,6 +57,7 @@ impl<'a> State<'a> {
                 .zip(0..)
                 .map(|(name, index)| Process::new(name, index))
                 .collect(),
+            polls: Polls::default(),
             manifests: Manifests::new(plan),
             target_faults: TargetFaults::default(),
             control_plane_faults: ControlPlaneFaults::default(),
@@ -71,8 +74,8 @@ impl<'a> State<'a> {
     pub fn publish_write(&mut self, by: Actor, is_answered: bool) {
         let mut changes = self.hub.take_changes();
         for change in &changes {
-            self.env.facts.push(Fact::Write { by, change: change.clone() });
-            if let Change::Target { old: None, new, .. } = change {
+            self.env.facts.push(Fact::Write { by, change: Change::clone(change) });
+            if let Change::Target { old: None, new, .. } = &**change {
                 self.env.choices.add_target(new.id, &new.name);
             }
             for process in &mut self.processes {

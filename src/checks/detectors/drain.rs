@@ -90,7 +90,8 @@ impl StuckDrains {
         self.alarms.set(next_sample, target);
     }
 
-    fn sample(&mut self, target: TargetId, now: Time, context: &DetectorContext<'_>) {
+    /// Nothing changes up to and including `until`.
+    fn sample(&mut self, target: TargetId, now: Time, until: Time, context: &DetectorContext<'_>) {
         let Some(drain) = self.unfinished.get_mut(&target).filter(|drain| drain.next_sample == now) else { return };
         let (hub, due) = (context.truth.hub, drain.since + context.deadlines.drain);
         let obstacles = remaining(hub, target).map(|binding| {
@@ -115,7 +116,9 @@ impl StuckDrains {
                 return;
             }
         }
-        drain.next_sample = if now < due { due.min(now + SAMPLE_PERIOD) } else { now + SAMPLE_PERIOD };
+        let alike =
+            if drain.could_go_since.is_none() { (until - now).as_millis() / SAMPLE_PERIOD.as_millis() } else { 0 };
+        drain.next_sample = if now < due { due.min(now + SAMPLE_PERIOD) } else { now + SAMPLE_PERIOD.times(alike + 1) };
         self.alarms.set(drain.next_sample, target);
     }
 }
@@ -160,7 +163,7 @@ impl Detector for StuckDrains {
 
     fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
         while let Some((now, target)) = self.alarms.pop_due(until) {
-            self.sample(target, now, context);
+            self.sample(target, now, until, context);
         }
     }
 

@@ -1,7 +1,5 @@
 //! Which targets a policy allows.
 
-use std::sync::Arc;
-
 use crate::fleet::{
     Api, Apis, Aspect, Comparison, DemandKind, Effect, Labels, Operator, Origin, Policy, PropertyTest, Quantity,
     ReportedResource, Selector, Taint, Target, TargetKind, Term, Toleration,
@@ -124,6 +122,11 @@ pub fn reports_enough(policy: &Policy, target: &Target) -> bool {
     policy.affinity.is_empty() || policy.affinity.iter().any(passes)
 }
 
+/// Whether [`reports_enough`] can change with no change to the target's spec.
+pub fn tests_reports(policy: &Policy) -> bool {
+    policy.affinity.iter().flat_map(|term| &term.properties).any(|it| it.property.reported.is_some())
+}
+
 pub fn missing_api<'a>(policy: &'a Policy, served: &Apis) -> Option<&'a Api> {
     let Apis::Only(served) = served else { return None };
     policy.apis.iter().find(|api| served.get(*api).is_none())
@@ -133,7 +136,7 @@ pub fn missing_api<'a>(policy: &'a Policy, served: &Apis) -> Option<&'a Api> {
 pub fn may_have_changed(old: Option<&Target>, new: &Target, gone: bool) -> bool {
     let differs = |old: &Target| {
         (old.health, old.deleted_at, &old.report.apis) != (new.health, new.deleted_at, &new.report.apis)
-            || !(Arc::ptr_eq(&old.spec, &new.spec) || old.spec == new.spec)
+            || !old.has_same_spec(new)
     };
     gone || old.is_none_or(differs)
 }

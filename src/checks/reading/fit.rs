@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::eligibility::{self, Alternative};
 use super::spread::{self, Domains};
 use super::{reports, room, wants};
-use crate::fleet::{Binding, Demand, DemandKind, Effect, MinClusters, Replicas, Target, TargetId};
+use crate::fleet::{Binding, Demand, DemandKind, Effect, MinClusters, Replicas, Target, TargetId, visits};
 use crate::trace::Counts;
 use crate::world::Truth;
 
@@ -63,6 +63,19 @@ pub fn depends_on_the_fleet(truth: Truth<'_>, demand: &Demand) -> bool {
         || !spread::limits(truth, demand).is_empty()
 }
 
+/// Whether [`Fits::on`] is true, in the plain cases that need no look at the demand's other copies.
+pub fn is_plainly_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
+    let any_copy = truth.members.copy(demand.id, id);
+    let copy = any_copy.filter(|it| it.owner == demand.incarnation);
+    let (counts, most) = (copy.map(|it| it.as_assigned()).unwrap_or_default(), capacity(truth, demand, id));
+    has_plain_rules(truth, demand)
+        && truth.members.copy_count(demand.id) - usize::from(any_copy.is_some()) < wants::max_clusters(demand)
+        && !copy.is_some_and(|it| it.fails)
+        && most > counts.running
+        && (!wants::is_everywhere(demand) || most >= demand.replicas || counts.total() > 0)
+        && truth.hub.target(id).is_some_and(|it| !it.report.has_stalled && is_open(truth, demand, it))
+}
+
 /// One demand at one moment.
 pub struct Fits<'a> {
     truth: Truth<'a>,
@@ -115,6 +128,10 @@ impl<'a> Fits<'a> {
     /// For a demand whose own limits make it leave a cluster. Then it may leave a cordoned one too.
     pub fn unpin(&mut self) {
         self.is_over_its_limits = true;
+    }
+
+    pub fn has_all_its_clusters(&self) -> bool {
+        self.kept.len() >= wants::max_clusters(self.demand)
     }
 
     fn is_kept(&self, target: TargetId) -> bool {
@@ -184,7 +201,9 @@ impl<'a> Fits<'a> {
         // If all began at the first target, they would all have to search again each time that it filled.
         let all = if self.kept.len() < wants::max_clusters(demand) { truth.hub.target_ids() } else { &[] };
         let (before, from) = all.split_at(usize::from(demand.id) % all.len().max(1));
-        let mut ids = self.kept.iter().map(|(target, _)| target.id).chain(from.iter().chain(before).copied());
+        let others = from.iter().chain(before).copied().inspect(|_| visits::add(1));
+        let is_full = is_full_for(truth, demand);
+        let mut ids = self.kept.iter().map(|(target, _)| target.id).chain(others.filter(|id| !is_full(*id)));
         ids.find(|id| fits(*id)).map(Fit::On).or_else(|| self.whole_by_moving().then_some(Fit::ByMoving))
     }
 
@@ -214,16 +233,29 @@ impl<'a> Fits<'a> {
             false if self.is_kept(target.id) && can_stay(target) => running(target),
             false => 0,
         };
+        let is_full = is_full_for(truth, demand);
         self.alternatives.iter().filter(|it| pinned.iter().all(|target| eligibility::is_in(**it, target))).any(
             |alternative| {
-                let free = truth
-                    .hub
-                    .targets()
-                    .filter(|it| eligibility::is_in(*alternative, it) && pinned.iter().all(|pin| pin.id != it.id));
+                let free = truth.hub.targets().filter(|it| {
+                    !is_full(it.id) && eligibility::is_in(*alternative, it) && pinned.iter().all(|pin| pin.id != it.id)
+                });
                 let options = free.map(|target| (&**target, holds(target))).filter(|(_, holds)| *holds > 0);
                 spread::can_choose(domains.clone(), options, wants::max_clusters(demand) - pinned.len(), needed)
             },
         )
+    }
+}
+
+/// A quick test for the targets that can hold none of the demand, since they have no copy and no room. It may miss some.
+fn is_full_for(truth: Truth<'_>, demand: &Demand) -> impl Fn(TargetId) -> bool {
+    let (id, catalog) = (demand.id, truth.hub.catalog());
+    let entry = &catalog.demands[id];
+    let is_one_size = catalog.sizes.is_empty() && entry.request_overrides.is_empty();
+    move |target| {
+        let member = truth.members.get(target);
+        is_one_size
+            && !room::has_any(&member.condition.capacity, &member.used, &entry.request)
+            && truth.members.copy(id, target).is_none()
     }
 }
 
@@ -241,13 +273,24 @@ fn empty_domains<'a>(truth: Truth<'a>, demand: &'a Demand) -> Domains<'a> {
     Domains::new(truth, demand, targets.filter(counts))
 }
 
-/// Whether the alternative has as many clusters, and values of each label, to choose from as the policy demands.
-fn has_enough(truth: Truth<'_>, demand: &Demand, alternative: Alternative<'_>) -> bool {
-    let least = match demand.policy.rules.min_clusters {
+fn least_clusters(demand: &Demand) -> u32 {
+    match demand.policy.rules.min_clusters {
         MinClusters::None => 0,
         MinClusters::Count(count) => count,
         MinClusters::AsManyAsAsked => demand.clusters.unwrap_or(0),
-    };
+    }
+}
+
+/// Whether no rule of its policy, but the most clusters that it may have, ties one target to another.
+pub fn has_plain_rules(truth: Truth<'_>, demand: &Demand) -> bool {
+    demand.policy.rules.alternatives.is_none()
+        && least_clusters(demand) <= 1
+        && spread::limits(truth, demand).is_empty()
+}
+
+/// Whether the alternative has as many clusters, and values of each label, to choose from as the policy demands.
+fn has_enough(truth: Truth<'_>, demand: &Demand, alternative: Alternative<'_>) -> bool {
+    let least = least_clusters(demand);
     if least <= 1 && spread::limits(truth, demand).iter().all(|limit| limit.min_values <= Some(1)) {
         return true;
     }

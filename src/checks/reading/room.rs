@@ -27,6 +27,11 @@ pub fn beside(capacity: &Capacity, load: &Load, requests: &ResourceRequests) -> 
     counts.fold(UNBOUNDED, Replicas::min)
 }
 
+/// Whether even one does.
+pub fn has_any(capacity: &Capacity, load: &Load, requests: &ResourceRequests) -> bool {
+    scarce(capacity, load, requests).all(|(_, left, each)| left >= each.into())
+}
+
 /// What each of the demand's replicas there takes, now or once it is updated.
 pub fn request_on<'a>(truth: Truth<'a>, demand: DemandId, target: TargetId) -> Cow<'a, ResourceRequests> {
     let (newest, catalog) = (truth.hub.request_on(demand, target), truth.hub.catalog());

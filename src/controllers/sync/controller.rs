@@ -9,8 +9,8 @@ use super::delivery::{Delivery, delivery};
 use super::retries::CopyRetries;
 use super::rules::{OnUnready, SyncRules, is_outgoing};
 use crate::fleet::{
-    Binding, BindingId, BindingState, Change, DemandId, DemandKind, Finalizer, PerKind, Records, Replicas, Subject,
-    Target, TargetId, Time,
+    Binding, BindingId, BindingState, Change, Demand, DemandId, DemandKind, Finalizer, PerKind, Records, Replicas,
+    Subject, Target, TargetId, Time,
 };
 use crate::runtime::{Call, CallKey, Controller, EventContext, Job, Op, QueueConfig, ReconcileContext, Requeue, Write};
 use crate::trace::{Fact, Failure, SyncBlocker};
@@ -57,6 +57,13 @@ fn key_of(binding: &Binding) -> CallKey {
 fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
     let status = binding.status;
     (status.observed, status.applied, status.revision) == (binding.generation, replicas, binding.revision.number)
+}
+
+/// Whether its member is known to have all that it should, as is so for most bindings of most reconciles.
+fn is_in_line(demand: &Demand, binding: &Binding) -> bool {
+    binding.finalizers.has(Finalizer::Sync)
+        && binding.revision.number >= demand.revision.number
+        && is_confirmed(binding, binding.share(demand))
 }
 
 impl SyncController {
@@ -153,14 +160,39 @@ impl SyncController {
         }
     }
 
-    fn apply(&mut self, view: &Records, binding: &Binding, now: Time, job: &mut Job) -> Option<Binding> {
-        let demand = view.active_demand(binding.demand).filter(|demand| binding.owner == demand.incarnation)?;
+    /// Returns the binding if it has to be written.
+    fn apply(
+        &mut self,
+        view: &Records,
+        demand: &Demand,
+        binding: &Binding,
+        now: Time,
+        job: &mut Job,
+    ) -> Option<Binding> {
         let (rules, target) = (&*self.rules[demand.kind()], view.target(binding.target).map(|it| &**it));
-        let restated = rules.known_status(target, binding).map(|status| Binding { status, ..*binding });
-        let binding = restated.as_ref().unwrap_or(binding);
+        match rules.known_status(target, binding) {
+            None if is_in_line(demand, binding) => None,
+            None => self.advance(view, demand, binding, now, job),
+            Some(status) => {
+                let restated = Binding { status, ..*binding };
+                self.advance(view, demand, &restated, now, job).or(Some(restated))
+            }
+        }
+    }
+
+    /// Takes the next step towards a copy that matches the binding. Returns the binding if that step is a write.
+    fn advance(
+        &mut self,
+        view: &Records,
+        demand: &Demand,
+        binding: &Binding,
+        now: Time,
+        job: &mut Job,
+    ) -> Option<Binding> {
+        let (rules, target) = (&*self.rules[demand.kind()], view.target(binding.target));
         let is_due = binding.was_bound() || (binding.is_live() && !rules.follows_rollout());
         if !is_due || !target.is_some_and(|it| is_tried(rules, it)) || self.awaits_removal(view, binding) {
-            return restated;
+            return None;
         }
         if !binding.finalizers.has(Finalizer::Sync) {
             // The finalizer has to be on before there is a copy to clean up.
@@ -176,7 +208,7 @@ impl SyncController {
         {
             self.send(view, Call::Apply { binding: *binding, replicas, policy: Arc::clone(&demand.policy) }, now, job);
         }
-        restated
+        None
     }
 
     fn remove(&mut self, view: &Records, binding: &Binding, now: Time, job: &mut Job) -> Option<Binding> {
@@ -200,6 +232,9 @@ impl SyncController {
     }
 
     fn remove_unbound_copies(&mut self, view: &Records, id: DemandId, now: Time, job: &mut Job) {
+        if self.unbound_copies.is_empty() {
+            return;
+        }
         let first = (id, TargetId::default(), BindingId::default());
         let unbound_copies: Vec<_> =
             self.unbound_copies.range(first..).take_while(|copy| copy.0 == id).copied().collect();
@@ -306,12 +341,16 @@ impl Controller for SyncController {
         let Subject::Demand(id) = key else { return Job::default() };
         let mut job = Job::default();
         let mut write = Write::default();
-        for binding in context.view.bindings(id) {
-            let rewritten = match binding.is_deleting() {
-                true => self.remove(context.view, binding, context.now, &mut job),
-                false => self.apply(context.view, binding, context.now, &mut job),
+        let (view, now, demand) = (context.view, context.now, context.view.active_demand(id));
+        for binding in view.bindings(id) {
+            let rewritten = match demand.filter(|it| it.incarnation == binding.owner) {
+                _ if binding.is_deleting() => self.remove(view, binding, now, &mut job),
+                Some(demand) => self.apply(view, demand, binding, now, &mut job),
+                None => None,
             };
-            write.ops.extend(rewritten.map(Op::PutBinding));
+            if let Some(binding) = rewritten {
+                write.ops.push(Op::PutBinding(binding));
+            }
         }
         if context.with_notes {
             let deferred = context
@@ -321,13 +360,14 @@ impl Controller for SyncController {
                 .filter_map(|it| Some((it.target, self.blocker(context.view, it, context.now)?)));
             context.facts.extend(deferred.map(|(target, why)| Fact::SyncDeferred { demand: id, target, why }));
         }
-        let (view, now) = (context.view, context.now);
         self.remove_unbound_copies(view, id, now, &mut job);
         self.retry_removals(view, id, now, &mut job);
-        let waits = view.bindings(id).iter().filter_map(|it| self.rules_of(view, id).stops_waiting_at(it));
+        let kind = demand.map_or_else(|| view.demand_kind(id), |it| it.kind());
+        let outgoing = view.bindings(id).iter().filter(|it| !it.is_live());
+        let waits = outgoing.filter_map(|it| self.rules[kind].stops_waiting_at(it));
         let next = waits.chain(self.retries.next_due(id, now)).filter(|at| *at > now).min();
         // An earlier timer of this key takes the place of the shared one, so that has to be set again.
-        let resync = Some(self.resync_at).filter(|at| *at > now && view.demand_kind(id) == DemandKind::Workload);
+        let resync = Some(self.resync_at).filter(|at| *at > now && kind == DemandKind::Workload);
         let requeue = next.into_iter().chain(resync).min().map_or(job.requeue, Requeue::At);
         Job { calls: job.calls, ..Job::writing(write, requeue) }
     }

@@ -58,6 +58,9 @@ impl CopyRetries {
 
     /// The copies whose time has come, each with its binding if what failed was a removal.
     pub fn due(&self, demand: DemandId, now: Time) -> Vec<(CallKey, Option<BindingId>)> {
+        if self.by_copy.is_empty() {
+            return Vec::new();
+        }
         let removed =
             |retry: &Retry| retry.tried.filter(|(_, it)| *it == Delivery::Removed).map(|(binding, _)| binding);
         self.of(demand).filter(|(_, retry)| retry.due <= now).map(|(key, retry)| (*key, removed(retry))).collect()

@@ -43,7 +43,7 @@ pub trait SyncRules {
         false
     }
 
-    /// When that wait ends, if it is a matter of time.
+    /// For a binding that is no longer live: when that wait ends, if it is a matter of time.
     fn stops_waiting_at(&self, _binding: &Binding) -> Option<Time> {
         None
     }

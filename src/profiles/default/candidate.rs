@@ -32,6 +32,9 @@ impl TargetState {
     }
 }
 
+/// Smaller is better: most free capacity, then fewest replicas, then smallest name.
+pub type Preference = (Reverse<i64>, Replicas, u32);
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Candidate {
     pub target: TargetId,
@@ -136,18 +139,18 @@ impl Candidate {
         (self.state, self.keep, self.limit, self.lacks_room) = (TargetState::Leaving, 0, 0, false);
     }
 
-    /// Smaller is better: most free capacity, then fewest replicas, then smallest name.
-    pub fn preference(&self) -> (Reverse<i64>, Replicas, u32) {
+    pub fn preference(&self) -> Preference {
         (Reverse(self.free), self.other_replicas, self.rank)
     }
 
     /// The edit that brings its binding to `desired`.
     pub fn edit(&self, view: &Records, demand: &Demand) -> Option<Edit> {
         let replicas = Some(self.desired);
-        match self.binding.and_then(|id| view.binding(demand.id, self.target, id)).copied() {
-            None => (self.desired > 0).then_some(Edit::bind(self.target, replicas)),
-            Some(binding) if self.desired == 0 => Some(Edit::Unbind { binding }),
-            Some(binding) => (binding.replicas != replicas).then_some(Edit::Resize { binding, replicas }),
+        match self.binding.and_then(|id| view.binding(demand.id, self.target, id)) {
+            None if self.desired > 0 => Some(Edit::bind(self.target, replicas)),
+            Some(&binding) if self.desired == 0 => Some(Edit::Unbind { binding }),
+            Some(binding) if binding.replicas != replicas => Some(Edit::Resize { binding: *binding, replicas }),
+            _ => None,
         }
     }
 }
@@ -179,10 +182,12 @@ fn state(filter: &Filter, demand: &Demand, target: &Target, now: Time) -> (Targe
             return until(TargetState::Unhealthy, since.unwrap_or(now) + filter.failover);
         }
         (Some(_), _) => TargetState::Leaving,
-        _ if filter.admits(&demand.policy, target) => match target.report.has_stalled && !demand.goes_everywhere() {
-            true => TargetState::Stalled,
-            false => TargetState::Open,
-        },
+        _ if filter.why_closed(&demand.policy, target).is_none() => {
+            match target.report.has_stalled && !demand.goes_everywhere() {
+                true => TargetState::Stalled,
+                false => TargetState::Open,
+            }
+        }
         (_, Health::Unready { .. }) if demand.goes_everywhere() => TargetState::Closed,
         (_, Health::Unready { since }) => {
             let failover = since + filter.failover;

@@ -30,10 +30,14 @@ impl Filter {
     }
 
     pub fn rejection(&self, policy: &Policy, target: &Target) -> Option<Rejection> {
+        self.eviction_reason(policy, target).or_else(|| self.why_closed(policy, target))
+    }
+
+    /// Why no more may come, although those that are there may stay.
+    pub fn why_closed(&self, policy: &Policy, target: &Target) -> Option<Rejection> {
         // Requests that arrive together share a cluster that is still being made.
         let coming = target.origin == Origin::OnDemand && target.health == Health::Unknown;
-        self.eviction_reason(policy, target)
-            .or_else(|| self.is_frozen(target).then_some(Rejection::Terminating))
+        (self.is_frozen(target).then_some(Rejection::Terminating))
             .or_else(|| (!target.is_ready() && !coming).then_some(Rejection::Unready))
             .or_else(|| (self.safeguards.skip_cordoned && target.spec.cordoned).then_some(Rejection::Cordoned))
             .or_else(|| policy.has_untolerated_taint(target, Effect::NoSchedule).then_some(Rejection::Taint))

@@ -56,7 +56,7 @@ pub fn decide(filter: &Filter, cycle: &mut Cycle<'_>) -> (Decision, bool) {
 
 /// Removes the request's claims outside `kept_on`, and deletes the clusters that this leaves without a tenant.
 pub fn release_claims(filter: &Filter, view: &Records, demand: &Demand, kept_on: &[TargetId]) -> Vec<Edit> {
-    claims::release(view, |claim| owns_claim(filter, demand, claim), |cluster| kept_on.contains(&cluster))
+    claims::release(view, demand.id, |claim| owns_claim(filter, demand, claim), |cluster| kept_on.contains(&cluster))
 }
 
 fn is_named_by_hash(filter: &Filter, demand: &Demand) -> bool {
@@ -94,13 +94,13 @@ fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut 
     };
     let claimed = |cluster: &Target| cluster.claims.iter().any(|claim| owns_claim(filter, demand, claim));
     let usable = |cluster: &Target| {
-        (claimed(cluster) || cluster.claims.len() < purpose.tenancy.max_tenants())
-            && filter.admits(&demand.policy, cluster)
+        filter.admits(&demand.policy, cluster)
             && !filter.history.is_flapping(cluster, now)
             && !cluster.report.has_stalled
             && !view.bindings_on(demand.id, cluster.id).iter().any(Binding::is_evicted)
     };
-    let best = view.clusters().filter(|cluster| usable(cluster)).min_by_key(|it| (!claimed(it), it.claims.len()));
+    let own = view.claimed_by(demand.id).filter(|it| claimed(it) && usable(it)).min_by_key(|it| it.claims.len());
+    let best = own.or_else(|| view.clusters_with_room(purpose).find(|it| usable(it)));
     let place = if let Some(cluster) = best {
         edits.push(Edit::SetClaims { target: cluster.id, claims: [others(cluster), vec![mine]].concat() });
         BindTarget::Known(cluster.id)

@@ -123,11 +123,13 @@ impl DefaultScheduler {
             let taken: SmallVec<[TargetId; 8]> =
                 view.bindings(demand.id).iter().filter(|it| barred(it)).map(|it| it.target).collect();
             let is_avoided = |id: TargetId| avoids_flapping && filter.history.is_flapping_by_id(view, id, now);
-            let unused = admitted.filter(|id| taken.binary_search(id).is_err()).filter(|id| {
-                self.has_avoided_flapping |= is_avoided(*id);
-                !is_avoided(*id) && (!filter.history.has_stalled(*id) || demand.goes_everywhere())
-            });
-            shortlist::add_unused(view, demand, unused, candidates);
+            let is_unused = |id: TargetId| {
+                taken.binary_search(&id).is_err() && {
+                    self.has_avoided_flapping |= is_avoided(id);
+                    !is_avoided(id) && (!filter.history.has_stalled(id) || demand.goes_everywhere())
+                }
+            };
+            shortlist::add_unused(view, demand, admitted, is_unused, candidates);
             if let Evicted::UpTo(most) = evicted {
                 let was_left = |candidate: &Candidate| {
                     view.bindings_on(demand.id, candidate.target).iter().any(Binding::is_evicted)

@@ -24,11 +24,12 @@ impl<'a> Candidate<'a> {
     /// Best first, where that matters.
     pub fn ranked(cycle: &mut Cycle<'_>, affinity: Option<&Affinity>, feasible: &[&'a Target]) -> Vec<Self> {
         let (view, demand) = (cycle.view, cycle.demand);
+        let request = view.scheduler_request(demand.id);
         let candidate = |&target: &&'a Target| {
             let previous = binding_on(view, demand, target.id).map(|binding| binding.share(demand));
             let estimate = match demand.replicas {
                 0 => estimate::UNLIMITED,
-                _ => estimate::estimate(view, target, &view.scheduler_request(demand.id)),
+                _ => estimate::estimate(view, target, &request),
             };
             if estimate < estimate::UNLIMITED {
                 cycle.notes.figure(target.id, "estimate", estimate);

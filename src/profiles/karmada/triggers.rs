@@ -104,7 +104,7 @@ pub fn wake(view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
         WakeEvent::Change(Change::Target { old, new, .. }) => {
             // A cluster that joins gets the not-ready taint and loses it again, which is a change of its spec.
             let differs = |old: &Arc<Target>| {
-                (&old.spec, &old.health_taints, old.deleted_at) != (&new.spec, &new.health_taints, new.deleted_at)
+                !old.has_same_spec(new) || (&old.health_taints, old.deleted_at) != (&new.health_taints, new.deleted_at)
             };
             if old.as_ref().is_none_or(differs) {
                 let is_affected =

@@ -31,8 +31,9 @@ pub fn divide(
     };
     let key = view.demand_name(demand.id);
     let stuck = MigrationInfo::of(demand).filter(|_| options.migrate_after.is_some());
+    let is_bound = view.bindings_of(demand.id) > 0;
     let cluster = |(target, weight): (&&Target, i64)| {
-        let stored = binding_on(view, demand, target.id).map(|binding| binding.replicas);
+        let stored = is_bound.then(|| binding_on(view, demand, target.id)).flatten().map(|binding| binding.replicas);
         let current = stored.map_or(0, |count| count.unwrap_or(demand.replicas));
         let tainted = filter.version == Version::Head
             && filter.implied_taints.untolerated(policy, target, Effect::NoSchedule) > 0;
@@ -66,5 +67,7 @@ pub fn divide(
         .iter()
         .zip(split.plan.iter().zip(&split.overflow))
         .map(|(target, (plan, over))| (target.id, plan + over));
-    Ok(counts.filter(|(_, count)| *count != 0).map(|(target, count)| (target, Some(count))).collect())
+    let mut placement = Placement::with_capacity(selected.len());
+    placement.extend(counts.filter(|(_, count)| *count != 0).map(|(target, count)| (target, Some(count))));
+    Ok(placement)
 }

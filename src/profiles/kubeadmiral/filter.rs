@@ -38,7 +38,7 @@ impl Filter {
             !policy.tolerates(taint)
                 && (taint.effect == Effect::NoExecute || (taint.effect == Effect::NoSchedule && !incumbent()))
         };
-        let matches = |term: &Term| !term.is_empty() && term.matches(target);
+        let matches = |term: &Term| term.matches(target) && !term.is_empty();
         let selected = || policy.selector.matches(&target.spec.labels) && policy.has_affinity(matches);
         let full = |on: bool| reject_if(on && lacks_room(view, demand, target) && !incumbent(), Rejection::Full);
         reject_if(self.check_apis && !target.report.apis.serve(&policy.apis), Rejection::MissingApi)

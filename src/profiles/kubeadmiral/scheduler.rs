@@ -33,8 +33,7 @@ impl KubeAdmiralScheduler {
         if feasible.is_empty() {
             return Ok(Decision::new(Outcome::NothingFits, placement::replace(view, demand, Placement::new())));
         }
-        let scores = score::totals(cycle, &self.filter.implied_taints, &feasible);
-        let selected = self.select(cycle, options, feasible, &scores);
+        let selected = self.select(cycle, options, feasible);
         let placement: Placement = match demand.policy.mode {
             Mode::Duplicate => selected.iter().map(|target| (target.id, None)).collect(),
             Mode::Divide => divide::divide(cycle, &self.filter, options, &selected)?,
@@ -43,23 +42,22 @@ impl KubeAdmiralScheduler {
     }
 
     /// Best first. Clusters in use get no bonus.
-    fn select<'a>(
-        &self,
-        cycle: &mut Cycle<'_>,
-        options: &Options,
-        all: Vec<&'a Target>,
-        scores: &[i64],
-    ) -> Vec<&'a Target> {
+    fn select<'a>(&self, cycle: &mut Cycle<'_>, options: &Options, all: Vec<&'a Target>) -> Vec<&'a Target> {
         let by_priority =
             !options.priorities.is_empty() || (options.binpack && cycle.demand.policy.mode == Mode::Divide);
+        // Only a limit on clusters, and Binpack, depend on the order.
+        let is_ordered = by_priority || cycle.demand.clusters.is_some();
+        if !is_ordered && !cycle.notes.are_wanted() {
+            return all;
+        }
+        let scores = score::totals(cycle, &self.filter.implied_taints, &all);
         let key = |target: &Target, score: i64| {
             let last = self.filter.terminating == Terminating::Cap && target.is_terminating();
             (last, Reverse(if by_priority { options.priorities.get(target.id).unwrap_or(0) } else { score }))
         };
         let mut ranked: Vec<_> =
-            all.into_iter().zip(scores).map(|(target, score)| (key(target, *score), target)).collect();
-        // Only a limit on clusters, and Binpack, depend on the order.
-        if by_priority || cycle.demand.clusters.is_some() {
+            all.into_iter().zip(scores).map(|(target, score)| (key(target, score), target)).collect();
+        if is_ordered {
             ranked.sort_by_key(|(key, _)| *key);
         }
         ranked.truncate(cycle.demand.clusters.map_or(usize::MAX, |most| most as usize));

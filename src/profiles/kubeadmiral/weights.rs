@@ -10,10 +10,16 @@ use crate::fleet::{Demand, Problem, Records, ResourceId, Target};
 const HEADROOM: f64 = 1.4;
 const UNREPORTED_RESOURCE: Problem = Problem { code: "unreported_resource", text: "unreported resource" };
 
+/// As `f64::round` for a share in thousandths, without a call into the maths library.
+fn rounded(share: f64) -> f64 {
+    let whole = f64::from(share as i32);
+    whole + f64::from(u8::from(share - whole >= 0.5))
+}
+
 pub fn dynamic(view: &Records, demand: &Demand, version: Version, clusters: &[&Target]) -> Result<Vec<i64>, Problem> {
     let resource = gpus(view, demand).map_or(ResourceId::CPU, |(gpu, _)| gpu);
     let whole = |amount: i64| match amount.max(0) {
-        millis if resource == ResourceId::CPU => millis.unsigned_abs().div_ceil(1000) as f64,
+        millis if resource == ResourceId::CPU => ((millis + 999) / 1000) as f64,
         units => units as f64,
     };
     let all_totals = clusters.iter().map(|target| resource_totals(target, resource));
@@ -29,15 +35,15 @@ pub fn dynamic(view: &Records, demand: &Demand, version: Version, clusters: &[&T
         return Ok(vec![even as i64; clusters.len()]);
     }
     let ceiling =
-        |size: f64| if all_allocatable == 0.0 { even } else { (size / all_allocatable * 1000.0 * HEADROOM).round() };
-    let raw = |(size, free): (&f64, &f64)| (free / all_available * 1000.0).round().min(ceiling(*size));
+        |size: f64| if all_allocatable == 0.0 { even } else { rounded(size / all_allocatable * 1000.0 * HEADROOM) };
+    let raw = |(size, free): (&f64, &f64)| rounded(free / all_available * 1000.0).min(ceiling(*size));
     let raw: Vec<f64> = allocatable.iter().zip(&available).map(raw).collect();
     let all_raw: f64 = raw.iter().sum();
     if all_raw == 0.0 {
         // Past 2,000 equal clusters every weight rounds to 0, and upstream places nothing.
         return Ok(vec![0; clusters.len()]);
     }
-    let mut weights: Vec<i64> = raw.iter().map(|raw| (raw / all_raw * 1000.0).round() as i64).collect();
+    let mut weights: Vec<i64> = raw.iter().map(|raw| rounded(raw / all_raw * 1000.0) as i64).collect();
     // All the rounding error lands on one cluster, whose weight can go negative. Upstream breaks this tie by map order.
     let heaviest = (0..weights.len()).min_by_key(|at| (Reverse(weights[*at]), view.rank(clusters[*at].id)));
     if let Some(heaviest) = heaviest {

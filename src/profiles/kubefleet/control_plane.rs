@@ -133,6 +133,10 @@ impl EvictionRules for Rules {
         is_listed && round <= DRAIN_ROUNDS && now < target.spec.drain_began + DRAIN_TIMEOUT
     }
 
+    fn has_alike_rounds(&self) -> bool {
+        false
+    }
+
     fn next_round(&self, round: u32, _verdict: EvictionVerdict) -> Option<Duration> {
         (round < DRAIN_ROUNDS).then_some(DRAIN_ROUND)
     }

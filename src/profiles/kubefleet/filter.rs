@@ -1,7 +1,9 @@
 //! KubeFleet's filters. They gate new picks only, and none looks at capacity or APIs.
 
 use super::keys::ClusterKeys;
-use crate::fleet::{Duration, Effect, Heartbeat, Policy, Rejection, Taint, Target, Time, Toleration};
+use crate::fleet::{
+    Duration, Effect, FilterCache, Heartbeat, Policy, Records, Rejection, Taint, Target, Time, Toleration,
+};
 use crate::profile::{Safeguards, Terminating};
 use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
 
@@ -36,18 +38,47 @@ impl Filter {
         )
     }
 
+    /// The clusters that [`Self::rejection`] lets through, in no meaningful order. It reads labels and taints only
+    /// when they have changed.
+    pub fn passing<'a>(
+        &self,
+        cache: &mut FilterCache,
+        view: &'a Records,
+        policy: &Policy,
+        now: Time,
+    ) -> Vec<&'a Target> {
+        let admits = |target: &Target| {
+            policy.applies_to(target)
+                && policy.lists(target.id)
+                && policy.selector.matches(&target.spec.labels)
+                && policy.has_affinity(|it| it.matches(target))
+                && self.taint_rejection(policy, target).is_none()
+        };
+        let tests_properties = policy.affinity.iter().any(|it| !it.properties.is_empty());
+        let admitted = cache.passing(view, policy.id, admits).filter_map(|id| Some(&**view.target(id)?));
+        let mut passed: Vec<&Target> = Vec::with_capacity(view.target_count());
+        passed.extend(admitted.filter(|target| {
+            self.ineligibility(target, now).is_none()
+                && (!tests_properties || policy.has_affinity(|it| it.matches_with_reports(target)))
+        }));
+        passed
+    }
+
     pub fn rejection(&self, policy: &Policy, target: &Target, now: Time) -> Option<Rejection> {
         let selected = || {
             policy.selector.matches(&target.spec.labels) && policy.has_affinity(|it| it.matches_with_reports(target))
         };
-        // Upstream has only `NoSchedule`, so `NoExecute` counts as that. A toleration of a value needs a key.
-        let is_untolerated = |taint: &Taint| {
-            let tolerates = |it: &Toleration| it.matches(taint) && (it.key.is_some() || it.value.is_none());
-            taint.effect != Effect::PreferNoSchedule && !policy.tolerations.iter().any(tolerates)
-        };
         reject_if(!policy.lists(target.id), Rejection::NotListed)
             .or_else(|| reject_if(!selected(), Rejection::Selector))
             .or_else(|| self.ineligibility(target, now))
-            .or_else(|| self.implied_taints.rejection(target, is_untolerated))
+            .or_else(|| self.taint_rejection(policy, target))
+    }
+
+    /// Upstream has only `NoSchedule`, so `NoExecute` counts as that. A toleration of a value needs a key.
+    fn taint_rejection(&self, policy: &Policy, target: &Target) -> Option<Rejection> {
+        self.implied_taints.rejection(target, |taint| {
+            let tolerates = |it: &Toleration| it.matches(taint) && (it.key.is_some() || it.value.is_none());
+            taint.effect != Effect::PreferNoSchedule && !policy.tolerations.iter().any(tolerates)
+        })
     }
 }

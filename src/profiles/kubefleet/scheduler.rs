@@ -12,7 +12,7 @@ use super::pick::Pick;
 use super::spread::Domains;
 use super::triggers::{Fulfilled, Triggers};
 use super::{affinity, group};
-use crate::fleet::{DemandId, Outcome, ProfileData, Records, Rejection, Target, TargetId, Time};
+use crate::fleet::{DemandId, FilterCache, Outcome, ProfileData, Records, Rejection, Target, TargetId, Time};
 use crate::profile::{Settings, Terminating};
 use crate::scheduler::parts::filter::candidates;
 use crate::scheduler::{Cycle, Decision, Recheck, Scheduler, WakeEvent};
@@ -20,6 +20,7 @@ use crate::scheduler::{Cycle, Decision, Recheck, Scheduler, WakeEvent};
 #[derive(Clone)]
 pub struct KubeFleetScheduler {
     filter: Filter,
+    filter_cache: FilterCache,
     triggers: Triggers,
 }
 
@@ -35,7 +36,11 @@ enum Progress {
 
 impl KubeFleetScheduler {
     pub fn new(own: &KubeFleetSettings, shared: &Settings) -> Self {
-        Self { filter: Filter::new(&shared.safeguards, shared.timing.unready), triggers: Triggers::new(own.wake_on) }
+        Self {
+            filter: Filter::new(&shared.safeguards, shared.timing.unready),
+            filter_cache: FilterCache::default(),
+            triggers: Triggers::new(own.wake_on),
+        }
     }
 
     fn pick_all(&self, cycle: &mut Cycle<'_>, bindings: &mut Bindings<'_>) -> Progress {
@@ -58,7 +63,7 @@ impl KubeFleetScheduler {
         Progress::Done { fulfilled: passed.len() == names.len() }
     }
 
-    fn pick_best(&self, cycle: &mut Cycle<'_>, count: usize, bindings: &mut Bindings<'_>) -> Progress {
+    fn pick_best(&mut self, cycle: &mut Cycle<'_>, count: usize, bindings: &mut Bindings<'_>) -> Progress {
         let (view, policy, now) = (cycle.view, &cycle.demand.policy, cycle.now);
         let Some(needed) = count.checked_sub(bindings.current.len()).filter(|needed| *needed > 0) else {
             bindings.shrink_to(count);
@@ -67,8 +72,13 @@ impl KubeFleetScheduler {
         let domains = Domains::new(view, policy, &bindings.current);
         let skewed =
             |it: &Target| (!bindings.is_current(it.id) && domains.score(it).is_none()).then_some(Rejection::Skew);
-        let mut passed = candidates(cycle, |it| self.filter.rejection(policy, it, now).or_else(|| skewed(it)));
-        passed.retain(|target| !bindings.is_current(target.id));
+        let mut passed = match cycle.notes.are_wanted() || !policy.spread.is_empty() {
+            true => candidates(cycle, |it| self.filter.rejection(policy, it, now).or_else(|| skewed(it))),
+            false => self.filter.passing(&mut self.filter_cache, view, policy, now),
+        };
+        if !bindings.current.is_empty() {
+            passed.retain(|target| !bindings.is_current(target.id));
+        }
         let mut ranked = Vec::with_capacity(passed.len());
         for (target, affinity) in passed.iter().zip(affinity::scores(view, policy, &passed)) {
             let score = Score { spread: domains.score(target).unwrap_or(0), affinity };

@@ -30,7 +30,7 @@ impl OpenMcpScheduler {
         let (request, template) = (cycle.demand, Template::of(purpose)?);
         let namespace = template.namespace_for(cycle.view.demand_name(request.id));
         let is_mine = |cluster: &Target| cluster.claims.contains(&claim_of(request));
-        let mut usable = candidates(cycle, |cluster| {
+        let rejection = |cluster: &Target| {
             let labels = &cluster.spec.labels;
             let in_scope = self.settings.scope == Scope::Cluster || Address::of(cluster).namespace == namespace;
             let full = purpose.tenancy == Tenancy::Exclusive || cluster.claims.len() >= purpose.tenancy.max_tenants();
@@ -45,8 +45,17 @@ impl OpenMcpScheduler {
                     )
                 })
                 .or_else(|| closed.filter(|_| !is_mine(cluster)))
-        });
-        usable.sort_by_cached_key(|cluster| Address::of(cluster).to_string());
+        };
+        let view = cycle.view;
+        let mut usable: Vec<&Target> = if cycle.notes.are_wanted() {
+            candidates(cycle, rejection)
+        } else {
+            // All others are full.
+            let likely = view.claimed_by(request.id).chain(view.clusters_with_room(purpose)).map(|it| &**it);
+            likely.filter(|it| request.policy.applies_to(it) && rejection(it).is_none()).collect()
+        };
+        usable.sort_by_cached_key(|cluster| (Address::of(cluster).to_string(), view.rank(cluster.id)));
+        usable.dedup_by_key(|cluster| cluster.id);
         let chosen = usable.iter().find(|cluster| is_mine(cluster)).or_else(|| match self.settings.strategy {
             Strategy::Simple => usable.first(),
             Strategy::Balanced => usable.iter().min_by_key(|cluster| cluster.claims.len()),
@@ -115,8 +124,9 @@ impl Scheduler for OpenMcpScheduler {
 
     fn release(&mut self, view: &Records, request: &Demand) -> Vec<Edit> {
         let mine = claim_of(request);
-        let claimed =
-            view.clusters().filter(|it| it.claims.contains(&mine) && self.settings.selector.matches(&it.spec.labels));
+        let claimed = view
+            .claimed_by(request.id)
+            .filter(|it| it.claims.contains(&mine) && self.settings.selector.matches(&it.spec.labels));
         let vacate = |cluster: &Target| match cluster.claims.len() {
             1 if create::goes_with_last_tenant(cluster) => Edit::DeleteCluster { target: cluster.id },
             _ => Edit::SetClaims {

@@ -40,7 +40,7 @@ pub struct Answer {
 /// Takes the request's claim off every cluster that it does not keep, and deletes those that this leaves unused.
 pub fn release_claims(view: &Records, demand: &Demand, keeps: impl Fn(TargetId) -> bool) -> Vec<Edit> {
     if demand.policy.purpose.is_some() {
-        claims::release(view, |claim| claim.demand == demand.id, keeps)
+        claims::release(view, demand.id, |claim| claim.demand == demand.id, keeps)
     } else {
         Vec::new()
     }

@@ -1,11 +1,16 @@
 //! Requests' claims on clusters.
 
-use crate::fleet::{Claim, Origin, Records, TargetId};
+use crate::fleet::{Claim, DemandId, Origin, Records, TargetId};
 use crate::scheduler::Edit;
 
 /// Takes a request's claims off every cluster that it does not keep, and deletes those that this leaves unused.
-pub fn release(view: &Records, is_mine: impl Fn(&Claim) -> bool, keeps: impl Fn(TargetId) -> bool) -> Vec<Edit> {
-    let left = view.clusters().filter(|cluster| cluster.claims.iter().any(&is_mine) && !keeps(cluster.id));
+pub fn release(
+    view: &Records,
+    request: DemandId,
+    is_mine: impl Fn(&Claim) -> bool,
+    keeps: impl Fn(TargetId) -> bool,
+) -> Vec<Edit> {
+    let left = view.claimed_by(request).filter(|cluster| cluster.claims.iter().any(&is_mine) && !keeps(cluster.id));
     left.map(|cluster| {
         let claims: Vec<Claim> = cluster.claims.iter().copied().filter(|claim| !is_mine(claim)).collect();
         if claims.is_empty() && cluster.origin == Origin::OnDemand {

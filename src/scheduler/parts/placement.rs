@@ -22,7 +22,9 @@ pub fn replace(view: &Records, demand: &Demand, mut placement: Placement) -> Vec
         None => Some(Edit::bind(target, replicas)),
         Some(&binding) => (binding.replicas != replicas).then_some(Edit::Resize { binding, replicas }),
     });
-    set.chain(dropped).collect()
+    let mut edits: Vec<Edit> = Vec::with_capacity(placement.len());
+    set.chain(dropped).for_each(|edit| edits.push(edit));
+    edits
 }
 
 pub fn outcome(demand: &Demand, placement: &Placement) -> Outcome {

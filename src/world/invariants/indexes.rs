@@ -43,9 +43,12 @@ fn of_records(records: &Records, holder: &str) -> Checked {
         let bindings = records.bindings(demand);
         let is_sorted = bindings.is_sorted_by(|one, other| (one.target, one.id) < (other.target, other.id));
         require!(is_sorted, "{holder} has the bindings of {} out of order", entry.name);
+        let has_unscheduled = bindings.iter().any(|it| it.is_unscheduled() && !it.is_deleting());
+        require!(has_unscheduled == records.has_unscheduled(demand), "{holder} miscounts its unscheduled bindings");
         by_demand.extend(bindings.iter().map(|binding| (binding.target, demand)));
     }
     require!(by_demand.len() == records.binding_count(), "{holder} miscounts its bindings");
+    require!(records.is_tenancy_indexed(), "the index of tenants in {holder} is wrong");
     for (&target, rank) in records.target_ids().iter().zip(0..) {
         let name = records.target_name(target);
         let is_found = records.target_id(name) == Some(target) && records.rank(target) == rank;

@@ -184,7 +184,12 @@ fn a_cache_cannot_invent_a_record() {
 fn a_cache_cannot_miss_a_watch_event() {
     assert_violation("differs from the hub, and no watch event is on its way", |state, binding| {
         state.hub.put_binding(Binding { replicas: Some(5), ..binding });
-        let facts = state.hub.take_changes().into_iter().map(|change| Fact::Write { by: Actor::Driver, change });
+        let facts = state
+            .hub
+            .take_changes()
+            .into_iter()
+            .map(std::rc::Rc::unwrap_or_clone)
+            .map(|change| Fact::Write { by: Actor::Driver, change });
         state.env.facts.extend(facts);
     });
 }

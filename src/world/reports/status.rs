@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::fleet::{
     Actor, Binding, BindingId, BindingStatus, Capacity, DemandId, Health, Heartbeat, Report, Target, TargetId, Time,
 };
+use crate::world::copy::MemberCopy;
 use crate::world::state::State;
 
 /// Brings the hub up to date as if the member had always been as it is now.
@@ -85,30 +86,33 @@ pub fn report_copies(id: TargetId, demands: &[DemandId], state: &mut State<'_>) 
     state.publish(Actor::Member);
 }
 
+fn status_of(binding: &Binding, copy: Option<&MemberCopy>) -> BindingStatus {
+    let Some(copy) = copy.filter(|copy| copy.binding == binding.id) else { return BindingStatus::default() };
+    let counts = copy.as_assigned();
+    BindingStatus {
+        observed: copy.generation.max(binding.status.observed),
+        applied: counts.total(),
+        running: counts.running,
+        ran: binding.status.ran.clamp(counts.running, counts.total()),
+        pending: counts.pending,
+        revision: copy.revision.number,
+        is_updating: copy.is_updating(),
+        size: copy.size,
+    }
+}
+
 fn write_statuses(unbound: &mut Vec<(DemandId, BindingId)>, id: TargetId, demands: &[DemandId], state: &mut State<'_>) {
     unbound.retain(|(demand, _)| demands.binary_search(demand).is_err());
     for &demand in demands {
         let copy = state.members.copy(demand, id);
-        let bindings: SmallVec<[Binding; 2]> = state.hub.records().bindings_on(demand, id).into();
+        let bindings = state.hub.records().bindings_on(demand, id);
         if let Some(copy) = copy.filter(|copy| bindings.iter().all(|binding| binding.id != copy.binding)) {
             unbound.push((demand, copy.binding));
         }
-        for binding in bindings {
-            let status = copy.filter(|copy| copy.binding == binding.id).map(|copy| {
-                let counts = copy.as_assigned();
-                BindingStatus {
-                    observed: copy.generation.max(binding.status.observed),
-                    applied: counts.total(),
-                    running: counts.running,
-                    ran: binding.status.ran.clamp(counts.running, counts.total()),
-                    pending: counts.pending,
-                    revision: copy.revision.number,
-                    is_updating: copy.is_updating(),
-                    size: copy.size,
-                }
-            });
-            state.hub.put_binding(Binding { status: status.unwrap_or_default(), ..binding });
-        }
+        let statuses = bindings.iter().map(|it| (it.id, status_of(it, copy), it.status));
+        let changed: SmallVec<[(BindingId, BindingStatus); 1]> =
+            statuses.filter(|(_, new, old)| new != old).map(|(binding, new, _)| (binding, new)).collect();
+        changed.into_iter().for_each(|(binding, status)| state.hub.put_status(demand, id, binding, status));
     }
     // In any other order, a report of the same copies would look like a change.
     unbound.sort_unstable_by_key(|(demand, _)| *demand);

@@ -69,6 +69,23 @@ fn breach(cause: Cause, target: Option<&Target>, have: Replicas, want: Option<Re
     Breach { cause, target: target.map(|it| it.id), detail, is_api_gap: false }
 }
 
+/// Whether a demand that broke nothing still does not, after a change on that target alone. It errs towards false.
+/// `running` is what it runs in all.
+pub fn is_still_clean(truth: Truth<'_>, demand: &Demand, running: Replicas, id: TargetId) -> bool {
+    let (policy, most) = (&demand.policy, wants::max_clusters(demand));
+    let is_eligible = || {
+        truth.hub.target(id).is_some_and(|target| eligibility::may_stay(policy, target))
+            && eligibility::missing_api(policy, &truth.members.get(id).condition.apis).is_none()
+    };
+    let in_use = || wants::copies(truth, demand).filter(|(_, counts)| counts.running > 0).count();
+    let there = wants::replicas_on(truth, demand, id).running;
+    policy.rules.alternatives.is_none()
+        && policy.rules.spread.is_empty()
+        && (truth.members.copy_count(demand.id) <= most || in_use() <= most)
+        && (policy.mode == Mode::Duplicate || running <= wants::total(demand))
+        && (there == 0 || (there <= wants::max_on(demand, id) && is_eligible()))
+}
+
 /// Those with an excuse are notes. Also returns whether any verdict depends on where else the demand would fit.
 pub fn find(truth: Truth<'_>, demand: &Demand, history: &History) -> (Vec<Breach>, bool) {
     let mut copies = copies(truth, demand);

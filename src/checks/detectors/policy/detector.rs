@@ -12,6 +12,7 @@ use crate::checks::reading::{eligibility, reports, wants};
 use crate::checks::recheck::Recheck;
 use crate::fleet::{
     Actor, Cause, Change, Demand, DemandId, Duration, Excuse, Finding, FindingKind, IdMap, Replicas, TargetId, Time,
+    visits,
 };
 use crate::trace::Fact;
 use crate::world::Truth;
@@ -53,6 +54,8 @@ pub struct PolicyViolations {
     /// How long a copy that is meant for every cluster may outlast a missing API.
     api_gap: Duration,
     dirty: Vec<DemandId>,
+    /// The demands for which something has changed on one target. Most of them need no more than a look at that.
+    touched: Vec<(DemandId, TargetId)>,
     histories: IdMap<DemandId, History>,
     /// Of the demands that have any, with how many replicas ran when they were last judged.
     episodes: FxHashMap<DemandId, (Episodes, Replicas)>,
@@ -64,8 +67,12 @@ pub struct PolicyViolations {
 
 impl PolicyViolations {
     pub fn new(api_gap: Duration) -> Self {
-        let (dirty, histories, episodes, sampled, alarms, findings) = Default::default();
-        Self { api_gap, dirty, histories, episodes, sampled, alarms, fault_free_since: None, findings }
+        let (dirty, touched, histories, episodes, sampled, alarms, findings) = Default::default();
+        Self { api_gap, dirty, touched, histories, episodes, sampled, alarms, fault_free_since: None, findings }
+    }
+
+    fn touch_all_on(&mut self, target: TargetId, truth: Truth<'_>) {
+        self.touched.extend(truth.members.get(target).copies().map(|id| (id, target)));
     }
 
     fn note_edit(&mut self, old: &Demand, new: &Demand, truth: Truth<'_>) {
@@ -77,6 +84,30 @@ impl PolicyViolations {
                 wants::copies(truth, new).filter(|(target, _)| !eligibility::is_selected(&new.policy, target));
             history.edited_out = ruled_out.map(|(target, _)| target.id).collect();
         }
+    }
+
+    /// Whether judging it after a change on that target alone would find nothing, and change nothing.
+    fn stays_clean(&self, id: DemandId, target: TargetId, context: &DetectorContext<'_>) -> bool {
+        let (truth, running) = (context.truth, context.statuses.status(id).running);
+        !self.episodes.contains_key(&id)
+            && truth.hub.active_demand(id).is_some_and(|it| breaches::is_still_clean(truth, it, running, target))
+    }
+
+    /// Marks those of the touched demands that have to be judged.
+    fn sift_touched(&mut self, context: &DetectorContext<'_>) {
+        let (truth, mut touched) = (context.truth, std::mem::take(&mut self.touched));
+        for (id, target) in &touched {
+            if self.dirty.last() != Some(id) && !self.stays_clean(*id, *target, context) {
+                self.dirty.push(*id);
+            }
+        }
+        debug_assert!(visits::uncounted(|| {
+            let skipped = touched.iter().filter(|(id, _)| !self.dirty.contains(id));
+            let mut demands = skipped.filter_map(|(id, _)| truth.hub.active_demand(*id));
+            demands.all(|it| breaches::find(truth, it, &self.histories[it.id]).0.is_empty())
+        }));
+        touched.clear();
+        self.touched = touched;
     }
 
     /// `has_moved` is whether its own replicas have just changed.
@@ -147,7 +178,8 @@ impl PolicyViolations {
         {
             self.findings[position].detail = breach.detail;
         }
-        let is_misled = hub.placement(demand).any(|it| reports::misleads(context.truth, demand, it.target));
+        let is_misled = context.truth.members.has_misbehaved
+            && hub.placement(demand).any(|it| reports::misleads(context.truth, demand, it.target));
         episode.informed_since = (!is_misled).then(|| episode.informed_since.unwrap_or(now));
         let fair_since = context.truth.fault_free_since.zip(episode.informed_since).map(|(one, other)| one.max(other));
         let avoidable_at = fair_since.filter(|_| !is_excused).map(|since| due.max(since + grace));
@@ -166,11 +198,11 @@ impl Detector for PolicyViolations {
         for fact in facts {
             self.sampled.observe(fact, truth.now);
             match fact {
-                Fact::Member { target, .. } => self.dirty.extend(truth.members.get(*target).copies()),
+                Fact::Member { target, .. } => self.touch_all_on(*target, truth),
                 Fact::Write { change: Change::Target { old, new, gone }, .. }
                     if eligibility::may_have_changed(old.as_deref(), new, *gone) =>
                 {
-                    self.dirty.extend(truth.members.get(new.id).copies());
+                    self.touch_all_on(new.id, truth);
                     if old.as_ref().is_some_and(|old| old.spec.labels != new.spec.labels) {
                         truth.members.get(new.id).copies().for_each(|id| self.histories[id].was_relabelled = true);
                     }
@@ -192,7 +224,9 @@ impl Detector for PolicyViolations {
                 {
                     // A new binding matters by itself only as an excuse, or if it adopts a copy.
                     let runs = || truth.members.counts(new.demand, new.target).running > 0;
-                    self.dirty.extend((self.episodes.contains_key(&new.demand) || runs()).then_some(new.demand));
+                    if self.episodes.contains_key(&new.demand) || runs() {
+                        self.touched.push((new.demand, new.target));
+                    }
                 }
                 _ => {}
             }
@@ -200,11 +234,18 @@ impl Detector for PolicyViolations {
     }
 
     fn end_instant(&mut self, context: &DetectorContext<'_>) {
-        let (mut dirty, changes) = (std::mem::take(&mut self.dirty), context.statuses.changes());
+        let changes = context.statuses.changes();
+        for id in changes.iter().map(|change| change.demand) {
+            match context.statuses.touched_on(id) {
+                Some(targets) => self.touched.extend(targets.map(|target| (id, target))),
+                None => self.dirty.push(id),
+            }
+        }
+        self.sift_touched(context);
+        let mut dirty = std::mem::take(&mut self.dirty);
         if std::mem::replace(&mut self.fault_free_since, context.truth.fault_free_since) != self.fault_free_since {
             dirty.extend(self.episodes.keys());
         }
-        dirty.extend(changes.iter().map(|change| change.demand));
         dirty.sort_unstable();
         dirty.dedup();
         for id in dirty.drain(..) {

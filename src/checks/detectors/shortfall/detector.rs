@@ -12,7 +12,7 @@ use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::reading::fit::Fit;
 use crate::checks::reading::{eligibility, reports, room};
 use crate::fleet::{
-    Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, Replicas, Subject, TargetId, Time, Verb,
+    Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, Replicas, Subject, TargetId, Time, Verb, visits,
 };
 use crate::trace::{Counts, Fact, MemberEvent, MemberState};
 
@@ -55,7 +55,8 @@ pub struct Shortfalls {
     dirty: Vec<DemandId>,
     fit_cache: FitCache,
     member_states: IdMap<TargetId, MemberState>,
-
+    /// The members on which replicas may be waiting for a failover.
+    troubled: BTreeSet<TargetId>,
     fault_free_since: Option<Time>,
     alarms: Alarms<DemandId>,
     findings: Vec<Finding>,
@@ -116,8 +117,12 @@ impl Shortfalls {
             let stalls = || condition.can_stall() && truth.members.counts(id, target).pending > 0;
             condition.crashed || stalls() || (condition.partitioned && fit == Some(Fit::ByMoving))
         };
+        let is_bound = |target: TargetId| truth.hub.bindings_on(id, target).iter().any(|it| it.serves(demand));
         let after_loss = state.shortfall.missing.0.iter().any(|batch| batch.kind == FindingKind::LostReplicas)
-            || truth.hub.placement(demand).any(|binding| awaits_failover(binding.target));
+            || match self.troubled.len() < truth.hub.bindings_of(id) {
+                true => self.troubled.iter().any(|target| is_bound(*target) && awaits_failover(*target)),
+                false => truth.hub.placement(demand).any(|binding| awaits_failover(binding.target)),
+            };
         let held = cause::beyond_help(truth, demand);
         // Those that can be helped at last need their time to start.
         if held < std::mem::replace(&mut state.beyond_help, held) {
@@ -175,6 +180,18 @@ impl Shortfalls {
             state.alarm = Some(next);
             self.alarms.set(next, id);
         }
+        // Whom to blame depends on the whole fleet.
+        if !KINDS.iter().any(|it| is_avoidable(*it) && state.shortfall.has_unavoidable(*it, &self.findings)) {
+            self.fit_cache.rest(demand, truth);
+        }
+    }
+
+    fn sample(&mut self, now: Time, context: &DetectorContext<'_>) {
+        let truth = context.truth;
+        let is_due = self.fit_cache.next_sample() == Some(now);
+        self.fit_cache.sample(now, truth).into_iter().for_each(|id| self.review(id, now, context));
+        let mut short = self.short.iter().filter_map(|id| truth.hub.active_demand(*id));
+        debug_assert!(!is_due || visits::uncounted(|| short.all(|it| self.fit_cache.is_current(it, truth))));
     }
 }
 
@@ -182,6 +199,13 @@ impl Detector for Shortfalls {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
         let hub = context.truth.hub;
         for fact in facts {
+            if let Fact::Member { target, .. } = fact {
+                let condition = &context.truth.members.get(*target).condition;
+                match condition.crashed || condition.partitioned || condition.can_stall() {
+                    true => self.troubled.insert(*target),
+                    false => self.troubled.remove(target),
+                };
+            }
             if !self.short.is_empty() {
                 self.fit_cache.add_affected(fact, context.truth, &mut self.dirty);
             }
@@ -250,12 +274,12 @@ impl Detector for Shortfalls {
     }
 
     fn next_alarm(&self) -> Option<Time> {
-        self.alarms.next().into_iter().chain(self.fit_cache.sampled.due()).min()
+        self.alarms.next().into_iter().chain(self.fit_cache.next_sample()).min()
     }
 
     fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
         while let Some(now) = self.next_alarm().filter(|at| *at <= until) {
-            self.fit_cache.sampled.take_at(now).into_iter().for_each(|id| self.review(id, now, context));
+            self.sample(now, context);
             if let Some((_, id)) = self.alarms.pop_due(now)
                 && self.demands[id].alarm.take_if(|alarm| *alarm == now).is_some()
             {

@@ -4,10 +4,10 @@
 
 use std::collections::BTreeSet;
 
+use super::sampling::Sampling;
 use crate::checks::reading::fit::{self, Fit, Fits};
 use crate::checks::reading::{eligibility, room, wants};
-use crate::checks::recheck::Recheck;
-use crate::fleet::{Change, Demand, DemandId, IdMap, ResourceRequests, TargetId};
+use crate::fleet::{Change, Demand, DemandId, IdMap, ResourceRequests, TargetId, Time, visits};
 use crate::trace::{ChangedBy, Fact};
 use crate::world::Truth;
 
@@ -22,38 +22,43 @@ struct FittingDemands {
 pub struct FitCache {
     fits: IdMap<DemandId, Option<Fit>>,
     by_target: IdMap<TargetId, FittingDemands>,
+    /// Those that fit on no target as they are placed, but for those that rest.
     unfit: BTreeSet<DemandId>,
-    /// Those whose answer a change anywhere could turn.
-    pub sampled: Recheck,
+    /// Whether each of those had as many clusters as it may have.
+    has_all_its_clusters: IdMap<DemandId, bool>,
+    sampled: Sampling,
 }
 
 impl FitCache {
     /// Adds the demands whose answer the fact may have changed.
     pub fn add_affected(&mut self, fact: &Fact, truth: Truth<'_>, dirty: &mut Vec<DemandId>) {
         self.sampled.observe(fact, truth.now);
+        self.sampled.restless(truth).into_iter().for_each(|id| self.wake(id));
         let (target, worse, better) = match fact {
             Fact::Replicas { target, changed_by: ChangedBy::Release, .. } | Fact::Revision { target, .. } => {
                 (*target, true, true)
             }
             Fact::Replicas { target, before, after, .. } => {
                 let (member, fitting) = (truth.members.get(*target), &self.by_target[*target]);
-                let tight = || room::beside(&member.condition.capacity, &member.used, &fitting.largest_request) == 0;
+                let tight = || !room::has_any(&member.condition.capacity, &member.used, &fitting.largest_request);
                 (*target, after.admitted() > before.admitted() && tight(), after.admitted() < before.admitted())
             }
             Fact::Member { target, .. } => {
                 dirty.extend(truth.hub.demands_on(*target));
+                self.wake_all_on(*target, truth);
                 (*target, true, true)
             }
             Fact::Write { change: Change::Target { old, new, gone }, .. }
                 if eligibility::may_have_changed(old.as_deref(), new, *gone)
                     || old.as_ref().is_some_and(|old| old.report.has_stalled != new.report.has_stalled) =>
             {
+                self.wake_all_on(new.id, truth);
                 (new.id, true, true)
             }
-            Fact::Write { change: Change::Binding { new, .. }, .. } if self.unfit.contains(&new.demand) => {
-                return dirty.extend(
-                    truth.hub.active_demand(new.demand).filter(|it| it.policy.purpose.is_some()).map(|it| it.id),
-                );
+            Fact::Write { change: Change::Binding { new, .. }, .. } => {
+                self.wake(new.demand);
+                let request = || truth.hub.active_demand(new.demand).filter(|it| it.policy.purpose.is_some());
+                return dirty.extend(self.unfit.contains(&new.demand).then(request).flatten().map(|it| it.id));
             }
             _ => return,
         };
@@ -65,11 +70,59 @@ impl FitCache {
                 fit::capacity(truth, demand, target) > wants::replicas_on(truth, demand, target).running
                     && Fits::new(truth, demand).on(target)
             };
-            dirty.extend(self.unfit.iter().filter(|id| truth.hub.active_demand(**id).is_some_and(|it| fits(it))));
+            let unfit = self.unfit.iter().chain(self.sampled.waiting_for(truth, target)).inspect(|_| visits::add(1));
+            dirty.extend(unfit.filter(|id| truth.hub.active_demand(**id).is_some_and(|it| fits(it))));
+        }
+    }
+
+    fn wake(&mut self, id: DemandId) {
+        if self.sampled.wake(id) {
+            self.unfit.insert(id);
+        }
+    }
+
+    fn wake_all_on(&mut self, target: TargetId, truth: Truth<'_>) {
+        truth.hub.demands_on(target).chain(truth.members.get(target).copies()).for_each(|id| self.wake(id));
+    }
+
+    /// Lets samples skip a demand that has just been checked, for as long as its answer is sure to hold.
+    pub fn rest(&mut self, demand: &Demand, truth: Truth<'_>) {
+        match self.fits[demand.id] {
+            Some(Fit::On(_)) => self.sampled.rest_placeable(truth, demand),
+            Some(Fit::ByMoving) if self.has_all_its_clusters[demand.id] && self.sampled.rest_movable(truth, demand) => {
+                self.unfit.remove(&demand.id);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn next_sample(&self) -> Option<Time> {
+        self.sampled.due()
+    }
+
+    /// Those to check again, if a sample is due at that time.
+    pub fn sample(&mut self, now: Time, truth: Truth<'_>) -> Vec<DemandId> {
+        self.sampled.take_at(now, truth)
+    }
+
+    /// Whether a sample of the demand would find what is known.
+    pub fn is_current(&self, demand: &Demand, truth: Truth<'_>) -> bool {
+        let fits = Fits::new(truth, demand);
+        match self.fits[demand.id] {
+            _ if !self.sampled.is_resting(demand.id) => true,
+            Some(Fit::On(target)) => fits.on(target),
+            known => fits.anywhere() == known,
         }
     }
 
     pub fn check(&mut self, demand: &Demand, truth: Truth<'_>) -> Option<Fit> {
+        self.wake(demand.id);
+        if let Some(Fit::On(target)) = self.fits[demand.id]
+            && fit::is_plainly_on(truth, demand, target)
+        {
+            debug_assert!(visits::uncounted(|| Fits::new(truth, demand).on(target)));
+            return self.fits[demand.id];
+        }
         let fits = Fits::new(truth, demand);
         if matches!(self.fits[demand.id], Some(Fit::On(target)) if fits.on(target)) {
             return self.fits[demand.id];
@@ -86,7 +139,10 @@ impl FitCache {
                 }
             }
             Some(Fit::OnDemand) => {}
-            Some(Fit::ByMoving) | None => drop(self.unfit.insert(demand.id)),
+            Some(Fit::ByMoving) | None => {
+                self.unfit.insert(demand.id);
+                self.has_all_its_clusters[demand.id] = fits.has_all_its_clusters();
+            }
         }
         self.sampled.set(demand.id, fit::depends_on_the_fleet(truth, demand));
         self.fits[demand.id] = fit;

@@ -6,5 +6,6 @@ mod detector;
 mod fit_cache;
 
 mod missing;
+mod sampling;
 
 pub use detector::Shortfalls;

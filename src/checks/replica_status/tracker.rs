@@ -1,66 +1,28 @@
-//! How much each demand wants and how much of that truly runs, recounted only for those that something touched.
+//! Each demand's status, recounted only where something touched it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::reading::{eligibility, fit, room, spread, wants};
-use crate::fleet::{Change, Demand, DemandId, FilterCache, IdMap, Incarnation, Mode, Name, Replicas, Target, TargetId};
+use super::everywhere::{among, is_matching};
+use super::status::{ReplicaStatus, StatusChange};
+use super::tally::Tally;
+use crate::checks::reading::{eligibility, room, wants};
+use crate::fleet::{Change, Demand, DemandId, FilterCache, IdMap, Mode, Replicas, TargetId, visits};
 use crate::trace::{ChangedBy, Counts, Fact};
 use crate::world::{MemberCopy, Truth};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ReplicaStatus {
-    pub owner: Incarnation,
-    pub wanted: Replicas,
-    /// What runs and counts towards `wanted`.
-    pub met: Replicas,
-    /// What runs anywhere, but no more of a duplicate on one cluster than it asks for.
-    pub running: Replicas,
-    /// How many more pods truly run than `met` says, because an override sets a count. It can be negative.
-    pub unassigned_pods: Replicas,
-    /// How many more would count towards `wanted`, had updates not stopped them.
-    pub being_updated: Replicas,
-}
-
-impl ReplicaStatus {
-    pub fn pods(self) -> Replicas {
-        self.met + self.unassigned_pods
-    }
-
-    /// As if updates had stopped nothing.
-    pub fn updates_aside(self) -> Self {
-        let (met, running) = (self.met + self.being_updated, self.running + self.being_updated);
-        Self { met, running, being_updated: 0, ..self }
-    }
-
-    pub fn missing(self) -> Replicas {
-        (self.wanted - self.met).max(0)
-    }
-}
-
-/// What the events of one instant did to one demand.
-#[derive(Clone, Copy, Debug)]
-pub struct StatusChange {
-    pub demand: DemandId,
-    pub before: ReplicaStatus,
-    pub after: ReplicaStatus,
-    /// Whether its replicas changed, other than by a fault.
-    pub has_moved: bool,
-    /// Whether an update has changed them.
-    pub was_updated: bool,
-}
-
-impl StatusChange {
-    pub fn updates_aside(self) -> Self {
-        Self { before: self.before.updates_aside(), after: self.after.updates_aside(), ..self }
-    }
-}
+/// A demand, with a target if only its copy or its room there has changed.
+type Touch = (DemandId, Option<TargetId>);
 
 #[derive(Clone, Default)]
 pub struct StatusTracker {
     statuses: IdMap<DemandId, ReplicaStatus>,
-    touched: Vec<DemandId>,
+    touched: Vec<Touch>,
+    /// Those of the last instant, sorted.
+    last_touched: Vec<Touch>,
+    tallies: FxHashMap<DemandId, Tally>,
     has_moved: IdMap<DemandId, bool>,
     updated: BTreeSet<DemandId>,
     changes: Vec<StatusChange>,
@@ -81,12 +43,19 @@ impl StatusTracker {
         &self.changes
     }
 
+    /// The targets on which the last instant changed the demand. Absent if it changed in any other way too.
+    pub fn touched_on(&self, demand: DemandId) -> Option<impl Iterator<Item = TargetId>> {
+        let from = &self.last_touched[self.last_touched.partition_point(|(id, _)| *id < demand)..];
+        let is_local = from.first().is_some_and(|(id, target)| *id == demand && target.is_some());
+        is_local.then(|| from.iter().take_while(move |(id, _)| *id == demand).filter_map(|(_, target)| *target))
+    }
+
     pub fn observe(&mut self, facts: &[Fact], truth: Truth<'_>) {
         let mut fleet_changed = false;
         for fact in facts {
             match fact {
                 Fact::Replicas { demand, target, before, after, changed_by } => {
-                    self.touched.push(*demand);
+                    self.touched.push((*demand, Some(*target)));
                     self.has_moved[*demand] |= *changed_by != ChangedBy::Fault;
                     let is_update = *changed_by == ChangedBy::Release;
                     self.updated.extend(is_update.then_some(*demand));
@@ -94,26 +63,29 @@ impl StatusTracker {
                         self.recheck_vacancies(*target, truth);
                     }
                 }
-                Fact::Write { change: Change::Demand { new, .. }, .. } => self.touched.push(new.id),
+                Fact::Write { change: Change::Demand { new, .. }, .. } => self.touched.push((new.id, None)),
                 Fact::Write { change: Change::Target { old, new, gone }, .. } => {
                     fleet_changed |= eligibility::may_have_changed(old.as_deref(), new, *gone);
                 }
-                Fact::Revision { demand, .. } => self.touched.push(*demand),
+                Fact::Revision { demand, .. } => self.touched.push((*demand, None)),
                 Fact::Member { .. } => fleet_changed = true,
                 _ => {}
             }
         }
         if fleet_changed {
-            self.touched.extend(&self.everywhere);
+            self.touched.extend(self.everywhere.iter().map(|id| (*id, None)));
         }
     }
 
     fn recheck_vacancies(&mut self, target: TargetId, truth: Truth<'_>) {
+        if self.vacancies[target].is_empty() {
+            return;
+        }
         self.vacancies[target].retain(|id, fitted| {
             let fits =
                 truth.hub.active_demand(*id).map(|demand| room::truly_on_member(truth, *id, target) >= demand.replicas);
             if fits != Some(*fitted) {
-                self.touched.push(*id);
+                self.touched.push((*id, Some(target)));
             }
             fits == Some(*fitted)
         });
@@ -124,9 +96,18 @@ impl StatusTracker {
         touched.sort_unstable();
         touched.dedup();
         self.changes.clear();
-        for id in touched.drain(..) {
-            self.everywhere.remove(&id);
-            let after = truth.hub.active_demand(id).map(|demand| self.count(demand, truth)).unwrap_or_default();
+        for touches in touched.chunk_by(|one, other| one.0 == other.0) {
+            let (id, demand) = (touches[0].0, truth.hub.active_demand(touches[0].0));
+            let after = demand.and_then(|it| self.update_tally(it, touches, truth)).unwrap_or_else(|| {
+                self.everywhere.remove(&id);
+                let tally = demand.filter(|_| touches[0].1.is_some()).and_then(|it| Tally::new(truth, it));
+                match tally {
+                    Some(tally) => _ = self.tallies.insert(id, tally),
+                    None if self.tallies.is_empty() => {}
+                    None => _ = self.tallies.remove(&id),
+                }
+                demand.map(|demand| self.count(demand, truth)).unwrap_or_default()
+            });
             self.changes.push(StatusChange {
                 demand: id,
                 before: std::mem::replace(&mut self.statuses[id], after),
@@ -135,7 +116,20 @@ impl StatusTracker {
                 was_updated: self.updated.remove(&id),
             });
         }
-        self.touched = touched;
+        self.touched = std::mem::replace(&mut self.last_touched, touched);
+        self.touched.clear();
+    }
+
+    /// Absent unless it has a tally that is enough.
+    fn update_tally(&mut self, demand: &Demand, touches: &[Touch], truth: Truth<'_>) -> Option<ReplicaStatus> {
+        let tally = self.tallies.get_mut(&demand.id)?;
+        for (_, target) in touches {
+            let target = (*target)?;
+            tally.update(truth, demand, target, |fits| _ = self.vacancies[target].insert(demand.id, fits));
+        }
+        let status = tally.status(demand).unwrap_or_else(|| self.count(demand, truth));
+        debug_assert_eq!(status, visits::uncounted(|| self.count(demand, truth)), "a tally is out of date");
+        Some(status)
     }
 
     fn count(&mut self, demand: &Demand, truth: Truth<'_>) -> ReplicaStatus {
@@ -195,54 +189,4 @@ impl StatusTracker {
         let running = copies.map(|copy| wants::counted(demand, counts(copy).running));
         (demand.replicas * targets.len() as Replicas, running.sum())
     }
-}
-
-fn is_matching(demand: &Demand, target: &Target) -> bool {
-    !target.is_terminating() && eligibility::may_stay(&demand.policy, target)
-}
-
-/// The clusters on which a demand that goes everywhere wants a copy.
-pub fn wanted_on(truth: Truth<'_>, demand: &Demand) -> Vec<TargetId> {
-    among(truth, demand, truth.hub.targets().filter(|it| is_matching(demand, it)).map(|it| it.id), |_, _| {})
-}
-
-/// Those that hold a copy or could take one. `on_vacancy` is told whether a copy fits on each open one that has none.
-fn among(
-    truth: Truth<'_>,
-    demand: &Demand,
-    matching: impl Iterator<Item = TargetId>,
-    mut on_vacancy: impl FnMut(TargetId, bool),
-) -> Vec<TargetId> {
-    let (policy, record) = (&demand.policy, |id: &TargetId| truth.hub.target(*id));
-    let is_wanted = |id: &TargetId| {
-        let condition = &truth.members.get(*id).condition;
-        if wants::replicas_on(truth, demand, *id).total() > 0 {
-            return !condition.crashed && eligibility::missing_api(policy, &condition.apis).is_none();
-        }
-        let (is_open, fits) = (
-            record(id).is_some_and(|it| fit::is_truly_open(truth, demand, it)),
-            room::truly_on_member(truth, demand.id, *id) >= demand.replicas,
-        );
-        if is_open {
-            on_vacancy(*id, fits);
-        }
-        is_open && fits
-    };
-    let mut targets: Vec<TargetId> = matching.filter(is_wanted).collect();
-    if policy.rules.alternatives.is_some() {
-        let is_in = |alternative, id: &TargetId| record(id).is_some_and(|it| eligibility::is_in(alternative, it));
-        let first_usable = || eligibility::alternatives(policy).find(|it| targets.iter().any(|id| is_in(*it, id)));
-        let alternative = wants::alternative_in_use(truth, demand).or_else(first_usable).flatten();
-        targets.retain(|id| is_in(alternative, id));
-    }
-    // A spread that counts values leaves the choice of them to the scheduler.
-    for limit in spread::limits(truth, demand).iter().filter(|it| it.min_values.or(it.max_values).is_some()) {
-        let copies =
-            wants::copies(truth, demand).filter(|(target, counts)| counts.total() > 0 && targets.contains(&target.id));
-        let in_use: BTreeSet<&Name> = copies.filter_map(|(target, _)| target.spec.labels.get(&limit.by)).collect();
-        targets.retain(|id| {
-            record(id).and_then(|it| it.spec.labels.get(&limit.by)).is_some_and(|value| in_use.contains(value))
-        });
-    }
-    targets
 }

@@ -1,0 +1,179 @@
+//! The short demands whose place a change anywhere could take or give, and which of them a sample can skip.
+//!
+//! One rests while a sample would find what the last review found. Any change to its own targets or bindings wakes it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use smallvec::SmallVec;
+
+use crate::checks::reading::{eligibility, fit, room, wants};
+use crate::checks::recheck::Timer;
+use crate::fleet::{Demand, DemandId, IdMap, Mode, PolicyId, Replicas, ResourceRequests, TargetId, Time, visits};
+use crate::trace::Fact;
+use crate::world::Truth;
+
+#[derive(Clone, Default)]
+enum State {
+    #[default]
+    Unsampled,
+    Awake,
+    /// It fits on a target, and is reviewed when that fills.
+    Placeable,
+    /// It has all the clusters that it may have, and fits by moving. It could have more on those targets.
+    Movable(PolicyId, SmallVec<[TargetId; 3]>),
+}
+
+/// Those of one policy. While the largest of each of their needs fits, they all do.
+#[derive(Clone, Default)]
+struct Movable {
+    demands: BTreeSet<DemandId>,
+    request: ResourceRequests,
+    replicas: Replicas,
+    clusters: usize,
+}
+
+#[derive(Clone, Default)]
+struct Waiting {
+    demands: BTreeSet<DemandId>,
+    /// The least that any of them asks of each resource. Unless this fits, none of them does.
+    request: ResourceRequests,
+}
+
+#[derive(Clone, Default)]
+pub struct Sampling {
+    timer: Timer,
+    states: IdMap<DemandId, State>,
+    count: usize,
+    /// It has each one that is awake, and may have others.
+    awake: Vec<DemandId>,
+    movable: BTreeMap<PolicyId, Movable>,
+    waiting: IdMap<TargetId, Waiting>,
+    may_any_rest: bool,
+}
+
+/// Whether room is all that a member's counts say, and no promise or report can change it.
+fn is_plain_fleet(truth: Truth<'_>) -> bool {
+    !truth.members.has_misbehaved && !truth.members.has_had_release && truth.hub.catalog().sizes.is_empty()
+}
+
+fn is_plain(truth: Truth<'_>, demand: &Demand) -> bool {
+    is_plain_fleet(truth) && fit::has_plain_rules(truth, demand) && !eligibility::tests_reports(&demand.policy)
+}
+
+impl Movable {
+    fn all_fit(&self, truth: Truth<'_>) -> bool {
+        let Some(demand) = self.demands.first().and_then(|id| truth.hub.active_demand(*id)) else { return false };
+        let roomy = truth.hub.targets().filter(|target| {
+            let member = truth.members.get(target.id);
+            room::beside(&member.condition.capacity, &member.used, &self.request) >= self.replicas
+                && !target.report.has_stalled
+                && fit::is_open(truth, demand, target)
+        });
+        roomy.take(self.clusters).count() == self.clusters
+    }
+}
+
+impl Sampling {
+    pub fn observe(&mut self, fact: &Fact, now: Time) {
+        if self.count > 0 {
+            self.timer.observe(fact, now);
+        }
+    }
+
+    pub fn due(&self) -> Option<Time> {
+        self.timer.due()
+    }
+
+    pub fn set(&mut self, id: DemandId, is_sampled: bool) {
+        let earlier = std::mem::replace(&mut self.states[id], if is_sampled { State::Awake } else { State::Unsampled });
+        self.count = self.count + usize::from(is_sampled) - usize::from(!matches!(earlier, State::Unsampled));
+        if is_sampled && !matches!(earlier, State::Awake) {
+            self.awake.push(id);
+        }
+        if let State::Movable(policy, targets) = earlier {
+            targets.iter().for_each(|target| _ = self.waiting[*target].demands.remove(&id));
+            if self.movable.get_mut(&policy).is_some_and(|it| it.demands.remove(&id) && it.demands.is_empty()) {
+                self.movable.remove(&policy);
+            }
+        }
+    }
+
+    pub fn is_resting(&self, id: DemandId) -> bool {
+        matches!(self.states[id], State::Placeable | State::Movable(..))
+    }
+
+    /// Returns whether it had been resting as one that fits by moving.
+    pub fn wake(&mut self, id: DemandId) -> bool {
+        let state = &self.states[id];
+        let (was_movable, was_placeable) = (matches!(state, State::Movable(..)), matches!(state, State::Placeable));
+        if was_movable || was_placeable {
+            self.set(id, true);
+        }
+        was_movable
+    }
+
+    /// All that rest, if the fleet no longer lets any.
+    pub fn restless(&mut self, truth: Truth<'_>) -> Vec<DemandId> {
+        if !self.may_any_rest || is_plain_fleet(truth) {
+            return Vec::new();
+        }
+        self.may_any_rest = false;
+        self.states.iter().map(|(id, _)| id).collect()
+    }
+
+    pub fn rest_placeable(&mut self, truth: Truth<'_>, demand: &Demand) {
+        if matches!(self.states[demand.id], State::Awake) && is_plain(truth, demand) {
+            (self.states[demand.id], self.may_any_rest) = (State::Placeable, true);
+        }
+    }
+
+    /// For one that has all the clusters that it may have. Returns whether it rests.
+    pub fn rest_movable(&mut self, truth: Truth<'_>, demand: &Demand) -> bool {
+        let (id, policy) = (demand.id, &demand.policy);
+        let entry = &truth.hub.catalog().demands[id];
+        let is_even = policy.mode == Mode::Duplicate || (policy.max.is_empty() && policy.weights.is_empty());
+        if !(matches!(self.states[id], State::Awake)
+            && is_plain(truth, demand)
+            && is_even
+            && entry.request_overrides.is_empty())
+        {
+            return false;
+        }
+        let all = self.movable.entry(policy.id).or_default();
+        all.demands.insert(id);
+        all.request = all.request.most(&entry.request);
+        all.replicas = all.replicas.max(demand.replicas);
+        all.clusters = all.clusters.max(wants::max_clusters(demand));
+        let partial = wants::copies(truth, demand).filter(|(it, counts)| counts.running < wants::max_on(demand, it.id));
+        let targets: SmallVec<[TargetId; 3]> = partial.map(|(it, _)| it.id).collect();
+        for target in &targets {
+            let Waiting { demands, request } = &mut self.waiting[*target];
+            *request = if demands.is_empty() { entry.request.clone() } else { request.least(&entry.request) };
+            demands.insert(id);
+        }
+        (self.states[id], self.may_any_rest) = (State::Movable(policy.id, targets), true);
+        true
+    }
+
+    /// Those that rest and might now fit on the target.
+    pub fn waiting_for(&self, truth: Truth<'_>, target: TargetId) -> impl Iterator<Item = &DemandId> {
+        let (Waiting { demands, request }, member) = (&self.waiting[target], truth.members.get(target));
+        let has_room = !demands.is_empty() && room::has_any(&member.condition.capacity, &member.used, request);
+        has_room.then_some(demands).into_iter().flatten()
+    }
+
+    /// Those to review, in order, if a sample is due at that time.
+    pub fn take_at(&mut self, now: Time, truth: Truth<'_>) -> Vec<DemandId> {
+        if !self.timer.fires(now) {
+            return Vec::new();
+        }
+        visits::add(self.awake.len());
+        self.awake.retain(|id| matches!(self.states[*id], State::Awake));
+        self.awake.sort_unstable();
+        self.awake.dedup();
+        let mut due = self.awake.clone();
+        due.extend(self.movable.values().filter(|it| !it.all_fit(truth)).flat_map(|it| &it.demands));
+        due.sort_unstable();
+        due
+    }
+}

@@ -1,0 +1,10 @@
+//! How much each demand wants and how much of that truly runs.
+
+mod everywhere;
+mod status;
+mod tally;
+mod tracker;
+
+pub use everywhere::wanted_on;
+pub use status::{ReplicaStatus, StatusChange};
+pub use tracker::StatusTracker;

@@ -1,0 +1,76 @@
+//! Skips the rounds of a poll that would find what its last round found, as heartbeats are skipped.
+
+use super::env::{Env, Event};
+use super::process::Process;
+use crate::fleet::{Duration, Records, Subject, Time};
+use crate::runtime::Task;
+
+/// A key whose reconcile did nothing but ask for another, and would do the same again.
+#[derive(Clone, Copy)]
+pub struct Poll {
+    /// Of its controller.
+    pub index: usize,
+    pub key: Subject,
+    pub period: Duration,
+    pub due: Time,
+}
+
+impl Poll {
+    fn is_for(&self, event: &Event) -> bool {
+        matches!(*event, Event::Controller { index, task: Task::Requeue(key), .. } if (index.into(), key) == (self.index, self.key))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Polls {
+    /// No round at or after it is skipped, since whoever runs the world may change it then.
+    pub horizon: Time,
+    /// Those of the present event.
+    pub latest: Vec<Poll>,
+    /// Those since whose last round nothing else has happened.
+    idle: Vec<Poll>,
+}
+
+impl Polls {
+    pub fn is_empty(&self) -> bool {
+        self.latest.is_empty() && self.idle.is_empty()
+    }
+
+    /// Moves each idle poll on to its first round that is not before the next other event, or `end`.
+    /// `played` has just been played.
+    pub fn skip_idle(&mut self, played: Event, end: Time, env: &mut Env, processes: &mut [Process], hub: &Records) {
+        let Self { horizon, latest, idle } = self;
+        let is_watched = env.focus.is_some() || !env.pins.is_idle();
+        match latest[..] {
+            [poll] if poll.is_for(&played) && !is_watched => {
+                idle.retain(|it| !it.is_for(&played));
+                idle.push(poll);
+            }
+            _ => idle.clear(),
+        }
+        latest.clear();
+        let (engine, last) = (&mut env.engine, end.min(*horizon));
+        let mut skipped: Vec<(Poll, Event)> = Vec::new();
+        while !idle.is_empty()
+            && let Some((at, event)) = engine.next_far().filter(|(at, _)| *at < last)
+            && let Some(position) = idle.iter().position(|it| it.due == at && it.is_for(&event))
+        {
+            engine.take_next_far();
+            skipped.push((idle.remove(position), event));
+        }
+        if skipped.is_empty() {
+            return;
+        }
+        let resume = engine.next_time().map_or(last, |next| next.min(last));
+        // Of two that meet at one instant, the one that is a round ahead would have set its timer first.
+        skipped.sort_by_key(|(poll, _)| std::cmp::Reverse(poll.due));
+        for (poll, event) in skipped {
+            let rounds = ((resume - poll.due).as_millis() - 1).max(0) / poll.period.as_millis() + 1;
+            let (process, due) = (&mut processes[poll.index], poll.due + poll.period.times(rounds));
+            process.skip_occurrences(poll.key, rounds as u32);
+            process.runtime.iter_mut().for_each(|it| it.postpone(poll.key, due, hub));
+            engine.schedule(due, event);
+            idle.push(Poll { due, ..poll });
+        }
+    }
+}
