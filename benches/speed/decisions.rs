@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 use std::path::Path;
+use std::process::Command;
 
 use fleetsim::internals::fleet::*;
 use fleetsim::internals::profiles::registry;
@@ -69,11 +70,26 @@ fn microseconds(profile: &str, keys: &str, clusters: usize) -> f64 {
     seconds(calls) * 1e6 / CALLS as f64
 }
 
+/// Microseconds of Karmada's own code at both sizes. Absent without Go.
+fn karmada_in_go() -> Option<[f64; 2]> {
+    let adapter = Path::new(env!("CARGO_MANIFEST_DIR")).join("adapters/karmada");
+    let arguments = ["test", "-run", "^$", "-bench", "Decision", "-cpu", "1", "-benchtime", "2s"];
+    let output =
+        String::from_utf8(Command::new("go").args(arguments).current_dir(adapter).output().ok()?.stdout).ok()?;
+    let lines = output.lines().filter(|line| line.starts_with("BenchmarkDecision/"));
+    let micros = lines.filter_map(|line| Some(line.split_whitespace().nth(2)?.parse::<f64>().ok()? / 1000.0));
+    micros.collect::<Vec<f64>>().try_into().ok()
+}
+
 pub fn report(unit: f64) {
-    for (profile, keys, upstream) in CASES {
+    for (profile, keys, quoted) in CASES {
+        let measured = (profile == "karmada").then(karmada_in_go).flatten();
+        let source = if measured.is_some() { "measured" } else { "quoted" };
         for (size, clusters) in [100, 1000].into_iter().enumerate() {
             let ours = microseconds(profile, keys, clusters);
-            let lead = upstream.map_or(String::new(), |quoted| format!(", {:.0}x upstream", quoted[size] / ours));
+            let lead = measured.or(quoted).map_or(String::new(), |theirs| {
+                format!(", {:.0}x upstream's {:.0} us ({source})", theirs[size] / ours, theirs[size])
+            });
             println!("  {profile:11} {clusters:4} clusters: {ours:6.1} us, {:5.0} heap units{lead}", ours / 1e6 / unit);
         }
     }

@@ -25,22 +25,21 @@ type Part = fn(f64);
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
-    if let Some(("child", rest)) = arguments.split_first().map(|(first, rest)| (&**first, rest)) {
-        return runs::child(rest);
-    }
-    let unit = engine::heap_unit();
-    println!("heap unit: {:.0} ns", unit * 1e9);
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 8] = [
         ("engine", engine::report),
         ("decisions", decisions::report),
         ("days", runs::days),
         ("scaling", runs::scaling),
+        ("survive", runs::survive),
         ("sweep", runs::sweep),
         ("explore", runs::explore),
         ("upstreams", runs::upstreams),
     ];
-    for (name, part) in parts.into_iter().filter(|(name, _)| arguments.iter().all(|word| name.contains(word))) {
-        println!("\n{name}");
+    for (name, part) in
+        parts.into_iter().filter(|(name, _)| arguments.is_empty() || arguments.iter().any(|word| name.contains(word)))
+    {
+        let unit = engine::heap_unit();
+        println!("\n{name}, at {:.0} ns a heap unit", unit * 1e9);
         part(unit);
     }
 }

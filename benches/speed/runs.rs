@@ -1,108 +1,81 @@
-//! Whole runs on one thread, with the detectors and the digest on. Reading the file is not timed.
+//! The whole `simulate` command, on one thread unless a part says otherwise.
 
-use std::path::Path;
 use std::process::{Command, Stdio};
-
-use fleetsim::internals::experiment::RunConfig;
-use fleetsim::internals::profiles::registry;
-use fleetsim::internals::scenario::{Scenario, Setting};
+use std::time::Duration;
 
 use crate::seconds;
 
-const SMALL: &str = "large/day-100-clusters.toml";
-const LARGE: &str = "large/day-1000-clusters.toml";
-
-fn path(file: &str) -> std::path::PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios").join(file)
+fn simulate(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_simulate"));
+    command.current_dir(env!("CARGO_MANIFEST_DIR")).args(arguments.split_whitespace());
+    command
 }
 
-/// Prints seconds and peak MiB. Memory is measured by process, so each run has one of its own.
-pub fn child(arguments: &[String]) {
-    let scenario = Scenario::load(&path(&arguments[0]), registry()).unwrap();
-    let settings: Vec<Setting> = arguments[1..].iter().map(|text| Setting::parse("--set", text).unwrap()).collect();
-    let plan = scenario.plan(scenario.variants()[0], &settings).unwrap();
-    let time = seconds(|| drop(RunConfig::new(&plan).run().unwrap()));
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok());
-    println!("{time} {}", peak.unwrap_or(f64::NAN) / 1024.0);
+/// Some of the stories have findings, which is no error.
+fn play(arguments: &str) -> String {
+    let output = simulate(arguments).output().unwrap();
+    assert!(output.status.code().is_some_and(|code| code < 2), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
-fn measure(name: &str, file: &str, settings: &[&str], unit: f64) -> [f64; 2] {
-    let output = Command::new(std::env::current_exe().unwrap())
-        .args(["child", file])
-        .args(settings)
-        .stderr(Stdio::inherit())
-        .output()
-        .unwrap();
-    let figures: Vec<f64> =
-        String::from_utf8(output.stdout).unwrap().split_whitespace().map(|it| it.parse().unwrap()).collect();
-    println!(
-        "  {name:44} {:7.2} s, {:6.1} million heap units, {:4.0} MiB",
-        figures[0],
-        figures[0] / unit / 1e6,
-        figures[1]
-    );
-    [figures[0], figures[1]]
+/// In MiB. It is 0 on a system without `/proc`.
+fn peak_memory(arguments: &str) -> f64 {
+    let (mut child, mut peak) = (simulate(arguments).stdout(Stdio::null()).spawn().unwrap(), 0.0_f64);
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+        peak = peak.max(kib.unwrap_or(0.0) / 1024.0);
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child.wait().unwrap();
+    peak
+}
+
+fn measure(name: &str, arguments: &str, unit: f64) -> f64 {
+    let time = seconds(|| drop(play(&format!("{arguments} --jobs 1"))));
+    println!("  {name:28} {time:7.3} s, {:6.1} million heap units", time / unit / 1e6);
+    time
 }
 
 pub fn days(unit: f64) {
-    measure("100 clusters, 10,000 workloads", SMALL, &[], unit);
-    measure("1,000 clusters, 100,000 workloads", LARGE, &[], unit);
+    for story in ["day-mid", "day-large"] {
+        let file = format!("benches/{story}.toml");
+        measure(story, &file, unit);
+        println!("  {:28} {:7.0} MiB", "", peak_memory(&format!("{file} --jobs 1")));
+    }
+}
+
+pub fn upstreams(unit: f64) {
+    for profile in ["kubefleet", "karmada", "kubeadmiral"] {
+        measure(profile, &format!("benches/day-mid.toml --set scheduler.profile={profile}"), unit);
+    }
 }
 
 pub fn scaling(unit: f64) {
-    let few = measure(
-        "1,000 clusters, 10,000 workloads",
-        LARGE,
-        &["workload.app.count=10000", "chaos.scale.every=8460ms"],
-        unit,
-    );
-    let many = measure("1,000 clusters, 100,000 workloads", LARGE, &[], unit);
-    println!("  ten times the workloads: {:.1}x the time, {:.1}x the memory", many[0] / few[0], many[1] / few[1]);
-    let day = measure("100 clusters, a day", SMALL, &["chaos.*.until=23h30m"], unit);
-    let long = measure("the same, and nine quiet days", SMALL, &["chaos.*.until=23h30m", "duration=10d"], unit);
-    println!("  ten times the hours: {:.2}x the time", long[0] / day[0]);
+    for story in ["everywhere", "requests", "workloads", "blocked-drain"] {
+        let [usual, tenfold] = ["usual", "tenfold"].map(|variant| {
+            measure(&format!("{story} / {variant}"), &format!("benches/{story}.toml --variant {variant}"), unit)
+        });
+        println!("  {:28} {:7.1} times", "", tenfold / usual);
+    }
 }
 
-/// Each at a size and at ten times that. KubeAdmiral's own rules make its runs far longer, so they are smaller.
-pub fn upstreams(unit: f64) {
-    for (profile, sizes) in [("kubeadmiral", [100, 1000]), ("kubefleet", [1000, 10_000]), ("karmada", [1000, 10_000])] {
-        for count in sizes {
-            let settings = [
-                format!("scheduler.profile={profile}"),
-                format!("workload.app.count={count}"),
-                format!("chaos.scale.every={}ms", 84_600_000 / count),
-            ];
-            measure(
-                &format!("{profile}, 100 clusters, {count} workloads"),
-                SMALL,
-                &settings.each_ref().map(|it| &**it),
-                unit,
-            );
-        }
-    }
+pub fn survive(unit: f64) {
+    measure("outages", "survive benches/forty-clusters.toml --no-remedies", unit);
+    measure("with remedies", "survive benches/forty-clusters.toml", unit);
 }
 
 pub fn sweep(_unit: f64) {
     const SEEDS: u32 = 20_000;
-    let rate = |jobs: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_simulate"));
-        command.arg("sweep").arg(path("terminating-cluster.toml")).stdout(Stdio::null());
-        command.args(["--variant", "capped", "--seeds", &SEEDS.to_string(), "--jobs", jobs]);
-        f64::from(SEEDS) / seconds(|| assert!(command.status().unwrap().success()))
-    };
-    let (one, two) = (rate("1"), rate("2"));
+    let command = format!("sweep scenarios/terminating-cluster.toml --variant capped --seeds {SEEDS}");
+    let [one, two] = [1, 2].map(|jobs| f64::from(SEEDS) / seconds(|| drop(play(&format!("{command} --jobs {jobs}")))));
     println!("  {one:.0} runs a second on one core, {:.2}x that on two", two / one);
 }
 
 pub fn explore(_unit: f64) {
-    let story = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/three-events.toml");
-    for depth in ["1", "2"] {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_simulate"));
-        command.arg("explore").arg(&story).args(["--depth", depth, "--jobs", "1"]);
+    for depth in [1, 2] {
         let mut verdict = String::new();
-        let time = seconds(|| verdict = String::from_utf8(command.output().unwrap().stdout).unwrap());
+        let time = seconds(|| verdict = play(&format!("explore benches/three-events.toml --depth {depth} --jobs 1")));
         println!("  depth {depth}: {time:.2} s, {}", verdict.lines().last().unwrap());
     }
 }

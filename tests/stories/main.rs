@@ -14,6 +14,7 @@ mod faults;
 mod format;
 mod generated;
 mod groups;
+mod growth;
 mod incidents;
 mod karmada;
 mod kcp;

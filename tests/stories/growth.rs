@@ -1,0 +1,95 @@
+//! Counted work grows no faster than the stories of `benches/` do, and what is skipped changes no result.
+
+use std::path::Path;
+
+use fleetsim::internals::experiment::RunConfig;
+use fleetsim::internals::fleet::visits;
+
+use crate::support::{findings, plan, run};
+
+fn bench(name: &str) -> String {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("benches/{name}.toml"))).unwrap()
+}
+
+/// Events, decisions and visits.
+fn work(story: &str, settings: &[&str]) -> [u64; 3] {
+    let plan = plan(&bench(story), settings);
+    visits::take();
+    let stats = RunConfig::new(&plan).run().unwrap().stats;
+    [stats.events, stats.decisions, visits::take()]
+}
+
+#[track_caller]
+fn grows_at_most(times: f64, story: &str, shared: &[&str], sizes: [&str; 2]) {
+    let [small, large] = sizes.map(|size| work(story, &[shared, &[size]].concat()));
+    assert!(small[2] > 0 || !cfg!(debug_assertions), "no visit was counted");
+    let is_within = small.iter().zip(large).all(|(small, large)| large as f64 <= times * *small as f64);
+    assert!(is_within, "{story} {shared:?}: events, decisions and visits grew from {small:?} to {large:?}");
+}
+
+#[test]
+fn ten_times_the_copies_of_a_workload_are_ten_times_the_work() {
+    grows_at_most(16.0, "everywhere", &["workload.w.count=3"], ["cluster.c.count=30", "cluster.c.count=300"]);
+}
+
+#[test]
+fn ten_times_the_requests_are_ten_times_the_work() {
+    for profile in ["scheduler.profile=default", "scheduler.profile=openmcp"] {
+        grows_at_most(13.0, "requests", &[profile], [r#"request."t/r".count=100"#, r#"request."t/r".count=1000"#]);
+    }
+}
+
+#[test]
+fn ten_times_the_workloads_are_ten_times_the_work() {
+    grows_at_most(13.0, "workloads", &["cluster.c.count=10"], ["workload.w.count=100", "workload.w.count=1000"]);
+}
+
+#[test]
+fn a_drain_that_stays_blocked_costs_nothing_more() {
+    grows_at_most(1.1, "blocked-drain", &["workload.w.count=10"], ["duration=1d", "duration=10d"]);
+}
+
+#[test]
+fn workloads_that_stay_short_are_not_looked_at_again_and_again() {
+    let crowded =
+        ["scheduler.profile=kubefleet", "cluster.c.count=20", "cluster.c.capacity.cpu=600", "workload.w.count=200"];
+    let story = |hours: u32| {
+        let other = format!(
+            "chaos = [{{ action = 'scale', workload = 'x', every = '10s', replicas = '1..5', until = '{hours}h' }}]"
+        );
+        let head = bench("day-mid")
+            .split("chaos = [")
+            .next()
+            .unwrap()
+            .replace("workload = [", "workload = [{ name = 'x', clusters = 1 }, ");
+        let plan = plan(&(head + &other), &crowded);
+        visits::take();
+        let short = RunConfig::new(&plan).run().unwrap().findings.len();
+        (short as u64, visits::take())
+    };
+    let ((short, brief), (_, long)) = (story(1), story(2));
+    // The second hour has 360 samples.
+    assert!(short > 50 && long - brief < 360 * short, "{short} are short, and visits grew from {brief} to {long}");
+}
+
+#[test]
+fn skipping_the_rounds_of_blocked_drains_changes_nothing() {
+    let story = r#"
+        duration = "3h"
+        cluster = [{ name = "c", count = 4 }]
+        workload = [{ name = "w", count = 3, mode = "duplicate", clusters = 4, replicas = 2, budget = { min_available = 4 } }]
+        event = [
+            { at = "5m", action = "drain", cluster = ["c-1", "c-2"] },
+            { at = "7m2s", action = "drain", cluster = "c-3" },
+            { at = "1h", action = "edit", workload = "w-1", budget = { min_available = 1 } },
+            { at = "2h3s", action = "edit", workload = "w", budget = { min_available = 1 } },
+        ]
+    "#;
+    for settings in [&[][..], &["controller.eviction.reads=cached"], &["timing.watch=7s"]] {
+        let (quick, plan) = (run(story, settings), plan(story, settings));
+        let slow = RunConfig { skip_nothing: true, ..RunConfig::new(&plan) }.run().unwrap();
+        assert!(findings(&quick).iter().any(|it| it.starts_with("stuck_drain")), "{:?}", findings(&quick));
+        assert_eq!((quick.digest, quick.findings), (slow.digest, slow.findings), "{settings:?}");
+        assert!(quick.stats.events < 2000, "{}", quick.stats.events);
+    }
+}
