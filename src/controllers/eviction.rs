@@ -47,7 +47,8 @@ pub trait EvictionRules {
         true
     }
 
-    /// Whether a drain evicts the demand in this round, counted from 1.
+    /// Whether a drain evicts the demand in this round, counted from 1. If the answer depends on the round or the
+    /// time, [`Self::has_alike_rounds`] has to be false, or rounds are skipped.
     fn drains(&self, _view: &Records, _demand: &Demand, _round: u32, _target: &Target, _now: Time) -> bool {
         true
     }
@@ -140,7 +141,7 @@ impl EvictionController {
                 next_round = next_round.into_iter().chain(rules.next_round(round, verdict)).min();
             }
         }
-        let is_idle = job.writes.is_empty() && self.rules.clone().into_values().all(|it| it.has_alike_rounds());
+        let is_idle = job.writes.is_empty() && self.rules.values().all(|it| it.has_alike_rounds());
         Job { requeue: next_round.map_or(Requeue::Never, if is_idle { Requeue::Poll } else { Requeue::After }), ..job }
     }
 }

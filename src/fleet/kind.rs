@@ -49,6 +49,10 @@ impl<T> PerKind<T> {
         Self([DemandKind::Workload, DemandKind::Workspace, DemandKind::Request].map(value))
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.0.iter()
+    }
+
     pub fn into_values(self) -> impl Iterator<Item = T> {
         self.0.into_iter()
     }

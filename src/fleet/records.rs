@@ -1,15 +1,14 @@
 //! A set of records with its indexes. The hub keeps one, and so does each controller's cache.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::tenancy::TenancyIndex;
 use super::{
-    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, IdMap, Load, Name, Origin, Purpose,
-    Replicas, ResourceRequests, SizeId, Sizes, Subject, Target, TargetId, TargetKind, by_target, visits,
+    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, DemandSet, IdMap, Load, Name, Origin,
+    Purpose, Replicas, ResourceRequests, SizeId, Sizes, Subject, Target, TargetId, TargetKind, by_target, visits,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -19,7 +18,7 @@ struct TargetSlot {
     origin: Origin,
     /// Foreign load, plus what bindings and reservations hold.
     assigned: Load,
-    demands: BTreeSet<DemandId>,
+    demands: DemandSet,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -261,17 +260,16 @@ impl Records {
 
     /// All bindings under the demand's name, including deleting ones and those of earlier demands of that name.
     pub fn bindings(&self, id: DemandId) -> &[Binding] {
-        visits::add(self.bindings_of(id));
+        visits::add(self.binding_count_of(id));
         &self.demands[id].bindings
     }
 
-    /// Whether any of those is unscheduled, and not yet being deleted.
+    /// Whether any of its bindings is unscheduled, and not yet being deleted.
     pub fn has_unscheduled(&self, id: DemandId) -> bool {
         self.demands[id].unscheduled > 0
     }
 
-    /// How many those are.
-    pub fn bindings_of(&self, id: DemandId) -> usize {
+    pub fn binding_count_of(&self, id: DemandId) -> usize {
         self.demands[id].bindings.len()
     }
 
@@ -292,7 +290,7 @@ impl Records {
 
     /// The demands with any binding on the target, in name order.
     pub fn demands_on(&self, id: TargetId) -> impl Iterator<Item = DemandId> + '_ {
-        self.targets[id].demands.iter().copied().inspect(|_| visits::add(1))
+        self.targets[id].demands.iter().inspect(|_| visits::add(1))
     }
 
     /// The live bindings on the target, in their demands' name order.
@@ -395,7 +393,7 @@ impl Records {
                 let before = Reserved::by(&by_target::remove(bindings, index));
                 self.binding_count -= 1;
                 if self.bindings_on(new.demand, new.target).is_empty() {
-                    self.targets[new.target].demands.remove(&new.demand);
+                    self.targets[new.target].demands.remove(new.demand);
                 }
                 before
             }
@@ -427,7 +425,7 @@ impl Records {
     }
 
     pub fn damage_index(&mut self, id: TargetId) {
-        self.targets[id].demands.clear();
+        self.targets[id].demands = DemandSet::default();
     }
 
     pub fn damage_order(&mut self, id: DemandId) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::zones::Zones;
-use crate::fleet::{Apis, Capacity, DemandId, Load, ResourceRequests, Time};
+use crate::fleet::{Apis, Capacity, DemandId, DemandSet, Load, ResourceRequests, Time};
 use crate::scenario::Misreport;
 use crate::trace::MemberState;
 
@@ -73,7 +73,7 @@ pub struct Member {
     pub pending: Load,
     /// The foreign load that waits for a lost zone. It is part of `pending`, and not of `used`.
     pub(super) stranded: ResourceRequests,
-    pub(super) copies: BTreeSet<DemandId>,
+    pub(super) copies: DemandSet,
     /// The copies with pending replicas.
     pub(super) waiting: BTreeSet<DemandId>,
     /// The least that any of those asks of each resource. Unless this fits, none of them does.
@@ -124,7 +124,7 @@ impl Member {
 
     /// In name order.
     pub fn copies(&self) -> impl Iterator<Item = DemandId> + '_ {
-        self.copies.iter().copied()
+        self.copies.iter()
     }
 
     pub(super) fn waiting(&self) -> impl Iterator<Item = DemandId> + '_ {

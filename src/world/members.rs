@@ -129,7 +129,7 @@ impl Members {
     /// stale one.
     pub(super) fn report_everything(&mut self, target: TargetId, bound: impl Iterator<Item = DemandId>) {
         let member = &mut self.members[target];
-        member.unreported.extend(member.copies.iter().copied().chain(bound));
+        member.unreported.extend(member.copies.iter().chain(bound));
         self.changed.push(target);
     }
 
@@ -343,7 +343,7 @@ impl Members {
         self.change(demand, target, changed_by, env, |copy, _| copy.counts = Counts::default());
         if let Ok(index) = self.position(demand, target) {
             by_target::remove(&mut self.copies[demand], index);
-            self.members[target].copies.remove(&demand);
+            self.members[target].copies.remove(demand);
             self.members[target].updating.remove(&demand);
         }
     }

@@ -99,7 +99,7 @@ impl Process {
         self.skip_occurrences(key, 1)
     }
 
-    /// Returns the last of them.
+    /// Counts that many occurrences, and returns the number of the last.
     pub fn skip_occurrences(&mut self, key: Subject, skipped: u32) -> u32 {
         let count = match key {
             Subject::Target(id) => &mut self.occurrences.0[id],

@@ -68,7 +68,7 @@ pub fn is_plainly_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
     let any_copy = truth.members.copy(demand.id, id);
     let copy = any_copy.filter(|it| it.owner == demand.incarnation);
     let (counts, most) = (copy.map(|it| it.as_assigned()).unwrap_or_default(), capacity(truth, demand, id));
-    has_plain_rules(truth, demand)
+    has_independent_targets(truth, demand)
         && truth.members.copy_count(demand.id) - usize::from(any_copy.is_some()) < wants::max_clusters(demand)
         && !copy.is_some_and(|it| it.fails)
         && most > counts.running
@@ -253,9 +253,11 @@ fn is_full_for(truth: Truth<'_>, demand: &Demand) -> impl Fn(TargetId) -> bool {
     let is_one_size = catalog.sizes.is_empty() && entry.request_overrides.is_empty();
     move |target| {
         let member = truth.members.get(target);
-        is_one_size
+        let is_full = is_one_size
             && !room::has_any(&member.condition.capacity, &member.used, &entry.request)
-            && truth.members.copy(id, target).is_none()
+            && truth.members.copy(id, target).is_none();
+        debug_assert!(!is_full || visits::uncounted(|| capacity(truth, demand, target)) <= 0, "a target has room");
+        is_full
     }
 }
 
@@ -282,7 +284,7 @@ fn least_clusters(demand: &Demand) -> u32 {
 }
 
 /// Whether no rule of its policy, but the most clusters that it may have, ties one target to another.
-pub fn has_plain_rules(truth: Truth<'_>, demand: &Demand) -> bool {
+pub fn has_independent_targets(truth: Truth<'_>, demand: &Demand) -> bool {
     demand.policy.rules.alternatives.is_none()
         && least_clusters(demand) <= 1
         && spread::limits(truth, demand).is_empty()

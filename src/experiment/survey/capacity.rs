@@ -222,16 +222,13 @@ impl Search<'_> {
             search.lack(raises, position, seeds)
         };
         // Most resources need no raise at all, and one that has been lowered already stays.
-        let (mut fails, mut least, mut lack) = (now, proven, 0);
-        if proven > now {
-            match lack_at(self, now, usize::MAX)? {
-                None => least = now,
-                Some(_) if is_lowered && proven > now + 1 && lack_at(self, proven - 1, 1)?.is_some() => {
-                    fails = proven - 1
-                }
-                Some(units) => lack = units,
-            }
-        }
+        let lack_now = if proven > now { lack_at(self, now, usize::MAX)? } else { None };
+        let stays = lack_now.is_some() && is_lowered && proven > now + 1 && lack_at(self, proven - 1, 1)?.is_some();
+        let Some(mut lack) = lack_now.filter(|_| !stays) else {
+            raises[position].to = if stays { proven } else { now.min(proven) };
+            return Ok(());
+        };
+        let (mut fails, mut least) = (now, proven);
         // A run can fail with nothing missing at its end, which gives no hint.
         let mut first_step = if lack > 0 { 1 } else { (now / 2).max(1) };
         while least > fails + 1 {

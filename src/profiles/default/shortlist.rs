@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use smallvec::SmallVec;
 
 use super::candidate::{Candidate, Preference};
-use crate::fleet::{Columns, Demand, Records, Replicas, ResourceId, ResourceRequests, TargetId, UNBOUNDED};
+use crate::fleet::{Columns, Demand, Records, Replicas, ResourceId, ResourceRequests, TargetId, UNBOUNDED, visits};
 
 /// How many of the best unused targets are enough. Absent if a lesser one could be chosen for some other reason.
 fn length(demand: &Demand) -> Option<usize> {
@@ -49,7 +49,7 @@ struct Bar {
     to_match: Columns,
     /// Absent if a target that matches has to be looked at.
     to_exceed: Option<Columns>,
-    /// Then none can exceed it.
+    /// Whether the bar is unlimited room, which no target can exceed.
     is_unbounded: bool,
     tie_break: (Replicas, u32),
 }
@@ -98,7 +98,12 @@ pub fn add_unused(
     let (needs, mut bar, mut has_full_one) = (Needs::new(&view.request(demand.id)), None::<Bar>, false);
     for target in admitted {
         // What is free counts the demand's own replicas as used, so it says nothing where that has a binding.
-        if (bar.as_ref().is_some_and(|bar| bar.stops(view, target)) && !own.contains(&target)) || !is_unused(target) {
+        if bar.as_ref().is_some_and(|bar| bar.stops(view, target)) && !own.contains(&target) {
+            let is_worse = |it: Candidate| it.lacks_room || best.iter().all(|other| other.preference < it.preference());
+            debug_assert!(visits::uncounted(|| candidate(target).is_none_or(is_worse)), "a better target was skipped");
+            continue;
+        }
+        if !is_unused(target) {
             continue;
         }
         let entry = match needs.room(view.free(target)).filter(|_| !own.contains(&target)) {

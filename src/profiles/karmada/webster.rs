@@ -47,6 +47,12 @@ mod tests {
     }
 
     #[test]
+    fn with_fewer_seats_than_recipients_the_heaviest_win_and_may_win_twice() {
+        assert_eq!(webster(3, &[1, 10, 1, 3, 2, 1], |recipient| recipient as i64), [0, 2, 0, 1, 0, 0]);
+        assert_eq!(webster(2, &[1, 1, 1, 1], |recipient| -(recipient as i64)), [0, 0, 1, 1]);
+    }
+
+    #[test]
     fn a_huge_total_is_dealt_exactly() {
         assert_eq!(webster(100_000_001, &[1, 0, 3], |recipient| recipient as i64), [25_000_000, 0, 75_000_001]);
     }

@@ -31,7 +31,7 @@ pub fn divide(
     };
     let key = view.demand_name(demand.id);
     let stuck = MigrationInfo::of(demand).filter(|_| options.migrate_after.is_some());
-    let is_bound = view.bindings_of(demand.id) > 0;
+    let is_bound = view.binding_count_of(demand.id) > 0;
     let cluster = |(target, weight): (&&Target, i64)| {
         let stored = is_bound.then(|| binding_on(view, demand, target.id)).flatten().map(|binding| binding.replicas);
         let current = stored.map_or(0, |count| count.unwrap_or(demand.replicas));

@@ -144,3 +144,28 @@ fn distribute(total: Replicas, inputs: &[ClusterInput]) -> Split {
     }
     split
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{Stream, SubjectKey};
+
+    #[test]
+    fn a_maximum_that_is_never_reached_changes_no_plan() {
+        // It turns off the shortcuts for clusters without limits.
+        for case in 0..2000 {
+            let mut random = Stream::new(case, "planner").open(SubjectKey::default(), 0);
+            let (count, total, most_current) = (random.between(1, 20), random.between(0, 30), random.between(0, 2));
+            let input = |_| ClusterInput {
+                hash: random.between(0, 50) as u32,
+                weight: random.between(0, 9),
+                current: random.between(0, most_current),
+                ..ClusterInput::default()
+            };
+            let free: Vec<ClusterInput> = (0..count).map(input).collect();
+            let capped: Vec<ClusterInput> = free.iter().map(|it| ClusterInput { max: Some(1000), ..*it }).collect();
+            let options = PlannerOptions { avoid_disruption: case % 2 == 0, keep_unschedulable: false };
+            assert_eq!(spread(total, &free, options).plan, spread(total, &capped, options).plan, "{total} on {free:?}");
+        }
+    }
+}

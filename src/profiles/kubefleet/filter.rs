@@ -1,8 +1,10 @@
 //! KubeFleet's filters. They gate new picks only, and none looks at capacity or APIs.
 
+use itertools::Itertools;
+
 use super::keys::ClusterKeys;
 use crate::fleet::{
-    Duration, Effect, FilterCache, Heartbeat, Policy, Records, Rejection, Taint, Target, Time, Toleration,
+    Duration, Effect, FilterCache, Heartbeat, Policy, Records, Rejection, Taint, Target, Time, Toleration, visits,
 };
 use crate::profile::{Safeguards, Terminating};
 use crate::scheduler::parts::filter::{ImpliedTaints, reject_if};
@@ -60,6 +62,10 @@ impl Filter {
         passed.extend(admitted.filter(|target| {
             self.ineligibility(target, now).is_none()
                 && (!tests_properties || policy.has_affinity(|it| it.matches_with_reports(target)))
+        }));
+        debug_assert!(visits::uncounted(|| {
+            let afresh = view.targets().filter(|it| policy.applies_to(it) && self.rejection(policy, it, now).is_none());
+            afresh.map(|it| it.id).sorted().eq(passed.iter().map(|it| it.id).sorted())
         }));
         passed
     }

@@ -119,7 +119,7 @@ impl Shortfalls {
         };
         let is_bound = |target: TargetId| truth.hub.bindings_on(id, target).iter().any(|it| it.serves(demand));
         let after_loss = state.shortfall.missing.0.iter().any(|batch| batch.kind == FindingKind::LostReplicas)
-            || match self.troubled.len() < truth.hub.bindings_of(id) {
+            || match self.troubled.len() < truth.hub.binding_count_of(id) {
                 true => self.troubled.iter().any(|target| is_bound(*target) && awaits_failover(*target)),
                 false => truth.hub.placement(demand).any(|binding| awaits_failover(binding.target)),
             };

@@ -33,7 +33,7 @@ impl FitCache {
     /// Adds the demands whose answer the fact may have changed.
     pub fn add_affected(&mut self, fact: &Fact, truth: Truth<'_>, dirty: &mut Vec<DemandId>) {
         self.sampled.observe(fact, truth.now);
-        self.sampled.restless(truth).into_iter().for_each(|id| self.wake(id));
+        self.sampled.end_resting(truth).into_iter().for_each(|id| self.wake(id));
         let (target, worse, better) = match fact {
             Fact::Replicas { target, changed_by: ChangedBy::Release, .. } | Fact::Revision { target, .. } => {
                 (*target, true, true)

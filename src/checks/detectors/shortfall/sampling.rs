@@ -23,7 +23,7 @@ enum State {
     Movable(PolicyId, SmallVec<[TargetId; 3]>),
 }
 
-/// Those of one policy. While the largest of each of their needs fits, they all do.
+/// The resting demands of one policy that fit by moving. While the largest of each of their needs fits, they all do.
 #[derive(Clone, Default)]
 struct Movable {
     demands: BTreeSet<DemandId>,
@@ -52,12 +52,14 @@ pub struct Sampling {
 }
 
 /// Whether room is all that a member's counts say, and no promise or report can change it.
-fn is_plain_fleet(truth: Truth<'_>) -> bool {
+fn fleet_allows_resting(truth: Truth<'_>) -> bool {
     !truth.members.has_misbehaved && !truth.members.has_had_release && truth.hub.catalog().sizes.is_empty()
 }
 
-fn is_plain(truth: Truth<'_>, demand: &Demand) -> bool {
-    is_plain_fleet(truth) && fit::has_plain_rules(truth, demand) && !eligibility::tests_reports(&demand.policy)
+fn may_rest(truth: Truth<'_>, demand: &Demand) -> bool {
+    fleet_allows_resting(truth)
+        && fit::has_independent_targets(truth, demand)
+        && !eligibility::tests_reports(&demand.policy)
 }
 
 impl Movable {
@@ -112,9 +114,9 @@ impl Sampling {
         was_movable
     }
 
-    /// All that rest, if the fleet no longer lets any.
-    pub fn restless(&mut self, truth: Truth<'_>) -> Vec<DemandId> {
-        if !self.may_any_rest || is_plain_fleet(truth) {
+    /// Once the fleet no longer lets any demand rest, this returns all ids, one time, for the caller to wake.
+    pub fn end_resting(&mut self, truth: Truth<'_>) -> Vec<DemandId> {
+        if !self.may_any_rest || fleet_allows_resting(truth) {
             return Vec::new();
         }
         self.may_any_rest = false;
@@ -122,7 +124,7 @@ impl Sampling {
     }
 
     pub fn rest_placeable(&mut self, truth: Truth<'_>, demand: &Demand) {
-        if matches!(self.states[demand.id], State::Awake) && is_plain(truth, demand) {
+        if matches!(self.states[demand.id], State::Awake) && may_rest(truth, demand) {
             (self.states[demand.id], self.may_any_rest) = (State::Placeable, true);
         }
     }
@@ -133,7 +135,7 @@ impl Sampling {
         let entry = &truth.hub.catalog().demands[id];
         let is_even = policy.mode == Mode::Duplicate || (policy.max.is_empty() && policy.weights.is_empty());
         if !(matches!(self.states[id], State::Awake)
-            && is_plain(truth, demand)
+            && may_rest(truth, demand)
             && is_even
             && entry.request_overrides.is_empty())
         {
