@@ -101,14 +101,14 @@ impl<E: Copy> Engine<E> {
         self.next().map(|(at, _)| at)
     }
 
-    /// The next event, if it was scheduled seconds ahead and without a rank.
-    pub fn next_far(&self) -> Option<(Time, E)> {
+    /// Removes the next event, if it was scheduled seconds ahead without a rank and `accept` has an answer for it.
+    /// The clock stays where it is.
+    pub fn take_next_far_if<T>(&mut self, accept: impl FnOnce(Time, &E) -> Option<T>) -> Option<(T, E)> {
         let (at, _) = self.next().filter(|(_, store)| *store == Store::Far)?;
-        Some((at, *self.far.get(&at)?.front()?))
+        accept(at, self.far.get(&at)?.front()?).and_then(|answer| Some((answer, self.pop_far()?)))
     }
 
-    /// Takes that one out, and leaves the clock alone.
-    pub fn take_next_far(&mut self) -> Option<E> {
+    fn pop_far(&mut self) -> Option<E> {
         let mut instant = self.far.first_entry()?;
         let event = instant.get_mut().pop_front();
         if instant.get().is_empty() {
@@ -124,7 +124,7 @@ impl<E: Copy> Engine<E> {
         self.now = at;
         match store {
             Store::Ranked => self.ranked.pop().map(|it| it.event),
-            Store::Far => self.take_next_far(),
+            Store::Far => self.pop_far(),
             Store::Near => Some(self.near.pop(slot_of(at))),
         }
     }

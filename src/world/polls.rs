@@ -19,15 +19,19 @@ impl Poll {
     fn is_for(&self, event: &Event) -> bool {
         matches!(*event, Event::Controller { index, task: Task::Requeue(key), .. } if (index.into(), key) == (self.index, self.key))
     }
+
+    fn is_round(&self, at: Time, event: &Event) -> bool {
+        self.due == at && self.is_for(event)
+    }
 }
 
 #[derive(Clone, Default)]
 pub struct Polls {
     /// No round at or after it is skipped, since whoever runs the world may change it then.
     pub horizon: Time,
-    /// Those of the present event.
+    /// The polls that the event being played has asked for.
     pub latest: Vec<Poll>,
-    /// Those since whose last round nothing else has happened.
+    /// The polls since whose last round nothing else has happened.
     idle: Vec<Poll>,
 }
 
@@ -40,22 +44,25 @@ impl Polls {
     /// `played` has just been played.
     pub fn skip_idle(&mut self, played: Event, end: Time, env: &mut Env, processes: &mut [Process], hub: &Records) {
         let Self { horizon, latest, idle } = self;
-        let is_watched = env.focus.is_some() || !env.pins.is_idle();
+        let (now, last) = (env.now(), end.min(*horizon));
+        // A trace shows every round. It must not change `stats`, which a scenario can expect things of.
+        env.stats.events -=
+            u64::from(env.focus.is_some() && now < last && idle.iter().any(|it| it.is_round(now, &played)));
         match latest[..] {
-            [poll] if poll.is_for(&played) && !is_watched => {
+            [poll] if poll.is_for(&played) && env.pins.is_idle() => {
                 idle.retain(|it| !it.is_for(&played));
                 idle.push(poll);
             }
             _ => idle.clear(),
         }
         latest.clear();
-        let (engine, last) = (&mut env.engine, end.min(*horizon));
+        let engine = &mut env.engine;
         let mut skipped: Vec<(Poll, Event)> = Vec::new();
-        while !idle.is_empty()
-            && let Some((at, event)) = engine.next_far().filter(|(at, _)| *at < last)
-            && let Some(position) = idle.iter().position(|it| it.due == at && it.is_for(&event))
+        while env.focus.is_none()
+            && !idle.is_empty()
+            && let Some((position, event)) =
+                engine.take_next_far_if(|at, event| idle.iter().position(|it| at < last && it.is_round(at, event)))
         {
-            engine.take_next_far();
             skipped.push((idle.remove(position), event));
         }
         if skipped.is_empty() {
