@@ -13,7 +13,7 @@ fn bench(name: &str) -> String {
 
 /// Events, decisions and visits.
 fn work(story: &str, settings: &[&str]) -> [u64; 3] {
-    let plan = plan(&bench(story), settings);
+    let plan = plan(story, settings);
     visits::take();
     let stats = RunConfig::new(&plan).run().unwrap().stats;
     [stats.events, stats.decisions, visits::take()]
@@ -24,29 +24,46 @@ fn grows_at_most(times: f64, story: &str, shared: &[&str], sizes: [&str; 2]) {
     let [small, large] = sizes.map(|size| work(story, &[shared, &[size]].concat()));
     assert!(small[2] > 0 || !cfg!(debug_assertions), "no visit was counted");
     let is_within = small.iter().zip(large).all(|(small, large)| large as f64 <= times * *small as f64);
-    assert!(is_within, "{story} {shared:?}: events, decisions and visits grew from {small:?} to {large:?}");
+    assert!(is_within, "{shared:?} {sizes:?}: events, decisions and visits grew from {small:?} to {large:?}");
 }
 
 #[test]
 fn ten_times_the_copies_of_a_workload_are_ten_times_the_work() {
-    grows_at_most(16.0, "everywhere", &["workload.w.count=3"], ["cluster.c.count=30", "cluster.c.count=300"]);
+    grows_at_most(13.0, &bench("everywhere"), &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
+fn a_change_to_one_cluster_does_not_recount_a_workload_that_runs_on_all() {
+    let story =
+        bench("everywhere") + "event = [{ at = '10m', action = 'cordon', cluster = 'c', batch = 1, every = '1s' }]";
+    grows_at_most(13.0, &story, &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
 }
 
 #[test]
 fn ten_times_the_requests_are_ten_times_the_work() {
     for profile in ["scheduler.profile=default", "scheduler.profile=openmcp"] {
-        grows_at_most(13.0, "requests", &[profile], [r#"request."t/r".count=100"#, r#"request."t/r".count=1000"#]);
+        grows_at_most(
+            13.0,
+            &bench("requests"),
+            &[profile],
+            [r#"request."t/r".count=100"#, r#"request."t/r".count=1000"#],
+        );
     }
 }
 
 #[test]
 fn ten_times_the_workloads_are_ten_times_the_work() {
-    grows_at_most(13.0, "workloads", &["cluster.c.count=10"], ["workload.w.count=100", "workload.w.count=1000"]);
+    grows_at_most(
+        13.0,
+        &bench("workloads"),
+        &["cluster.c.count=40"],
+        ["workload.w.count=100", "workload.w.count=1000"],
+    );
 }
 
 #[test]
 fn a_drain_that_stays_blocked_costs_nothing_more() {
-    grows_at_most(1.1, "blocked-drain", &["workload.w.count=10"], ["duration=1d", "duration=10d"]);
+    grows_at_most(1.1, &bench("blocked-drain"), &["workload.w.count=10"], ["duration=1d", "duration=10d"]);
 }
 
 #[test]
@@ -89,7 +106,24 @@ fn skipping_the_rounds_of_blocked_drains_changes_nothing() {
         let (quick, plan) = (run(story, settings), plan(story, settings));
         let slow = RunConfig { skip_nothing: true, ..RunConfig::new(&plan) }.run().unwrap();
         assert!(findings(&quick).iter().any(|it| it.starts_with("stuck_drain")), "{:?}", findings(&quick));
+        // A trace shows each round, and has to leave the verdict on `stats.events` alone.
+        let traced = RunConfig { observer: Some(&mut |_, _, _| {}), ..RunConfig::new(&plan) }.run().unwrap();
+        assert_eq!((traced.stats.events, &traced.digest), (quick.stats.events, &quick.digest), "{settings:?}");
         assert_eq!((quick.digest, quick.findings), (slow.digest, slow.findings), "{settings:?}");
         assert!(quick.stats.events < 2000, "{}", quick.stats.events);
     }
+}
+
+#[test]
+fn a_dip_of_what_was_already_short_is_dated_by_the_story_and_not_by_the_next_event() {
+    let story = r#"
+        duration = "1h"
+        cluster = [{ name = "c", count = 2, capacity = { cpu = 3 } }]
+        workload = [{ name = "web", replicas = 8, resources = { cpu = 1 } }]
+        event = [{ at = "30m", action = "touch", workload = "web" }]
+        already_so = [{ kind = "failed_scale_up", cause = "no_capacity", subject = "web", replicas = 1 }]
+        expect.min_running.web = 7
+    "#;
+    let failures = format!("{:?}", run(story, &[]).failures);
+    assert!(failures.contains("6 of 6 at 30m"), "{failures}");
 }

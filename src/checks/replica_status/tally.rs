@@ -5,20 +5,21 @@ use rustc_hash::FxHashMap;
 use super::everywhere::{is_matching, is_wanted_on};
 use super::status::ReplicaStatus;
 use crate::checks::reading::{eligibility, spread, wants};
-use crate::fleet::{Demand, Mode, Replicas, TargetId};
+use crate::fleet::{Demand, FilterCache, Mode, Replicas, TargetId};
 use crate::world::{MemberCopy, Truth};
 
 /// With fewer copies, counting them all again is as quick.
 const LEAST_COPIES: usize = 8;
 
-#[derive(Clone, Copy, Default)]
+/// What one target adds to the sums.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Share {
     running: Replicas,
     /// Only for a demand that goes everywhere.
     is_wanted: bool,
 }
 
-/// It holds until the demand, a revision or the fleet changes.
+/// It holds until the demand or a revision changes, if it is updated for each target that does.
 #[derive(Clone, Default)]
 pub struct Tally {
     shares: FxHashMap<TargetId, Share>,
@@ -30,29 +31,25 @@ pub struct Tally {
 
 impl Tally {
     /// Absent if it has few copies, or if what counts on one target depends on the others.
-    pub fn new(truth: Truth<'_>, demand: &Demand) -> Option<Self> {
+    pub fn new(truth: Truth<'_>, demand: &Demand, matches: &mut FilterCache) -> Option<Self> {
         let is_everywhere = wants::is_everywhere(demand);
-        let width = if is_everywhere { truth.hub.target_count() } else { truth.members.copy_count(demand.id) };
-        let is_plain = |copy: &MemberCopy| !copy.is_updating();
         let is_separable = || {
             demand.policy.rules.alternatives.is_none()
                 && spread::limits(truth, demand).is_empty()
                 && !eligibility::tests_reports(&demand.policy)
         };
-        if width < LEAST_COPIES
+        if truth.members.copy_count(demand.id) < LEAST_COPIES
             || (is_everywhere && !is_separable())
             || !truth.hub.catalog().demands[demand.id].overrides.is_empty()
-            || !truth.members.copies(demand.id).iter().all(is_plain)
+            || truth.members.copies(demand.id).iter().any(MemberCopy::is_updating)
         {
             return None;
         }
         let mut tally = Self::default();
-        match is_everywhere {
-            true => truth.hub.target_ids().iter().for_each(|id| tally.update(truth, demand, *id, |_| {})),
-            false => {
-                truth.members.copies(demand.id).iter().for_each(|it| tally.update(truth, demand, it.target, |_| {}))
-            }
-        }
+        let matching =
+            is_everywhere.then(|| matches.passing(truth.hub, demand.policy.id, |it| is_matching(demand, it)));
+        let with_copies = truth.members.copies(demand.id).iter().map(|copy| copy.target);
+        with_copies.chain(matching.into_iter().flatten()).for_each(|id| tally.update(truth, demand, id, |_| {}));
         Some(tally)
     }
 
@@ -64,8 +61,9 @@ impl Tally {
                 && truth.hub.target(target).is_some_and(|it| is_matching(demand, it))
                 && is_wanted_on(truth, demand, target, on_vacancy),
         };
-        let earlier = self.shares.insert(target, share).unwrap_or_default();
-        for (Share { running, is_wanted }, sign) in [(earlier, -1), (share, 1)] {
+        let earlier =
+            if share == Share::default() { self.shares.remove(&target) } else { self.shares.insert(target, share) };
+        for (Share { running, is_wanted }, sign) in [(earlier.unwrap_or_default(), -1), (share, 1)] {
             self.running += sign * running;
             self.running_copies += sign * i64::from(running > 0);
             self.wanted_copies += sign * i64::from(is_wanted);

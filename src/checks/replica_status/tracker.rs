@@ -16,17 +16,21 @@ use crate::world::{MemberCopy, Truth};
 /// A demand, with a target if only its copy or its room there has changed.
 type Touch = (DemandId, Option<TargetId>);
 
+/// If more targets change in one instant, the demands that go everywhere are counted afresh.
+const FEW_TARGETS: usize = 8;
+
 #[derive(Clone, Default)]
 pub struct StatusTracker {
     statuses: IdMap<DemandId, ReplicaStatus>,
     touched: Vec<Touch>,
-    /// Those of the last instant, sorted.
+    changed_targets: Vec<TargetId>,
+    /// The touches of the last instant, sorted.
     last_touched: Vec<Touch>,
     tallies: FxHashMap<DemandId, Tally>,
     has_moved: IdMap<DemandId, bool>,
     updated: BTreeSet<DemandId>,
     changes: Vec<StatusChange>,
-    /// The demands that want a copy on every cluster. What they want changes with the fleet.
+    /// The demands that want a copy on every cluster.
     everywhere: BTreeSet<DemandId>,
     /// Those of them that lack a copy on an eligible target, and whether one would fit.
     vacancies: IdMap<TargetId, BTreeMap<DemandId, bool>>,
@@ -51,7 +55,6 @@ impl StatusTracker {
     }
 
     pub fn observe(&mut self, facts: &[Fact], truth: Truth<'_>) {
-        let mut fleet_changed = false;
         for fact in facts {
             match fact {
                 Fact::Replicas { demand, target, before, after, changed_by } => {
@@ -65,16 +68,26 @@ impl StatusTracker {
                 }
                 Fact::Write { change: Change::Demand { new, .. }, .. } => self.touched.push((new.id, None)),
                 Fact::Write { change: Change::Target { old, new, gone }, .. } => {
-                    fleet_changed |= eligibility::may_have_changed(old.as_deref(), new, *gone);
+                    let has_changed = eligibility::may_have_changed(old.as_deref(), new, *gone);
+                    self.changed_targets.extend(has_changed.then_some(new.id));
                 }
                 Fact::Revision { demand, .. } => self.touched.push((*demand, None)),
-                Fact::Member { .. } => fleet_changed = true,
+                Fact::Member { target, .. } => self.changed_targets.push(*target),
                 _ => {}
             }
         }
-        if fleet_changed {
+    }
+
+    /// What a demand that goes everywhere wants changes with the fleet.
+    fn touch_for_changed_targets(&mut self) {
+        if self.changed_targets.len() > FEW_TARGETS {
             self.touched.extend(self.everywhere.iter().map(|id| (*id, None)));
+        } else {
+            for target in &self.changed_targets {
+                self.touched.extend(self.everywhere.iter().map(|id| (*id, Some(*target))));
+            }
         }
+        self.changed_targets.clear();
     }
 
     fn recheck_vacancies(&mut self, target: TargetId, truth: Truth<'_>) {
@@ -92,6 +105,7 @@ impl StatusTracker {
     }
 
     pub fn end_instant(&mut self, truth: Truth<'_>) {
+        self.touch_for_changed_targets();
         let mut touched = std::mem::take(&mut self.touched);
         touched.sort_unstable();
         touched.dedup();
@@ -100,7 +114,8 @@ impl StatusTracker {
             let (id, demand) = (touches[0].0, truth.hub.active_demand(touches[0].0));
             let after = demand.and_then(|it| self.update_tally(it, touches, truth)).unwrap_or_else(|| {
                 self.everywhere.remove(&id);
-                let tally = demand.filter(|_| touches[0].1.is_some()).and_then(|it| Tally::new(truth, it));
+                let tally =
+                    demand.filter(|_| touches[0].1.is_some()).and_then(|it| Tally::new(truth, it, &mut self.matches));
                 match tally {
                     Some(tally) => _ = self.tallies.insert(id, tally),
                     None if self.tallies.is_empty() => {}

@@ -119,8 +119,11 @@ impl Progress {
         let (event, now) = (&state.plan.script[self.event as usize], state.env.now());
         let (Some(batch), Some(waves)) = (self.batches.pop_front(), &event.waves) else { return };
         self.targets = batch.iter().filter_map(|subject| subject.target()).collect();
-        let bound = self.targets.iter().flat_map(|target| state.hub.records().demands_on(*target));
-        self.ran = bound.chain(batch.iter().filter_map(|it| it.demand())).map(|id| (id, running(id, state))).collect();
+        if waves.settled {
+            let bound = self.targets.iter().flat_map(|target| state.hub.records().demands_on(*target));
+            let touched = bound.chain(batch.iter().filter_map(|it| it.demand()));
+            self.ran = touched.map(|id| (id, running(id, state))).collect();
+        }
         let earlier_faults = faults.count();
         actions::play_written(self.event, &batch, faults, state);
         faults.keep_running_past(now + event.lasts.filter(|_| event.verb != Verb::Upgrade).unwrap_or_default());
