@@ -146,6 +146,22 @@ fn a_misreport_excuses_only_what_it_hides() {
 }
 
 #[test]
+fn a_new_cluster_that_never_gets_ready_is_no_fault_of_the_scheduler_until_it_is_made() {
+    for fault in ["action = 'misreport', ready = false", "action = 'partition'", "action = 'crash'"] {
+        let story = format!(
+            "timing.provision = '170s'
+            duration = '1h'
+            purpose = [{{ name = 'p' }}]
+            request = [{{ name = 't/r', purpose = 'p' }}]
+            event = [{{ at = '1m', cluster = '*', {fault} }}]"
+        );
+        assert_eq!(findings(&run(&story, &[])), ["failed_scale_up:still_starting"], "{fault}");
+        let stuck = findings(&run(&story, &["scheduler.profile=openmcp"]));
+        assert!(stuck.iter().any(|it| it.starts_with("failed_scale_up") && it.ends_with('!')), "{fault}: {stuck:?}");
+    }
+}
+
+#[test]
 fn a_wave_waits_for_the_copy_on_a_degraded_cluster() {
     let story = r#"
         cluster = [{ name = "eu", count = 4 }]

@@ -191,12 +191,13 @@ impl<'a> Fits<'a> {
     fn find(&self, fits: impl Fn(TargetId) -> bool) -> Option<Fit> {
         let (truth, demand) = (self.truth, self.demand);
         if demand.kind() == DemandKind::Request {
-            // While its machine is being made, nobody can know that it will come up unreachable.
-            let will_be_unreachable = |target: TargetId| {
+            // While its machine is being made, nobody can know that it will come up unreachable, or say that it is.
+            let will_be_unready = |target: TargetId| {
                 let member = truth.members.get(target);
-                !member.exists() && (member.condition.crashed || member.condition.partitioned)
+                let says_unready = member.condition.misreport.iter().any(|it| it.ready == Some(false));
+                !member.exists() && (member.condition.crashed || member.condition.partitioned || says_unready)
             };
-            return (!truth.hub.placement(demand).any(|it| will_be_unreachable(it.target))).then_some(Fit::OnDemand);
+            return (!truth.hub.placement(demand).any(|it| will_be_unready(it.target))).then_some(Fit::OnDemand);
         }
         // If all began at the first target, they would all have to search again each time that it filled.
         let all = if self.kept.len() < wants::max_clusters(demand) { truth.hub.target_ids() } else { &[] };
