@@ -2,13 +2,32 @@
 
 use std::sync::Arc;
 
-use crate::fleet::{Binding, BindingId, DemandId, Policy, Replicas, Subject, TargetId};
+use crate::fleet::{
+    Binding, BindingId, DemandId, Generation, Incarnation, Policy, Replicas, Revision, Subject, TargetId,
+};
+
+/// The part of a binding that its member is given.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    pub binding: BindingId,
+    pub demand: DemandId,
+    pub owner: Incarnation,
+    pub target: TargetId,
+    pub generation: Generation,
+    pub revision: Revision,
+}
+
+impl From<&Binding> for Work {
+    fn from(&Binding { id, demand, owner, target, generation, revision, .. }: &Binding) -> Self {
+        Self { binding: id, demand, owner, target, generation, revision }
+    }
+}
 
 /// A request to a member. A controller may have only one under way for each [`CallKey`].
 #[derive(Clone, Debug)]
 pub enum Call {
     Apply {
-        binding: Binding,
+        work: Work,
         replicas: Replicas,
         policy: Arc<Policy>,
     },
@@ -39,7 +58,7 @@ impl CallKey {
 impl Call {
     pub fn key(&self) -> CallKey {
         match self {
-            Self::Apply { binding, .. } => CallKey { demand: Some(binding.demand), target: binding.target },
+            Self::Apply { work, .. } => CallKey { demand: Some(work.demand), target: work.target },
             Self::Remove { demand, target, .. } => CallKey { demand: Some(*demand), target: *target },
             Self::RemoveAll(target) | Self::Unjoin(target) => CallKey { demand: None, target: *target },
         }

@@ -12,7 +12,7 @@ mod queue;
 mod rate_limit;
 mod write;
 
-pub use call::{Call, CallKey, MachineOrder};
+pub use call::{Call, CallKey, MachineOrder, Work};
 pub use config::{ControllerConfig, OwnWrites, Queues, Read};
 pub use controller::{Controller, EventContext, Occasion, ReconcileContext};
 pub use controller_runtime::{CallState, ControllerRuntime, Host, Interest, RunningJob, Task};

@@ -4,9 +4,9 @@ use super::chooser::ChoiceKind;
 use super::env::Env;
 use super::members::Members;
 use super::state::State;
-use crate::fleet::{Binding, Duration, Records, Step, StepKind, Subject, TargetId};
+use crate::fleet::{Duration, Records, Step, StepKind, Subject, TargetId};
 use crate::profile::Calls;
-use crate::runtime::{Call, CallKey, CallState};
+use crate::runtime::{Call, CallKey, CallState, Work};
 use crate::trace::{Fact, Failure};
 
 /// Why a call gets no answer for now.
@@ -38,7 +38,7 @@ pub fn send(state: &mut State<'_>, index: usize, call: Call) {
         return hang(state, index, call, wait);
     }
     let (env, CallKey { demand, target }) = (&mut state.env, call.key());
-    let occurrence = if let Call::Apply { binding, .. } = &call { binding.generation.0 } else { 0 };
+    let occurrence = if let Call::Apply { work, .. } = &call { work.generation.0 } else { 0 };
     let delay = match demand {
         Some(demand) => env.choices.about_copy(ChoiceKind::Apply, demand, target, occurrence).delay(env.timing.apply),
         None => env.choices.about(ChoiceKind::Apply, Subject::Target(target), occurrence).delay(env.timing.apply),
@@ -107,20 +107,20 @@ fn serve(call: &Call, members: &mut Members, hub: &Records, env: &mut Env) -> Re
         return Err(Failure::Unreachable);
     }
     match call {
-        Call::Apply { binding, replicas, policy } => {
-            let copy = members.copy(binding.demand, target);
+        Call::Apply { work, replicas, policy } => {
+            let copy = members.copy(work.demand, target);
             let (count, revision) = copy.map(|it| (it.as_assigned().total(), it.revision)).unwrap_or_default();
             let is_served = members.get(target).condition.apis.serve(&policy.apis);
             if *replicas > count && !is_served {
-                members.refuse(binding);
+                members.refuse(work);
                 return Err(Failure::MissingApi);
             }
             // Without the API, a copy can still shrink.
-            if revision != binding.revision && !is_served {
-                members.apply(&Binding { revision, ..*binding }, *replicas, env);
+            if revision != work.revision && !is_served {
+                members.apply(&Work { revision, ..*work }, *replicas, env);
                 return Err(Failure::MissingApi);
             }
-            members.apply(binding, *replicas, env);
+            members.apply(work, *replicas, env);
         }
         Call::Remove { demand, binding, .. } => members.remove(*demand, target, *binding, env)?,
         Call::RemoveAll(_) => members.remove_workloads(target, env)?,

@@ -13,9 +13,10 @@ use super::member::{Condition, Member, Phase};
 use super::updates;
 use super::zones::Zones;
 use crate::fleet::{
-    Binding, BindingId, Catalog, DemandId, DemandKind, IdMap, Incarnation, Replicas, Revision, RevisionNumber, Subject,
+    BindingId, Catalog, DemandId, DemandKind, IdMap, Incarnation, Replicas, Revision, RevisionNumber, Subject,
     TargetEntry, TargetId, by_target, visits,
 };
+use crate::runtime::Work;
 use crate::trace::{ChangedBy, Counts, Fact, Failure, MemberEvent, UpdateStage};
 
 #[derive(Clone)]
@@ -229,26 +230,26 @@ impl Members {
     }
 
     /// Replicas that have been running since before the run began.
-    pub(super) fn place(&mut self, binding: &Binding, replicas: Replicas, env: &mut Env) {
-        self.adopt(binding);
-        let (replicas, _) = self.apply_override(binding, replicas);
-        let running = self.room(binding.demand, binding.target).clamp(0, replicas);
-        let fails = self.fails_on(binding.demand, binding.revision.number, binding.target);
-        self.change(binding.demand, binding.target, ChangedBy::Member, env, |copy, _| {
-            copy.revision = if fails { copy.revision } else { binding.revision };
+    pub(super) fn place(&mut self, work: &Work, replicas: Replicas, env: &mut Env) {
+        self.adopt(work);
+        let (replicas, _) = self.apply_override(work, replicas);
+        let running = self.room(work.demand, work.target).clamp(0, replicas);
+        let fails = self.fails_on(work.demand, work.revision.number, work.target);
+        self.change(work.demand, work.target, ChangedBy::Member, env, |copy, _| {
+            copy.revision = if fails { copy.revision } else { work.revision };
             copy.counts = Counts { pending: replicas - running, starting: 0, running };
         });
-        self.give_revision(binding.demand, binding.target, binding.revision, env);
+        self.give_revision(work.demand, work.target, work.revision, env);
     }
 
-    pub(super) fn apply(&mut self, binding: &Binding, replicas: Replicas, env: &mut Env) {
-        let (demand, target) = (binding.demand, binding.target);
-        let adopted = self.adopt(binding);
+    pub(super) fn apply(&mut self, work: &Work, replicas: Replicas, env: &mut Env) {
+        let (demand, target) = (work.demand, work.target);
+        let adopted = self.adopt(work);
         if self.counts(demand, target).total() == 0 {
-            self.give_revision(demand, target, binding.revision, env);
+            self.give_revision(demand, target, work.revision, env);
         }
         let room = self.room(demand, target);
-        let (replicas, is_reassigned) = self.apply_override(binding, replicas);
+        let (replicas, is_reassigned) = self.apply_override(work, replicas);
         let shrinks = replicas < self.counts(demand, target).admitted();
         let before = self.counts(demand, target);
         self.change(demand, target, ChangedBy::Sync, env, |copy, env| {
@@ -259,15 +260,15 @@ impl Members {
         if (adopted || is_reassigned) && self.counts(demand, target) == before {
             self.note_same_counts(demand, target, env);
         }
-        self.give_revision(demand, target, binding.revision, env);
+        self.give_revision(demand, target, work.revision, env);
         if shrinks {
             self.admit_waiting(target, env);
         }
     }
 
     /// The count that the copy gets, and whether that now stands for another assignment.
-    fn apply_override(&mut self, binding: &Binding, assigned: Replicas) -> (Replicas, bool) {
-        let (demand, target) = (binding.demand, binding.target);
+    fn apply_override(&mut self, work: &Work, assigned: Replicas) -> (Replicas, bool) {
+        let (demand, target) = (work.demand, work.target);
         match (self.catalog.demands[demand].overrides.get(target), self.position(demand, target)) {
             (Some(count), Ok(index)) => {
                 (count, self.copies[demand][index].overridden.replace(assigned) != Some(assigned))
@@ -277,9 +278,9 @@ impl Members {
     }
 
     /// The member could not apply the binding, and will say so.
-    pub(super) fn refuse(&mut self, binding: &Binding) {
-        if self.copy(binding.demand, binding.target).is_none_or(|copy| copy.owner == binding.owner) {
-            self.adopt(binding);
+    pub(super) fn refuse(&mut self, work: &Work) {
+        if self.copy(work.demand, work.target).is_none_or(|copy| copy.owner == work.owner) {
+            self.adopt(work);
         }
     }
 
@@ -321,16 +322,16 @@ impl Members {
     }
 
     /// Makes the copy if it is missing. Returns whether it passed to a new owner.
-    fn adopt(&mut self, binding: &Binding) -> bool {
-        let (demand, target) = (binding.demand, binding.target);
+    fn adopt(&mut self, work: &Work) -> bool {
+        let (demand, target) = (work.demand, work.target);
         let index = self.position(demand, target).unwrap_or_else(|index| {
             by_target::insert(&mut self.copies[demand], index, MemberCopy::on(target));
             self.members[target].copies.insert(demand);
             index
         });
         let copy = &mut self.copies[demand][index];
-        let adopted = copy.owner != binding.owner;
-        (copy.binding, copy.owner, copy.generation) = (binding.id, binding.owner, binding.generation);
+        let adopted = copy.owner != work.owner;
+        (copy.binding, copy.owner, copy.generation) = (work.binding, work.owner, work.generation);
         self.report_copy(demand, target);
         adopted
     }

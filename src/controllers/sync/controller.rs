@@ -206,7 +206,12 @@ impl SyncController {
         if !is_confirmed(binding, replicas)
             && !self.is_delivered(binding, Delivery::Applied(binding.generation, replicas, binding.revision.number))
         {
-            self.send(view, Call::Apply { binding: *binding, replicas, policy: Arc::clone(&demand.policy) }, now, job);
+            self.send(
+                view,
+                Call::Apply { work: binding.into(), replicas, policy: Arc::clone(&demand.policy) },
+                now,
+                job,
+            );
         }
         None
     }

@@ -11,8 +11,8 @@ pub enum Delivery {
 
 pub fn delivery(call: &Call) -> Option<(BindingId, Delivery)> {
     match call {
-        Call::Apply { binding, replicas, .. } => {
-            Some((binding.id, Delivery::Applied(binding.generation, *replicas, binding.revision.number)))
+        Call::Apply { work, replicas, .. } => {
+            Some((work.binding, Delivery::Applied(work.generation, *replicas, work.revision.number)))
         }
         Call::Remove { binding, .. } => Some((*binding, Delivery::Removed)),
         Call::RemoveAll(_) | Call::Unjoin(_) => None,

@@ -6,6 +6,7 @@ use crate::fleet::{
     StepKind, Subject, Target, TargetId, Verb,
 };
 use crate::random::Source;
+use crate::runtime::Work;
 use crate::scenario::{DemandAction, PlannedDemand, TargetSelection};
 use crate::world::chooser::{ChoiceKind, Picks};
 use crate::world::manifests::EditId;
@@ -27,7 +28,7 @@ pub fn arrive(planned: &PlannedDemand, state: &mut State<'_>) {
         let binding = Binding { target, replicas: Some(replicas), revision, ..template };
         let binding = state.hub.create_binding(plan.profile.initial_binding(binding, policy, planned.placed_under));
         if state.members.get(target).exists() {
-            state.members.place(&binding, replicas, &mut state.env);
+            state.members.place(&Work::from(&binding), replicas, &mut state.env);
         }
         if let Some(host) = state.hub.records().target(target).filter(|_| policy.purpose.is_some()) {
             let mut host = Target::clone(host);

@@ -80,8 +80,9 @@ fn a_run_checks_them_as_it_goes() {
 
 #[test]
 fn replicas_cannot_change_without_a_fact() {
-    let scale =
-        |state: &mut State<'_>, binding: &Binding, replicas| state.members.apply(binding, replicas, &mut state.env);
+    let scale = |state: &mut State<'_>, binding: &Binding, replicas| {
+        state.members.apply(&binding.into(), replicas, &mut state.env)
+    };
     assert_violation("replicas of web on a changed with no fact", |state, binding| {
         scale(state, &binding, 6);
         state.env.facts.clear();
