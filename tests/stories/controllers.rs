@@ -152,6 +152,22 @@ fn what_is_left_on_a_cluster_that_has_left_is_an_unavoidable_leak_and_meets_no_d
 }
 
 #[test]
+fn a_copy_that_was_lost_already_is_no_disruption_until_a_binding_takes_it_over() {
+    let story = r#"
+        cluster = [{ name = "a" }, { name = "b" }]
+        workload = [{ name = "web", replicas = 3, clusters = 1, placed = { a = 3 } }]
+        event = [
+            { at = "1m", action = "crash", cluster = "a", for = "20m" },
+            { at = "15m", action = "terminate", cluster = "b" },
+            { at = "21m", action = "restart", for = "2m" },
+        ]
+    "#;
+    let result = run(story, &[]);
+    assert!(result.metrics.replicas_stopped > 0);
+    assert!(!findings(&result).iter().any(|it| it.starts_with("disruption")), "{:?}", findings(&result));
+}
+
+#[test]
 fn a_crashed_member_restarts_a_deleted_workload_until_that_is_removed() {
     let story = "cluster = [{ name = 'a' }]
         timing = { startup = '1s', heartbeat = '30s', unready = '40s', apply = '5s' }

@@ -170,3 +170,50 @@ fn a_wave_waits_for_the_copy_on_a_degraded_cluster() {
     "#;
     passes_with(story, &["expect.min_running.web=12"]);
 }
+
+#[test]
+fn a_binding_that_is_made_on_a_cluster_which_hides_its_fault_is_excused_while_it_hides_it() {
+    let demands = [
+        "purpose = [{ name = 'p', tenancy = 2 }]
+        request = [{ name = 't/early', purpose = 'p' }, { name = 't/late', purpose = 'p', at = '10m' }]",
+        "cluster = [{ name = 'a' }, { name = 'b', at = '8m' }]
+        workload = [{ name = 'late', at = '10m', replicas = 2 }]",
+    ];
+    for demand in demands {
+        let story = format!(
+            "{demand}
+            event = [
+                {{ at = '4m', action = 'misreport', cluster = '*', ready = true, for = '10m50s' }},
+                {{ at = '5m', action = 'partition', cluster = '*' }},
+            ]"
+        );
+        let found = findings(&run(&story, &[]));
+        assert!(found.iter().any(|it| it.starts_with("failed_scale_up")), "{found:?}");
+        assert!(found.iter().all(|it| !it.ends_with('!')), "{found:?}");
+    }
+}
+
+#[test]
+fn a_stall_before_a_shortfall_is_not_held_against_the_scheduler() {
+    let story = r#"
+        seed = 8476
+        cluster = [
+            { name = "eu-3", labels = { zone = "c" } },
+            { name = "eu-10", capacity = { cpu = 1 } },
+            { name = "us-5", capacity = { cpu = 2 } },
+        ]
+        workload = [
+            { name = "web-28", replicas = 3, resources = { cpu = "500m" } },
+            { name = "web-38" },
+            { name = "api-24", replicas = 3, resources = { cpu = 1 }, spread = "zone" },
+        ]
+        event = [
+            { at = "1m", action = "partition", cluster = "eu-3", for = "10m" },
+            { at = "1m", action = "misreport", cluster = "us-5", capacity = { cpu = 4 } },
+            { at = "8m", action = "release", workload = "web-38", resources = { cpu = 1 } },
+            { at = "13m", action = "degrade", cluster = "eu-10" },
+        ]
+    "#;
+    let found = findings(&run(story, &[]));
+    assert!(found.contains(&"lost_replicas:no_capacity".to_owned()), "{found:?}");
+}

@@ -13,6 +13,7 @@ use crate::fleet::{
     Binding, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, Mode, Replicas, Target, TargetId, Time,
 };
 use crate::trace::{ChangedBy, Fact};
+use crate::world::MemberCopy;
 
 /// How a binding was lowered. Of several lowerings that sync has not acted on yet, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,11 +104,17 @@ impl Disruptions {
         Self { api_gaps: ApiGaps::new(api_gap), lowerings, written_off, removals, episodes }
     }
 
-    fn note_write(&mut self, old: Option<&Binding>, new: &Binding, context: &DetectorContext<'_>) {
-        let key = (new.demand, new.target);
-        if old.is_none() {
+    /// A removal that was sent before a new binding was made can still land, so only the member can say.
+    fn note_adoption(&mut self, key @ (demand, target): (DemandId, TargetId), context: &DetectorContext<'_>) {
+        let is_bound = |copy: &MemberCopy| context.truth.hub.binding(demand, target, copy.binding).is_some();
+        if self.written_off.contains(&key) && context.truth.members.copy(demand, target).is_some_and(is_bound) {
             self.written_off.remove(&key);
         }
+    }
+
+    fn note_write(&mut self, old: Option<&Binding>, new: &Binding, context: &DetectorContext<'_>) {
+        let key = (new.demand, new.target);
+        self.note_adoption(key, context);
         let Some(demand) = context.truth.hub.active_demand(new.demand) else { return };
         let before = old.map_or(0, |old| kept(old, demand));
         if kept(new, demand) < before {
@@ -157,6 +164,7 @@ impl Detector for Disruptions {
                     {
                         self.written_off.insert(key);
                     }
+                    self.note_adoption(key, context);
                     let is_written_off = if after.total() == 0 {
                         self.written_off.remove(&key)
                     } else {

@@ -99,10 +99,10 @@ impl Shortfalls {
         let (truth, state) = (context.truth, &mut self.demands[id]);
         state.shortfall.end_findings(now, &mut self.findings);
         let Some(demand) = truth.hub.active_demand(id).filter(|_| !state.shortfall.missing.0.is_empty()) else {
+            state.stalled_on.clear();
             if self.short.remove(&id) {
                 self.fit_cache.forget(id);
                 (state.fits_since, state.opportunity) = (None, None);
-                state.stalled_on.clear();
                 state.beyond_help = 0;
             }
             return;
@@ -214,7 +214,8 @@ impl Detector for Shortfalls {
                 && !self.demands[*demand].stalled_on.contains(target)
             {
                 self.demands[*demand].stalled_on.push(*target);
-                self.reset_opportunity([*demand].into_iter());
+                self.demands[*demand].opportunity = None;
+                self.dirty.push(*demand);
             }
             // Until it could be reached, nobody could see that its replicas stall.
             if let Fact::Member { target, state, .. } = fact

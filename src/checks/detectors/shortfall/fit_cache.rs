@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use super::sampling::Sampling;
 use crate::checks::reading::fit::{self, Fit, Fits};
 use crate::checks::reading::{eligibility, room, wants};
-use crate::fleet::{Change, Demand, DemandId, IdMap, ResourceRequests, TargetId, Time, visits};
+use crate::fleet::{Change, Demand, DemandId, DemandKind, IdMap, ResourceRequests, TargetId, Time, visits};
 use crate::trace::{ChangedBy, Fact};
 use crate::world::Truth;
 
@@ -57,8 +57,10 @@ impl FitCache {
             }
             Fact::Write { change: Change::Binding { new, .. }, .. } => {
                 self.wake(new.demand);
-                let request = || truth.hub.active_demand(new.demand).filter(|it| it.policy.purpose.is_some());
-                return dirty.extend(self.unfit.contains(&new.demand).then(request).flatten().map(|it| it.id));
+                // A request's fit depends on where it is bound, and so does what a misreport excuses.
+                let matters = truth.hub.demand_kind(new.demand) == DemandKind::Request
+                    || truth.members.get(new.target).condition.misreport.is_some();
+                return dirty.extend(matters.then_some(new.demand));
             }
             _ => return,
         };
