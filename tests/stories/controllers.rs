@@ -152,19 +152,40 @@ fn what_is_left_on_a_cluster_that_has_left_is_an_unavoidable_leak_and_meets_no_d
 }
 
 #[test]
-fn a_copy_that_was_lost_already_is_no_disruption_until_a_binding_takes_it_over() {
+fn a_removal_that_was_sent_just_before_a_new_binding_is_unavoidable() {
     let story = r#"
+        seed = 7671
+        cluster = [{ name = "eu-3" }, { name = "eu-6" }]
+        workload = [{ name = "api-7", apis = "x.y" }, { name = "batch-3", at = "2m", replicas = 2 }]
+        event = [
+            { at = "1m", action = "scale", workload = "api-7", replicas = 3 },
+            { at = "1m", action = "release", workload = "api-7", resources = { cpu = 1 } },
+            { at = "1m", action = "set_apis", cluster = "eu-6", apis = [], for = "1m" },
+            { at = "3m", action = "misreport", cluster = "eu-3", ready = false, for = "5m28s" },
+            { at = "5m", action = "refuse_deletes", cluster = "eu-6", for = "4m" },
+            { at = "9m", action = "crash", cluster = "eu-6", for = "14m" },
+            { at = "10m", action = "terminate", cluster = "eu-3" },
+            { at = "23m", action = "restart", for = "1m" },
+        ]
+    "#;
+    let found = findings(&run(story, &[]));
+    assert!(found.contains(&"disruption:no_replacement".to_owned()), "{found:?}");
+}
+
+#[test]
+fn a_copy_that_was_lost_already_does_not_hide_a_disruption() {
+    let story = r#"
+        scheduler.profile = "karmada"
         cluster = [{ name = "a" }, { name = "b" }]
         workload = [{ name = "web", replicas = 3, clusters = 1, placed = { a = 3 } }]
         event = [
-            { at = "1m", action = "crash", cluster = "a", for = "20m" },
-            { at = "15m", action = "terminate", cluster = "b" },
-            { at = "21m", action = "restart", for = "2m" },
+            { at = "1m", action = "crash", cluster = "a", for = "5m" },
+            { at = "2m", action = "edit", workload = "web", only = "b" },
+            { at = "6m40s", action = "edit", workload = "web", only = "a" },
         ]
     "#;
-    let result = run(story, &[]);
-    assert!(result.metrics.replicas_stopped > 0);
-    assert!(!findings(&result).iter().any(|it| it.starts_with("disruption")), "{:?}", findings(&result));
+    let found = findings(&run(story, &[]));
+    assert!(found.contains(&"disruption:no_replacement!".to_owned()), "{found:?}");
 }
 
 #[test]

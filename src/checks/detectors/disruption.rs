@@ -13,7 +13,7 @@ use crate::fleet::{
     Binding, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, Mode, Replicas, Target, TargetId, Time,
 };
 use crate::trace::{ChangedBy, Fact};
-use crate::world::MemberCopy;
+use crate::world::Truth;
 
 /// How a binding was lowered. Of several lowerings that sync has not acted on yet, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +38,8 @@ pub struct Disruptions {
     lowerings: FxHashMap<(DemandId, TargetId), Lowering>,
     /// Copies that a member started again after a crash, although their binding had gone. They were lost already.
     written_off: FxHashSet<(DemandId, TargetId)>,
+    /// When a binding was made for a copy that had none. Sync may already have sent that copy's removal.
+    rebound_at: FxHashMap<(DemandId, TargetId), Time>,
     removals: Vec<Removal>,
     episodes: Episodes<DemandId>,
 }
@@ -100,21 +102,19 @@ fn useful(demand: &Demand, status: ReplicaStatus) -> Replicas {
 impl Disruptions {
     /// `api_gap` is how long a copy that is meant for every cluster should outlast a missing API.
     pub fn new(api_gap: Duration) -> Self {
-        let (lowerings, written_off, removals, episodes) = Default::default();
-        Self { api_gaps: ApiGaps::new(api_gap), lowerings, written_off, removals, episodes }
-    }
-
-    /// A removal that was sent before a new binding was made can still land, so only the member can say.
-    fn note_adoption(&mut self, key @ (demand, target): (DemandId, TargetId), context: &DetectorContext<'_>) {
-        let is_bound = |copy: &MemberCopy| context.truth.hub.binding(demand, target, copy.binding).is_some();
-        if self.written_off.contains(&key) && context.truth.members.copy(demand, target).is_some_and(is_bound) {
-            self.written_off.remove(&key);
-        }
+        let (lowerings, written_off, rebound_at, removals, episodes) = Default::default();
+        Self { api_gaps: ApiGaps::new(api_gap), lowerings, written_off, rebound_at, removals, episodes }
     }
 
     fn note_write(&mut self, old: Option<&Binding>, new: &Binding, context: &DetectorContext<'_>) {
         let key = (new.demand, new.target);
-        self.note_adoption(key, context);
+        if old.is_none() {
+            self.written_off.remove(&key);
+            let Truth { hub, members, now, .. } = context.truth;
+            if members.copy(new.demand, new.target).is_some() && hub.bindings_on(new.demand, new.target).len() == 1 {
+                self.rebound_at.insert(key, now);
+            }
+        }
         let Some(demand) = context.truth.hub.active_demand(new.demand) else { return };
         let before = old.map_or(0, |old| kept(old, demand));
         if kept(new, demand) < before {
@@ -137,8 +137,17 @@ impl Disruptions {
         // With no binding lowered, sync followed the demand's own count or emptied the target of its own accord.
         let still_wanted =
             || context.truth.hub.bindings_on(id, target).iter().any(|binding| kept(binding, demand) > after);
-        let by_sync_alone = || still_wanted() && context.recent_views.earlier_wanted(demand).is_none();
+        let was_just_unbound =
+            || self.rebound_at.get(&(id, target)).is_some_and(|at| context.truth.now - *at <= context.max_view_age());
+        let by_sync_alone =
+            || still_wanted() && !was_just_unbound() && context.recent_views.earlier_wanted(demand).is_none();
         let avoidable = lowering.map_or_else(by_sync_alone, |lowering| lowering == Lowering::Harmful);
+        if avoidable {
+            // A copy that was unbound may hide this removal, so its own is no longer excused.
+            let since = context.truth.now - context.max_view_age();
+            self.written_off.retain(|(demand, _)| *demand != id);
+            self.rebound_at.retain(|(demand, _), at| *demand != id && *at >= since);
+        }
         let stopped = wants::counted(demand, before) - wants::counted(demand, after);
         self.removals.extend((stopped > 0).then_some(Removal { demand: id, target, stopped, avoidable }));
     }
@@ -164,7 +173,6 @@ impl Detector for Disruptions {
                     {
                         self.written_off.insert(key);
                     }
-                    self.note_adoption(key, context);
                     let is_written_off = if after.total() == 0 {
                         self.written_off.remove(&key)
                     } else {

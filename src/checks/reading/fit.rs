@@ -191,7 +191,7 @@ impl<'a> Fits<'a> {
     fn find(&self, fits: impl Fn(TargetId) -> bool) -> Option<Fit> {
         let (truth, demand) = (self.truth, self.demand);
         if demand.kind() == DemandKind::Request {
-            // While its machine is being made, nobody can know that it will come up unreachable, or say that it is.
+            // While its machine is being made, nobody can know that it will be unreachable or report that it is unready.
             let will_be_unready = |target: TargetId| {
                 let member = truth.members.get(target);
                 let says_unready = member.condition.misreport.iter().any(|it| it.ready == Some(false));

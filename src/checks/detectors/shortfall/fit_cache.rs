@@ -58,9 +58,9 @@ impl FitCache {
             Fact::Write { change: Change::Binding { new, .. }, .. } => {
                 self.wake(new.demand);
                 // A request's fit depends on where it is bound, and so does what a misreport excuses.
-                let matters = truth.hub.demand_kind(new.demand) == DemandKind::Request
+                let needs_review = truth.hub.demand_kind(new.demand) == DemandKind::Request
                     || truth.members.get(new.target).condition.misreport.is_some();
-                return dirty.extend(matters.then_some(new.demand));
+                return dirty.extend(needs_review.then_some(new.demand));
             }
             _ => return,
         };
