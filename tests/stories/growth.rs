@@ -62,6 +62,14 @@ fn ten_times_the_workloads_are_ten_times_the_work() {
 }
 
 #[test]
+fn draining_ten_times_the_workloads_is_ten_times_the_work() {
+    let story = bench("workloads").replace(r#"action = "crash""#, r#"action = "drain""#);
+    for profile in ["scheduler.profile=default", "scheduler.profile=kubeadmiral"] {
+        grows_at_most(13.0, &story, &[profile, "cluster.c.count=4"], ["workload.w.count=100", "workload.w.count=1000"]);
+    }
+}
+
+#[test]
 fn a_drain_that_stays_blocked_costs_nothing_more() {
     grows_at_most(1.1, &bench("blocked-drain"), &["workload.w.count=10"], ["duration=1d", "duration=10d"]);
 }

@@ -9,7 +9,8 @@ use crate::checks::episodes::Episodes;
 use crate::checks::reading::fit::{self, Fits};
 use crate::checks::reading::{self, eligibility, wants};
 use crate::fleet::{
-    Binding, Cause, Change, Demand, DemandKind, Duration, Finding, FindingKind, Mode, Records, Replicas, TargetId, Time,
+    Binding, Cause, Change, Demand, DemandId, DemandKind, Duration, Finding, FindingKind, Mode, Records, Replicas,
+    TargetId, Time,
 };
 use crate::trace::Fact;
 use crate::world::Truth;
@@ -23,6 +24,16 @@ struct Drain {
     next_sample: Time,
     /// Since when a binding there has had both room elsewhere and budget, with no control-plane fault.
     could_go_since: Option<Time>,
+    /// One that was still there at the last look. Evictions go in name order, so the last is looked at first.
+    last_left: Option<DemandId>,
+}
+
+impl Drain {
+    fn is_emptied(&mut self, hub: &Records, target: TargetId) -> bool {
+        let is_left = |id: &DemandId| hub.bindings_on(*id, target).iter().any(|binding| !binding.is_deleting());
+        self.last_left = self.last_left.filter(is_left).or_else(|| remaining(hub, target).last().map(|it| it.demand));
+        self.last_left.is_none()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -86,7 +97,7 @@ impl StuckDrains {
     fn begin(&mut self, target: TargetId, context: &DetectorContext<'_>) {
         let now = context.truth.now;
         let next_sample = now.max(now + context.deadlines.drain - context.deadlines.orphan_grace);
-        self.unfinished.insert(target, Drain { since: now, next_sample, could_go_since: None });
+        self.unfinished.insert(target, Drain { since: now, next_sample, could_go_since: None, last_left: None });
         self.alarms.set(next_sample, target);
     }
 
@@ -148,9 +159,10 @@ impl Detector for StuckDrains {
                 }
                 _ => continue,
             };
-            let over =
-                || !hub.target(target).is_some_and(|it| it.spec.draining) || remaining(hub, target).next().is_none();
-            if self.unfinished.contains_key(&target) && over() {
+            let is_over = |drain: &mut Drain| {
+                !hub.target(target).is_some_and(|it| it.spec.draining) || drain.is_emptied(hub, target)
+            };
+            if self.unfinished.get_mut(&target).is_some_and(is_over) {
                 self.unfinished.remove(&target);
                 self.episodes.end(target, now);
             }

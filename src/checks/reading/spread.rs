@@ -74,6 +74,25 @@ impl<'a> Domains<'a> {
         self.overstepped().or_else(too_few)
     }
 
+    /// Whether the options, largest first, could hold `needed` under each skew alone. A value with few options caps the others.
+    fn skews_allow(&self, options: &[(&'a Target, Replicas)], slots: usize, needed: Replicas) -> bool {
+        self.counts.iter().filter(|_| self.judges_skew).all(|(limit, counts)| {
+            let value = |target: &'a Target| target.spec.labels.get(&limit.by);
+            let mut most = counts.clone();
+            options
+                .iter()
+                .filter_map(|it| value(it.0))
+                .for_each(|it| _ = most.entry(it).and_modify(|count| *count += 1));
+            let Some((fewest, skew)) = most.into_values().min().zip(limit.max_skew) else { return true };
+            let mut taken = counts.clone();
+            let allowed = options.iter().filter(|(target, _)| {
+                let count = value(target).map(|it| taken.entry(it).or_default());
+                count.is_none_or(|count| std::mem::replace(count, *count + 1) < fewest.saturating_add(skew))
+            });
+            largest_hold(allowed.map(|(_, holds)| *holds), slots, needed)
+        })
+    }
+
     /// Whether there are as many values to choose from as each limit needs.
     pub fn has_enough_values(&self) -> bool {
         self.first(|limit, counts| limit.min_values > Some(values_in_use(counts))).is_none()
@@ -108,7 +127,9 @@ pub fn can_choose<'a>(
     };
     let mut options: Vec<(&Target, Replicas)> = options.into_iter().collect();
     options.sort_by_key(|(_, holds)| Reverse(*holds));
-    if !largest_hold(options.iter().map(|(_, holds)| *holds), slots, needed) {
+    if !largest_hold(options.iter().map(|(_, holds)| *holds), slots, needed)
+        || !domains.skews_allow(&options, slots, needed)
+    {
         return false;
     }
     // In this order the first path of the search is the greedy one, which nearly always succeeds.
