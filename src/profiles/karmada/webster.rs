@@ -1,7 +1,6 @@
 //! Splitting a whole number by weights: Webster's method, also known as Sainte-Laguë.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use crate::fleet::Replicas;
 
@@ -18,27 +17,44 @@ pub fn webster(total: Replicas, weights: &[i64], order: impl Fn(usize) -> i64) -
     let claim = |recipient: usize, seats: Replicas| {
         ((weights[recipient] as f64 / (2 * seats + 1) as f64).to_bits(), Reverse((seats, order(recipient), recipient)))
     };
-    let recipients = (0..weights.len()).filter(|recipient| weights[*recipient] > 0);
-    let mut claims: Vec<_> = recipients.map(|recipient| claim(recipient, seats[recipient])).collect();
+    // Rounding takes at most half a seat from each, so shares of this larger number include every claim that wins.
+    let scale = (total as f64 + weights.len() as f64 / 2.0 + 1.0) / sum.max(1) as f64;
+    let mut claims = Vec::with_capacity(2 * weights.len());
+    for (recipient, weight) in weights.iter().enumerate() {
+        let most = (*weight as f64 * scale + 0.5) as Replicas;
+        claims.extend((seats[recipient]..most).map(|seats| claim(recipient, seats)));
+    }
     let left = usize::try_from(total - seats.iter().sum::<Replicas>()).unwrap_or(0);
-    // No more recipients than seats can win one.
     if left < claims.len() {
         claims.select_nth_unstable_by_key(left, |it| Reverse(*it));
-        claims.truncate(left);
     }
-    let mut claims = BinaryHeap::from(claims);
-    for _ in 0..left {
-        let Some(mut best) = claims.peek_mut() else { break };
-        let (_, Reverse((_, _, recipient))) = *best;
-        seats[recipient] += 1;
-        *best = claim(recipient, seats[recipient]);
-    }
+    claims.iter().take(left).for_each(|(_, Reverse((_, _, recipient)))| seats[*recipient] += 1);
     seats
 }
 
 #[cfg(test)]
 mod tests {
-    use super::webster;
+    use super::*;
+    use crate::random::{Stream, SubjectKey};
+
+    #[test]
+    fn it_equals_giving_out_seats_one_by_one() {
+        for case in 0..3000 {
+            let mut random = Stream::new(case, "webster").open(SubjectKey::default(), 0);
+            let (total, heaviest) = (random.between(0, 60), 1 << random.between(0, 40));
+            let weights: Vec<i64> = (0..random.between(1, 30)).map(|_| random.between(0, heaviest)).collect();
+            let mut seats = vec![0; weights.len()];
+            for _ in 0..total {
+                let claim = |at: &usize| {
+                    ((weights[*at] as f64 / (2 * seats[*at] + 1) as f64).to_bits(), Reverse((seats[*at], *at)))
+                };
+                if let Some(best) = (0..weights.len()).filter(|at| weights[*at] > 0).max_by_key(claim) {
+                    seats[best] += 1;
+                }
+            }
+            assert_eq!(webster(total, &weights, |at| at as i64), seats, "{total} by {weights:?}");
+        }
+    }
 
     #[test]
     fn a_tie_goes_to_fewer_seats_and_then_by_order() {
