@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Map, Value};
 
 use super::object::{Fields, Object};
-use super::text::{self, SkippedField};
+use super::text::{self, SkippedField, Unread};
 use crate::keys::Diagnostic;
 
 const NAMELESS: [&str; 3] = ["Kustomization", "Component", "Config"];
@@ -18,6 +18,8 @@ pub const CONFIGURATION: &str = "configuration";
 pub struct DumpRules {
     /// Large fields that are never of use, and so are not kept.
     pub skipped_fields: &'static [SkippedField],
+    /// The same for conditions, by the ends of their types.
+    pub skipped_conditions: &'static [&'static str],
     /// An annotation that tells objects of one name apart, as a namespace does.
     pub scope_annotation: Option<&'static str>,
     /// A top-level key that marks a document without a kind as the system's configuration file.
@@ -25,7 +27,8 @@ pub struct DumpRules {
 }
 
 impl DumpRules {
-    pub const NONE: Self = Self { skipped_fields: &[], scope_annotation: None, configuration_key: None };
+    pub const NONE: Self =
+        Self { skipped_fields: &[], skipped_conditions: &[], scope_annotation: None, configuration_key: None };
 }
 
 /// An API group, a kind, a namespace and a name.
@@ -59,8 +62,11 @@ impl Dump {
 
     pub fn add(&mut self, name: &str, text: &str) -> Result<(), Diagnostic> {
         self.file = name.into();
-        let skipped = self.rules.iter().flat_map(|it| it.skipped_fields).copied().collect();
-        let added = text::read(text, skipped, self.keeps_manifests)
+        let unread = Unread {
+            fields: self.rules.iter().flat_map(|it| it.skipped_fields).copied().collect(),
+            conditions: self.rules.iter().flat_map(|it| it.skipped_conditions).copied().collect(),
+        };
+        let added = text::read(text, unread, self.keeps_manifests)
             .and_then(|documents| documents.into_iter().try_for_each(|document| self.add_value(document, None)));
         added.map_err(|why| Diagnostic::new(format!("cannot import {name}: {why}")))
     }

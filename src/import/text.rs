@@ -47,11 +47,25 @@ const SKIPPED_FIELDS: [SkippedField; 26] = [
 /// The key of a table, or of a list of tables, and a field in it.
 pub type SkippedField = (&'static str, &'static str);
 
+/// What some system's dumps have, and no importer reads.
+#[derive(Default)]
+pub struct Unread {
+    pub fields: Vec<SkippedField>,
+    /// The ends of the types of conditions.
+    pub conditions: Vec<&'static str>,
+}
+
+impl Unread {
+    fn has_condition(&self, condition: &Value) -> bool {
+        condition["type"].as_str().is_some_and(|own| self.conditions.iter().any(|end| own.ends_with(end)))
+    }
+}
+
 thread_local! {
     // State of one parse. It is thread-local because the YAML library cannot pass a `DeserializeSeed` to each document.
     static KEPT_VALUES: Cell<usize> = const { Cell::new(0) };
     static KEEPS_MANIFESTS: Cell<bool> = const { Cell::new(false) };
-    static ALSO_SKIPPED: RefCell<Vec<SkippedField>> = const { RefCell::new(Vec::new()) };
+    static UNREAD: RefCell<Unread> = RefCell::default();
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +97,7 @@ impl ValueReader<'_> {
     fn skips(self, field: &str) -> bool {
         let is_it = |it: &SkippedField| (self.key, field) == *it;
         let is_written = || matches!(self.key, "annotations" | "containers" | "spec") && KEEPS_MANIFESTS.get();
-        (SKIPPED_FIELDS.iter().any(is_it) && !is_written()) || ALSO_SKIPPED.with_borrow(|more| more.iter().any(is_it))
+        (SKIPPED_FIELDS.iter().any(is_it) && !is_written()) || UNREAD.with_borrow(|it| it.fields.iter().any(is_it))
     }
 }
 
@@ -115,6 +129,9 @@ impl<'de> Visitor<'de> for ValueReader<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         let mut kept: Vec<Value> =
             std::iter::from_fn(|| items.next_element_seed(self).transpose()).collect::<Result<_, _>>()?;
+        if self.key == "conditions" {
+            UNREAD.with_borrow(|unread| kept.retain(|it| !unread.has_condition(it)));
+        }
         // Most lists have one item, and would keep room for four.
         kept.shrink_to_fit();
         Ok(kept.into())
@@ -186,14 +203,14 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
 }
 
 /// An error never quotes the text, which may hold secrets.
-pub fn documents(text: &str, also_skipped: Vec<SkippedField>) -> Result<Vec<Value>, String> {
-    read(text, also_skipped, false)
+pub fn documents(text: &str) -> Result<Vec<Value>, String> {
+    read(text, Unread::default(), false)
 }
 
 /// `keeps_manifests` keeps all that people write, such as images, so that a manifest can be compared with it.
-pub fn read(text: &str, also_skipped: Vec<SkippedField>, keeps_manifests: bool) -> Result<Vec<Value>, String> {
+pub fn read(text: &str, unread: Unread, keeps_manifests: bool) -> Result<Vec<Value>, String> {
     KEEPS_MANIFESTS.set(keeps_manifests);
-    ALSO_SKIPPED.set(also_skipped);
+    UNREAD.set(unread);
     KEPT_VALUES.set(0);
     json_or_yaml(text).map_err(|why| match KEPT_VALUES.get() > MAX_KEPT_VALUES {
         true => format!("it is above the limit of {MAX_KEPT_VALUES} values; dump each kind into a file of its own"),

@@ -30,8 +30,7 @@ fn configuration(dump: &Dump) -> Option<Object> {
     dump.peek(&[CONFIGURATION, "ConfigMap"]).into_iter().find_map(|object| {
         let texts =
             object.at("data").entries().map(|(_, text)| text.text()).filter(|text| text.contains("purposeMappings"));
-        let mut documents =
-            texts.flat_map(|text| documents(&text, Vec::new()).unwrap_or_default()).chain([object.body.clone()]);
+        let mut documents = texts.flat_map(|text| documents(&text).unwrap_or_default()).chain([object.body.clone()]);
         let found = documents.find(|document| document["scheduler"].is_object())?;
         object.read.set(true);
         Some(Object::new(&object.file, "", CONFIGURATION, found))

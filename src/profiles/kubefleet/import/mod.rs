@@ -20,7 +20,15 @@ pub const IMPORTER: Importer = Importer {
         skipped_fields: &[
             ("status", "placementStatuses"),
             ("status", "selectedResources"),
+            ("spec", "applyStrategy"),
             ("spec", "clusterDecision"),
+        ],
+        skipped_conditions: &[
+            "RolloutStarted",
+            "Overridden",
+            "WorkSynchronized",
+            "PlacementApplied",
+            "PlacementAvailable",
         ],
         ..DumpRules::NONE
     },
