@@ -2,12 +2,17 @@
 
 use super::candidate::{Candidate, TargetState};
 use super::filter::Filter;
-use crate::fleet::{Demand, Records, Replicas};
+use crate::fleet::{Demand, Mode, Records, Replicas};
 
 /// Call it once the other desired counts are final. Returns how many replicas it adds.
 pub fn assign_the_rest(filter: &Filter, view: &Records, demand: &Demand, candidates: &mut Vec<Candidate>) -> Replicas {
-    let stays = |it: &&Candidate| it.desired > 0 && it.state != TargetState::Leaving;
-    let unassigned = demand.wanted() - candidates.iter().filter(stays).map(|it| it.desired).sum::<Replicas>();
+    // The others are only held until they are replaced.
+    let staying = |it: &Candidate| match (it.state, demand.policy.mode) {
+        (TargetState::Leaving, _) => 0,
+        (_, Mode::Divide) => it.desired.min(demand.policy.max_kept(it.target)),
+        (_, Mode::Duplicate) => it.desired,
+    };
+    let unassigned = demand.wanted() - candidates.iter().map(staying).sum::<Replicas>();
     let targets = filter.history.stalled().filter_map(|id| view.target(id));
     let mut options: Vec<(bool, Candidate)> = targets
         .filter(|target| filter.admits(&demand.policy, target))
@@ -15,11 +20,17 @@ pub fn assign_the_rest(filter: &Filter, view: &Records, demand: &Demand, candida
         .collect();
     // One on which nothing waits any more may have recovered.
     options.sort_by_key(|(still_stalls, it)| (*still_stalls, it.preference()));
+    // Replicas that have stalled stay where they are, or they would go back and forth between two such targets.
+    let stay_put = options.iter().filter_map(|(_, option)| {
+        let own = candidates.iter().find(|it| it.target == option.target && it.has_stalled)?;
+        Some(Candidate { limit: option.limit.min(own.placed + own.unconfirmed), ..*option })
+    });
+    let options: Vec<Candidate> = stay_put.chain(options.iter().map(|(_, option)| *option)).collect();
     let mut left = unassigned;
-    for (_, option) in options {
+    for option in options {
         let position = candidates.iter().position(|it| it.target == option.target);
         let (desired, in_use) =
-            (position.map_or(0, |at| candidates[at].desired), candidates.iter().filter(stays).count());
+            (position.map_or(0, |at| candidates[at].desired), candidates.iter().filter(|it| staying(it) > 0).count());
         let more = (option.limit - desired).min(left);
         if more > 0 && (desired > 0 || demand.clusters.is_none_or(|most| in_use < most as usize)) {
             left -= more;

@@ -51,10 +51,14 @@ fn release_replaced_copies(demand: &Demand, candidates: &mut [Candidate]) {
 /// Replicas on an unready target may be running by now, so they leave only as far as they have somewhere to go.
 pub fn keep_unconfirmed(demand: &Demand, candidates: &mut [Candidate]) {
     let assigned: Replicas = candidates.iter().map(|candidate| candidate.desired).sum();
+    let in_use = candidates.iter().filter(|candidate| candidate.desired > 0).count();
+    let is_at_limit = demand.clusters.is_some_and(|most| in_use >= most as usize);
     let mut unassigned = if demand.goes_everywhere() { UNBOUNDED } else { demand.wanted() - assigned };
     for candidate in candidates.iter_mut().filter(|candidate| candidate.desired >= candidate.placed) {
         let unwanted = demand.goes_everywhere() && candidate.state == TargetState::Leaving && assigned > 0;
-        let kept = if unwanted { 0 } else { candidate.unconfirmed.min(unassigned).max(0) };
+        // Some of these do run, so to keep them would be a cluster too many.
+        let is_dropped = candidate.ready && candidate.running > 0 && candidate.desired == 0 && is_at_limit;
+        let kept = if unwanted || is_dropped { 0 } else { candidate.unconfirmed.min(unassigned).max(0) };
         candidate.desired += kept;
         unassigned -= kept;
     }
