@@ -1,6 +1,6 @@
 //! What an `[[already_so]]` excuses, and what it does not.
 
-use crate::support::{passes, run};
+use crate::support::{findings, passes, run};
 
 const SHORT: &str = r#"workload = [{ name = "w", replicas = 10, resources = { cpu = 1 }, placed = { a = 8 } }]
     cluster = [{ name = "a", capacity = { cpu = 8 } }]
@@ -28,4 +28,16 @@ fn what_passed_by_itself_is_new_if_it_lasts() {
 fn a_new_shortfall_is_not_taken_for_the_old_one() {
     let more = "event = [{ at = '5m', action = 'scale', workload = 'w', replicas = 12 }]";
     assert!(!run(&format!("{SHORT}{more}"), &[]).passed);
+}
+
+#[test]
+fn a_crash_is_the_cause_of_what_it_stops_and_not_of_what_never_ran() {
+    let story = r#"
+        cluster = [{ name = "a" }]
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { a = 1 } }]
+        event = [{ at = "2m", action = "crash", cluster = "a" }]
+    "#;
+    let mut found = findings(&run(story, &[]));
+    found.sort();
+    assert_eq!(found, ["failed_scale_up:no_eligible_target", "lost_replicas:unreachable"]);
 }

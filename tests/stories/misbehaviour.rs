@@ -217,3 +217,58 @@ fn a_stall_before_a_shortfall_is_not_held_against_the_scheduler() {
     let found = findings(&run(story, &[]));
     assert!(found.contains(&"lost_replicas:no_capacity".to_owned()), "{found:?}");
 }
+
+#[test]
+fn replicas_above_their_max_go_to_a_cluster_that_has_stalled_if_no_other_will_do() {
+    let edit = "{ at = '25m', action = 'edit', workload = 'web', max = { b = 2 } }";
+    passes_with(&story(&[DEGRADE, edit]), &["event.fault.for=8m", "expect.running.web={a=4,b=2}"]);
+}
+
+#[test]
+fn replicas_do_not_go_back_and_forth_between_two_degraded_clusters() {
+    let story = r#"
+        cluster = [{ name = "a" }, { name = "b", count = 2 }]
+        workload = [{ name = "web", placed = { a = 1 } }]
+        event = [{ at = "1m", action = "degrade", cluster = "b" }, { at = "1m", action = "crash", cluster = "a" }]
+    "#;
+    assert_eq!(findings(&run(story, &["duration=1h"])), ["lost_replicas:unreachable"]);
+}
+
+#[test]
+fn a_copy_that_was_lured_by_false_room_is_given_up_for_the_one_that_runs_more() {
+    let story = r#"
+        cluster = [{ name = "liar", capacity = { cpu = 1 } }, { name = "small", capacity = { cpu = 2 } }]
+        workload = [{ name = "web", replicas = 4, resources = { cpu = 1 }, clusters = 1, mode = "duplicate" }]
+        event = [{ at = "1m", action = "misreport", cluster = "liar", capacity = { cpu = 4 } }]
+    "#;
+    passes_with(story, &["expect.ignore_unavoidable=true", "expect.running.web={small=2}"]);
+}
+
+#[test]
+fn a_cluster_that_hides_its_crash_takes_up_the_only_one_that_a_workload_may_use() {
+    let story = r#"
+        cluster = [{ name = "a", taints = "old:NoSchedule" }, { name = "b" }]
+        workload = [{ name = "web", replicas = 3, clusters = 1, placed = { a = 1 } }]
+        event = [
+            { at = "1m", action = "crash", cluster = "a" },
+            { name = "lie", at = "1m", action = "misreport", cluster = "a", ready = true },
+        ]
+    "#;
+    passes_with(story, &["expect.ignore_unavoidable=true", "expect.running.web=0"]);
+    let told_the_truth = findings(&run(story, &["event.lie.ready=false", "timing.failover=2h", "duration=1h"]));
+    assert!(told_the_truth.iter().any(|it| it.ends_with('!')), "{told_the_truth:?}");
+}
+
+#[test]
+fn a_leftover_that_cannot_be_deleted_is_no_room_for_a_copy_that_does_not_fit_whole() {
+    let story = r#"
+        cluster = [{ name = "small", capacity = { cpu = 2 } }, { name = "large" }]
+        workload = [{ name = "agent", mode = "duplicate", resources = { cpu = 1 } }]
+        event = [
+            { at = "1m", action = "refuse_deletes", cluster = "small" },
+            { at = "1m", action = "drain", cluster = "small", for = "2m" },
+            { at = "2m", action = "scale", workload = "agent", replicas = 3 },
+        ]
+    "#;
+    passes_with(story, &["expect.ignore_unavoidable=true", "expect.running.agent={small=1,large=3}"]);
+}

@@ -196,3 +196,31 @@ fn a_copy_whose_revision_fails_is_no_place_for_missing_replicas() {
     "#;
     passes_with(story, &["expect.ignore_unavoidable=true"]);
 }
+
+#[test]
+fn a_replacement_that_its_revision_keeps_small_is_not_the_cluster_too_many() {
+    let story = r#"
+        cluster = [{ name = "a", capacity = { cpu = 1 } }, { name = "b", capacity = { cpu = 2 } }]
+        workload = [{ name = "web", replicas = 2, placed = { a = 1, b = 1 } }]
+        event = [
+            { at = "1m", action = "release", workload = "web", fails_on = "b" },
+            { at = "2m", action = "scale", workload = "web", clusters = 1 },
+        ]
+    "#;
+    assert_eq!(findings(&run(story, &[])), ["stuck_rollout:failing_revision"]);
+}
+
+#[test]
+fn a_released_copy_that_arrives_after_its_eviction_is_no_disruption() {
+    let story = r#"
+        timing = { watch = "50ms", apply = "3s", startup = "1s" }
+        cluster = [{ name = "a" }]
+        workload = [{ name = "web" }]
+        event = [
+            { at = "1m", action = "release", workload = "web", resources = { cpu = 1 } },
+            { at = "2m", action = "evict", workload = "web", cluster = "a" },
+            { at = "2m5s", action = "evict", workload = "web", cluster = "a" },
+        ]
+    "#;
+    assert_eq!(findings(&run(story, &[])), [""; 0]);
+}

@@ -165,6 +165,8 @@ impl Detector for Disruptions {
                         self.episodes.raise(demand, finding);
                     }
                 }
+                // A new copy gets its revision before its replicas. That does not empty it.
+                Fact::Replicas { before, changed_by: ChangedBy::Release, .. } if before.total() == 0 => {}
                 Fact::Replicas { demand, target, before, after, changed_by } => {
                     let (key, hub) = ((*demand, *target), context.truth.hub);
                     if before.admitted() == 0

@@ -72,8 +72,19 @@ pub fn is_plainly_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
         && truth.members.copy_count(demand.id) - usize::from(any_copy.is_some()) < wants::max_clusters(demand)
         && !copy.is_some_and(|it| it.fails)
         && most > counts.running
-        && (!wants::is_everywhere(demand) || most >= demand.replicas || counts.total() > 0)
+        && (!wants::is_everywhere(demand)
+            || most >= demand.replicas
+            || (counts.total() > 0 && is_bound(truth, demand, id)))
+        && seemingly_healthy(truth, demand).next().is_none()
         && truth.hub.target(id).is_some_and(|it| !it.report.has_stalled && is_open(truth, demand, it))
+}
+
+/// Its targets that hide a fault, if it may use only so many. A control plane cannot know to give those up.
+fn seemingly_healthy<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'a Target> {
+    let matters = truth.members.has_misbehaved && wants::max_clusters(demand) < usize::MAX;
+    let own = matters.then(|| truth.hub.placement(demand)).into_iter().flatten();
+    own.filter(move |it| reports::hides_a_fault(truth, demand, it.target))
+        .filter_map(move |it| Some(&**truth.hub.target(it.target)?))
 }
 
 /// One demand at one moment.
@@ -102,6 +113,13 @@ impl<'a> Fits<'a> {
         let mut kept: SmallVec<[(&Target, Counts); 4]> = wants::copies(truth, demand)
             .filter(|(target, counts)| counts.admitted() > 0 && keeps(target) && may_keep(truth, demand, target))
             .collect();
+        for target in
+            seemingly_healthy(truth, demand).filter(|it| keeps(it) && eligibility::may_stay(&demand.policy, it))
+        {
+            if kept.len() < wants::max_clusters(demand) && kept.iter().all(|(own, _)| own.id != target.id) {
+                kept.push((target, Counts::default()));
+            }
+        }
         let is_over_its_limits = kept.len() > wants::max_clusters(demand);
         if is_over_its_limits {
             kept.sort_by_key(|(target, counts)| Reverse(counts.admitted().min(wants::max_on(demand, target.id))));
@@ -162,7 +180,7 @@ impl<'a> Fits<'a> {
             !wants::is_everywhere(demand)
                 || capacity >= demand.replicas
                 || self.kept.is_empty()
-                || wants::replicas_on(truth, demand, id).total() > 0
+                || (wants::replicas_on(truth, demand, id).total() > 0 && is_bound(truth, demand, id))
         };
         capacity > replicas && is_wanted() && truth.hub.target(id).is_some_and(|target| self.may_grow_on(target))
     }
@@ -195,7 +213,8 @@ impl<'a> Fits<'a> {
             let will_be_unready = |target: TargetId| {
                 let member = truth.members.get(target);
                 let says_unready = member.condition.misreport.iter().any(|it| it.ready == Some(false));
-                !member.exists() && (member.condition.crashed || member.condition.partitioned || says_unready)
+                let is_being_made = !member.exists() && truth.hub.target(target).is_some();
+                is_being_made && (member.condition.crashed || member.condition.partitioned || says_unready)
             };
             return (!truth.hub.placement(demand).any(|it| will_be_unready(it.target))).then_some(Fit::OnDemand);
         }
@@ -217,8 +236,10 @@ impl<'a> Fits<'a> {
         let running = |target: &Target| {
             wants::replicas_on(truth, demand, target.id).running.min(wants::max_on(demand, target.id))
         };
-        let can_stay =
-            |target: &Target| truth.members.get(target.id).is_reachable() && is_bound(truth, demand, target.id);
+        let can_stay = |target: &Target| {
+            (truth.members.get(target.id).is_reachable() || reports::hides_a_fault(truth, demand, target.id))
+                && is_bound(truth, demand, target.id)
+        };
         // A cordon asks that what runs there be left alone, unless the demand's own limits no longer allow it.
         let is_pinned = |(target, counts): &&(&Target, Counts)| {
             can_stay(target)

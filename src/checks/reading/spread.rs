@@ -77,13 +77,14 @@ impl<'a> Domains<'a> {
     /// Whether the options, largest first, could hold `needed` under each skew alone. A value with few options caps the others.
     fn skews_allow(&self, options: &[(&'a Target, Replicas)], slots: usize, needed: Replicas) -> bool {
         self.counts.iter().filter(|_| self.judges_skew).all(|(limit, counts)| {
+            let Some(skew) = limit.max_skew else { return true };
             let value = |target: &'a Target| target.spec.labels.get(&limit.by);
             let mut most = counts.clone();
             options
                 .iter()
                 .filter_map(|it| value(it.0))
                 .for_each(|it| _ = most.entry(it).and_modify(|count| *count += 1));
-            let Some((fewest, skew)) = most.into_values().min().zip(limit.max_skew) else { return true };
+            let Some(fewest) = most.into_values().min() else { return true };
             let mut taken = counts.clone();
             let allowed = options.iter().filter(|(target, _)| {
                 let count = value(target).map(|it| taken.entry(it).or_default());

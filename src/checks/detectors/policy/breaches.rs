@@ -39,6 +39,8 @@ struct Copy<'a> {
     running: Replicas,
     /// How many of those the policy allows.
     allowed: Replicas,
+    /// How many it is meant to have, within the policy.
+    assigned: Replicas,
     /// Whether the scheduler has dropped it, and it waits to be deleted.
     is_outgoing: bool,
 }
@@ -49,11 +51,12 @@ fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> SmallVec<[Copy<'a>; 4]> {
     // A copy without a binding is a leak, and one whose binding is deleting an orphan.
     let bound = running.filter_map(|(target, own)| {
         let bindings = truth.hub.bindings_on(demand.id, target.id).iter();
-        let is_outgoing = bindings
+        let binding = bindings
             .filter(|it| !it.is_deleting() && it.owner == demand.incarnation)
-            .map(|it| it.is_unscheduled())
-            .min()?;
-        Some(Copy { target, running: own.running, allowed: own.running, is_outgoing })
+            .min_by_key(|it| it.is_unscheduled())?;
+        let assigned = wants::assigned(binding, demand).min(wants::max_on(demand, target.id));
+        let is_outgoing = binding.is_unscheduled();
+        Some(Copy { target, running: own.running, allowed: own.running, assigned, is_outgoing })
     });
     bound.collect()
 }
@@ -167,7 +170,9 @@ fn of_all_copies(demand: &Demand, history: &History, copies: &mut [Copy<'_>], br
     if used > most {
         let is_ignored = ignored.edits && history.edited_at.is_some();
         breaches.push(breach(Cause::TooManyClusters, None, used as i64, Some(most as i64), is_ignored));
-        copies.sort_by_key(|copy| (copy.allowed == 0, copy.is_outgoing, Reverse(copy.allowed)));
+        // A replacement that has only begun to run is the smaller copy, but not the one too many.
+        let size = |copy: &Copy<'_>| (copy.allowed.max(copy.assigned), copy.allowed);
+        copies.sort_by_key(|copy| (copy.allowed == 0, copy.is_outgoing, Reverse(size(copy))));
         copies.iter_mut().skip(most).filter(|_| !is_ignored).for_each(|copy| copy.allowed = 0);
         copies.sort_by_key(|copy| copy.target.id);
     }

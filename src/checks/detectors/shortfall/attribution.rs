@@ -106,7 +106,10 @@ impl Shortfall {
             let count = self.unreported(reason, moment.reasons);
             return self.deepen(open, position, count, reason, moment);
         }
-        let rank = |it: &&Reason| (!(could_have_run && it.could_run), it.target.is_none() || it.target != batch.target);
+        let is_about = |reason: &Reason, batch: &Batch| reason.target.is_some() && reason.target == batch.target;
+        // A target that has just failed explains the replicas that stopped there, and not those that never ran.
+        let is_about_another = |reason: &Reason| self.missing.0.iter().any(|other| is_about(reason, other));
+        let rank = |it: &&Reason| (!(could_have_run && it.could_run), !is_about(it, &batch), is_about_another(it));
         let Some(reason) = unreported().min_by_key(rank).or(moment.reasons.first()) else { return };
         match joined(reason) {
             Some(open) => self.deepen(*open, position, batch.count, reason, moment),
