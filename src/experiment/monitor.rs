@@ -45,6 +45,11 @@ impl RunMonitor<'_> {
                 Fact::ActionMissed { verb } => {
                     self.misses.push(format!("`{verb}` at {} found nothing to act on", truth.now))
                 }
+                Fact::UpgradeCalledOff(id) if truth.hub.target(*id).is_none() => self.misses.push(format!(
+                    "{} was not upgraded: it had been deleted by {}",
+                    truth.hub.target_name(*id),
+                    truth.now
+                )),
                 Fact::UpgradeCalledOff(id) => self.misses.push(format!(
                     "the upgrade of {} was called off at {}, before its drain was done",
                     truth.hub.target_name(*id),

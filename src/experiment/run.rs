@@ -8,9 +8,9 @@ use super::drill::PlacementSnapshot;
 use super::monitor::{Observer, RunMonitor};
 use super::playing::{Options, Playing};
 use crate::checks::{Checks, Pacing, Timers};
-use crate::fleet::Time;
+use crate::fleet::{Time, Verb};
 use crate::results::RunResult;
-use crate::scenario::{Pin, Plan};
+use crate::scenario::{Pin, Plan, PlannedEvent};
 use crate::scheduler::{HostedFactory, Outside, SchedulerFactory};
 use crate::trace::Digest;
 use crate::world::{Chooser, Focus, RandomStreams, Schedulers, World};
@@ -98,8 +98,10 @@ impl<'a> RunConfig<'a> {
         }
         let events = plan.script.iter().chain(plan.chaos.iter().map(|chaos| &chaos.event));
         let drill_begins = already_so::drill_begins(plan).filter(|_| !plan.expect.already_so.is_empty());
-        let first_event =
-            if self.moves_from_start { Some(Time::ZERO) } else { drill_begins.or(events.map(|event| event.at).min()) };
+        // That is how an imported fleet says that a target is being deleted.
+        let is_state = |it: &PlannedEvent| (it.at, it.verb, it.lasts) == (Time::ZERO, Verb::Terminate, None);
+        let first_event = events.min_by_key(|event| (is_state(event), event.at)).map(|event| event.at);
+        let first_event = if self.moves_from_start { Some(Time::ZERO) } else { drill_begins.or(first_event) };
         let first_event = self.drill_from.or(first_event).filter(|_| !summary_only);
         let already_short = match self.drill_from {
             Some(at) => (at, plan.demands.iter().map(|it| it.record.id).collect()),

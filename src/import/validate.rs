@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::object::{Fields, Object};
-use crate::fleet::Quantity;
+use crate::fleet::{Duration, Quantity};
 use crate::keys::Diagnostic;
 
 /// What the fields of these names must hold, wherever in an object they are.
@@ -12,6 +12,7 @@ pub struct FieldRules {
     pub amounts: &'static [&'static str],
     /// Whole numbers.
     pub counts: &'static [&'static str],
+    pub durations: &'static [&'static str],
     pub choices: &'static [(&'static str, &'static [&'static str])],
     /// Their keys are the user's own, and can be any of the above by chance.
     pub free_form: &'static [&'static str],
@@ -20,7 +21,8 @@ pub struct FieldRules {
 }
 
 impl FieldRules {
-    pub const NONE: Self = Self { amounts: &[], counts: &[], choices: &[], free_form: &[], check: |_| None };
+    pub const NONE: Self =
+        Self { amounts: &[], counts: &[], durations: &[], choices: &[], free_form: &[], check: |_| None };
 }
 
 const KUBERNETES: FieldRules = FieldRules {
@@ -62,6 +64,8 @@ fn flaw_of_field(key: &str, value: &Value, own: &FieldRules) -> Option<Flaw> {
         here(format!("it has to be one of {}", choices.join(", ")))
     } else if rules.iter().any(|it| it.counts.contains(&key)) && value.word().is_some() && value.number().is_none() {
         here("it has to be a whole number".to_owned())
+    } else if own.durations.contains(&key) && value.word().is_some_and(|it| it.parse::<Duration>().is_err()) {
+        here("it has to be a duration, like 90s or 5m".to_owned())
     } else if rules.iter().any(|it| it.amounts.contains(&key)) {
         let is_bad = |amount: &Value| !amount.is_null() && amount.text().parse::<Quantity>().is_err();
         let (name, _) = value.entries().find(|(_, amount)| is_bad(amount))?;
@@ -89,5 +93,6 @@ fn first_flaw(value: &Value, own: &FieldRules) -> Option<Flaw> {
 pub fn validate(object: &Object, own: &FieldRules) -> Result<(), Diagnostic> {
     let Some((path, why)) = first_flaw(&object.body, own) else { return Ok(()) };
     let path: String = path.into_iter().rev().collect();
-    Err(Diagnostic::new(format!("cannot import {}: {}: {why}", object.origin(), path.trim_start_matches('.'))))
+    let field = path.strip_prefix('.').map(|field| format!("{field}: ")).unwrap_or_default();
+    Err(Diagnostic::new(format!("cannot import {}: {field}{why}", object.origin())))
 }

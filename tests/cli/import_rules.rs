@@ -447,3 +447,44 @@ fn a_change_that_leaves_a_workload_no_place_fails_its_preview() {
         assert!(!ran.out.contains("adds"), "{}", ran.out);
     }
 }
+
+#[test]
+fn a_copy_that_leaves_a_terminating_cluster_is_already_so_and_no_move_of_a_drill() {
+    let placement = "placement: {replicaScheduling: {replicaSchedulingType: Duplicated}}";
+    let hub = karmada(PLAIN, &[("p", placement)])
+        .replace("name: b", "name: b, deletionTimestamp: 2026-01-01T00:00:00Z")
+        + &deployment(WEB, 2, ONE_CPU)
+        + &karmada_binding(placement, "{name: a, replicas: 2}, {name: b, replicas: 2}");
+    let (imported, run) = drill(&hub, "event = [{ at = '5m', action = 'scale', workload = 'shop/web', replicas = 3 }]");
+    assert!(imported.err.contains("already so: a copy is about to be removed (shop/web)"), "{}", imported.err);
+    assert_eq!([&run["end"]["running"], &run["moves"]], [&json!({ "shop/web": { "a": 3 } }), &json!([])]);
+}
+
+#[test]
+fn an_error_names_the_object_and_the_field_as_the_manifest_has_them() {
+    let request = objects("clusters.openmcp.cloud/v1alpha1", &[("ClusterRequest", WEB, "spec: {purpose: ''}")]);
+    let settings = "data: {config: 'scheduler: {strategy: Balancd, purposeMappings: {mcp: {}}}'}";
+    let configured = request.replace("''", "mcp") + &objects("v1", &[("ConfigMap", WEB, settings)]);
+    let budget = objects(
+        "placement.kubernetes-fleet.io/v1",
+        &[("ClusterResourcePlacementDisruptionBudget", "name: p", "spec: {minAvailable: 1, maxUnavailable: 1}")],
+    );
+    for (hub, error) in [
+        (request, "ClusterRequest shop/web: it needs a `spec.purpose`"),
+        (configured, "ConfigMap shop/web: scheduler.strategy: unknown"),
+        (kubefleet("", "") + &budget, "Budget p: spec: it takes `minAvailable` or `maxUnavailable`"),
+        (kubefleet("", "topologySpreadConstraints: [{maxSkew: 0}]"), "Constraints[0]: `maxSkew` has to be at least 1"),
+        (
+            kubeadmiral("placement: [{cluster: a, preferences: {minReplicas: 2, maxReplicas: 1}}]")
+                + &federated("Deployment", "", ""),
+            "spec.placement[0].preferences: `minReplicas` is above",
+        ),
+        (
+            kubeadmiral("autoMigration: {when: {podUnschedulableFor: soon}}") + &federated("Deployment", "", ""),
+            "spec.autoMigration.when.podUnschedulableFor: it has to be a duration",
+        ),
+    ] {
+        let ran = run(&folder(&[("hub.yaml", &hub)]), "import hub.yaml");
+        assert!(ran.status == 2 && ran.err.contains(error), "{error}: {}", ran.err);
+    }
+}

@@ -185,3 +185,14 @@ fn the_report_says_what_no_outage_tests() {
     let ran = run(&folder(&[("empty.toml", "cluster = [{ name = 'a' }]")]), "survive empty.toml");
     assert!(ran.status == 2 && ran.err.contains("no workload"), "{}", ran.err);
 }
+
+#[test]
+fn a_copy_on_a_cordoned_cluster_counts_among_the_places_of_its_workload() {
+    let fleet = r#"
+        scheduler.profile = "kubefleet"
+        cluster = [{ name = "a" }, { name = "b" }, { name = "c", cordoned = true }]
+        workload = [{ name = "web", mode = "duplicate", clusters = 2, placed = { a = 1, c = 1 } }]
+    "#;
+    let all = outages(&folder(&[("fleet.toml", fleet)]), "--each cluster");
+    assert_eq!(all.iter().find(|it| it["values"][0] == "a").unwrap()["advice"], "control_plane");
+}

@@ -10,7 +10,7 @@ use super::domains::Loss;
 use super::trials::{SurveyError, Trials};
 use super::verdict::Verdict;
 use crate::checks::reading::eligibility;
-use crate::fleet::{Cause, Demand, Mode, Name, Target};
+use crate::fleet::{Cause, Demand, DemandKind, Mode, Name, Target};
 use crate::results::{Advice, Outage};
 use crate::scenario::{Plan, WrittenCapacity};
 
@@ -101,10 +101,12 @@ impl Remedies<'_> {
     /// `verdict` is of a run with ample capacity and the strongest settings.
     fn obstacle(&self, loss: &Loss, verdict: &Verdict) -> (Advice, String) {
         let is_pinned = |name: &&Name| {
-            self.plan.demand_named(name).is_some_and(|demand| {
+            // A cluster can always be made for a request.
+            self.plan.demand_named(name).filter(|it| it.kind() != DemandKind::Request).is_some_and(|demand| {
+                let placed = self.plan.demands.iter().find(|it| it.record.id == demand.id).map(|it| &it.placed);
+                let can_hold = |it: &Target| admits(it, demand) || placed.is_some_and(|on| on.get(it.id).is_some());
                 let needed = demand.clusters.filter(|_| demand.policy.mode == Mode::Duplicate).unwrap_or(1) as usize;
-                self.targets.iter().filter(|it| admits(it, demand) && !loss.takes(&it.name)).take(needed).count()
-                    < needed
+                self.targets.iter().filter(|it| can_hold(it) && !loss.takes(&it.name)).take(needed).count() < needed
             })
         };
         let held =

@@ -33,7 +33,7 @@ fn configuration(dump: &Dump) -> Option<Object> {
         let mut documents = texts.flat_map(|text| documents(&text).unwrap_or_default()).chain([object.body.clone()]);
         let found = documents.find(|document| document["scheduler"].is_object())?;
         object.read.set(true);
-        Some(Object::new(&object.file, "", CONFIGURATION, found))
+        Some(Object { body: found, ..object.clone() })
     })
 }
 
@@ -80,7 +80,13 @@ pub const IMPORTER: Importer = Importer {
     rank: 5,
     makes_clusters: true,
     dump: DumpRules { configuration_key: Some("scheduler"), ..DumpRules::NONE },
-    fields: FieldRules { choices: &[("tenancy", &["Exclusive", "Shared"])], ..FieldRules::NONE },
+    fields: FieldRules {
+        choices: &[("tenancy", &["Exclusive", "Shared"])],
+        check: |it| {
+            (it["kind"] == "ClusterRequest" && it.at("spec.purpose").is_blank()).then_some("it needs a `spec.purpose`")
+        },
+        ..FieldRules::NONE
+    },
     ..Importer::new("openMCP", GROUP, read)
 };
 

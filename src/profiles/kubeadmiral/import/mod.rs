@@ -54,8 +54,12 @@ pub const IMPORTER: Importer = Importer {
         amounts: &["available"],
         counts: &["maxClusters", "minReplicas", "maxReplicas"],
         choices: &[("schedulingMode", &["Duplicate", "Divide"]), ("replicasStrategy", &["Spread", "Binpack"])],
+        durations: &["podUnschedulableFor"],
         free_form: &["clusterSelector"],
-        ..FieldRules::NONE
+        check: |it| {
+            let (least, most) = (it["minReplicas"].number()?, it["maxReplicas"].number()?);
+            (least > most).then_some("`minReplicas` is above `maxReplicas`")
+        },
     },
     keeps_empty: &["reschedule_when"],
     dump: DumpRules {

@@ -37,11 +37,7 @@ pub const IMPORTER: Importer = Importer {
         amounts: &["available", "capacity"],
         counts: &["numberOfClusters"],
         choices: &[("placementType", &["PickAll", "PickN", "PickFixed"])],
-        check: |it| {
-            let policy = it.get("resourceSelectors").and(it.get("policy"))?;
-            (policy["placementType"] == "PickN" && policy["numberOfClusters"].is_null())
-                .then_some("PickN needs `policy.numberOfClusters`")
-        },
+        check: flaw,
         ..FieldRules::NONE
     },
     defaults: &[
@@ -53,6 +49,17 @@ pub const IMPORTER: Importer = Importer {
     group_key: Some("placement"),
     ..Importer::new("KubeFleet", GROUP, read)
 };
+
+fn flaw(table: &Value) -> Option<&'static str> {
+    let (has, policy) = (|key: &str| !table[key].is_blank(), &table["policy"]);
+    if has("resourceSelectors") && policy["placementType"] == "PickN" && policy["numberOfClusters"].is_null() {
+        Some("PickN needs `policy.numberOfClusters`")
+    } else if has("minAvailable") && has("maxUnavailable") {
+        Some("it takes `minAvailable` or `maxUnavailable`, not both")
+    } else {
+        table["maxSkew"].number().filter(|skew| *skew < 1).map(|_| "`maxSkew` has to be at least 1")
+    }
+}
 
 fn refuses(old: &Value, new: &Value) -> Option<&'static str> {
     let [old, new] =
