@@ -272,3 +272,46 @@ fn a_leftover_that_cannot_be_deleted_is_no_room_for_a_copy_that_does_not_fit_who
     "#;
     passes_with(story, &["expect.ignore_unavoidable=true", "expect.running.agent={small=1,large=3}"]);
 }
+
+#[test]
+fn a_move_that_false_room_holds_up_is_no_cluster_too_many() {
+    let story = r#"
+        cluster = [{ name = "old", capacity = { cpu = 2 } }, { name = "liar", capacity = { cpu = 2 } }]
+        workload = [{ name = "web", replicas = 2, resources = { cpu = 1 }, clusters = 1, mode = "duplicate", placed = { old = 2 } }]
+        event = [
+            { at = "1m", action = "misreport", cluster = "liar", capacity = { cpu = 4 } },
+            { at = "2m", action = "release", workload = "web", resources = { cpu = 2 } },
+        ]
+    "#;
+    passes_with(story, &["expect.ignore_unavoidable=true", "expect.running.web={old=2}"]);
+}
+
+#[test]
+fn replicas_on_a_cluster_too_many_go_to_one_that_has_stalled_before() {
+    let story = r#"
+        seed = 355669
+        timing = { watch = "0s..4s", reconcile = "0s..2s", apply = "0s" }
+        cluster = [{ name = "c1", capacity = { cpu = 5 } }, { name = "c2", capacity = { cpu = 3 } }]
+        workload = [{ name = "w2", replicas = 2, clusters = 1 }, { name = "w3", resources = { cpu = 1 }, placed = { c1 = 2 } }]
+        event = [
+            { at = "1m", action = "release", workload = "w2", resources = { cpu = 3 } },
+            { at = "1m", action = "misreport", cluster = "c1", capacity = { cpu = 7 } },
+            { at = "6m", action = "release", workload = "w2", resources = { cpu = 2 } },
+        ]
+    "#;
+    passes_with(story, &["expect.ignore_unavoidable=true", "expect.running.w2={c1=2}"]);
+}
+
+#[test]
+fn a_copy_that_goes_with_a_leaving_cluster_is_not_lost_to_a_gap_in_its_apis() {
+    let story = r#"
+        timing.watch = "2s"
+        cluster = [{ name = "c", count = 2 }]
+        workload = [{ name = "agent", mode = "duplicate", apis = "jobs.batch" }]
+        event = [
+            { at = "1m", action = "leave", cluster = "c-2" },
+            { at = "1m", action = "misreport", cluster = "c-2", apis = [], for = "30s" },
+        ]
+    "#;
+    passes_with(story, &["expect.running.agent={c-1=1}"]);
+}

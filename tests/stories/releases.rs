@@ -224,3 +224,18 @@ fn a_released_copy_that_arrives_after_its_eviction_is_no_disruption() {
     "#;
     assert_eq!(findings(&run(story, &[])), [""; 0]);
 }
+
+#[test]
+fn a_workload_grows_into_its_smaller_size_once_its_evicted_binding_is_gone() {
+    let story = r#"
+        seed = 169769
+        timing = { reconcile = "0s..2s", apply = "0s", startup = "1s" }
+        cluster = [{ name = "c1", capacity = { cpu = 1 } }]
+        workload = [{ name = "w1", replicas = 2, resources = { cpu = 1 } }]
+        event = [
+            { at = "1m", action = "evict", workload = "w1" },
+            { at = "1m", action = "release", workload = "w1", resources = { cpu = 0.5 } },
+        ]
+    "#;
+    passes_with(story, &["expect.running.w1=2"]);
+}

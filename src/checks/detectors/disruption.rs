@@ -224,7 +224,7 @@ impl Detector for Disruptions {
             if let Some(record) = hub.target(target).filter(|_| wants::is_everywhere(demand) && after > 0) {
                 // Its copy is meant to go with its cluster, however the others fare.
                 if !eligibility::may_stay(&demand.policy, record)
-                    || self.api_gaps.removed(demand, target, stopped, before, context)
+                    || (!record.is_terminating() && self.api_gaps.removed(demand, target, stopped, before, context))
                 {
                     continue;
                 }

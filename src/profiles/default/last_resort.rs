@@ -9,6 +9,7 @@ pub fn assign_the_rest(filter: &Filter, view: &Records, demand: &Demand, candida
     // The others are only held until they are replaced.
     let staying = |it: &Candidate| match (it.state, demand.policy.mode) {
         (TargetState::Leaving, _) => 0,
+        _ if !it.chosen => (it.desired - it.placed).max(0),
         (_, Mode::Divide) => it.desired.min(demand.policy.max_kept(it.target)),
         (_, Mode::Duplicate) => it.desired,
     };
@@ -32,7 +33,8 @@ pub fn assign_the_rest(filter: &Filter, view: &Records, demand: &Demand, candida
         let (desired, in_use) =
             (position.map_or(0, |at| candidates[at].desired), candidates.iter().filter(|it| staying(it) > 0).count());
         let more = (option.limit - desired).min(left);
-        if more > 0 && (desired > 0 || demand.clusters.is_none_or(|most| in_use < most as usize)) {
+        let is_in_use = position.is_some_and(|at| staying(&candidates[at]) > 0);
+        if more > 0 && (is_in_use || demand.clusters.is_none_or(|most| in_use < most as usize)) {
             left -= more;
             match position {
                 Some(at) => candidates[at].desired += more,

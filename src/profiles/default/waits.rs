@@ -98,11 +98,12 @@ impl Waits {
                 if new.is_live() && !gone && old.status != new.status && self.wakes_on_status(filter, view, new) {
                     woken.push(new.demand);
                 }
-                if old.frees_room(new, *gone) {
+                // While a binding of an older, larger revision is there, its demand's room is counted at that size.
+                let was_resized = *gone
+                    && !view.catalog().sizes.is_empty()
+                    && view.demand(new.demand).is_some_and(|it| new.sizes() != it.revision.size.into());
+                if old.frees_room(new, *gone) || was_resized {
                     // Only the watcher safeguard wakes a demand for the eviction of its own binding.
-                    // While an evicted binding of an older, larger revision is there, its demand's room is counted at that size.
-                    let was_resized =
-                        *gone && view.demand(new.demand).is_some_and(|it| new.sizes() != it.revision.size.into());
                     let is_woken = |id: &DemandId| *id != new.demand || !new.is_evicted() || was_resized;
                     woken.extend(self.helped_by_room(filter, view, new.target).filter(is_woken));
                 }

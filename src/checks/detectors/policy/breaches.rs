@@ -171,7 +171,7 @@ fn of_all_copies(demand: &Demand, history: &History, copies: &mut [Copy<'_>], br
         let is_ignored = ignored.edits && history.edited_at.is_some();
         breaches.push(breach(Cause::TooManyClusters, None, used as i64, Some(most as i64), is_ignored));
         // A replacement that has only begun to run is the smaller copy, but not the one too many.
-        let size = |copy: &Copy<'_>| (copy.allowed.max(copy.assigned), copy.allowed);
+        let size = |copy: &Copy<'_>| (copy.allowed.max(copy.assigned), copy.assigned > copy.allowed);
         copies.sort_by_key(|copy| (copy.allowed == 0, copy.is_outgoing, Reverse(size(copy))));
         copies.iter_mut().skip(most).filter(|_| !is_ignored).for_each(|copy| copy.allowed = 0);
         copies.sort_by_key(|copy| copy.target.id);
