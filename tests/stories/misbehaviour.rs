@@ -1,6 +1,6 @@
 //! Members that are degraded, misreport, or refuse deletes.
 
-use crate::support::{findings, passes_with, run};
+use crate::support::{findings, passes_with, run, run_scripted};
 
 const FLEET: &str = r#"
 cluster = [{ name = "a", capacity = { cpu = 10 } }, { name = "b", capacity = { cpu = 10 } }]
@@ -276,14 +276,15 @@ fn a_leftover_that_cannot_be_deleted_is_no_room_for_a_copy_that_does_not_fit_who
 #[test]
 fn a_move_that_false_room_holds_up_is_no_cluster_too_many() {
     let story = r#"
-        cluster = [{ name = "old", capacity = { cpu = 2 } }, { name = "liar", capacity = { cpu = 2 } }]
-        workload = [{ name = "web", replicas = 2, resources = { cpu = 1 }, clusters = 1, mode = "duplicate", placed = { old = 2 } }]
+        timing.failover = "10m"
+        cluster = [{ name = "old", capacity = { cpu = 2 } }, { name = "liar", capacity = { cpu = 2 } }, { name = "large" }]
+        workload = [{ name = "web", replicas = 2, clusters = 2, mode = "duplicate", placed = { old = 2, large = 2 } }]
         event = [
             { at = "1m", action = "misreport", cluster = "liar", capacity = { cpu = 4 } },
             { at = "2m", action = "release", workload = "web", resources = { cpu = 2 } },
         ]
     "#;
-    passes_with(story, &["expect.ignore_unavoidable=true", "expect.running.web={old=2}"]);
+    passes_with(story, &["expect.ignore_unavoidable=true", "expect.running.web={old=2,large=2}"]);
 }
 
 #[test]
@@ -314,4 +315,21 @@ fn a_copy_that_goes_with_a_leaving_cluster_is_not_lost_to_a_gap_in_its_apis() {
         ]
     "#;
     passes_with(story, &["expect.running.agent={c-1=1}"]);
+}
+
+#[test]
+fn a_hidden_fault_is_no_excuse_for_ignoring_a_scale_up() {
+    let lies = "{ at = '1m', action = 'misreport', cluster = 'a', ready = true }";
+    let lies_about_another = "{ at = '1m', action = 'misreport', cluster = 'a', apis = 'x' },
+        { at = '1m', action = 'set_apis', cluster = 'a', apis = [] }";
+    for lie in [lies, lies_about_another] {
+        let story = format!(
+            "cluster = [{{ name = 'a' }}, {{ name = 'b' }}]
+            workload = [{{ name = 'web', clusters = 1, apis = 'x', placed = {{ a = 1 }} }}]
+            event = [{lie}, {{ at = '2m', action = 'partition', cluster = 'a' }}, {}]",
+            scale(6)
+        );
+        let found = findings(&run_scripted(&story, &[], |_| Default::default()));
+        assert!(found.iter().any(|it| it.starts_with("failed_scale_up") && it.ends_with('!')), "{found:?}");
+    }
 }

@@ -163,3 +163,13 @@ fn no_change_of_labels_excuses_a_cluster_that_only_leaves_out() {
         assert!(findings(&result).contains(&"policy_violation:ineligible!".to_owned()), "{profile}: {result:?}");
     }
 }
+
+#[test]
+fn a_copy_that_has_no_room_to_grow_is_no_replacement() {
+    let story = story(
+        "mode = 'duplicate', replicas = 4, clusters = 2, resources = { cpu = 1 }, placed = { a = 4, b = 4 }",
+        "{ at = '5m', action = 'scale', workload = 'web', clusters = 1 },
+        { at = '5m', action = 'resize', cluster = 'b', capacity = { cpu = 2 } }",
+    );
+    assert!(findings(&left_alone(&story, &[])).contains(&"policy_violation:too_many_clusters!".to_owned()));
+}

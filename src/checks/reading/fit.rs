@@ -75,15 +75,15 @@ pub fn is_plainly_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
         && (!wants::is_everywhere(demand)
             || most >= demand.replicas
             || (counts.total() > 0 && is_bound(truth, demand, id)))
-        && seemingly_healthy(truth, demand).next().is_none()
+        && slots_lost_to_lies(truth, demand).next().is_none()
         && truth.hub.target(id).is_some_and(|it| !it.report.has_stalled && is_open(truth, demand, it))
 }
 
-/// Its targets that hide a fault, if it may use only so many. A control plane cannot know to give those up.
-fn seemingly_healthy<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'a Target> {
+/// Its targets that only seem healthy, if it may use only so many. A control plane cannot know to give those up.
+fn slots_lost_to_lies<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'a Target> {
     let matters = truth.members.has_misbehaved && wants::max_clusters(demand) < usize::MAX;
     let own = matters.then(|| truth.hub.placement(demand)).into_iter().flatten();
-    own.filter(move |it| reports::hides_a_fault(truth, demand, it.target))
+    own.filter(move |it| reports::only_seems_healthy(truth, demand, it.target))
         .filter_map(move |it| Some(&**truth.hub.target(it.target)?))
 }
 
@@ -114,7 +114,7 @@ impl<'a> Fits<'a> {
             .filter(|(target, counts)| counts.admitted() > 0 && keeps(target) && may_keep(truth, demand, target))
             .collect();
         for target in
-            seemingly_healthy(truth, demand).filter(|it| keeps(it) && eligibility::may_stay(&demand.policy, it))
+            slots_lost_to_lies(truth, demand).filter(|it| keeps(it) && eligibility::may_stay(&demand.policy, it))
         {
             if kept.len() < wants::max_clusters(demand) && kept.iter().all(|(own, _)| own.id != target.id) {
                 kept.push((target, Counts::default()));
@@ -237,13 +237,18 @@ impl<'a> Fits<'a> {
             wants::replicas_on(truth, demand, target.id).running.min(wants::max_on(demand, target.id))
         };
         let can_stay = |target: &Target| {
-            (truth.members.get(target.id).is_reachable() || reports::hides_a_fault(truth, demand, target.id))
+            (truth.members.get(target.id).is_reachable() || reports::only_seems_healthy(truth, demand, target.id))
                 && is_bound(truth, demand, target.id)
         };
         // A cordon asks that what runs there be left alone, unless the demand's own limits no longer allow it.
+        let is_closed = |target: &Target| match reports::only_seems_healthy(truth, demand, target.id) {
+            true => target.spec.cordoned || !eligibility::may_come(&demand.policy, target),
+            false => !is_open(truth, demand, target),
+        };
         let is_pinned = |(target, counts): &&(&Target, Counts)| {
             can_stay(target)
-                && !(self.is_over_its_limits || target.is_terminating() || is_open(truth, demand, target))
+                && !(self.is_over_its_limits || target.is_terminating())
+                && is_closed(target)
                 && wants::counted(demand, counts.admitted()) <= wants::max_on(demand, target.id)
         };
         let pinned: Vec<&Target> = self.kept.iter().filter(is_pinned).map(|(target, _)| *target).collect();

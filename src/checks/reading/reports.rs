@@ -29,3 +29,8 @@ pub fn hides_a_fault(truth: Truth<'_>, demand: &Demand, target: TargetId) -> boo
 pub fn misleads(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
     feigns_a_fault(truth, demand, target) || hides_a_fault(truth, demand, target)
 }
+
+/// Whether it hides a fault, and its reports show no other.
+pub fn only_seems_healthy(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
+    hides_a_fault(truth, demand, target) && verdicts(truth, demand, target).iter().all(|[_, reported]| *reported)
+}

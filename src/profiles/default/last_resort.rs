@@ -6,9 +6,10 @@ use crate::fleet::{Demand, Mode, Records, Replicas};
 
 /// Call it once the other desired counts are final. Returns how many replicas it adds.
 pub fn assign_the_rest(filter: &Filter, view: &Records, demand: &Demand, candidates: &mut Vec<Candidate>) -> Replicas {
-    // The others are only held until they are replaced.
+    // Its replicas there, but for those that are only held until they are replaced.
     let staying = |it: &Candidate| match (it.state, demand.policy.mode) {
         (TargetState::Leaving, _) => 0,
+        // What it has beyond `placed` has stalled, or is added here.
         _ if !it.chosen => (it.desired - it.placed).max(0),
         (_, Mode::Divide) => it.desired.min(demand.policy.max_kept(it.target)),
         (_, Mode::Duplicate) => it.desired,
@@ -21,7 +22,7 @@ pub fn assign_the_rest(filter: &Filter, view: &Records, demand: &Demand, candida
         .collect();
     // One on which nothing waits any more may have recovered.
     options.sort_by_key(|(still_stalls, it)| (*still_stalls, it.preference()));
-    // Replicas that have stalled stay where they are, or they would go back and forth between two such targets.
+    // That is no reason to move replicas that have stalled: they would go back and forth between two such targets.
     let stay_put = options.iter().filter_map(|(_, option)| {
         let own = candidates.iter().find(|it| it.target == option.target && it.has_stalled)?;
         Some(Candidate { limit: option.limit.min(own.placed + own.unconfirmed), ..*option })

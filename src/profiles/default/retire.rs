@@ -56,7 +56,7 @@ pub fn keep_unconfirmed(demand: &Demand, candidates: &mut [Candidate]) {
     let mut unassigned = if demand.goes_everywhere() { UNBOUNDED } else { demand.wanted() - assigned };
     for candidate in candidates.iter_mut().filter(|candidate| candidate.desired >= candidate.placed) {
         let unwanted = demand.goes_everywhere() && candidate.state == TargetState::Leaving && assigned > 0;
-        // Some of these do run, so to keep them would be a cluster too many.
+        // A copy that has stalled in part does run, so to keep it would be a cluster too many.
         let is_dropped = candidate.ready && candidate.running > 0 && candidate.desired == 0 && is_at_limit;
         let kept = if unwanted || is_dropped { 0 } else { candidate.unconfirmed.min(unassigned).max(0) };
         candidate.desired += kept;

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use crate::checks::reading::fit::{self, Fits};
 use crate::checks::reading::spread::{self, Domains};
-use crate::checks::reading::{eligibility, wants};
-use crate::fleet::{Aspect, Cause, Demand, Detail, Effect, Excuse, Mode, Replicas, Target, TargetId, Time};
+use crate::checks::reading::{eligibility, room, wants};
+use crate::fleet::{Aspect, Binding, Cause, Demand, Detail, Effect, Excuse, Mode, Replicas, Target, TargetId, Time};
 use crate::world::Truth;
 
 #[derive(Clone, Debug)]
@@ -39,8 +39,7 @@ struct Copy<'a> {
     running: Replicas,
     /// How many of those the policy allows.
     allowed: Replicas,
-    /// How many it is meant to have, within the policy.
-    assigned: Replicas,
+    binding: &'a Binding,
     /// Whether the scheduler has dropped it, and it waits to be deleted.
     is_outgoing: bool,
 }
@@ -54,9 +53,13 @@ fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> SmallVec<[Copy<'a>; 4]> {
         let binding = bindings
             .filter(|it| !it.is_deleting() && it.owner == demand.incarnation)
             .min_by_key(|it| it.is_unscheduled())?;
-        let assigned = wants::assigned(binding, demand).min(wants::max_on(demand, target.id));
-        let is_outgoing = binding.is_unscheduled();
-        Some(Copy { target, running: own.running, allowed: own.running, assigned, is_outgoing })
+        Some(Copy {
+            target,
+            running: own.running,
+            allowed: own.running,
+            binding,
+            is_outgoing: binding.is_unscheduled(),
+        })
     });
     bound.collect()
 }
@@ -94,7 +97,7 @@ pub fn find(truth: Truth<'_>, demand: &Demand, history: &History) -> (Vec<Breach
     let mut copies = copies(truth, demand);
     let mut breaches: Vec<Breach> = Vec::new();
     of_each_copy(truth, demand, history, &mut copies, &mut breaches);
-    of_all_copies(demand, history, &mut copies, &mut breaches);
+    of_all_copies(truth, demand, history, &mut copies, &mut breaches);
     if copies.iter().map(|it| it.allowed).sum::<Replicas>() >= wants::total(demand) && !wants::is_everywhere(demand) {
         let ineligible = breaches.iter_mut().filter(|it| it.cause == Cause::Ineligible);
         ineligible.for_each(|it| it.detail.aspect = Some(Aspect::Replaced));
@@ -164,15 +167,32 @@ fn of_each_copy(
     }
 }
 
-fn of_all_copies(demand: &Demand, history: &History, copies: &mut [Copy<'_>], breaches: &mut Vec<Breach>) {
+/// What it is assigned, as far as the policy allows that and the member reports room.
+fn expected_size(truth: Truth<'_>, demand: &Demand, copy: &Copy<'_>) -> Replicas {
+    let target = copy.target.id;
+    let room = room::promised_on_member(truth, demand.id, target);
+    wants::assigned(copy.binding, demand).min(wants::max_on(demand, target)).min(room).max(copy.allowed)
+}
+
+fn of_all_copies(
+    truth: Truth<'_>,
+    demand: &Demand,
+    history: &History,
+    copies: &mut [Copy<'_>],
+    breaches: &mut Vec<Breach>,
+) {
     let ignored = demand.policy.rules.ignored_once_placed;
     let (used, most) = (copies.iter().filter(|copy| copy.allowed > 0).count(), wants::max_clusters(demand));
     if used > most {
         let is_ignored = ignored.edits && history.edited_at.is_some();
         breaches.push(breach(Cause::TooManyClusters, None, used as i64, Some(most as i64), is_ignored));
         // A replacement that has only begun to run is the smaller copy, but not the one too many.
-        let size = |copy: &Copy<'_>| (copy.allowed.max(copy.assigned), copy.assigned > copy.allowed);
-        copies.sort_by_key(|copy| (copy.allowed == 0, copy.is_outgoing, Reverse(size(copy))));
+        let newest = copies.iter().map(|copy| copy.binding.id).max();
+        let size = |copy: &Copy<'_>| {
+            let expected = expected_size(truth, demand, copy);
+            (expected, expected > copy.allowed && Some(copy.binding.id) == newest)
+        };
+        copies.sort_by_cached_key(|copy| (copy.allowed == 0, copy.is_outgoing, Reverse(size(copy))));
         copies.iter_mut().skip(most).filter(|_| !is_ignored).for_each(|copy| copy.allowed = 0);
         copies.sort_by_key(|copy| copy.target.id);
     }
