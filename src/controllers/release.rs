@@ -13,7 +13,8 @@ fn outdated<'a>(view: &'a Records, demand: &'a Demand) -> impl Iterator<Item = &
 }
 
 fn is_unfinished(view: &Records, id: DemandId) -> bool {
-    view.active_demand(id).is_some_and(|demand| outdated(view, demand).next().is_some())
+    let released = view.active_demand(id).filter(|it| it.revision.number.released().is_some());
+    released.is_some_and(|demand| outdated(view, demand).next().is_some())
 }
 
 /// The target on which the change may let any workload's update go on.

@@ -128,8 +128,8 @@ impl SchedulingController {
 
     /// Any decision also lets go of the bindings that are being deleted.
     pub(super) fn ops(&self, view: &Records, demand: &Demand, decision: Decision, now: Time) -> Vec<Op> {
-        let held =
-            view.bindings(demand.id).iter().filter(|it| it.is_deleting() && it.finalizers.has(Finalizer::Scheduler));
+        let bindings = if view.has_deleting(demand.id) { view.bindings(demand.id) } else { &[] };
+        let held = bindings.iter().filter(|it| it.is_deleting() && it.finalizers.has(Finalizer::Scheduler));
         let mut ops: Vec<Op> = held.map(|binding| Op::PutBinding(binding.released_by(Finalizer::Scheduler))).collect();
         ops.extend(decision.edits.into_iter().filter_map(|edit| self.op(view, demand, edit, now)));
         ops.extend(decision.memo.map(|memo| Op::PutDemand(Box::new(Demand { memo, ..demand.clone() }))));

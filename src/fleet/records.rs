@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::change_log::{ChangeLog, Checksum};
 use super::tenancy::TenancyIndex;
 use super::{
     Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, DemandSet, IdMap, Load, Name, Origin,
@@ -28,6 +29,7 @@ struct DemandSlot {
     bindings: Vec<Binding>,
     /// How many of them are unscheduled, and not yet being deleted.
     unscheduled: u32,
+    deleting: u32,
 }
 
 /// Room for some of a demand's replicas on a target.
@@ -54,13 +56,12 @@ impl Reserved {
 pub struct PlacementVersion {
     demand: Option<u32>,
     bindings: usize,
-    ids: u64,
-    versions: u64,
+    checksum: Checksum,
 }
 
 impl std::fmt::Display for PlacementVersion {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{}.{}.{}.{}", self.demand.unwrap_or(0), self.bindings, self.ids, self.versions)
+        write!(out, "{}.{}.{}.{}", self.demand.unwrap_or(0), self.bindings, self.checksum.ids, self.checksum.versions)
     }
 }
 
@@ -78,6 +79,7 @@ pub struct Records {
     replicas: IdMap<TargetId, Replicas>,
     /// Every change that a filter could notice, oldest first, so that cached verdicts can catch up.
     filter_changes: Vec<TargetId>,
+    change_log: ChangeLog,
     binding_count: usize,
 }
 
@@ -93,6 +95,7 @@ impl Records {
             free: IdMap::default(),
             replicas: IdMap::default(),
             filter_changes: Vec::new(),
+            change_log: ChangeLog::default(),
             binding_count: 0,
         };
         for (id, entry) in catalog.targets.iter() {
@@ -269,6 +272,10 @@ impl Records {
         self.demands[id].unscheduled > 0
     }
 
+    pub fn has_deleting(&self, id: DemandId) -> bool {
+        self.demands[id].deleting > 0
+    }
+
     pub fn binding_count_of(&self, id: DemandId) -> usize {
         self.demands[id].bindings.len()
     }
@@ -315,13 +322,17 @@ impl Records {
         &self.filter_changes
     }
 
+    pub(super) fn change_log(&self) -> &ChangeLog {
+        &self.change_log
+    }
+
     pub fn placement_version(&self, id: DemandId) -> PlacementVersion {
-        let bindings = self.bindings(id);
+        let known = self.change_log.of_bindings(id).map(|it| it.checksum);
+        debug_assert!(known.is_none_or(|it| it == Checksum::of(&self.demands[id].bindings)));
         PlacementVersion {
             demand: self.demand(id).map(|demand| demand.version.0),
-            bindings: bindings.len(),
-            ids: bindings.iter().map(|binding| u64::from(binding.id.0)).sum(),
-            versions: bindings.iter().map(|binding| u64::from(binding.version.0)).sum(),
+            bindings: self.binding_count_of(id),
+            checksum: known.unwrap_or_else(|| Checksum::of(self.bindings(id))),
         }
     }
 
@@ -330,8 +341,12 @@ impl Records {
         if replicas == 0 {
             return;
         }
-        let slot = &mut self.targets[target];
-        slot.assigned.add(&self.catalog.request(demand, sizes), replicas);
+        let (slot, each) = (&mut self.targets[target], self.catalog.request(demand, sizes));
+        slot.assigned.add(&each, replicas);
+        let is_overdrawn = |it: &Arc<Target>| it.report.capacity.exceeded(&slot.assigned, &each).is_some();
+        if self.change_log.is_kept() && slot.record.as_ref().is_some_and(is_overdrawn) {
+            self.change_log.note_target(target);
+        }
         self.replicas[target] += replicas;
         self.count_free(target);
     }
@@ -366,6 +381,7 @@ impl Records {
                     let earlier = std::mem::replace(&mut self.targets[new.id].record, (!gone).then(|| Arc::clone(new)));
                     self.tenancy.replace(earlier.as_deref(), (!gone).then_some(new));
                     self.count_free(new.id);
+                    self.change_log.note_target(new.id);
                 }
             }
             Change::Demand { old, new, gone } => {
@@ -378,7 +394,7 @@ impl Records {
     }
 
     fn apply_binding(&mut self, created: bool, new: &Binding, gone: bool) {
-        let DemandSlot { bindings, unscheduled, .. } = &mut self.demands[new.demand];
+        let DemandSlot { bindings, unscheduled, deleting, .. } = &mut self.demands[new.demand];
         let after = Reserved { replicas: if gone { 0 } else { new.room_held() }, ..Reserved::by(new) };
         let first = by_target::first_at_or_after(bindings, new.target, |binding| binding.target);
         let index = first + bindings[first..].iter().take_while(|it| (it.target, it.id) < (new.target, new.id)).count();
@@ -387,7 +403,11 @@ impl Records {
             return;
         }
         let waits = |binding: &Binding| u32::from(binding.is_unscheduled() && !binding.is_deleting());
-        *unscheduled = *unscheduled - known.map_or(0, waits) + if gone && known.is_some() { 0 } else { waits(new) };
+        let (is_deleting, kept) =
+            (|it: &Binding| u32::from(it.is_deleting()), (!gone || known.is_none()).then_some(new));
+        *unscheduled = *unscheduled - known.map_or(0, waits) + kept.map_or(0, waits);
+        *deleting = *deleting - known.map_or(0, is_deleting) + kept.map_or(0, is_deleting);
+        self.change_log.note_binding(bindings, known, kept);
         let before = match known {
             Some(_) if gone => {
                 let before = Reserved::by(&by_target::remove(bindings, index));

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::delivery::{Delivery, delivery};
 use super::retries::CopyRetries;
 use super::rules::{OnUnready, SyncRules, is_outgoing};
 use crate::fleet::{
     Binding, BindingId, BindingState, Change, Demand, DemandId, DemandKind, Finalizer, PerKind, Records, Replicas,
-    Subject, Target, TargetId, Time,
+    Scope, Subject, Target, TargetId, Time, Worklist, visits,
 };
 use crate::runtime::{Call, CallKey, Controller, EventContext, Job, Op, QueueConfig, ReconcileContext, Requeue, Write};
 use crate::trace::{Fact, Failure, SyncBlocker};
@@ -32,6 +33,7 @@ pub struct SyncController {
     /// The bindings whose copies a member has refused to delete.
     undeletable: BTreeSet<BindingId>,
     retries: CopyRetries,
+    worklist: Worklist,
     /// When every workload is synced next, or was last.
     resync_at: Time,
 }
@@ -59,13 +61,6 @@ fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
     (status.observed, status.applied, status.revision) == (binding.generation, replicas, binding.revision.number)
 }
 
-/// Whether its member is known to have all that it should, as is so for most bindings of most reconciles.
-fn is_in_line(demand: &Demand, binding: &Binding) -> bool {
-    binding.finalizers.has(Finalizer::Sync)
-        && binding.revision.number >= demand.revision.number
-        && is_confirmed(binding, binding.share(demand))
-}
-
 impl SyncController {
     /// `queue` is the one for workloads.
     pub fn new(rules: PerKind<Arc<dyn SyncRules>>, queue: QueueConfig) -> Self {
@@ -76,6 +71,7 @@ impl SyncController {
             unbound_copies: BTreeSet::new(),
             undeletable: BTreeSet::new(),
             retries: CopyRetries::new(queue),
+            worklist: Worklist::default(),
             resync_at: Time::LONG_AGO,
         }
     }
@@ -110,6 +106,28 @@ impl SyncController {
 
     fn is_delivered(&self, binding: &Binding, delivery: Delivery) -> bool {
         self.unreported.get(&binding.id) == Some(&delivery)
+    }
+
+    /// Whether there is nothing to do for it until it, its demand or its target changes. That is so for most bindings.
+    fn is_settled(&self, view: &Records, demand: &Demand, binding: &Binding) -> bool {
+        let (rules, target) = (&self.rules[demand.kind()], view.target(binding.target).map(|it| &**it));
+        let is_in_line = binding.finalizers.has(Finalizer::Sync)
+            && binding.revision.number >= demand.revision.number
+            && self.has_arrived(binding, binding.share(demand));
+        binding.serves(demand)
+            && (is_in_line || (!binding.was_bound() && rules.follows_rollout()))
+            && rules.known_status(target, binding).is_none()
+    }
+
+    fn has_arrived(&self, binding: &Binding, replicas: Replicas) -> bool {
+        is_confirmed(binding, replicas)
+            || self.is_delivered(binding, Delivery::Applied(binding.generation, replicas, binding.revision.number))
+    }
+
+    fn forget_delivery(&mut self, binding: &Binding) {
+        if self.unreported.remove(&binding.id).is_some() {
+            self.worklist.revisit(binding.demand, binding.target);
+        }
     }
 
     /// Whether an older copy has to go before this binding may have one.
@@ -171,7 +189,6 @@ impl SyncController {
     ) -> Option<Binding> {
         let (rules, target) = (&*self.rules[demand.kind()], view.target(binding.target).map(|it| &**it));
         match rules.known_status(target, binding) {
-            None if is_in_line(demand, binding) => None,
             None => self.advance(view, demand, binding, now, job),
             Some(status) => {
                 let restated = Binding { status, ..*binding };
@@ -203,9 +220,7 @@ impl SyncController {
             return Some(Binding { revision: demand.revision, ..*binding });
         }
         let replicas = binding.share(demand);
-        if !is_confirmed(binding, replicas)
-            && !self.is_delivered(binding, Delivery::Applied(binding.generation, replicas, binding.revision.number))
-        {
+        if !self.has_arrived(binding, replicas) {
             self.send(
                 view,
                 Call::Apply { work: binding.into(), replicas, policy: Arc::clone(&demand.policy) },
@@ -299,9 +314,7 @@ impl SyncController {
         context.enqueue_all(awaited.map(|(demand, _)| Subject::Demand(*demand)));
         if gone {
             // A cluster that comes back under this name may be a new machine.
-            for binding in view.live_bindings_on(new.id) {
-                self.unreported.remove(&binding.id);
-            }
+            view.live_bindings_on(new.id).for_each(|it| self.forget_delivery(it));
         }
         for (demand, binding) in &new.report.unbound_copies {
             let rules = self.rules_of(view, *demand);
@@ -318,7 +331,7 @@ impl SyncController {
     fn on_binding_change(&mut self, view: &Records, old: Option<&Binding>, new: &Binding, gone: bool) -> bool {
         let shown = Delivery::Applied(new.status.observed, new.status.applied, new.status.revision);
         if gone || self.is_delivered(new, shown) {
-            self.unreported.remove(&new.id);
+            self.forget_delivery(new);
         }
         if gone {
             self.undeletable.remove(&new.id);
@@ -347,7 +360,18 @@ impl Controller for SyncController {
         let mut job = Job::default();
         let mut write = Write::default();
         let (view, now, demand) = (context.view, context.now, context.view.active_demand(id));
-        for binding in view.bindings(id) {
+        let scope = demand.map_or(Scope::All, |it| self.worklist.begin(view, it));
+        let mut unsettled: SmallVec<[TargetId; 8]> = SmallVec::new();
+        debug_assert!(visits::uncounted(|| {
+            let has_work = |it: &&Binding| !demand.is_some_and(|demand| self.is_settled(view, demand, it));
+            let count = |scope: &Scope| scope.bindings(view, id).filter(has_work).count();
+            count(&scope) == count(&Scope::All)
+        }));
+        for binding in scope.bindings(view, id) {
+            if demand.is_some_and(|it| self.is_settled(view, it, binding)) {
+                continue;
+            }
+            unsettled.push(binding.target);
             let rewritten = match demand.filter(|it| it.incarnation == binding.owner) {
                 _ if binding.is_deleting() => self.remove(view, binding, now, &mut job),
                 Some(demand) => self.apply(view, demand, binding, now, &mut job),
@@ -356,6 +380,9 @@ impl Controller for SyncController {
             if let Some(binding) = rewritten {
                 write.ops.push(Op::PutBinding(binding));
             }
+        }
+        if let Some(demand) = demand {
+            self.worklist.finish(view, demand, unsettled.into_iter());
         }
         if context.with_notes {
             let deferred = context
@@ -368,7 +395,7 @@ impl Controller for SyncController {
         self.remove_unbound_copies(view, id, now, &mut job);
         self.retry_removals(view, id, now, &mut job);
         let kind = demand.map_or_else(|| view.demand_kind(id), |it| it.kind());
-        let outgoing = view.bindings(id).iter().filter(|it| !it.is_live());
+        let outgoing = scope.bindings(view, id).filter(|it| !it.is_live());
         let waits = outgoing.filter_map(|it| self.rules[kind].stops_waiting_at(it));
         let next = waits.chain(self.retries.next_due(id, now)).filter(|at| *at > now).min();
         // An earlier timer of this key takes the place of the shared one, so that has to be set again.
@@ -391,6 +418,7 @@ impl Controller for SyncController {
                 && context.view.binding(demand, target, binding).is_some()
             {
                 self.unreported.insert(binding, delivery);
+                self.worklist.revisit(demand, target);
             }
         }
         if result.is_err() && self.retries_each_copy(context.view, call.key()) {

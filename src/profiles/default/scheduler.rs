@@ -12,7 +12,7 @@ use super::waits::{Wait, Waits};
 use super::{candidate, choose, divide, last_resort, notes, requests, retire, shortlist};
 use crate::fleet::{
     Binding, Change, Demand, DemandId, DemandKind, FilterCache, Mode, Outcome, PerTarget, ProfileData, Records,
-    Replicas, TargetId, Time,
+    Replicas, Scope, Target, TargetId, Time, Worklist, visits,
 };
 use crate::profile::Settings;
 use crate::scheduler::{Cycle, Decision, Edit, Scheduler, WakeEvent};
@@ -21,9 +21,13 @@ use crate::scheduler::{Cycle, Decision, Edit, Scheduler, WakeEvent};
 pub struct DefaultScheduler {
     filter: Filter,
     filter_cache: FilterCache,
+    /// For the demands that go everywhere.
+    worklist: Worklist,
     waits: Waits,
     /// Kept between decisions to spare its allocation.
     candidates: Vec<Candidate>,
+    /// The targets that lacked only the room in the last division. Unless the demand goes everywhere, just the first.
+    lacking_room: Vec<TargetId>,
     /// Whether the last division left out a target because it is flapping.
     has_avoided_flapping: bool,
 }
@@ -74,7 +78,8 @@ enum Outgrown {
 
 /// What one try at a division allows.
 #[derive(Clone, Copy)]
-struct Attempt {
+struct Attempt<'a> {
+    scope: &'a Scope,
     evicted: Evicted,
     flapping: Flapping,
     outgrown: Outgrown,
@@ -87,25 +92,27 @@ impl DefaultScheduler {
         Self {
             filter,
             filter_cache: FilterCache::default(),
+            worklist: Worklist::default(),
             waits: Waits::default(),
             candidates: Vec::new(),
+            lacking_room: Vec::new(),
             has_avoided_flapping: false,
         }
     }
 
     /// Fills `self.candidates` with a desired count for each target. Returns whether some target lacked only the room.
-    fn set_desired(&mut self, view: &Records, demand: &Demand, now: Time, attempt: Attempt) -> bool {
-        let Attempt { evicted, flapping, outgrown } = attempt;
+    fn set_desired(&mut self, view: &Records, demand: &Demand, now: Time, attempt: Attempt<'_>) -> bool {
+        let Attempt { scope, evicted, flapping, outgrown } = attempt;
+        let placement = || scope.bindings(view, demand.id).filter(|it| it.serves(demand));
         let (filter, candidates) = (&self.filter, &mut self.candidates);
         let rebalance = LastDivision::is_outdated(demand);
         candidates.clear();
-        candidates
-            .extend(view.placement(demand).map(|binding| Candidate::of_binding(filter, view, demand, binding, now)));
+        candidates.extend(placement().map(|binding| Candidate::of_binding(filter, view, demand, binding, now)));
         for candidate in candidates.iter_mut().filter(|_| rebalance && demand.policy.mode == Mode::Divide) {
             let most = demand.policy.max_assigned(candidate.target);
             (candidate.keep, candidate.limit) = (candidate.keep.min(most), candidate.limit.min(most));
         }
-        for (candidate, binding) in candidates.iter_mut().zip(view.placement(demand)) {
+        for (candidate, binding) in candidates.iter_mut().zip(placement()) {
             if outgrown == Outgrown::Move && candidate.state == TargetState::Open && view.is_outgrown(demand, binding) {
                 (candidate.keep, candidate.limit) =
                     (candidate.keep.min(candidate.room), candidate.limit.min(candidate.room));
@@ -118,10 +125,9 @@ impl DefaultScheduler {
         if rebalance || choose::needs_new_targets(demand, candidates) {
             let barred =
                 |binding: &Binding| binding.serves(demand) || (binding.is_evicted() && evicted == Evicted::Avoid);
-            let admitted =
-                self.filter_cache.passing(view, demand.policy.id, |target| filter.admits(&demand.policy, target));
+            let admits = |target: &Target| filter.admits(&demand.policy, target);
             let taken: SmallVec<[TargetId; 8]> =
-                view.bindings(demand.id).iter().filter(|it| barred(it)).map(|it| it.target).collect();
+                scope.bindings(view, demand.id).filter(|it| barred(it)).map(|it| it.target).collect();
             let is_avoided = |id: TargetId| avoids_flapping && filter.history.is_flapping_by_id(view, id, now);
             let is_unused = |id: TargetId| {
                 taken.binary_search(&id).is_err() && {
@@ -129,7 +135,16 @@ impl DefaultScheduler {
                     !is_avoided(id) && (!filter.history.has_stalled(id) || demand.goes_everywhere())
                 }
             };
-            shortlist::add_unused(view, demand, admitted, is_unused, candidates);
+            match scope {
+                Scope::All => {
+                    let admitted = self.filter_cache.passing(view, demand.policy.id, admits);
+                    shortlist::add_unused(view, demand, admitted, is_unused, candidates)
+                }
+                Scope::Only(targets) => {
+                    let admitted = targets.iter().copied().filter(|id| view.target(*id).is_some_and(|it| admits(it)));
+                    shortlist::add_unused(view, demand, admitted, is_unused, candidates)
+                }
+            }
             if let Evicted::UpTo(most) = evicted {
                 let was_left = |candidate: &Candidate| {
                     view.bindings_on(demand.id, candidate.target).iter().any(Binding::is_evicted)
@@ -140,7 +155,9 @@ impl DefaultScheduler {
             }
             choose::new_targets(view, demand, candidates);
         }
-        let lacks_room = candidates.iter().any(|candidate| candidate.lacks_room);
+        self.lacking_room.clear();
+        let lacking = candidates.iter().filter(|it| it.lacks_room).map(|it| it.target);
+        self.lacking_room.extend(lacking.take(if demand.goes_everywhere() { usize::MAX } else { 1 }));
         candidates.retain(|candidate| candidate.chosen || candidate.binding.is_some());
         match demand.policy.mode {
             Mode::Divide => divide::set_desired(view, demand, candidates, rebalance),
@@ -149,20 +166,40 @@ impl DefaultScheduler {
                 .filter(|candidate| candidate.chosen)
                 .for_each(|candidate| candidate.desired = candidate.limit),
         }
-        lacks_room
+        !self.lacking_room.is_empty()
     }
 
     fn planned(&self) -> Replicas {
         self.candidates.iter().map(|candidate| candidate.desired).sum()
     }
 
-    fn place(&mut self, view: &Records, demand: &Demand, now: Time) -> Decision {
+    /// While one copy runs in full, each other target is decided on its own. So those that are settled can be skipped.
+    fn place_everywhere(&mut self, view: &Records, demand: &Demand, now: Time) -> (Decision, Wait) {
+        // With releases of several sizes, room changes in ways that the worklist does not see.
+        let scope = if view.catalog().sizes.is_empty() { self.worklist.begin(view, demand) } else { Scope::All };
+        let mut result = self.place(view, demand, now, &scope);
+        let whole_copy = |all: &[Candidate]| all.iter().find(|it| it.runs_in_full(demand)).map(|it| it.target);
+        if scope != Scope::All && whole_copy(&self.candidates).is_none() {
+            result = self.place(view, demand, now, &Scope::All);
+        }
+        if let Some(target) = whole_copy(&self.candidates) {
+            let unsettled = self.candidates.iter().filter(|it| !it.is_settled(view, demand)).map(|it| it.target);
+            self.worklist.finish(view, demand, unsettled.chain(self.lacking_room.iter().copied()).chain([target]));
+        }
+        debug_assert!(visits::uncounted(|| {
+            let parts = |(it, wait): (Decision, Wait)| (it.outcome, it.edits, it.again, wait);
+            scope == Scope::All || parts(result.clone()) == parts(self.place(view, demand, now, &Scope::All))
+        }));
+        result
+    }
+
+    fn place(&mut self, view: &Records, demand: &Demand, now: Time, scope: &Scope) -> (Decision, Wait) {
         let anywhere = Evicted::UpTo(demand.replicas);
         let (evicted, flapping) =
             if demand.goes_everywhere() { (anywhere, Flapping::Allow) } else { (Evicted::Avoid, Flapping::Avoid) };
         let is_outgrown = !demand.goes_everywhere() && view.placement(demand).any(|it| view.is_outgrown(demand, it));
         let mut attempt =
-            Attempt { evicted, flapping, outgrown: if is_outgrown { Outgrown::Move } else { Outgrown::Stay } };
+            Attempt { scope, evicted, flapping, outgrown: if is_outgrown { Outgrown::Move } else { Outgrown::Stay } };
         let mut lacks_room = self.set_desired(view, demand, now, attempt);
         // Replicas that run are worth more than their update.
         let stays_outgrown = is_outgrown && self.planned() < demand.wanted();
@@ -174,7 +211,7 @@ impl DefaultScheduler {
             attempt.flapping = Flapping::Allow;
             lacks_room = self.set_desired(view, demand, now, attempt);
         }
-        if view.bindings(demand.id).iter().any(Binding::is_evicted) {
+        if scope.bindings(view, demand.id).any(Binding::is_evicted) {
             // Only what fits nowhere else goes back, unless a limit on clusters makes that too little.
             for evicted in [Evicted::UpTo(demand.wanted() - self.planned()), anywhere] {
                 if self.planned() < demand.wanted() {
@@ -192,11 +229,11 @@ impl DefaultScheduler {
             lacks_room = true;
         }
         let target = short || stays_outgrown || (demand.goes_everywhere() && demand.wanted() > 0);
-        self.waits.set(demand, Wait { target, room: stays_outgrown || (lacks_room && target), replacing });
+        let wait = Wait { target, room: stays_outgrown || (lacks_room && target), replacing };
 
         let remember = demand.kind() == DemandKind::Workload
             && (demand.memo.get::<LastDivision>().is_none() || (LastDivision::is_outdated(demand) && !replacing));
-        Decision {
+        let decision = Decision {
             outcome: match planned {
                 _ if planned >= demand.wanted() => Outcome::Placed,
                 0 => Outcome::NothingFits,
@@ -205,7 +242,8 @@ impl DefaultScheduler {
             edits: self.candidates.iter().filter_map(|candidate| candidate.edit(view, demand)).collect(),
             again: candidate::next_failover(&self.candidates),
             memo: remember.then(|| LastDivision::of(demand)),
-        }
+        };
+        (decision, wait)
     }
 }
 
@@ -223,11 +261,16 @@ impl Scheduler for DefaultScheduler {
         if cycle.notes.are_wanted() {
             notes::take(&self.filter, cycle);
         }
-        if cycle.demand.kind() != DemandKind::Request {
-            return self.place(cycle.view, cycle.demand, cycle.now);
-        }
-        let (decision, replacing) = requests::decide(&self.filter, cycle);
-        self.waits.set(cycle.demand, Wait { replacing, ..Wait::default() });
+        let (view, demand, now) = (cycle.view, cycle.demand, cycle.now);
+        let (decision, wait) = match demand.kind() {
+            DemandKind::Request => {
+                let (decision, replacing) = requests::decide(&self.filter, cycle);
+                (decision, Wait { replacing, ..Wait::default() })
+            }
+            _ if demand.goes_everywhere() => self.place_everywhere(view, demand, now),
+            _ => self.place(view, demand, now, &Scope::All),
+        };
+        self.waits.set(demand, wait);
         decision
     }
 

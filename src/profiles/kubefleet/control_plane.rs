@@ -57,7 +57,7 @@ pub fn build(shared: &Settings, own: &KubeFleetSettings) -> ControlPlane {
     });
     plane.configure(ControllerName::HEALTH, |it| *it = ControllerConfig::cached(queue(1)).only_targets());
     plane.add_lifecycle(ControllerConfig::cached(queue(1)).only_targets(), rules);
-    plane.add(ControllerName::ROLLOUT, ControllerConfig::cached(queue(40)), || RolloutController);
+    plane.add(ControllerName::ROLLOUT, ControllerConfig::cached(queue(40)), RolloutController::default);
     let backoff = Backoff { max: Duration::seconds(60), ..queue(1).backoff };
     plane.add(PLACEMENT, ControllerConfig::cached(QueueConfig { backoff, ..queue(10) }), || PlacementController);
     plane

@@ -4,14 +4,38 @@ use super::group;
 use super::pick::Pick;
 use super::snapshot::{self, Snapshot};
 use crate::controllers::delayed_deletion::is_progress;
-use crate::fleet::{Binding, BindingState, Change, Demand, DemandKind, Duration, Records, Subject, Time};
+use crate::fleet::{
+    Binding, BindingState, Change, Demand, DemandKind, Duration, Records, Subject, Time, Worklist, visits,
+};
 use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue};
 
 const WHILE_PAUSED: Duration = Duration::seconds(5);
 const WHILE_UNREADY: Duration = Duration::seconds(60);
 
-#[derive(Clone)]
-pub struct RolloutController;
+#[derive(Clone, Default)]
+pub struct RolloutController {
+    worklist: Worklist,
+}
+
+impl RolloutController {
+    /// Whether every binding is bound and up to date. It errs towards false.
+    fn is_done(&mut self, view: &Records, demand: &Demand) -> bool {
+        // The worklist knows neither of the snapshot nor of other workloads.
+        if snapshot::outdated(demand).is_some() || group::members(view, demand.id).next().is_some() {
+            return false;
+        }
+        let has_work = |it: &&Binding| {
+            it.state != BindingState::Bound
+                || it.is_deleting()
+                || is_outdated(demand, it)
+                || view.bindings_on(demand.id, it.target).len() > 1
+        };
+        let scope = self.worklist.begin(view, demand);
+        let unsettled = || scope.bindings(view, demand.id).filter(has_work).map(|it| it.target);
+        self.worklist.finish(view, demand, unsettled());
+        unsettled().next().is_none()
+    }
+}
 
 impl Controller for RolloutController {
     fn watches(&self, view: &Records, change: &Change) -> bool {
@@ -39,6 +63,10 @@ impl Controller for RolloutController {
         let demand = key.demand().and_then(|id| view.active_demand(id)).filter(|it| it.kind() == DemandKind::Workload);
         let Some(demand) = demand else { return Job::default() };
         let (writes, requeue) = match group::leader(view, demand.id) {
+            None if self.is_done(view, demand) => {
+                debug_assert!(visits::uncounted(|| step(view, demand, now) == (Vec::new(), Requeue::Never)));
+                (Vec::new(), Requeue::Never)
+            }
             Some(leader) => (follow(view, demand, leader, now), Requeue::Never),
             None => step(view, demand, now),
         };

@@ -47,7 +47,7 @@ pub fn latest_revision(demand: &Demand) -> Revision {
     Snapshot::of(demand).map_or(demand.revision, |it| it.revision)
 }
 
-fn outdated(demand: &Demand) -> Option<&Snapshot> {
+pub fn outdated(demand: &Demand) -> Option<&Snapshot> {
     Snapshot::of(demand).filter(|it| (it.replicas, it.revision) != (demand.replicas, demand.revision))
 }
 

@@ -1,0 +1,79 @@
+//! Where things have changed, kept only for the sake of wide demands: those with many bindings.
+
+use rustc_hash::FxHashMap;
+
+use super::{Binding, DemandId, TargetId};
+
+/// With fewer bindings, looking at them all is as quick. Tests count more as wide, so that small stories check this too.
+pub const WIDE: usize = if cfg!(debug_assertions) { 3 } else { 12 };
+
+/// Sums over a demand's bindings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Checksum {
+    pub ids: u64,
+    pub versions: u64,
+}
+
+impl Checksum {
+    pub fn of<'a>(bindings: impl IntoIterator<Item = &'a Binding>) -> Self {
+        bindings.into_iter().fold(Self::default(), |sum, it| Self {
+            ids: sum.ids + u64::from(it.id.0),
+            versions: sum.versions + u64::from(it.version.0),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BindingLog {
+    /// The target of each binding that was written, oldest first.
+    pub targets: Vec<TargetId>,
+    pub checksum: Checksum,
+}
+
+/// A demand that has once been wide stays in it.
+#[derive(Clone, Debug, Default)]
+pub struct ChangeLog {
+    bindings: FxHashMap<DemandId, BindingLog>,
+    /// Each target whose record was written, or that was given more than it has room for. Oldest first.
+    targets: Vec<TargetId>,
+}
+
+impl ChangeLog {
+    pub fn is_kept(&self) -> bool {
+        !self.bindings.is_empty()
+    }
+
+    pub fn of_bindings(&self, id: DemandId) -> Option<&BindingLog> {
+        self.is_kept().then(|| self.bindings.get(&id))?
+    }
+
+    pub fn of_targets(&self) -> &[TargetId] {
+        &self.targets
+    }
+
+    pub fn note_target(&mut self, id: TargetId) {
+        if self.is_kept() {
+            self.targets.push(id);
+        }
+    }
+
+    /// `all` are the demand's bindings before `old` gives way to `new`.
+    pub fn note_binding(&mut self, all: &[Binding], old: Option<&Binding>, new: Option<&Binding>) {
+        let Some(&Binding { demand, target, .. }) = old.or(new) else { return };
+        let log = match all.len() + 1 >= WIDE {
+            true => {
+                let begin = || BindingLog { targets: Vec::new(), checksum: Checksum::of(all) };
+                self.bindings.entry(demand).or_insert_with(begin)
+            }
+            false if self.bindings.is_empty() => return,
+            false => match self.bindings.get_mut(&demand) {
+                Some(log) => log,
+                None => return,
+            },
+        };
+        let (sum, less, more) = (log.checksum, Checksum::of(old), Checksum::of(new));
+        log.checksum =
+            Checksum { ids: sum.ids + more.ids - less.ids, versions: sum.versions + more.versions - less.versions };
+        log.targets.push(target);
+    }
+}

@@ -1,0 +1,85 @@
+//! Lets a pass over a wide demand skip the targets where the last pass had nothing to do, and nothing has changed.
+
+use itertools::Either;
+use rustc_hash::FxHashMap;
+
+use super::{Binding, Demand, DemandId, Generation, Incarnation, PolicyId, Records, TargetId, visits};
+
+/// The targets that a pass has to look at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    /// In the order of their ids.
+    Only(Vec<TargetId>),
+}
+
+impl Scope {
+    /// As [`Records::bindings`].
+    pub fn bindings<'a>(&'a self, view: &'a Records, id: DemandId) -> impl Iterator<Item = &'a Binding> + Clone {
+        match self {
+            Self::All => Either::Left(view.bindings(id).iter()),
+            Self::Only(targets) => Either::Right(targets.iter().flat_map(move |it| view.bindings_on(id, *it))),
+        }
+    }
+}
+
+type Spec = (Incarnation, Generation, PolicyId);
+
+fn spec(demand: &Demand) -> Spec {
+    (demand.incarnation, demand.generation, demand.policy.id)
+}
+
+#[derive(Clone, Debug)]
+struct LastPass {
+    spec: Spec,
+    /// How long the logs were.
+    binding_changes: usize,
+    target_changes: usize,
+    unsettled: Vec<TargetId>,
+}
+
+/// Serves one set of records and one kind of pass for its whole life.
+#[derive(Clone, Debug, Default)]
+pub struct Worklist(FxHashMap<DemandId, LastPass>);
+
+impl Worklist {
+    /// The next pass looks at all, unless this one ends with [`Self::finish`].
+    pub fn begin(&mut self, view: &Records, demand: &Demand) -> Scope {
+        let log = view.change_log();
+        let known = log.of_bindings(demand.id).and_then(|own| Some((own, self.0.remove(&demand.id)?)));
+        let Some((own, last)) = known.filter(|(_, last)| last.spec == spec(demand)) else {
+            return Scope::All;
+        };
+        let changes = own.targets.get(last.binding_changes..).zip(log.of_targets().get(last.target_changes..));
+        match changes.filter(|(bindings, targets)| bindings.len() + targets.len() <= view.target_count()) {
+            None => Scope::All,
+            Some((bindings, targets)) => {
+                let mut all = last.unsettled;
+                all.extend(bindings.iter().chain(targets));
+                visits::add(all.len());
+                all.sort_unstable();
+                all.dedup();
+                Scope::Only(all)
+            }
+        }
+    }
+
+    /// For a change that the records do not show.
+    pub fn revisit(&mut self, id: DemandId, target: TargetId) {
+        self.0.get_mut(&id).into_iter().for_each(|last| last.unsettled.push(target));
+    }
+
+    /// `unsettled` are the targets in scope that the next pass has to look at even if nothing changes there.
+    pub fn finish(&mut self, view: &Records, demand: &Demand, unsettled: impl Iterator<Item = TargetId>) {
+        let log = view.change_log();
+        if let Some(own) = log.of_bindings(demand.id) {
+            let last = LastPass {
+                spec: spec(demand),
+                binding_changes: own.targets.len(),
+                target_changes: log.of_targets().len(),
+                unsettled: unsettled.collect(),
+            };
+            self.0.insert(demand.id, last);
+        }
+    }
+}
