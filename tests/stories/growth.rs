@@ -29,7 +29,10 @@ fn grows_at_most(times: f64, story: &str, shared: &[&str], sizes: [&str; 2]) {
 
 #[test]
 fn ten_times_the_copies_of_a_workload_are_ten_times_the_work() {
-    grows_at_most(13.0, &bench("everywhere"), &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
+    for profile in ["default", "karmada", "kubeadmiral"] {
+        let shared = ["workload.w.count=2", &format!("scheduler.profile={profile}")];
+        grows_at_most(13.0, &bench("everywhere"), &shared, ["cluster.c.count=50", "cluster.c.count=500"]);
+    }
 }
 
 #[test]
@@ -37,6 +40,17 @@ fn a_change_to_one_cluster_does_not_recount_a_workload_that_runs_on_all() {
     let story =
         bench("everywhere") + "event = [{ at = '10m', action = 'cordon', cluster = 'c', batch = 1, every = '1s' }]";
     grows_at_most(13.0, &story, &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
+fn an_outage_or_a_scale_down_does_not_go_over_all_copies_for_each() {
+    let fleet = bench("everywhere").replace("count = 200 }", "count = 200, labels = { zone = ['a', 'b', 'c'] } }");
+    for event in
+        ["action = 'partition', selector = 'zone=a', for = '10m'", "action = 'scale', workload = 'w', replicas = 1"]
+    {
+        let story = format!("{fleet}event = [{{ at = '10m', {event} }}]");
+        grows_at_most(13.0, &story, &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
+    }
 }
 
 #[test]

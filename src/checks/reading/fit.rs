@@ -26,13 +26,16 @@ pub fn is_open(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
     is_truly_open(truth, demand, target) && !reports::feigns_a_fault(truth, demand, target.id)
 }
 
+/// Whether it could be open to any demand.
+pub fn is_in_service(truth: Truth<'_>, target: &Target) -> bool {
+    let member = truth.members.get(target.id);
+    member.is_reachable() && !member.condition.degraded && !target.is_terminating() && !target.spec.cordoned
+}
+
 /// Whether the target is healthy and open to new replicas of the demand, room aside.
 pub fn is_truly_open(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
     let (member, policy) = (truth.members.get(target.id), &demand.policy);
-    member.is_reachable()
-        && !member.condition.degraded
-        && !target.is_terminating()
-        && !target.spec.cordoned
+    is_in_service(truth, target)
         && eligibility::may_come(policy, target)
         && eligibility::reports_enough(policy, target)
         && eligibility::missing_api(policy, &member.condition.apis).is_none()
@@ -99,6 +102,8 @@ pub struct Fits<'a> {
     /// Those that have enough clusters to choose from.
     alternatives: SmallVec<[Alternative<'a>; 1]>,
     in_use: Option<Alternative<'a>>,
+    /// With nothing chosen.
+    empty_domains: Domains<'a>,
     /// With `kept` chosen.
     domains: Domains<'a>,
 }
@@ -110,6 +115,25 @@ impl<'a> Fits<'a> {
 
     /// Only the copies on targets that pass count as its placement.
     pub fn keeping(truth: Truth<'a>, demand: &'a Demand, keeps: impl Fn(&Target) -> bool) -> Self {
+        Self::build(truth, demand, keeps, empty_domains(truth, demand))
+    }
+
+    /// As [`Self::new`], given targets that have all the label values of those [`counted_in_skew`].
+    pub fn spreading_over(truth: Truth<'a>, demand: &'a Demand, examples: &[TargetId]) -> Self {
+        let domains = Domains::new(truth, demand, examples.iter().filter_map(|id| Some(&**truth.hub.target(*id)?)));
+        debug_assert!(
+            visits::uncounted(|| domains == empty_domains(truth, demand)),
+            "a label's values are out of date"
+        );
+        Self::build(truth, demand, |_| true, domains)
+    }
+
+    fn build(
+        truth: Truth<'a>,
+        demand: &'a Demand,
+        keeps: impl Fn(&Target) -> bool,
+        empty_domains: Domains<'a>,
+    ) -> Self {
         let mut kept: SmallVec<[(&Target, Counts); 4]> = wants::copies(truth, demand)
             .filter(|(target, counts)| counts.admitted() > 0 && keeps(target) && may_keep(truth, demand, target))
             .collect();
@@ -127,7 +151,7 @@ impl<'a> Fits<'a> {
         }
         let is_on_stalled =
             |it: &Binding| it.status.pending > 0 && truth.hub.target(it.target).is_some_and(|it| it.report.has_stalled);
-        let mut domains = empty_domains(truth, demand);
+        let mut domains = empty_domains.clone();
         kept.iter().for_each(|(target, _)| domains.add(target));
         let alternatives =
             eligibility::alternatives(&demand.policy).filter(|it| has_enough(truth, demand, *it)).collect();
@@ -139,6 +163,7 @@ impl<'a> Fits<'a> {
             distrusts_stalled: truth.hub.placement(demand).any(is_on_stalled),
             alternatives,
             in_use: wants::alternative_in_use(truth, demand),
+            empty_domains,
             domains,
         }
     }
@@ -160,11 +185,7 @@ impl<'a> Fits<'a> {
     pub fn may_grow_on(&self, target: &'a Target) -> bool {
         let is_allowed =
             |it: &Alternative<'_>| self.in_use.is_none_or(|in_use| in_use == *it) && eligibility::is_in(*it, target);
-        let may_join = || {
-            let mut domains = self.domains.clone();
-            domains.add(target);
-            self.kept.len() < wants::max_clusters(self.demand) && domains.overstepped().is_none()
-        };
+        let may_join = || self.kept.len() < wants::max_clusters(self.demand) && self.domains.has_room_for(target);
         is_open(self.truth, self.demand, target)
             && !(self.distrusts_stalled && target.report.has_stalled)
             && self.alternatives.iter().any(is_allowed)
@@ -252,7 +273,7 @@ impl<'a> Fits<'a> {
                 && wants::counted(demand, counts.admitted()) <= wants::max_on(demand, target.id)
         };
         let pinned: Vec<&Target> = self.kept.iter().filter(is_pinned).map(|(target, _)| *target).collect();
-        let mut domains = empty_domains(truth, demand);
+        let mut domains = self.empty_domains.clone();
         pinned.iter().for_each(|target| domains.add(target));
         let needed = wants::total(demand) - pinned.iter().map(|target| running(target)).sum::<Replicas>();
         let holds = |target: &Target| match is_open(truth, demand, target) && !target.report.has_stalled {
@@ -292,14 +313,17 @@ fn is_bound(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
     truth.hub.bindings_on(demand.id, target).iter().any(|binding| binding.serves(demand))
 }
 
-fn empty_domains<'a>(truth: Truth<'a>, demand: &'a Demand) -> Domains<'a> {
-    let policy = &demand.policy;
-    let counts = |target: &&Target| match policy.rules.skew_counts_every_cluster {
-        true => eligibility::is_right_kind(policy, target),
+/// The targets whose label values count towards a skew even if they stay unused.
+pub fn counted_in_skew<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'a Target> + Clone {
+    let targets = truth.hub.target_ids().iter().filter_map(move |id| Some(&**truth.hub.target(*id)?));
+    targets.inspect(|_| visits::add(1)).filter(move |target| match demand.policy.rules.skew_counts_every_cluster {
+        true => eligibility::is_right_kind(&demand.policy, target),
         false => is_open(truth, demand, target),
-    };
-    let targets = truth.hub.target_ids().iter().filter_map(|id| Some(&**truth.hub.target(*id)?));
-    Domains::new(truth, demand, targets.filter(counts))
+    })
+}
+
+fn empty_domains<'a>(truth: Truth<'a>, demand: &'a Demand) -> Domains<'a> {
+    Domains::new(truth, demand, counted_in_skew(truth, demand))
 }
 
 fn least_clusters(demand: &Demand) -> u32 {

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use itertools::Itertools;
+
 use super::wants;
 use crate::fleet::{Demand, HardSpread, Mode, Name, Replicas, Target};
 use crate::world::Truth;
@@ -17,7 +19,7 @@ pub fn limits<'a>(truth: Truth<'_>, demand: &'a Demand) -> &'a [HardSpread] {
 }
 
 /// How many chosen clusters each value of each spread's label has.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Domains<'a> {
     counts: Vec<(&'a HardSpread, BTreeMap<&'a Name, u32>)>,
     /// A demand that goes on every cluster has no choice, so it has no skew to answer for.
@@ -30,7 +32,10 @@ impl<'a> Domains<'a> {
     /// With nothing chosen. The values of `known` count towards a skew even if they stay unused.
     pub fn new(truth: Truth<'_>, demand: &'a Demand, known: impl Iterator<Item = &'a Target> + Clone) -> Self {
         let values = |limit: &'a HardSpread| {
-            (limit, known.clone().filter_map(|target| Some((target.spec.labels.get(&limit.by)?, 0))).collect())
+            // To collect them would sort them all, where nearly all are repeats.
+            let mut counts: BTreeMap<&Name, u32> = BTreeMap::new();
+            counts.extend(known.clone().filter_map(|target| Some((target.spec.labels.get(&limit.by)?, 0))));
+            (limit, counts)
         };
         Self {
             counts: limits(truth, demand).iter().map(values).collect(),
@@ -61,11 +66,23 @@ impl<'a> Domains<'a> {
     }
 
     /// A limit that more clusters would have to make up for, or could not.
-    pub fn overstepped(&self) -> Option<&'a HardSpread> {
+    fn overstepped(&self) -> Option<&'a HardSpread> {
         let skew = |counts: &BTreeMap<&Name, u32>| Some(counts.values().max()? - counts.values().min()?);
         let skewed = self
             .first(|limit, counts| self.judges_skew && limit.max_skew.is_some_and(|most| skew(counts) > Some(most)));
         skewed.or_else(|| self.has_too_many_values())
+    }
+
+    /// Whether no limit would be [overstepped](Self::overstepped) with that target too.
+    pub fn has_room_for(&self, target: &Target) -> bool {
+        self.counts.iter().all(|(limit, counts)| {
+            let value = target.spec.labels.get(&limit.by);
+            let new = value.filter(|it| !counts.contains_key(it)).map(|_| 1);
+            let after = counts.iter().map(|(own, count)| count + u32::from(Some(*own) == value)).chain(new);
+            let skew = || after.clone().minmax().into_option().map(|(least, most)| most - least);
+            limit.max_skew.is_none_or(|most| !self.judges_skew || skew() <= Some(most))
+                && limit.max_values.is_none_or(|most| after.clone().filter(|it| *it > 0).count() <= most as usize)
+        })
     }
 
     /// A limit that a whole placement on the chosen clusters would break.

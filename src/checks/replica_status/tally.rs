@@ -5,28 +5,42 @@ use rustc_hash::FxHashMap;
 use super::everywhere::{is_matching, is_wanted_on};
 use super::status::ReplicaStatus;
 use crate::checks::reading::{eligibility, spread, wants};
-use crate::fleet::{Demand, FilterCache, Mode, Replicas, TargetId};
+use crate::fleet::{Demand, FilterCache, Mode, Replicas, TargetId, WIDE};
+use crate::trace::Counts;
 use crate::world::{MemberCopy, Truth};
-
-/// With fewer copies, counting them all again is as quick.
-const LEAST_COPIES: usize = 8;
 
 /// What one target adds to the sums.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Share {
     running: Replicas,
+    running_before_update: Replicas,
     /// Only for a demand that goes everywhere.
     is_wanted: bool,
 }
 
-/// It holds until the demand or a revision changes, if it is updated for each target that does.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    running: Replicas,
+    running_copies: i64,
+    running_where_wanted: Replicas,
+}
+
+impl Sums {
+    fn add(&mut self, running: Replicas, is_wanted: bool, sign: i64) {
+        self.running += sign * running;
+        self.running_copies += sign * i64::from(running > 0);
+        self.running_where_wanted += sign * running * i64::from(is_wanted);
+    }
+}
+
+/// It holds until the demand changes, if it is updated for each target that does.
 #[derive(Clone, Default)]
 pub struct Tally {
     shares: FxHashMap<TargetId, Share>,
-    running: Replicas,
-    running_copies: i64,
     wanted_copies: i64,
-    running_where_wanted: Replicas,
+    now: Sums,
+    /// As if updates had stopped nothing.
+    before_updates: Sums,
 }
 
 impl Tally {
@@ -38,10 +52,9 @@ impl Tally {
                 && spread::limits(truth, demand).is_empty()
                 && !eligibility::tests_reports(&demand.policy)
         };
-        if truth.members.copy_count(demand.id) < LEAST_COPIES
+        if truth.members.copy_count(demand.id) < WIDE
             || (is_everywhere && !is_separable())
             || !truth.hub.catalog().demands[demand.id].overrides.is_empty()
-            || truth.members.copies(demand.id).iter().any(MemberCopy::is_updating)
         {
             return None;
         }
@@ -55,36 +68,39 @@ impl Tally {
 
     /// `on_vacancy` is as for [`is_wanted_on`].
     pub fn update(&mut self, truth: Truth<'_>, demand: &Demand, target: TargetId, on_vacancy: impl FnOnce(bool)) {
+        let copy = wants::copy_on(truth, demand, target);
+        let running =
+            |counts: fn(&MemberCopy) -> Counts| copy.map_or(0, |it| wants::counted(demand, counts(it).running));
         let share = Share {
-            running: wants::counted(demand, wants::replicas_on(truth, demand, target).running),
+            running: running(MemberCopy::as_assigned),
+            running_before_update: running(MemberCopy::as_before_update),
             is_wanted: wants::is_everywhere(demand)
                 && truth.hub.target(target).is_some_and(|it| is_matching(demand, it))
                 && is_wanted_on(truth, demand, target, on_vacancy),
         };
         let earlier =
             if share == Share::default() { self.shares.remove(&target) } else { self.shares.insert(target, share) };
-        for (Share { running, is_wanted }, sign) in [(earlier.unwrap_or_default(), -1), (share, 1)] {
-            self.running += sign * running;
-            self.running_copies += sign * i64::from(running > 0);
-            self.wanted_copies += sign * i64::from(is_wanted);
-            self.running_where_wanted += sign * running * i64::from(is_wanted);
+        for (share, sign) in [(earlier.unwrap_or_default(), -1), (share, 1)] {
+            self.wanted_copies += sign * i64::from(share.is_wanted);
+            self.now.add(share.running, share.is_wanted, sign);
+            self.before_updates.add(share.running_before_update, share.is_wanted, sign);
         }
     }
 
     /// Absent if only its largest copies count, which takes a sort.
     pub fn status(&self, demand: &Demand) -> Option<ReplicaStatus> {
-        let (wanted, met) = match demand.replicas * self.wanted_copies {
-            wanted @ 1.. => (wanted, self.running_where_wanted),
-            _ if demand.policy.mode == Mode::Duplicate && self.running_copies > demand.clusters.unwrap_or(1).into() => {
-                return None;
-            }
-            _ => (wants::total(demand), self.running),
+        let everywhere = Some(demand.replicas * self.wanted_copies).filter(|wanted| *wanted > 0);
+        let met = |sums: Sums| match (everywhere, demand.policy.mode) {
+            (Some(_), _) => Some(sums.running_where_wanted),
+            (None, Mode::Duplicate) if sums.running_copies > demand.clusters.unwrap_or(1).into() => None,
+            (None, _) => Some(sums.running),
         };
         Some(ReplicaStatus {
             owner: demand.incarnation,
-            wanted,
-            met,
-            running: self.running,
+            wanted: everywhere.unwrap_or_else(|| wants::total(demand)),
+            met: met(self.now)?,
+            running: self.now.running,
+            being_updated: met(self.before_updates)? - met(self.now)?,
             ..ReplicaStatus::default()
         })
     }

@@ -71,7 +71,7 @@ impl StatusTracker {
                     let has_changed = eligibility::may_have_changed(old.as_deref(), new, *gone);
                     self.changed_targets.extend(has_changed.then_some(new.id));
                 }
-                Fact::Revision { demand, .. } => self.touched.push((*demand, None)),
+                Fact::Revision { demand, target, .. } => self.touched.push((*demand, Some(*target))),
                 Fact::Member { target, .. } => self.changed_targets.push(*target),
                 _ => {}
             }

@@ -79,17 +79,26 @@ fn breach(cause: Cause, target: Option<&Target>, have: Replicas, want: Option<Re
 /// `running` is what it runs in all.
 pub fn is_still_clean(truth: Truth<'_>, demand: &Demand, running: Replicas, id: TargetId) -> bool {
     let (policy, most) = (&demand.policy, wants::max_clusters(demand));
-    let is_eligible = || {
-        truth.hub.target(id).is_some_and(|target| eligibility::may_stay(policy, target))
-            && eligibility::missing_api(policy, &truth.members.get(id).condition.apis).is_none()
-    };
     let in_use = || wants::copies(truth, demand).filter(|(_, counts)| counts.running > 0).count();
     let there = wants::replicas_on(truth, demand, id).running;
     policy.rules.alternatives.is_none()
         && policy.rules.spread.is_empty()
         && (truth.members.copy_count(demand.id) <= most || in_use() <= most)
         && (policy.mode == Mode::Duplicate || running <= wants::total(demand))
-        && (there == 0 || (there <= wants::max_on(demand, id) && is_eligible()))
+        && (there == 0 || (there <= wants::max_on(demand, id) && is_eligible(truth, demand, id)))
+}
+
+fn is_eligible(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
+    truth.hub.target(id).is_some_and(|target| eligibility::may_stay(&demand.policy, target))
+        && eligibility::missing_api(&demand.policy, &truth.members.get(id).condition.apis).is_none()
+}
+
+/// Whether a duplicate's copy on a reachable member runs too many. Absent if there may be more to say about it.
+pub fn surplus_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> Option<bool> {
+    let is_plain = is_eligible(truth, demand, id)
+        && truth.hub.target(id).is_some_and(|it| !it.is_terminating())
+        && truth.hub.bindings_on(demand.id, id).iter().any(|it| it.serves(demand));
+    is_plain.then(|| wants::replicas_on(truth, demand, id).running > wants::max_on(demand, id))
 }
 
 /// Those with an excuse are notes. Also returns whether any verdict depends on where else the demand would fit.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::breaches::{self, Breach, History};
 use crate::checks::alarms::Alarms;
@@ -12,12 +12,13 @@ use crate::checks::reading::{eligibility, reports, wants};
 use crate::checks::recheck::Recheck;
 use crate::fleet::{
     Actor, Cause, Change, Demand, DemandId, Duration, Excuse, Finding, FindingKind, IdMap, Replicas, TargetId, Time,
-    visits,
+    WIDE, visits,
 };
 use crate::trace::Fact;
 use crate::world::Truth;
 
-type Episodes = BTreeMap<(Cause, Option<TargetId>, Option<Excuse>), Episode>;
+type Key = (Cause, Option<TargetId>, Option<Excuse>);
+type Episodes = BTreeMap<Key, Episode>;
 
 /// A breach, for as long as it has had the same excuse or none.
 #[derive(Clone)]
@@ -59,16 +60,39 @@ pub struct PolicyViolations {
     histories: IdMap<DemandId, History>,
     /// Of the demands that have any, with how many replicas ran when they were last judged.
     episodes: FxHashMap<DemandId, (Episodes, Replicas)>,
+    /// Those that have only copies which are still too large, as after a scale-down. Each of these ends on its own.
+    shrinking: FxHashSet<DemandId>,
     sampled: Recheck,
     alarms: Alarms<DemandId>,
     fault_free_since: Option<Time>,
     findings: Vec<Finding>,
 }
 
+/// Whether nothing about one of its copies bears on the verdict on another, while all are merely too large.
+fn shrinks_copy_by_copy(truth: Truth<'_>, demand: &Demand) -> bool {
+    let rules = &demand.policy.rules;
+    wants::is_everywhere(demand)
+        && rules.alternatives.is_none()
+        && rules.spread.is_empty()
+        && !rules.is_paced
+        && !truth.members.has_misbehaved
+}
+
 impl PolicyViolations {
     pub fn new(api_gap: Duration) -> Self {
-        let (dirty, touched, histories, episodes, sampled, alarms, findings) = Default::default();
-        Self { api_gap, dirty, touched, histories, episodes, sampled, alarms, fault_free_since: None, findings }
+        let (dirty, touched, histories, episodes, shrinking, sampled, alarms, findings) = Default::default();
+        Self {
+            api_gap,
+            dirty,
+            touched,
+            histories,
+            episodes,
+            shrinking,
+            sampled,
+            alarms,
+            fault_free_since: None,
+            findings,
+        }
     }
 
     fn touch_all_on(&mut self, target: TargetId, truth: Truth<'_>) {
@@ -93,18 +117,43 @@ impl PolicyViolations {
             && truth.hub.active_demand(id).is_some_and(|it| breaches::is_still_clean(truth, it, running, target))
     }
 
+    /// If the change is only that one copy of a shrinking demand is small enough now, this ends its episode.
+    fn has_shrunk(&mut self, id: DemandId, target: TargetId, context: &DetectorContext<'_>) -> bool {
+        let truth = context.truth;
+        let is_plain = self.shrinking.contains(&id) && truth.members.get(target).is_reachable();
+        let demand = truth.hub.active_demand(id).filter(|it| is_plain && shrinks_copy_by_copy(truth, it));
+        let Some((demand, (episodes, _))) = demand.zip(self.episodes.get_mut(&id)) else { return false };
+        let key = (Cause::Surplus, Some(target), None);
+        match breaches::surplus_on(truth, demand, target) {
+            // The last one is left to a full judgement, which tidies up.
+            Some(false) if episodes.len() > 1 => {
+                episodes.remove(&key);
+                true
+            }
+            Some(true) => episodes.contains_key(&key),
+            _ => false,
+        }
+    }
+
     /// Marks those of the touched demands that have to be judged.
     fn sift_touched(&mut self, context: &DetectorContext<'_>) {
         let (truth, mut touched) = (context.truth, std::mem::take(&mut self.touched));
         for (id, target) in &touched {
-            if self.dirty.last() != Some(id) && !self.stays_clean(*id, *target, context) {
+            if self.dirty.last() != Some(id)
+                && !self.stays_clean(*id, *target, context)
+                && !self.has_shrunk(*id, *target, context)
+            {
                 self.dirty.push(*id);
             }
         }
         debug_assert!(visits::uncounted(|| {
             let skipped = touched.iter().filter(|(id, _)| !self.dirty.contains(id));
             let mut demands = skipped.filter_map(|(id, _)| truth.hub.active_demand(*id));
-            demands.all(|it| breaches::find(truth, it, &self.histories[it.id]).0.is_empty())
+            demands.all(|it| {
+                let found = breaches::find(truth, it, &self.histories[it.id]).0;
+                let known = self.episodes.get(&it.id).into_iter().flat_map(|(all, _)| all.keys().copied());
+                found.iter().map(|it| (it.cause, it.target, it.detail.excuse)).eq(known)
+            })
         }));
         touched.clear();
         self.touched = touched;
@@ -114,6 +163,9 @@ impl PolicyViolations {
     fn judge(&mut self, id: DemandId, has_moved: bool, now: Time, context: &DetectorContext<'_>) {
         let (truth, demand) = (context.truth, context.truth.hub.active_demand(id));
         let (mut earlier, ran) = self.episodes.remove(&id).unwrap_or_default();
+        if !earlier.is_empty() {
+            self.shrinking.remove(&id);
+        }
         if demand.is_some_and(|it| !it.policy.rules.spread.is_empty())
             && earlier.keys().all(|(cause, ..)| *cause != Cause::Spread)
         {
@@ -136,6 +188,9 @@ impl PolicyViolations {
                 self.follow(&mut episode, breach, demand, now, context);
                 episodes.insert(key, episode);
             }
+            let is_plain_surplus = |((cause, _, excuse), it): (&Key, &Episode)| {
+                (*cause, *excuse, it.finding) == (Cause::Surplus, None, None)
+            };
             if wants::copies(truth, demand).any(|(target, _)| !truth.members.get(target.id).is_reachable()) {
                 let hidden: Episodes;
                 (hidden, earlier) = earlier.into_iter().partition(|(_, it)| it.finding.is_none());
@@ -144,6 +199,8 @@ impl PolicyViolations {
                         .into_iter()
                         .map(|(key, it)| (key, Episode { hidden_since: it.hidden_since.or(Some(now)), ..it })),
                 );
+            } else if episodes.len() >= WIDE && episodes.iter().all(is_plain_surplus) {
+                self.shrinking.insert(id);
             }
             if !episodes.is_empty() {
                 self.episodes.insert(id, (episodes, running));

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::sampling::Sampling;
+use super::spread_values::SpreadValues;
 use crate::checks::reading::fit::{self, Fit, Fits};
 use crate::checks::reading::{eligibility, room, wants};
 use crate::fleet::{Change, Demand, DemandId, DemandKind, IdMap, ResourceRequests, TargetId, Time, visits};
@@ -27,6 +28,7 @@ pub struct FitCache {
     /// Whether each of those had as many clusters as it may have.
     has_all_its_clusters: IdMap<DemandId, bool>,
     sampled: Sampling,
+    pub values: SpreadValues,
 }
 
 impl FitCache {
@@ -68,9 +70,12 @@ impl FitCache {
             dirty.extend(&self.by_target[target].demands);
         }
         if better {
-            let fits = |demand: &Demand| {
+            self.sampled.wake_unplaceable();
+        }
+        if better && truth.hub.target(target).is_some_and(|it| fit::is_in_service(truth, it)) {
+            let mut fits = |demand: &Demand| {
                 fit::capacity(truth, demand, target) > wants::replicas_on(truth, demand, target).running
-                    && Fits::new(truth, demand).on(target)
+                    && self.values.fits(truth, demand).on(target)
             };
             let unfit = self.unfit.iter().chain(self.sampled.waiting_for(truth, target)).inspect(|_| visits::add(1));
             dirty.extend(unfit.filter(|id| truth.hub.active_demand(**id).is_some_and(|it| fits(it))));
@@ -94,6 +99,7 @@ impl FitCache {
             Some(Fit::ByMoving) if self.has_all_its_clusters[demand.id] && self.sampled.rest_movable(truth, demand) => {
                 self.unfit.remove(&demand.id);
             }
+            None => self.sampled.rest_unplaceable(truth, demand),
             _ => {}
         }
     }
@@ -125,7 +131,7 @@ impl FitCache {
             debug_assert!(visits::uncounted(|| Fits::new(truth, demand).on(target)));
             return self.fits[demand.id];
         }
-        let fits = Fits::new(truth, demand);
+        let fits = self.values.fits(truth, demand);
         if matches!(self.fits[demand.id], Some(Fit::On(target)) if fits.on(target)) {
             return self.fits[demand.id];
         }

@@ -7,5 +7,6 @@ mod fit_cache;
 
 mod missing;
 mod sampling;
+mod spread_values;
 
 pub use detector::Shortfalls;

@@ -19,6 +19,8 @@ enum State {
     Awake,
     /// It fits on a target, and is reviewed when that fills.
     Placeable,
+    /// It fits nowhere, and will not until room is freed or some target changes.
+    Unplaceable,
     /// It has all the clusters that it may have, and fits by moving. It could have more on those targets.
     Movable(PolicyId, SmallVec<[TargetId; 3]>),
 }
@@ -46,6 +48,8 @@ pub struct Sampling {
     count: usize,
     /// It has each one that is awake, and may have others.
     awake: Vec<DemandId>,
+    /// The same for those that are unplaceable.
+    unplaceable: Vec<DemandId>,
     movable: BTreeMap<PolicyId, Movable>,
     waiting: IdMap<TargetId, Waiting>,
     may_any_rest: bool,
@@ -101,14 +105,13 @@ impl Sampling {
     }
 
     pub fn is_resting(&self, id: DemandId) -> bool {
-        matches!(self.states[id], State::Placeable | State::Movable(..))
+        !matches!(self.states[id], State::Unsampled | State::Awake)
     }
 
     /// Returns whether it had been resting as one that fits by moving.
     pub fn wake(&mut self, id: DemandId) -> bool {
-        let state = &self.states[id];
-        let (was_movable, was_placeable) = (matches!(state, State::Movable(..)), matches!(state, State::Placeable));
-        if was_movable || was_placeable {
+        let was_movable = matches!(self.states[id], State::Movable(..));
+        if self.is_resting(id) {
             self.set(id, true);
         }
         was_movable
@@ -126,6 +129,22 @@ impl Sampling {
     pub fn rest_placeable(&mut self, truth: Truth<'_>, demand: &Demand) {
         if matches!(self.states[demand.id], State::Awake) && may_rest(truth, demand) {
             (self.states[demand.id], self.may_any_rest) = (State::Placeable, true);
+        }
+    }
+
+    pub fn rest_unplaceable(&mut self, truth: Truth<'_>, demand: &Demand) {
+        let is_plain = fleet_allows_resting(truth) && !eligibility::tests_reports(&demand.policy);
+        if matches!(self.states[demand.id], State::Awake) && is_plain {
+            (self.states[demand.id], self.may_any_rest) = (State::Unplaceable, true);
+            self.unplaceable.push(demand.id);
+        }
+    }
+
+    pub fn wake_unplaceable(&mut self) {
+        while let Some(id) = self.unplaceable.pop() {
+            if matches!(self.states[id], State::Unplaceable) {
+                self.set(id, true);
+            }
         }
     }
 
