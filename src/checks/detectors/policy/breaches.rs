@@ -268,6 +268,12 @@ fn of_spread<'a>(
         return None;
     }
     *depends_on_fit = true;
+    // Only a skew depends on the rest of the fleet.
+    if spread::limits(truth, demand).iter().all(|limit| limit.max_skew.is_none()) {
+        let mut own = Domains::new(truth, demand, std::iter::empty());
+        placed().for_each(|copy| own.add(copy.target));
+        own.broken()?;
+    }
     let holds = |target: &Target| {
         let own = placed_on(target.id).map_or(0, |copy| copy.allowed);
         if fit::is_open(truth, demand, target) { fit::capacity(truth, demand, target.id).max(own) } else { own }
