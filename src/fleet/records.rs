@@ -70,6 +70,8 @@ pub struct Records {
     catalog: Arc<Catalog>,
     targets: IdMap<TargetId, TargetSlot>,
     demands: IdMap<DemandId, DemandSlot>,
+    /// The demands of that kind that have ever had a record.
+    workloads: DemandSet,
     by_name: Vec<TargetId>,
     /// Each target's place in that order, from 1.
     ranks: IdMap<TargetId, u32>,
@@ -89,6 +91,7 @@ impl Records {
             catalog: Arc::clone(&catalog),
             targets: IdMap::default(),
             demands: IdMap::default(),
+            workloads: DemandSet::default(),
             by_name: Vec::new(),
             ranks: IdMap::default(),
             tenancy: TenancyIndex::default(),
@@ -258,7 +261,12 @@ impl Records {
 
     /// In name order.
     pub fn demands(&self) -> impl Iterator<Item = &Arc<Demand>> {
-        self.demands.iter().filter_map(|(_, slot)| slot.record.as_ref())
+        self.demands.iter().inspect(|_| visits::add(1)).filter_map(|(_, slot)| slot.record.as_ref())
+    }
+
+    /// In name order.
+    pub fn workloads(&self) -> impl Iterator<Item = &Arc<Demand>> {
+        self.workloads.iter().filter_map(|id| self.demand(id))
     }
 
     /// All bindings under the demand's name, including deleting ones and those of earlier demands of that name.
@@ -386,7 +394,10 @@ impl Records {
             }
             Change::Demand { old, new, gone } => {
                 if self.demand(new.id).map_or(old.is_none(), |known| known.version < new.version) {
-                    self.demands[new.id].record = (!gone).then(|| Arc::clone(new));
+                    let known = std::mem::replace(&mut self.demands[new.id].record, (!gone).then(|| Arc::clone(new)));
+                    if known.is_none() && new.kind() == DemandKind::Workload {
+                        self.workloads.insert(new.id);
+                    }
                 }
             }
             Change::Binding { old, new, gone } => self.apply_binding(old.is_none(), new, *gone),

@@ -55,11 +55,11 @@ fn an_outage_or_a_scale_down_does_not_go_over_all_copies_for_each() {
 
 #[test]
 fn ten_times_the_requests_are_ten_times_the_work() {
-    for profile in ["scheduler.profile=default", "scheduler.profile=openmcp"] {
+    for profile in ["default", "openmcp", "karmada", "kcp"] {
         grows_at_most(
             13.0,
             &bench("requests"),
-            &[profile],
+            &[&format!("scheduler.profile={profile}")],
             [r#"request."t/r".count=100"#, r#"request."t/r".count=1000"#],
         );
     }

@@ -286,7 +286,7 @@ impl SyncController {
     fn resync(&mut self, at: Time, context: &mut EventContext<'_>) {
         if self.resync_at <= context.now || at < self.resync_at {
             self.resync_at = at;
-            let workloads = context.view.demands().filter(|it| it.kind() == DemandKind::Workload);
+            let workloads = context.view.workloads();
             workloads.for_each(|it| context.enqueue(Subject::Demand(it.id), Requeue::At(at)));
         }
     }

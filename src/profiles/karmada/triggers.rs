@@ -109,7 +109,7 @@ pub fn wake(view: &Records, event: WakeEvent<'_>, woken: &mut Vec<DemandId>) {
             if old.as_ref().is_none_or(differs) {
                 let is_affected =
                     |demand: &&Arc<Demand>| old.iter().chain([new]).any(|target| is_watched(view, demand, target));
-                woken.extend(view.demands().filter(is_affected).map(|demand| demand.id));
+                woken.extend(view.workloads().filter(is_affected).map(|demand| demand.id));
                 // A drain stands for an edit of every policy that uses the cluster.
                 woken.extend(view.demands_on(new.id).filter(|_| new.spec.draining));
             }

@@ -40,7 +40,7 @@ impl Scheduler for KcpScheduler {
             Change::Target { old, new, gone }
                 if *gone || old.as_ref().is_none_or(|old| old.filters_differently(new)) =>
             {
-                woken.extend(view.demands().filter(|it| it.kind() == DemandKind::Workload).map(|it| it.id));
+                woken.extend(view.workloads().map(|it| it.id));
             }
             Change::Target { .. } => {}
         }
