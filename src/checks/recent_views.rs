@@ -91,11 +91,15 @@ impl RecentViews {
         earlier.chain([binding.status.running])
     }
 
-    /// The most that a controller could have believed to be running there, on a ready target.
-    pub fn most_running(&self, hub: &Records, binding: &Binding) -> Replicas {
+    /// The most that a controller could have believed to be running there, on a ready target, up to `limit`.
+    pub fn most_running(&self, hub: &Records, binding: &Binding, limit: Replicas) -> Replicas {
         let ready = hub.target(binding.target).is_some_and(|target| target.is_ready())
             || self.believed_ready_until[binding.target].is_some_and(|until| until >= self.now);
-        self.running(binding).filter(|_| ready).max().unwrap_or(0)
+        match ready {
+            false => limit.min(0),
+            true if binding.status.running >= limit => limit,
+            true => self.running(binding).max().unwrap_or(0).min(limit),
+        }
     }
 
     /// Whether every view of it shows an update that is not done.

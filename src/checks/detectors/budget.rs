@@ -35,8 +35,10 @@ fn violation(evicted: &Binding, context: &DetectorContext<'_>) -> Option<Finding
         Budget::MinAvailable(_) => Cause::MinAvailable,
         Budget::MaxUnavailable(_) => Cause::MaxUnavailable,
     };
-    let believed =
-        remaining(truth, demand).filter(|it| context.recent_views.most_running(hub, it) >= it.share(demand).max(1));
+    let believed = remaining(truth, demand).filter(|it| {
+        let whole = it.share(demand).max(1);
+        context.recent_views.most_running(hub, it, whole) == whole
+    });
     let believed = believed.filter(|it| !context.recent_views.has_long_been_updating(it));
     let seemed_down = context.recent_views.running(evicted).any(|running| running < evicted.share(demand));
     let mut finding = Finding::new(FindingKind::BudgetViolation, cause, hub.demand_name(demand.id), truth.now);

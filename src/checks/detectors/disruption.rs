@@ -49,7 +49,10 @@ fn kept(binding: &Binding, demand: &Demand) -> Replicas {
     if binding.is_deleting() || binding.owner != demand.incarnation { 0 } else { binding.share(demand) }
 }
 
-fn lowering(lowered: &Binding, demand: &Demand, context: &DetectorContext<'_>) -> Lowering {
+/// What was last found to be left of a demand. One write may lower thousands of its bindings.
+type Left = Option<(DemandId, Replicas)>;
+
+fn lowering(lowered: &Binding, demand: &Demand, known: &mut Left, context: &DetectorContext<'_>) -> Lowering {
     let (hub, recent_views) = (context.truth.hub, context.recent_views);
     if lowered.is_evicted() {
         return Lowering::Evicted;
@@ -60,7 +63,7 @@ fn lowering(lowered: &Binding, demand: &Demand, context: &DetectorContext<'_>) -
     let left = hub
         .bindings(demand.id)
         .iter()
-        .map(|it| wants::counted(demand, recent_views.most_running(hub, it).min(kept(it, demand))));
+        .map(|it| wants::counted(demand, recent_views.most_running(hub, it, kept(it, demand))));
     if let (Mode::Duplicate, Some(clusters)) = (demand.policy.mode, demand.clusters) {
         // Of a duplicate, only as many copies count as it asks for.
         let lost = recent_views.running(lowered).min().map_or(0, |running| wants::counted(demand, running));
@@ -86,11 +89,9 @@ fn lowering(lowered: &Binding, demand: &Demand, context: &DetectorContext<'_>) -
         wanted = wanted.max(demand.replicas * copies as Replicas);
     }
     let wanted = recent_views.earlier_wanted(demand).map_or(wanted, |earlier| earlier.min(wanted));
-    if left.sum::<Replicas>() + recent_views.just_evicted(demand.id) >= wanted {
-        Lowering::Harmless
-    } else {
-        Lowering::Harmful
-    }
+    known.take_if(|(id, _)| *id != demand.id);
+    let (_, left) = *known.get_or_insert_with(|| (demand.id, left.sum()));
+    if left + recent_views.just_evicted(demand.id) >= wanted { Lowering::Harmless } else { Lowering::Harmful }
 }
 
 /// Of a duplicate's copies, only as many count as it asks for.
@@ -106,7 +107,7 @@ impl Disruptions {
         Self { api_gaps: ApiGaps::new(api_gap), lowerings, written_off, rebound_at, removals, episodes }
     }
 
-    fn note_write(&mut self, old: Option<&Binding>, new: &Binding, context: &DetectorContext<'_>) {
+    fn note_write(&mut self, old: Option<&Binding>, new: &Binding, left: &mut Left, context: &DetectorContext<'_>) {
         let key = (new.demand, new.target);
         if old.is_none() {
             self.written_off.remove(&key);
@@ -118,7 +119,7 @@ impl Disruptions {
         let Some(demand) = context.truth.hub.active_demand(new.demand) else { return };
         let before = old.map_or(0, |old| kept(old, demand));
         if kept(new, demand) < before {
-            let lowering = lowering(new, demand, context);
+            let lowering = lowering(new, demand, left, context);
             self.lowerings.entry(key).and_modify(|earlier| *earlier = lowering.max(*earlier)).or_insert(lowering);
         }
     }
@@ -155,10 +156,11 @@ impl Disruptions {
 
 impl Detector for Disruptions {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        let mut left: Left = None;
         for fact in facts {
             match fact {
                 Fact::Write { change: Change::Binding { old, new, .. }, .. } => {
-                    self.note_write(old.as_ref(), new, context)
+                    self.note_write(old.as_ref(), new, &mut left, context)
                 }
                 Fact::Member { target, .. } => {
                     for (demand, finding) in self.api_gaps.closed_soon(*target, context) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::breaches::{self, Breach, History};
 use crate::checks::alarms::Alarms;
@@ -61,11 +61,16 @@ pub struct PolicyViolations {
     /// Of the demands that have any, with how many replicas ran when they were last judged.
     episodes: FxHashMap<DemandId, (Episodes, Replicas)>,
     /// Those that have only copies which are still too large, as after a scale-down. Each of these ends on its own.
-    shrinking: FxHashSet<DemandId>,
+    /// With when a rollout last made progress, which the episodes do not show yet.
+    shrinking: FxHashMap<DemandId, Time>,
     sampled: Recheck,
     alarms: Alarms<DemandId>,
     fault_free_since: Option<Time>,
     findings: Vec<Finding>,
+}
+
+fn running(truth: Truth<'_>, demand: &Demand) -> Replicas {
+    wants::copies(truth, demand).map(|(_, counts)| counts.running).sum()
 }
 
 /// Whether nothing about one of its copies bears on the verdict on another, while all are merely too large.
@@ -74,7 +79,6 @@ fn shrinks_copy_by_copy(truth: Truth<'_>, demand: &Demand) -> bool {
     wants::is_everywhere(demand)
         && rules.alternatives.is_none()
         && rules.spread.is_empty()
-        && !rules.is_paced
         && !truth.members.has_misbehaved
 }
 
@@ -120,9 +124,15 @@ impl PolicyViolations {
     /// If the change is only that one copy of a shrinking demand is small enough now, this ends its episode.
     fn has_shrunk(&mut self, id: DemandId, target: TargetId, context: &DetectorContext<'_>) -> bool {
         let truth = context.truth;
-        let is_plain = self.shrinking.contains(&id) && truth.members.get(target).is_reachable();
+        let is_plain = self.shrinking.contains_key(&id) && truth.members.get(target).is_reachable();
         let demand = truth.hub.active_demand(id).filter(|it| is_plain && shrinks_copy_by_copy(truth, it));
-        let Some((demand, (episodes, _))) = demand.zip(self.episodes.get_mut(&id)) else { return false };
+        let Some((demand, (episodes, ran))) = demand.zip(self.episodes.get_mut(&id)) else { return false };
+        if demand.policy.rules.is_paced {
+            let running = running(truth, demand);
+            if running < std::mem::replace(ran, running) {
+                self.shrinking.insert(id, truth.now);
+            }
+        }
         let key = (Cause::Surplus, Some(target), None);
         match breaches::surplus_on(truth, demand, target) {
             // The last one is left to a full judgement, which tidies up.
@@ -163,8 +173,8 @@ impl PolicyViolations {
     fn judge(&mut self, id: DemandId, has_moved: bool, now: Time, context: &DetectorContext<'_>) {
         let (truth, demand) = (context.truth, context.truth.hub.active_demand(id));
         let (mut earlier, ran) = self.episodes.remove(&id).unwrap_or_default();
-        if !earlier.is_empty() {
-            self.shrinking.remove(&id);
+        if let Some(progress_at) = (!earlier.is_empty()).then(|| self.shrinking.remove(&id)).flatten() {
+            earlier.values_mut().for_each(|it| it.timed_from = it.timed_from.max(progress_at));
         }
         if demand.is_some_and(|it| !it.policy.rules.spread.is_empty())
             && earlier.keys().all(|(cause, ..)| *cause != Cause::Spread)
@@ -176,7 +186,7 @@ impl PolicyViolations {
             demand.map(|it| breaches::find(truth, it, &self.histories[id])).unwrap_or_default();
         self.sampled.set(id, depends_on_fit);
         if let Some(demand) = demand.filter(|_| !breaches.is_empty() || !earlier.is_empty()) {
-            let running: Replicas = wants::copies(truth, demand).map(|(_, counts)| counts.running).sum();
+            let running = running(truth, demand);
             let mut episodes = Episodes::new();
             for breach in breaches {
                 let key = (breach.cause, breach.target, breach.detail.excuse);
@@ -200,7 +210,7 @@ impl PolicyViolations {
                         .map(|(key, it)| (key, Episode { hidden_since: it.hidden_since.or(Some(now)), ..it })),
                 );
             } else if episodes.len() >= WIDE && episodes.iter().all(is_plain_surplus) {
-                self.shrinking.insert(id);
+                self.shrinking.insert(id, Time::LONG_AGO);
             }
             if !episodes.is_empty() {
                 self.episodes.insert(id, (episodes, running));
