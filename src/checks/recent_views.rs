@@ -96,7 +96,7 @@ impl RecentViews {
         let ready = hub.target(binding.target).is_some_and(|target| target.is_ready())
             || self.believed_ready_until[binding.target].is_some_and(|until| until >= self.now);
         match ready {
-            false => limit.min(0),
+            false => 0,
             true if binding.status.running >= limit => limit,
             true => self.running(binding).max().unwrap_or(0).min(limit),
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Binding, DemandId, TargetId};
 
-/// With fewer bindings, looking at them all is as quick. Tests count more as wide, so that small stories check this too.
+/// With fewer bindings or copies, looking at all is as quick. It is lower in tests, so that small stories check this too.
 pub const WIDE: usize = if cfg!(debug_assertions) { 3 } else { 12 };
 
 /// Sums over a demand's bindings.
@@ -23,10 +23,38 @@ impl Checksum {
     }
 }
 
+/// The latest targets on which something has changed, oldest first.
+#[derive(Clone, Debug, Default)]
+pub struct Tail {
+    dropped: usize,
+    targets: Vec<TargetId>,
+}
+
+impl Tail {
+    /// How many changes there have ever been.
+    pub fn end(&self) -> usize {
+        self.dropped + self.targets.len()
+    }
+
+    /// Absent if it no longer goes back to that earlier end.
+    pub fn since(&self, end: usize) -> Option<&[TargetId]> {
+        self.targets.get(end.checked_sub(self.dropped)?..)
+    }
+
+    /// After more changes than the fleet has targets, a reader may as well look at all.
+    fn push(&mut self, id: TargetId, fleet_size: usize) {
+        if self.targets.len() >= 2 * fleet_size {
+            self.targets.drain(..fleet_size);
+            self.dropped += fleet_size;
+        }
+        self.targets.push(id);
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct BindingLog {
-    /// The target of each binding that was written, oldest first.
-    pub targets: Vec<TargetId>,
+    /// The target of each binding that was written.
+    pub targets: Tail,
     pub checksum: Checksum,
 }
 
@@ -34,8 +62,8 @@ pub struct BindingLog {
 #[derive(Clone, Debug, Default)]
 pub struct ChangeLog {
     bindings: FxHashMap<DemandId, BindingLog>,
-    /// Each target whose record was written, or that was given more than it has room for. Oldest first.
-    targets: Vec<TargetId>,
+    /// Each target whose record was written, or that was given more than it has room for.
+    targets: Tail,
 }
 
 impl ChangeLog {
@@ -47,22 +75,22 @@ impl ChangeLog {
         self.is_kept().then(|| self.bindings.get(&id))?
     }
 
-    pub fn of_targets(&self) -> &[TargetId] {
+    pub fn of_targets(&self) -> &Tail {
         &self.targets
     }
 
-    pub fn note_target(&mut self, id: TargetId) {
+    pub fn note_target(&mut self, id: TargetId, fleet_size: usize) {
         if self.is_kept() {
-            self.targets.push(id);
+            self.targets.push(id, fleet_size);
         }
     }
 
     /// `all` are the demand's bindings before `old` gives way to `new`.
-    pub fn note_binding(&mut self, all: &[Binding], old: Option<&Binding>, new: Option<&Binding>) {
+    pub fn note_binding(&mut self, all: &[Binding], old: Option<&Binding>, new: Option<&Binding>, fleet_size: usize) {
         let Some(&Binding { demand, target, .. }) = old.or(new) else { return };
         let log = match all.len() + 1 >= WIDE {
             true => {
-                let begin = || BindingLog { targets: Vec::new(), checksum: Checksum::of(all) };
+                let begin = || BindingLog { targets: Tail::default(), checksum: Checksum::of(all) };
                 self.bindings.entry(demand).or_insert_with(begin)
             }
             false if self.bindings.is_empty() => return,
@@ -74,6 +102,6 @@ impl ChangeLog {
         let (sum, less, more) = (log.checksum, Checksum::of(old), Checksum::of(new));
         log.checksum =
             Checksum { ids: sum.ids + more.ids - less.ids, versions: sum.versions + more.versions - less.versions };
-        log.targets.push(target);
+        log.targets.push(target, fleet_size);
     }
 }

@@ -353,7 +353,7 @@ impl Records {
         slot.assigned.add(&each, replicas);
         let is_overdrawn = |it: &Arc<Target>| it.report.capacity.exceeded(&slot.assigned, &each).is_some();
         if self.change_log.is_kept() && slot.record.as_ref().is_some_and(is_overdrawn) {
-            self.change_log.note_target(target);
+            self.change_log.note_target(target, self.by_name.len());
         }
         self.replicas[target] += replicas;
         self.count_free(target);
@@ -389,7 +389,7 @@ impl Records {
                     let earlier = std::mem::replace(&mut self.targets[new.id].record, (!gone).then(|| Arc::clone(new)));
                     self.tenancy.replace(earlier.as_deref(), (!gone).then_some(new));
                     self.count_free(new.id);
-                    self.change_log.note_target(new.id);
+                    self.change_log.note_target(new.id, self.by_name.len());
                 }
             }
             Change::Demand { old, new, gone } => {
@@ -418,7 +418,7 @@ impl Records {
             (|it: &Binding| u32::from(it.is_deleting()), (!gone || known.is_none()).then_some(new));
         *unscheduled = *unscheduled - known.map_or(0, waits) + kept.map_or(0, waits);
         *deleting = *deleting - known.map_or(0, is_deleting) + kept.map_or(0, is_deleting);
-        self.change_log.note_binding(bindings, known, kept);
+        self.change_log.note_binding(bindings, known, kept, self.by_name.len());
         let before = match known {
             Some(_) if gone => {
                 let before = Reserved::by(&by_target::remove(bindings, index));

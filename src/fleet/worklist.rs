@@ -1,4 +1,7 @@
 //! Lets a pass over a wide demand skip the targets where the last pass had nothing to do, and nothing has changed.
+//!
+//! It sees changes of the demand's spec, of its bindings and of their targets, and that a target is overcommitted. A target
+//! on which the pass depends on anything else, such as the time, has to be listed as unsettled.
 
 use itertools::Either;
 use rustc_hash::FxHashMap;
@@ -32,7 +35,7 @@ fn spec(demand: &Demand) -> Spec {
 #[derive(Clone, Debug)]
 struct LastPass {
     spec: Spec,
-    /// How long the logs were.
+    /// Where the logs ended.
     binding_changes: usize,
     target_changes: usize,
     unsettled: Vec<TargetId>,
@@ -50,7 +53,7 @@ impl Worklist {
         let Some((own, last)) = known.filter(|(_, last)| last.spec == spec(demand)) else {
             return Scope::All;
         };
-        let changes = own.targets.get(last.binding_changes..).zip(log.of_targets().get(last.target_changes..));
+        let changes = own.targets.since(last.binding_changes).zip(log.of_targets().since(last.target_changes));
         match changes.filter(|(bindings, targets)| bindings.len() + targets.len() <= view.target_count()) {
             None => Scope::All,
             Some((bindings, targets)) => {
@@ -75,8 +78,8 @@ impl Worklist {
         if let Some(own) = log.of_bindings(demand.id) {
             let last = LastPass {
                 spec: spec(demand),
-                binding_changes: own.targets.len(),
-                target_changes: log.of_targets().len(),
+                binding_changes: own.targets.end(),
+                target_changes: log.of_targets().end(),
                 unsettled: unsettled.collect(),
             };
             self.0.insert(demand.id, last);

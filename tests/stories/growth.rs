@@ -149,3 +149,26 @@ fn a_dip_of_what_was_already_short_is_dated_by_the_story_and_not_by_the_next_eve
     let failures = format!("{:?}", run(story, &[]).failures);
     assert!(failures.contains("6 of 6 at 30m"), "{failures}");
 }
+
+#[test]
+fn a_surplus_is_timed_through_an_outage_that_begins_as_another_copy_shrinks() {
+    for (profile, controller, resize) in
+        [("kubefleet", "rollout", "capacity = { cpu = 4 }"), ("default", "sync", "capacity = { cpu = 2 }, for = '2s'")]
+    {
+        let story = format!(
+            "duration = '420s'
+            scheduler.profile = '{profile}'
+            timing.startup = '1s'
+            cluster = [{{ name = 'c', count = 12, capacity = {{ cpu = 8 }} }}]
+            workload = [{{ name = 'w', mode = 'duplicate', replicas = 5, resources = {{ cpu = 1 }} }}]
+            event = [
+                {{ at = '90s', action = 'restart', controller = '{controller}', for = '20m' }},
+                {{ at = '100s', action = 'scale', workload = 'w', replicas = 2 }},
+                {{ at = '200s', action = 'resize', cluster = 'c-1', {resize} }},
+                {{ at = '200s', action = 'partition', cluster = 'c-2', for = '5s' }},
+            ]"
+        );
+        let surplus = findings(&run(&story, &[])).iter().filter(|it| it.starts_with("policy_violation")).count();
+        assert_eq!(surplus, if profile == "default" { 12 } else { 1 }, "{profile}");
+    }
+}

@@ -62,26 +62,27 @@ impl<'a> Domains<'a> {
     }
 
     fn has_too_many_values(&self) -> Option<&'a HardSpread> {
-        self.first(|limit, counts| limit.max_values.is_some_and(|most| values_in_use(counts) > most))
+        self.first(|limit, counts| is_on_too_many(limit, counts.values().copied()))
+    }
+
+    fn is_skewed(&self, limit: &HardSpread, counts: impl Iterator<Item = u32>) -> bool {
+        let skew = || counts.minmax().into_option().map(|(least, most)| most - least);
+        self.judges_skew && limit.max_skew.is_some_and(|most| skew() > Some(most))
     }
 
     /// A limit that more clusters would have to make up for, or could not.
     fn overstepped(&self) -> Option<&'a HardSpread> {
-        let skew = |counts: &BTreeMap<&Name, u32>| Some(counts.values().max()? - counts.values().min()?);
-        let skewed = self
-            .first(|limit, counts| self.judges_skew && limit.max_skew.is_some_and(|most| skew(counts) > Some(most)));
-        skewed.or_else(|| self.has_too_many_values())
+        self.first(|limit, counts| self.is_skewed(limit, counts.values().copied()))
+            .or_else(|| self.has_too_many_values())
     }
 
-    /// Whether no limit would be [overstepped](Self::overstepped) with that target too.
+    /// Whether no limit would be overstepped with that target too.
     pub fn has_room_for(&self, target: &Target) -> bool {
         self.counts.iter().all(|(limit, counts)| {
             let value = target.spec.labels.get(&limit.by);
             let new = value.filter(|it| !counts.contains_key(it)).map(|_| 1);
             let after = counts.iter().map(|(own, count)| count + u32::from(Some(*own) == value)).chain(new);
-            let skew = || after.clone().minmax().into_option().map(|(least, most)| most - least);
-            limit.max_skew.is_none_or(|most| !self.judges_skew || skew() <= Some(most))
-                && limit.max_values.is_none_or(|most| after.clone().filter(|it| *it > 0).count() <= most as usize)
+            !self.is_skewed(limit, after.clone()) && !is_on_too_many(limit, after)
         })
     }
 
@@ -115,6 +116,10 @@ impl<'a> Domains<'a> {
     pub fn has_enough_values(&self) -> bool {
         self.first(|limit, counts| limit.min_values > Some(values_in_use(counts))).is_none()
     }
+}
+
+fn is_on_too_many(limit: &HardSpread, counts: impl Iterator<Item = u32>) -> bool {
+    limit.max_values.is_some_and(|most| counts.filter(|count| *count > 0).count() > most as usize)
 }
 
 fn values_in_use(counts: &BTreeMap<&Name, u32>) -> u32 {

@@ -18,8 +18,8 @@ pub struct RolloutController {
 }
 
 impl RolloutController {
-    /// Whether every binding is bound and up to date. It errs towards false.
-    fn is_done(&mut self, view: &Records, demand: &Demand) -> bool {
+    /// Looks at the bindings that may have changed. Returns true only if all are bound and up to date.
+    fn check_all_done(&mut self, view: &Records, demand: &Demand) -> bool {
         // The worklist knows neither of the snapshot nor of other workloads.
         if snapshot::outdated(demand).is_some() || group::members(view, demand.id).next().is_some() {
             return false;
@@ -63,7 +63,7 @@ impl Controller for RolloutController {
         let demand = key.demand().and_then(|id| view.active_demand(id)).filter(|it| it.kind() == DemandKind::Workload);
         let Some(demand) = demand else { return Job::default() };
         let (writes, requeue) = match group::leader(view, demand.id) {
-            None if self.is_done(view, demand) => {
+            None if self.check_all_done(view, demand) => {
                 debug_assert!(visits::uncounted(|| step(view, demand, now) == (Vec::new(), Requeue::Never)));
                 (Vec::new(), Requeue::Never)
             }

@@ -93,9 +93,10 @@ fn is_eligible(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
         && eligibility::missing_api(&demand.policy, &truth.members.get(id).condition.apis).is_none()
 }
 
-/// Whether a duplicate's copy on a reachable member runs too many. Absent if there may be more to say about it.
+/// Whether a duplicate's copy runs too many. Absent if there may be more to say about it.
 pub fn surplus_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> Option<bool> {
     let is_plain = is_eligible(truth, demand, id)
+        && truth.members.get(id).is_reachable()
         && truth.hub.target(id).is_some_and(|it| !it.is_terminating())
         && truth.hub.bindings_on(demand.id, id).iter().any(|it| it.serves(demand));
     is_plain.then(|| wants::replicas_on(truth, demand, id).running > wants::max_on(demand, id))

@@ -1,54 +1,19 @@
 //! Times each breach of a policy. One that lasts is a finding, or a note if it has an excuse.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::breaches::{self, Breach, History};
+use super::episodes::{Episode, Episodes, OpenEpisodes, running};
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext, Undecided};
-use crate::checks::grace::is_short_gap;
 use crate::checks::reading::{eligibility, reports, wants};
 use crate::checks::recheck::Recheck;
 use crate::fleet::{
-    Actor, Cause, Change, Demand, DemandId, Duration, Excuse, Finding, FindingKind, IdMap, Replicas, TargetId, Time,
-    WIDE, visits,
+    Actor, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, TargetId, Time, visits,
 };
 use crate::trace::Fact;
 use crate::world::Truth;
-
-type Key = (Cause, Option<TargetId>, Option<Excuse>);
-type Episodes = BTreeMap<Key, Episode>;
-
-/// A breach, for as long as it has had the same excuse or none.
-#[derive(Clone)]
-struct Episode {
-    since: Time,
-    /// Since when the grace has been running. A rollout that makes progress starts it again.
-    timed_from: Time,
-    finding: Option<usize>,
-    /// Since when it cannot be seen, because a member is away.
-    hidden_since: Option<Time>,
-    /// Since when no member's reports have misled the control plane about the demand.
-    informed_since: Option<Time>,
-}
-
-impl Episode {
-    fn new(now: Time) -> Self {
-        Self { since: now, timed_from: now, finding: None, hidden_since: None, informed_since: Some(Time::LONG_AGO) }
-    }
-
-    /// A short outage only pauses the grace.
-    fn resumed(self, now: Time) -> Option<Self> {
-        let Some(hidden_since) = self.hidden_since else { return Some(self) };
-        let gap = now - hidden_since;
-        is_short_gap(self.timed_from, hidden_since, now).then_some(Self {
-            timed_from: self.timed_from + gap,
-            hidden_since: None,
-            ..self
-        })
-    }
-}
 
 #[derive(Clone)]
 pub struct PolicyViolations {
@@ -58,45 +23,18 @@ pub struct PolicyViolations {
     /// The demands for which something has changed on one target. Most of them need no more than a look at that.
     touched: Vec<(DemandId, TargetId)>,
     histories: IdMap<DemandId, History>,
-    /// Of the demands that have any, with how many replicas ran when they were last judged.
-    episodes: FxHashMap<DemandId, (Episodes, Replicas)>,
-    /// Those that have only copies which are still too large, as after a scale-down. Each of these ends on its own.
-    /// With when a rollout last made progress, which the episodes do not show yet.
-    shrinking: FxHashMap<DemandId, Time>,
+    /// Of the demands that have any.
+    episodes: FxHashMap<DemandId, OpenEpisodes>,
     sampled: Recheck,
     alarms: Alarms<DemandId>,
     fault_free_since: Option<Time>,
     findings: Vec<Finding>,
 }
 
-fn running(truth: Truth<'_>, demand: &Demand) -> Replicas {
-    wants::copies(truth, demand).map(|(_, counts)| counts.running).sum()
-}
-
-/// Whether nothing about one of its copies bears on the verdict on another, while all are merely too large.
-fn shrinks_copy_by_copy(truth: Truth<'_>, demand: &Demand) -> bool {
-    let rules = &demand.policy.rules;
-    wants::is_everywhere(demand)
-        && rules.alternatives.is_none()
-        && rules.spread.is_empty()
-        && !truth.members.has_misbehaved
-}
-
 impl PolicyViolations {
     pub fn new(api_gap: Duration) -> Self {
-        let (dirty, touched, histories, episodes, shrinking, sampled, alarms, findings) = Default::default();
-        Self {
-            api_gap,
-            dirty,
-            touched,
-            histories,
-            episodes,
-            shrinking,
-            sampled,
-            alarms,
-            fault_free_since: None,
-            findings,
-        }
+        let (dirty, touched, histories, episodes, sampled, alarms, findings) = Default::default();
+        Self { api_gap, dirty, touched, histories, episodes, sampled, alarms, fault_free_since: None, findings }
     }
 
     fn touch_all_on(&mut self, target: TargetId, truth: Truth<'_>) {
@@ -121,39 +59,22 @@ impl PolicyViolations {
             && truth.hub.active_demand(id).is_some_and(|it| breaches::is_still_clean(truth, it, running, target))
     }
 
-    /// If the change is only that one copy of a shrinking demand is small enough now, this ends its episode.
-    fn has_shrunk(&mut self, id: DemandId, target: TargetId, context: &DetectorContext<'_>) -> bool {
-        let truth = context.truth;
-        let is_plain = self.shrinking.contains_key(&id) && truth.members.get(target).is_reachable();
-        let demand = truth.hub.active_demand(id).filter(|it| is_plain && shrinks_copy_by_copy(truth, it));
-        let Some((demand, (episodes, ran))) = demand.zip(self.episodes.get_mut(&id)) else { return false };
-        if demand.policy.rules.is_paced {
-            let running = running(truth, demand);
-            if running < std::mem::replace(ran, running) {
-                self.shrinking.insert(id, truth.now);
-            }
-        }
-        let key = (Cause::Surplus, Some(target), None);
-        match breaches::surplus_on(truth, demand, target) {
-            // The last one is left to a full judgement, which tidies up.
-            Some(false) if episodes.len() > 1 => {
-                episodes.remove(&key);
-                true
-            }
-            Some(true) => episodes.contains_key(&key),
-            _ => false,
-        }
-    }
-
     /// Marks those of the touched demands that have to be judged.
     fn sift_touched(&mut self, context: &DetectorContext<'_>) {
         let (truth, mut touched) = (context.truth, std::mem::take(&mut self.touched));
-        for (id, target) in &touched {
-            if self.dirty.last() != Some(id)
-                && !self.stays_clean(*id, *target, context)
-                && !self.has_shrunk(*id, *target, context)
-            {
-                self.dirty.push(*id);
+        touched.sort_unstable();
+        touched.dedup();
+        for touches in touched.chunk_by(|one, other| one.0 == other.0) {
+            let (id, targets) = (touches[0].0, touches.iter().map(|(_, target)| *target));
+            if targets.clone().all(|target| self.stays_clean(id, target, context)) {
+                continue;
+            }
+            let targets: SmallVec<[TargetId; 4]> = targets.collect();
+            match self.episodes.get_mut(&id).zip(truth.hub.active_demand(id)) {
+                Some((open, demand)) if open.only_shrinks(truth, demand, &targets) => {
+                    open.shrink(truth, demand, &targets)
+                }
+                _ => self.dirty.push(id),
             }
         }
         debug_assert!(visits::uncounted(|| {
@@ -161,7 +82,7 @@ impl PolicyViolations {
             let mut demands = skipped.filter_map(|(id, _)| truth.hub.active_demand(*id));
             demands.all(|it| {
                 let found = breaches::find(truth, it, &self.histories[it.id]).0;
-                let known = self.episodes.get(&it.id).into_iter().flat_map(|(all, _)| all.keys().copied());
+                let known = self.episodes.get(&it.id).into_iter().flat_map(|open| open.iter().map(|(key, _)| *key));
                 found.iter().map(|it| (it.cause, it.target, it.detail.excuse)).eq(known)
             })
         }));
@@ -172,10 +93,7 @@ impl PolicyViolations {
     /// `has_moved` is whether its own replicas have just changed.
     fn judge(&mut self, id: DemandId, has_moved: bool, now: Time, context: &DetectorContext<'_>) {
         let (truth, demand) = (context.truth, context.truth.hub.active_demand(id));
-        let (mut earlier, ran) = self.episodes.remove(&id).unwrap_or_default();
-        if let Some(progress_at) = (!earlier.is_empty()).then(|| self.shrinking.remove(&id)).flatten() {
-            earlier.values_mut().for_each(|it| it.timed_from = it.timed_from.max(progress_at));
-        }
+        let (mut earlier, ran) = self.episodes.remove(&id).unwrap_or_default().into_episodes();
         if demand.is_some_and(|it| !it.policy.rules.spread.is_empty())
             && earlier.keys().all(|(cause, ..)| *cause != Cause::Spread)
         {
@@ -198,10 +116,8 @@ impl PolicyViolations {
                 self.follow(&mut episode, breach, demand, now, context);
                 episodes.insert(key, episode);
             }
-            let is_plain_surplus = |((cause, _, excuse), it): (&Key, &Episode)| {
-                (*cause, *excuse, it.finding) == (Cause::Surplus, None, None)
-            };
-            if wants::copies(truth, demand).any(|(target, _)| !truth.members.get(target.id).is_reachable()) {
+            let is_all_reachable = wants::copies(truth, demand).all(|(it, _)| truth.members.get(it.id).is_reachable());
+            if !is_all_reachable {
                 let hidden: Episodes;
                 (hidden, earlier) = earlier.into_iter().partition(|(_, it)| it.finding.is_none());
                 episodes.extend(
@@ -209,11 +125,9 @@ impl PolicyViolations {
                         .into_iter()
                         .map(|(key, it)| (key, Episode { hidden_since: it.hidden_since.or(Some(now)), ..it })),
                 );
-            } else if episodes.len() >= WIDE && episodes.iter().all(is_plain_surplus) {
-                self.shrinking.insert(id, Time::LONG_AGO);
             }
             if !episodes.is_empty() {
-                self.episodes.insert(id, (episodes, running));
+                self.episodes.insert(id, OpenEpisodes::new(episodes, running, is_all_reachable));
             }
         }
         earlier
@@ -341,12 +255,12 @@ impl Detector for PolicyViolations {
     }
 
     fn undecided(&self) -> Vec<(Undecided, DemandId)> {
-        let is_open = |episodes: &Episodes| {
+        let is_open = |episodes: &OpenEpisodes| {
             episodes
                 .iter()
                 .any(|((.., excuse), it)| excuse.is_none() && it.finding.is_none() && it.hidden_since.is_none())
         };
-        self.episodes.iter().filter(|(_, (all, _))| is_open(all)).map(|(id, _)| (Undecided::Breach, *id)).collect()
+        self.episodes.iter().filter(|(_, all)| is_open(all)).map(|(id, _)| (Undecided::Breach, *id)).collect()
     }
 
     fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {

@@ -2,5 +2,6 @@
 
 mod breaches;
 mod detector;
+mod episodes;
 
 pub use detector::PolicyViolations;

@@ -198,7 +198,7 @@ impl Shortfalls {
 impl Detector for Shortfalls {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
         let hub = context.truth.hub;
-        self.fit_cache.values.observe(facts);
+        self.fit_cache.observe(facts);
         for fact in facts {
             if let Fact::Member { target, .. } = fact {
                 let condition = &context.truth.members.get(*target).condition;

@@ -28,10 +28,15 @@ pub struct FitCache {
     /// Whether each of those had as many clusters as it may have.
     has_all_its_clusters: IdMap<DemandId, bool>,
     sampled: Sampling,
-    pub values: SpreadValues,
+    values: SpreadValues,
 }
 
 impl FitCache {
+    /// Call it with every batch of facts, even while no demand is short.
+    pub fn observe(&mut self, facts: &[Fact]) {
+        self.values.observe(facts);
+    }
+
     /// Adds the demands whose answer the fact may have changed.
     pub fn add_affected(&mut self, fact: &Fact, truth: Truth<'_>, dirty: &mut Vec<DemandId>) {
         self.sampled.observe(fact, truth.now);

@@ -8,7 +8,7 @@ use crate::fleet::{Change, Demand, Name, PolicyId, TargetId};
 use crate::trace::Fact;
 use crate::world::Truth;
 
-/// For each policy, enough targets to show each value.
+/// For each policy, enough targets to show each value. Which targets count depends on nothing else of a demand.
 #[derive(Clone, Default)]
 pub struct SpreadValues(FxHashMap<PolicyId, Vec<TargetId>>);
 
