@@ -72,7 +72,7 @@ impl ChangeLog {
     }
 
     pub fn of_bindings(&self, id: DemandId) -> Option<&BindingLog> {
-        self.is_kept().then(|| self.bindings.get(&id))?
+        self.bindings.get(&id)
     }
 
     pub fn of_targets(&self) -> &Tail {
@@ -88,17 +88,11 @@ impl ChangeLog {
     /// `all` are the demand's bindings before `old` gives way to `new`.
     pub fn note_binding(&mut self, all: &[Binding], old: Option<&Binding>, new: Option<&Binding>, fleet_size: usize) {
         let Some(&Binding { demand, target, .. }) = old.or(new) else { return };
-        let log = match all.len() + 1 >= WIDE {
-            true => {
-                let begin = || BindingLog { targets: Tail::default(), checksum: Checksum::of(all) };
-                self.bindings.entry(demand).or_insert_with(begin)
-            }
-            false if self.bindings.is_empty() => return,
-            false => match self.bindings.get_mut(&demand) {
-                Some(log) => log,
-                None => return,
-            },
-        };
+        if all.len() + 1 >= WIDE {
+            let begin = || BindingLog { targets: Tail::default(), checksum: Checksum::of(all) };
+            self.bindings.entry(demand).or_insert_with(begin);
+        }
+        let Some(log) = self.bindings.get_mut(&demand) else { return };
         let (sum, less, more) = (log.checksum, Checksum::of(old), Checksum::of(new));
         log.checksum =
             Checksum { ids: sum.ids + more.ids - less.ids, versions: sum.versions + more.versions - less.versions };

@@ -102,9 +102,9 @@ impl Remedies<'_> {
     fn obstacle(&self, loss: &Loss, verdict: &Verdict) -> (Advice, String) {
         let is_pinned = |name: &&Name| {
             // A cluster can always be made for a request.
-            self.plan.demand_named(name).filter(|it| it.kind() != DemandKind::Request).is_some_and(|demand| {
-                let placed = self.plan.demands.iter().find(|it| it.record.id == demand.id).map(|it| &it.placed);
-                let can_hold = |it: &Target| admits(it, demand) || placed.is_some_and(|on| on.get(it.id).is_some());
+            self.plan.planned_demand(name).filter(|it| it.record.kind() != DemandKind::Request).is_some_and(|planned| {
+                let demand = &planned.record;
+                let can_hold = |it: &Target| admits(it, demand) || planned.placed.get(it.id).is_some();
                 let needed = demand.clusters.filter(|_| demand.policy.mode == Mode::Duplicate).unwrap_or(1) as usize;
                 self.targets.iter().filter(|it| can_hold(it) && !loss.takes(&it.name)).take(needed).count() < needed
             })

@@ -74,8 +74,12 @@ impl Plan {
     pub const MAX_ENTRIES: u64 = 2_000_000;
 
     pub fn demand_named(&self, name: &Name) -> Option<&Demand> {
+        Some(&self.planned_demand(name)?.record)
+    }
+
+    pub fn planned_demand(&self, name: &Name) -> Option<&PlannedDemand> {
         let position = self.demands.binary_search_by_key(&name, |it| &self.catalog.demands[it.record.id].name).ok()?;
-        Some(&self.demands[position].record)
+        Some(&self.demands[position])
     }
 
     /// Targets, demands, events and asserts, each weighed roughly by the memory that it takes.

@@ -40,8 +40,13 @@ struct Copy<'a> {
     /// How many of those the policy allows.
     allowed: Replicas,
     binding: &'a Binding,
+}
+
+impl Copy<'_> {
     /// Whether the scheduler has dropped it, and it waits to be deleted.
-    is_outgoing: bool,
+    fn is_outgoing(&self) -> bool {
+        self.binding.is_unscheduled()
+    }
 }
 
 fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> SmallVec<[Copy<'a>; 4]> {
@@ -53,13 +58,7 @@ fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> SmallVec<[Copy<'a>; 4]> {
         let binding = bindings
             .filter(|it| !it.is_deleting() && it.owner == demand.incarnation)
             .min_by_key(|it| it.is_unscheduled())?;
-        Some(Copy {
-            target,
-            running: own.running,
-            allowed: own.running,
-            binding,
-            is_outgoing: binding.is_unscheduled(),
-        })
+        Some(Copy { target, running: own.running, allowed: own.running, binding })
     });
     bound.collect()
 }
@@ -145,7 +144,7 @@ fn of_each_copy(
             (!eligibility::is_selected(policy, target), if by_edit { ignored.edits } else { ignored.labels }),
             (
                 !eligibility::is_in(alternative, target),
-                ignored.labels && may_be_by_labels && !copy.is_outgoing && !by_edit,
+                ignored.labels && may_be_by_labels && !copy.is_outgoing() && !by_edit,
             ),
             (eligibility::is_tainted(policy, target, Effect::NoExecute), ignored.taints),
             (api.is_some(), ignored.apis),
@@ -202,7 +201,7 @@ fn of_all_copies(
             let expected = expected_size(truth, demand, copy);
             (expected, expected > copy.allowed && Some(copy.binding.id) == newest)
         };
-        copies.sort_by_cached_key(|copy| (copy.allowed == 0, copy.is_outgoing, Reverse(size(copy))));
+        copies.sort_by_cached_key(|copy| (copy.allowed == 0, copy.is_outgoing(), Reverse(size(copy))));
         copies.iter_mut().skip(most).filter(|_| !is_ignored).for_each(|copy| copy.allowed = 0);
         copies.sort_by_key(|copy| copy.target.id);
     }
@@ -214,7 +213,7 @@ fn of_all_copies(
 
 /// Why the replicas that the policy does not allow are still needed.
 fn replacement(truth: Truth<'_>, demand: &Demand, copies: &[Copy<'_>], depends_on_fit: &mut bool) -> Option<Excuse> {
-    let staying = |copy: &Copy<'_>| if copy.is_outgoing { 0 } else { copy.allowed };
+    let staying = |copy: &Copy<'_>| if copy.is_outgoing() { 0 } else { copy.allowed };
     let leaving = |copy: &Copy<'_>| wants::counted(demand, copy.running) - staying(copy);
     let is_awaited = truth.hub.placement(demand).any(|binding| {
         let copy = copy_on(copies, binding.target);
@@ -227,7 +226,7 @@ fn replacement(truth: Truth<'_>, demand: &Demand, copies: &[Copy<'_>], depends_o
     });
     let (wanted, stay): (Replicas, Replicas) = (wants::total(demand), copies.iter().map(staying).sum());
     let (leave, is_dropped): (Replicas, bool) =
-        (copies.iter().map(leaving).sum(), copies.iter().all(|copy| leaving(copy) == 0 || copy.is_outgoing));
+        (copies.iter().map(leaving).sum(), copies.iter().all(|copy| leaving(copy) == 0 || copy.is_outgoing()));
     let is_needed = match demand.policy.mode {
         // It has no replacements, but is kept while nothing else runs, or while a rollout holds its deletion.
         _ if wants::is_everywhere(demand) => stay == 0 || (is_dropped && is_awaited),
@@ -262,7 +261,7 @@ fn of_spread<'a>(
     copies: &[Copy<'a>],
     depends_on_fit: &mut bool,
 ) -> Option<Breach> {
-    let is_placed = |copy: &&Copy<'_>| copy.allowed > 0 && !copy.is_outgoing;
+    let is_placed = |copy: &&Copy<'_>| copy.allowed > 0 && !copy.is_outgoing();
     let (placed, placed_on) =
         (|| copies.iter().filter(is_placed), |id: TargetId| copy_on(copies, id).filter(is_placed));
     if placed().map(|copy| copy.allowed).sum::<Replicas>() < wants::total(demand) {

@@ -60,10 +60,12 @@ fn fleet_allows_resting(truth: Truth<'_>) -> bool {
     !truth.members.has_misbehaved && !truth.members.has_had_release && truth.hub.catalog().sizes.is_empty()
 }
 
+fn ignores_reports(truth: Truth<'_>, demand: &Demand) -> bool {
+    fleet_allows_resting(truth) && !eligibility::tests_reports(&demand.policy)
+}
+
 fn may_rest(truth: Truth<'_>, demand: &Demand) -> bool {
-    fleet_allows_resting(truth)
-        && fit::has_independent_targets(truth, demand)
-        && !eligibility::tests_reports(&demand.policy)
+    ignores_reports(truth, demand) && fit::has_independent_targets(truth, demand)
 }
 
 impl Movable {
@@ -133,8 +135,7 @@ impl Sampling {
     }
 
     pub fn rest_unplaceable(&mut self, truth: Truth<'_>, demand: &Demand) {
-        let is_plain = fleet_allows_resting(truth) && !eligibility::tests_reports(&demand.policy);
-        if matches!(self.states[demand.id], State::Awake) && is_plain {
+        if matches!(self.states[demand.id], State::Awake) && ignores_reports(truth, demand) {
             (self.states[demand.id], self.may_any_rest) = (State::Unplaceable, true);
             self.unplaceable.push(demand.id);
         }
