@@ -1,5 +1,6 @@
 //! The objects in a dump: a List, several documents, or a single object.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -118,17 +119,22 @@ impl Dump {
 
     fn keep(&mut self, mut object: Object) -> Result<(), String> {
         let key = self.key_of(&object);
-        if let Some(earlier) = self.objects.remove(&key) {
-            self.repeated += 1;
-            let spec = earlier.earlier_spec.as_ref().or(earlier.body.get("spec"));
-            object.earlier_spec = spec.filter(|spec| !spec.means_same(object.at("spec"))).cloned();
-            // Another resource version is no edit, but a later look at the hub.
-            let version = object.at("metadata.resourceVersion");
-            if !version.is_blank() && version != earlier.at("metadata.resourceVersion") {
-                self.unedited.remove(&key);
-            } else if earlier.body != object.body {
-                self.unedited.entry(key.clone()).or_insert(earlier);
+        let (key, earlier) = match self.objects.entry(key) {
+            Entry::Vacant(entry) => {
+                entry.insert(object);
+                return Ok(());
             }
+            Entry::Occupied(entry) => entry.remove_entry(),
+        };
+        self.repeated += 1;
+        let spec = earlier.earlier_spec.as_ref().or(earlier.body.get("spec"));
+        object.earlier_spec = spec.filter(|spec| !spec.means_same(object.at("spec"))).cloned();
+        // Another resource version is no edit, but a later look at the hub.
+        let version = object.at("metadata.resourceVersion");
+        if !version.is_blank() && version != earlier.at("metadata.resourceVersion") {
+            self.unedited.remove(&key);
+        } else if earlier.body != object.body {
+            self.unedited.entry(key.clone()).or_insert(earlier);
         }
         self.objects.insert(key, object);
         Ok(())

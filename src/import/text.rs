@@ -6,8 +6,6 @@ use std::fmt;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::object::Fields;
-
 pub const MAX_DUMP_MIB: u64 = 256;
 const MAX_DEPTH: usize = 64;
 /// Each takes up to about 200 bytes.
@@ -139,7 +137,7 @@ impl<'de> Visitor<'de> for ValueReader<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut kept: Vec<(String, Value)> = Vec::new();
-        while let Some(key) = entries.next_key::<Value>()?.map(|key| key.text()) {
+        while let Some(key) = entries.next_key::<Option<String>>()?.map(Option::unwrap_or_default) {
             if self.skips(&key) {
                 entries.next_value::<IgnoredAny>()?;
                 continue;
@@ -184,7 +182,7 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
     };
     let alias_limits = serde_saphyr::alias_limits! { max_total_replayed_events: MAX_REPLAYED_BY_ALIASES };
     let options = serde_saphyr::options! {
-        budget: budget, alias_limits: alias_limits, strict_booleans: true, with_snippet: false,
+        budget: budget, alias_limits: alias_limits, strict_booleans: true, with_snippet: false, emit_comments: false,
     };
     match serde_saphyr::from_multiple_with_options::<Document<true>>(text, options) {
         Ok(documents) => Ok(documents.into_iter().map(|document| document.0).collect()),

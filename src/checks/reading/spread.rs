@@ -48,6 +48,18 @@ impl<'a> Domains<'a> {
         self.change(target, 1);
     }
 
+    /// For each skew that an unused value would break, looks for one on the targets that `is_option` accepts.
+    pub fn add_unused_value(&mut self, truth: Truth<'a>, is_option: impl Fn(&Target) -> bool) {
+        for (limit, counts) in self.counts.iter_mut().filter(|_| self.judges_skew) {
+            if limit.max_skew.is_some_and(|most| counts.values().any(|count| *count > most)) {
+                let unused = truth.hub.targets().find_map(|target| {
+                    target.spec.labels.get(&limit.by).filter(|value| !counts.contains_key(value) && is_option(target))
+                });
+                counts.extend(unused.map(|value| (value, 0)));
+            }
+        }
+    }
+
     fn change(&mut self, target: &'a Target, by: i32) {
         for (limit, counts) in &mut self.counts {
             if let Some(value) = target.spec.labels.get(&limit.by) {

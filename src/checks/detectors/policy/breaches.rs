@@ -268,23 +268,18 @@ fn of_spread<'a>(
         return None;
     }
     *depends_on_fit = true;
-    // Only a skew depends on the rest of the fleet.
-    if spread::limits(truth, demand).iter().all(|limit| limit.max_skew.is_none()) {
-        let mut own = Domains::new(truth, demand, std::iter::empty());
-        placed().for_each(|copy| own.add(copy.target));
-        own.broken()?;
-    }
     let holds = |target: &Target| {
         let own = placed_on(target.id).map_or(0, |copy| copy.allowed);
         if fit::is_open(truth, demand, target) { fit::capacity(truth, demand, target.id).max(own) } else { own }
     };
     let least = if demand.policy.mode == Mode::Duplicate { demand.replicas } else { 1 };
+    let mut domains = Domains::new(truth, demand, std::iter::empty());
+    placed().for_each(|copy| domains.add(copy.target));
+    domains.add_unused_value(truth, |target| holds(target) >= least);
+    let limit = domains.broken()?;
     let options: Vec<(&Target, Replicas)> =
         truth.hub.targets().map(|it| (&**it, holds(it))).filter(|(_, holds)| *holds >= least).collect();
     let empty = Domains::new(truth, demand, options.iter().map(|(target, _)| *target));
-    let mut domains = empty.clone();
-    placed().for_each(|copy| domains.add(copy.target));
-    let limit = domains.broken()?;
     let needed = if wants::is_everywhere(demand) { least * options.len() as i64 } else { wants::total(demand) };
     let could_be_met = match wants::is_everywhere(demand) {
         true => (1..=needed / least.max(1))

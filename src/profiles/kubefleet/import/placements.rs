@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::names::GROUP;
 use super::overrides::Overrides;
-use super::policy;
+use super::policy::{self, Member};
 use super::selection::{self, Contents, Manifest, Selection};
 use crate::import::{
     self, Dump, FAILED_COPY_RUNS, Fields, Heading, Object, ScenarioBuilder, Source, Workload, merged, pods,
@@ -15,7 +15,7 @@ use crate::import::{
 const PARENT: &str = "kubernetes-fleet.io/parent-CRP";
 
 struct Hub<'a> {
-    members: &'a [&'a Object],
+    members: Vec<Member<'a>>,
     contents: Contents<'a>,
     overrides: Overrides<'a>,
     /// These three are by placement.
@@ -146,7 +146,7 @@ impl Hub<'_> {
                 "placement": (workloads.len() > 1).then_some(&name), "namespaced": namespace.map(|_| true),
             },
         });
-        let policy = policy::keys(placement.at("spec.policy"), namespace, self.members, builder);
+        let policy = policy::keys(placement.at("spec.policy"), namespace, &self.members, builder);
         let keys = merged(merged(json!({ "mode": "duplicate" }), policy), own);
         let clusters: Vec<String> =
             bound.iter().map(|it| builder.mention(it.at("spec.targetCluster").text())).collect();
@@ -182,7 +182,7 @@ pub fn read(dump: &Dump, members: &[&Object], builder: &mut ScenarioBuilder) {
     let parent = |it: &Object| scoped(it, it.label(PARENT).text());
     let snapshots = dump.take(GROUP, &["ClusterSchedulingPolicySnapshot", "SchedulingPolicySnapshot"]).into_iter();
     let mut hub = Hub {
-        members,
+        members: members.iter().copied().map(Member::new).collect(),
         contents: Contents::new(dump),
         overrides: Overrides::new(dump, builder),
         bindings: BTreeMap::new(),

@@ -45,16 +45,29 @@ fn available_resource(test: &Value) -> Option<&str> {
     test["name"].as_str()?.strip_prefix(RESOURCES)?.strip_prefix("available-")
 }
 
-/// Whether the cluster reports a resource, but not how much of it the test wants to see available.
-fn lacks_available(cluster: &Object, test: &Value) -> bool {
-    let usage = cluster.at("status.resourceUsage");
-    available_resource(test).is_some_and(|it| usage["available"][it].is_null() && !usage["allocatable"][it].is_null())
+/// What every policy asks of every cluster, looked up once.
+pub struct Member<'a> {
+    name: &'a str,
+    usage: &'a Value,
+    /// Absent if it does not report them.
+    namespaces: Option<&'a Value>,
 }
 
-/// Whether it reports its namespaces, and this one is not among them.
-fn lacks_namespace(cluster: &Object, namespace: &str) -> bool {
-    condition(cluster.at("status.conditions"), "NamespaceCollectionSucceeded").is_some()
-        && cluster.at("status.namespaces").get(namespace).is_none()
+impl<'a> Member<'a> {
+    pub fn new(cluster: &'a Object) -> Self {
+        let collected = condition(cluster.at("status.conditions"), "NamespaceCollectionSucceeded");
+        let namespaces = collected.map(|_| cluster.at("status.namespaces"));
+        Self { name: &cluster.name, usage: cluster.at("status.resourceUsage"), namespaces }
+    }
+
+    /// Whether it reports a resource, but not how much of it is available.
+    fn lacks_available(&self, resource: &str) -> bool {
+        self.usage["available"][resource].is_null() && !self.usage["allocatable"][resource].is_null()
+    }
+
+    fn lacks_namespace(&self, namespace: &str) -> bool {
+        self.namespaces.is_some_and(|all| all.get(namespace).is_none())
+    }
 }
 
 fn property_test(test: &Value) -> String {
@@ -64,20 +77,21 @@ fn property_test(test: &Value) -> String {
 }
 
 /// A namespaced placement has its `namespace`.
-pub fn keys(policy: &Value, namespace: Option<&str>, members: &[&Object], builder: &mut ScenarioBuilder) -> Value {
+pub fn keys(policy: &Value, namespace: Option<&str>, members: &[Member<'_>], builder: &mut ScenarioBuilder) -> Value {
     if policy["placementType"] == "PickFixed" {
         return json!({ "only": builder.mention_all(&policy["clusterNames"]) });
     }
     let required = |term: &Value| {
         let tests = term.at("propertySelector.matchExpressions").items();
-        let is_out = |it: &&Object| {
-            namespace.is_some_and(|own| lacks_namespace(it, own)) || tests.iter().any(|test| lacks_available(it, test))
+        let resources: Vec<&str> = tests.iter().filter_map(available_resource).collect();
+        let is_out = |it: &&Member<'_>| {
+            namespace.is_some_and(|own| it.lacks_namespace(own)) || resources.iter().any(|own| it.lacks_available(own))
         };
-        let can_be_out = namespace.is_some() || tests.iter().any(|test| available_resource(test).is_some());
-        let (out, others): (Vec<&Object>, Vec<&Object>) =
-            members.iter().copied().take_while(|_| can_be_out).partition(is_out);
+        let can_be_out = namespace.is_some() || !resources.is_empty();
+        let (out, others): (Vec<&Member<'_>>, Vec<&Member<'_>>) =
+            members.iter().take_while(|_| can_be_out).partition(is_out);
         let (key, listed) = if out.len() > others.len() { ("only", others) } else { ("except", out) };
-        let names: Vec<&String> = listed.iter().map(|it| &it.name).collect();
+        let names: Vec<&str> = listed.iter().map(|it| it.name).collect();
         json!({ "selector": kube::selector(&term["labelSelector"]), "properties": Vec::from_iter(tests.iter().map(property_test)), key: names })
     };
     let preferred = |term: &Value| {
