@@ -1,5 +1,6 @@
 //! One thing that is wrong with a run, which a smaller or simpler scenario has to keep.
 
+use super::group_ids::GroupIds;
 use super::{RunError, Runner, roots};
 use crate::fleet::Finding;
 use crate::report::{sentence, versus};
@@ -46,7 +47,7 @@ impl Goal {
             }
             Self::Grouped { finding: goal, id, is_root } => {
                 let candidates: Vec<&Finding> = if *is_root { roots::roots(result) } else { own.collect() };
-                let mut ids = roots::GroupIds::new(plan, runner);
+                let mut ids = GroupIds::new(plan, runner);
                 for finding in candidates.into_iter().filter(|it| it.cause == goal.cause) {
                     if ids.of(finding)? == *id {
                         return Ok(Some(Self::Finding(Box::new(finding.clone()))));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::group_ids::{self, GroupIds};
 use super::shrink::{self, ShrinkError};
 use super::{Goal, RunConfig, RunError, Runner, roots};
 use crate::results::{FailureGroup, RunResult};
@@ -22,11 +23,11 @@ impl FailingRun<'_> {
             return Ok(Goal::others(result).collect());
         }
         let mut written_out: Option<Plan> = None;
-        if !self.plan.chaos.is_empty() && roots.iter().any(|it| roots::needs_trials(it)) {
+        if !self.plan.chaos.is_empty() && roots.iter().any(|it| group_ids::needs_trials(it)) {
             written_out = shrink::unrolled(self.draft.clone(), &self.plan, false, self.runner)?.plan().ok();
         }
         let mut goals: Vec<Goal> = Vec::new();
-        let mut ids = roots::GroupIds::new(written_out.as_ref().unwrap_or(&self.plan), self.runner);
+        let mut ids = GroupIds::new(written_out.as_ref().unwrap_or(&self.plan), self.runner);
         for finding in roots {
             let id = ids.of(finding)?;
             if goals.iter().all(|known| known.id() != id) {
@@ -40,7 +41,11 @@ impl FailingRun<'_> {
     pub fn followers(result: &RunResult, goals: &[Goal]) -> BTreeSet<String> {
         let is_own = |goal: &Goal| !matches!(goal, Goal::Unmet(failure) if failure.is_about_findings());
         let others = Goal::others(result).filter(is_own).map(|it| it.id());
-        let findings = roots::late_followers(result).into_iter().map(|it| format!("{}.{}", it.kind, it.cause));
+        let mut findings = roots::late_followers(result);
+        if goals.iter().any(|it| it.id().starts_with(group_ids::MISCOUNT)) {
+            findings.extend(roots::roots(result));
+        }
+        let findings = findings.into_iter().map(|it| format!("{}.{}", it.kind, it.cause));
         others.chain(findings).filter(|id| goals.iter().all(|goal| goal.id() != *id)).collect()
     }
 

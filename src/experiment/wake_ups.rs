@@ -2,11 +2,10 @@
 
 use super::{RunConfig, RunError, Runner};
 use crate::fleet::{
-    Actor, Aspect, Binding, Cause, Change, DemandId, Duration, Finding, FindingKind, Records, Target, Time, Verb,
+    Actor, Aspect, Binding, Cause, Change, DemandId, Duration, Finding, FindingKind, Target, Time, Verb,
 };
 use crate::scenario::{Action, DemandAction, Plan, PlannedEvent};
 use crate::trace::Fact;
-use crate::world::Focus;
 
 /// Of those before a finding, only this many changes are suspected.
 const SUSPECTS: usize = 64;
@@ -20,9 +19,18 @@ struct Written {
     aspect: Aspect,
 }
 
+#[derive(Default)]
 pub struct WakeUps {
-    /// In time order.
+    /// These two are in time order.
     changes: Vec<Written>,
+    cycles: Vec<(Time, DemandId)>,
+}
+
+/// Why a cycle that would have helped did not run.
+pub enum Missed {
+    Change(Aspect),
+    /// Every change was followed by a cycle, but one more was needed: after a failed write, or on a timer.
+    Retry,
 }
 
 fn of_target(old: &Target, new: &Target) -> Option<Aspect> {
@@ -68,7 +76,7 @@ fn classify(by: Actor, change: &Change) -> Option<(Option<DemandId>, Aspect)> {
 }
 
 /// Whether a cycle at the right moment might have ended it.
-pub fn is_up_to_a_cycle(finding: &Finding) -> bool {
+fn is_up_to_a_cycle(finding: &Finding) -> bool {
     use FindingKind::{FailedScaleUp, LostReplicas, OrphanedBinding, PolicyViolation};
     finding.avoidable
         && matches!(finding.kind, FailedScaleUp | LostReplicas | PolicyViolation | OrphanedBinding)
@@ -79,26 +87,25 @@ pub fn is_up_to_a_cycle(finding: &Finding) -> bool {
 }
 
 /// From when on something could be done about it.
-fn start(finding: &Finding) -> Time {
+pub fn start(finding: &Finding) -> Time {
     finding.since.max(finding.detail.room_since.unwrap_or_default())
 }
 
 impl WakeUps {
-    pub fn observe(plan: &Plan, runner: Runner<'_>) -> Result<Self, RunError> {
-        let mut changes: Vec<Written> = Vec::new();
-        let mut observer = |at: Time, fact: &Fact, _: &Records| {
-            let Fact::Write { by, change } = fact else { return };
-            changes.extend(classify(*by, change).map(|(demand, aspect)| Written { at, demand, aspect }));
-        };
-        let config = RunConfig { summary_only: true, focus: Focus::On(Vec::new()), ..RunConfig::new(plan) };
-        runner(RunConfig { observer: Some(&mut observer), ..config })?;
-        Ok(Self { changes })
+    pub fn observe(&mut self, at: Time, fact: &Fact) {
+        match fact {
+            Fact::Write { by, change } => {
+                self.changes.extend(classify(*by, change).map(|(demand, aspect)| Written { at, demand, aspect }));
+            }
+            Fact::Decided { demand, .. } => self.cycles.push((at, *demand)),
+            _ => {}
+        }
     }
 
-    /// The earliest change after which a touch would have kept the finding from happening.
-    pub fn missed(&self, plan: &Plan, finding: &Finding, runner: Runner<'_>) -> Result<Option<Aspect>, RunError> {
+    /// Absent unless a touch would have kept the finding from happening.
+    pub fn missed(&self, plan: &Plan, finding: &Finding, runner: Runner<'_>) -> Result<Option<Missed>, RunError> {
         let named = plan.catalog.demands.iter().find(|(_, it)| it.name == finding.subject);
-        let Some((id, _)) = named else { return Ok(None) };
+        let Some((id, _)) = named.filter(|_| is_up_to_a_cycle(finding)) else { return Ok(None) };
         // By then the hub has heard of whatever began it.
         let known = start(finding) + plan.timing.unready + plan.timing.heartbeat;
         let is_same = |other: &Finding| {
@@ -114,7 +121,8 @@ impl WakeUps {
         let mut suspects: Vec<Written> =
             earlier.filter(|it| it.demand.is_none_or(|of| of == id)).take(SUSPECTS).copied().collect();
         // What comes with another change at one instant mostly follows from it.
-        suspects.sort_by_key(|it| (it.at, matches!(it.aspect, Aspect::Status | Aspect::Room)));
+        let is_effect = |it: &Written| matches!(it.aspect, Aspect::Status | Aspect::Room);
+        suspects.sort_by_key(|it| (it.at, is_effect(it)));
         suspects.dedup_by_key(|it| it.at);
         let is_cured_after = |change: &Written| {
             let (mut plan, at) = (plan.clone(), change.at + plan.timing.watch.max + Duration::millis(1));
@@ -133,6 +141,11 @@ impl WakeUps {
             let middle = low.midpoint(high);
             (low, high) = if is_cured_after(&suspects[middle])? { (low, middle) } else { (middle + 1, high) };
         }
-        Ok(Some(suspects[high].aspect))
+        let last_cycle = self.cycles.iter().rfind(|(at, of)| *of == id && *at <= known).map(|(at, _)| *at);
+        let mut unanswered = suspects[high..].iter().filter(|it| Some(it.at) > last_cycle).peekable();
+        let Some(first) = unanswered.peek().copied() else { return Ok(Some(Missed::Retry)) };
+        // The touch has seen all of these.
+        let seen = unanswered.take_while(|it| it.at <= first.at + plan.timing.watch.max);
+        Ok(Some(Missed::Change(seen.min_by_key(|it| is_effect(it)).unwrap_or(first).aspect)))
     }
 }

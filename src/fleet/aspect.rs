@@ -31,6 +31,8 @@ pub enum Aspect {
     NoExecute,
     /// Whatever rule the copy breaks, its replacement runs already.
     Replaced,
+    /// The same for some of its replicas.
+    PartlyReplaced,
 }
 
 impl Aspect {

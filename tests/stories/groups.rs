@@ -1,6 +1,6 @@
 //! Grouping, held against planted bugs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
@@ -110,21 +110,27 @@ fn one_bug_gives_up_to_three_groups_and_two_bugs_share_none() {
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
-/// The figures of `docs/testing.md`.
+/// In a few of their runs these act as another bug does, or a `touch` happens to help.
+const STRAYS: [(&str, &str); 7] = [
+    ("sleeps through a replacement's start", "never_woken.capacity"),
+    ("ignores APIs", "never_woken.labels"),
+    ("duplicates what it should divide", "disruption.no_replacement"),
+    ("never shrinks a binding", "policy_violation.ineligible.replaced"),
+    ("never unbinds", "never_woken.status"),
+    ("never unbinds", "never_woken.capacity"),
+    ("never unbinds", "policy_violation.surplus"),
+];
+
 #[test]
-#[ignore = "it only measures"]
-fn how_all_planted_bugs_are_grouped() {
-    let all: Vec<_> = BUGS.iter().map(|(name, bug, _)| (name, groups(&[*bug]))).filter(|it| !it.1.is_empty()).collect();
-    for (name, groups) in &all {
-        println!("{name}: {:?}", groups.iter().map(|it| (&it.id, it.runs)).collect::<Vec<_>>());
+fn but_for_a_few_stray_runs_every_planted_bug_has_its_own_groups() {
+    let mut owners = BTreeMap::new();
+    for (name, bug, _) in BUGS {
+        let all = groups(&[*bug]);
+        println!("{name}: {:?}", all.iter().map(|it| (&it.id, it.runs)).collect::<Vec<_>>());
+        let (strays, own): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| STRAYS.contains(&(name, &it.id)));
+        assert!(strays.iter().all(|it| it.runs * 8 < own[0].runs), "{name}");
+        assert!(own.len() <= 3, "{name}");
+        own.into_iter().for_each(|it| assert_eq!(owners.insert(it.id, name), None, "{name}"));
     }
-    let pairs = || all.iter().enumerate().flat_map(|(at, one)| all[..at].iter().map(move |other| (&one.1, &other.1)));
-    let shared = pairs().filter(|(one, other)| one.iter().any(|it| other.iter().any(|that| it.id == that.id)));
-    let few = all.iter().filter(|it| it.1.len() <= 3).count();
-    println!(
-        "{few} of {} give up to three groups; {} of {} pairs share one",
-        all.len(),
-        shared.count(),
-        pairs().count()
-    );
+    assert!(owners.values().collect::<BTreeSet<_>>().len() >= 20);
 }

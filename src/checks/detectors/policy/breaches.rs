@@ -107,9 +107,11 @@ pub fn find(truth: Truth<'_>, demand: &Demand, history: &History) -> (Vec<Breach
     let mut breaches: Vec<Breach> = Vec::new();
     of_each_copy(truth, demand, history, &mut copies, &mut breaches);
     of_all_copies(truth, demand, history, &mut copies, &mut breaches);
-    if copies.iter().map(|it| it.allowed).sum::<Replicas>() >= wants::total(demand) && !wants::is_everywhere(demand) {
-        let ineligible = breaches.iter_mut().filter(|it| it.cause == Cause::Ineligible);
-        ineligible.for_each(|it| it.detail.aspect = Some(Aspect::Replaced));
+    let spare = copies.iter().map(|it| it.running).sum::<Replicas>() - wants::total(demand);
+    if spare > 0 && !wants::is_everywhere(demand) {
+        for Breach { detail, .. } in breaches.iter_mut().filter(|it| it.cause == Cause::Ineligible) {
+            detail.aspect = Some(if detail.have <= Some(spare) { Aspect::Replaced } else { Aspect::PartlyReplaced });
+        }
     }
     let mut depends_on_fit = false;
     if breaches.iter().any(|it| it.detail.excuse.is_none()) {

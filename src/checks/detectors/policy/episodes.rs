@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::breaches;
 use crate::checks::grace::is_short_gap;
 use crate::checks::reading::wants;
-use crate::fleet::{Cause, Demand, Excuse, Replicas, TargetId, Time, WIDE};
+use crate::fleet::{Aspect, Cause, Demand, Excuse, Replicas, TargetId, Time, WIDE};
 use crate::world::Truth;
 
 pub type Key = (Cause, Option<TargetId>, Option<Excuse>);
@@ -18,6 +18,8 @@ pub struct Episode {
     /// Since when the grace has been running. A rollout that makes progress starts it again.
     pub timed_from: Time,
     pub finding: Option<usize>,
+    /// The rule that was broken first, which is the one that the scheduler missed.
+    pub aspect: Option<Aspect>,
     /// Since when it cannot be seen, because a member is away.
     pub hidden_since: Option<Time>,
     /// Since when no member's reports have misled the control plane about the demand.
@@ -26,7 +28,8 @@ pub struct Episode {
 
 impl Episode {
     pub fn new(now: Time) -> Self {
-        Self { since: now, timed_from: now, finding: None, hidden_since: None, informed_since: Some(Time::LONG_AGO) }
+        let informed_since = Some(Time::LONG_AGO);
+        Self { since: now, timed_from: now, finding: None, aspect: None, hidden_since: None, informed_since }
     }
 
     /// A short outage only pauses the grace.

@@ -1,0 +1,150 @@
+//! Which group of failures a finding belongs to.
+
+use super::miscounts::{Miscount, Miscounts};
+use super::roots::{REACTION, is_shortfall};
+use super::wake_ups::{self, Missed, WakeUps};
+use super::{RunConfig, RunError, Runner};
+use crate::fleet::{Aspect, Cause, Finding, FindingKind, Name, Records, TargetId, Time};
+use crate::scenario::{Action, Plan, PlannedEvent};
+use crate::trace::Fact;
+use crate::world::Focus;
+
+/// How the ids of the groups begin that hold findings of many kinds.
+pub const MISCOUNT: &str = "miscount.";
+
+const SUSPECTS: [Aspect; 6] =
+    [Aspect::Cordon, Aspect::Taints, Aspect::Labels, Aspect::Apis, Aspect::Health, Aspect::Capacity];
+
+/// Whether [`GroupIds`] has to play the story again, with its chaos written out as events.
+pub fn needs_trials(finding: &Finding) -> bool {
+    finding.avoidable && finding.detail.room_on.is_some()
+}
+
+/// The story without that kind of change to the target, if it has any.
+fn without(plan: &Plan, aspect: Aspect, target: TargetId) -> Option<Plan> {
+    let hits = |event: &PlannedEvent| {
+        Aspect::changed_by(event.verb) == Some(aspect)
+            && matches!(&event.action, Action::Targets(targets, _) if targets.declared.contains(&target))
+    };
+    let mut plan = plan.script.iter().any(hits).then(|| plan.clone())?;
+    for event in plan.script.iter_mut().filter(|it| hits(it)) {
+        if let Action::Targets(targets, _) = &mut event.action {
+            targets.declared.retain(|id| *id != target);
+        }
+    }
+    Some(plan)
+}
+
+/// The kind of change to the target without which the scheduler would have used its room.
+fn what_hid_the_room(plan: &Plan, finding: &Finding, runner: Runner<'_>) -> Result<Option<Aspect>, RunError> {
+    let unused = plan.catalog.targets.iter().find(|(_, it)| Some(&it.name) == finding.detail.room_on.as_ref());
+    let Some((target, _)) = unused else { return Ok(None) };
+    let is_same = |other: &Finding| {
+        (&other.subject, is_shortfall(other)) == (&finding.subject, true)
+            && other.missing >= finding.missing
+            && other.until.is_none_or(|until| finding.since < until)
+            && finding.until.is_none_or(|until| other.since < until)
+    };
+    for aspect in SUSPECTS {
+        let Some(plan) = without(plan, aspect, target) else { continue };
+        if !runner(RunConfig { summary_only: true, ..RunConfig::new(&plan) })?.new_findings().any(is_same) {
+            return Ok(Some(aspect));
+        }
+    }
+    Ok(None)
+}
+
+/// What the scheduler was told, and what it wrote.
+#[derive(Default)]
+struct History {
+    wake_ups: WakeUps,
+    miscounts: Miscounts,
+}
+
+impl History {
+    fn of(plan: &Plan, runner: Runner<'_>) -> Result<Self, RunError> {
+        let mut history = Self::default();
+        let mut observer = |at: Time, fact: &Fact, hub: &Records| {
+            history.wake_ups.observe(at, fact);
+            history.miscounts.observe(at, fact, hub);
+        };
+        let config = RunConfig { summary_only: true, focus: Focus::On(Vec::new()), ..RunConfig::new(plan) };
+        runner(RunConfig { observer: Some(&mut observer), ..config })?;
+        Ok(history)
+    }
+
+    fn miscount_behind(&self, plan: &Plan, finding: &Finding) -> Option<Miscount> {
+        let (start, catalog) = (wake_ups::start(finding), &plan.catalog);
+        let (from, to) = (start - REACTION, start + REACTION);
+        let on_target = |name: &Name| {
+            self.miscounts.on_target(catalog.targets.iter().find(|(_, it)| it.name == *name)?.0, from, to)
+        };
+        if finding.kind == FindingKind::Overcommit {
+            return on_target(&finding.subject);
+        }
+        let (id, _) = catalog.demands.iter().find(|(_, it)| it.name == finding.subject)?;
+        let Some(miscount) = self.miscounts.of_demand(id, from, to) else {
+            // A second binding runs nothing, and yet holds room.
+            return finding.detail.room_on.as_ref().and_then(on_target).filter(|it| *it == Miscount::BoundTwice);
+        };
+        let explains = match finding.kind {
+            _ if matches!(miscount, Miscount::Rebound | Miscount::BoundTwice) => true,
+            FindingKind::PolicyViolation => miscount != Miscount::TooFew,
+            FindingKind::Disruption => true,
+            _ => is_shortfall(finding),
+        };
+        explains.then_some(miscount)
+    }
+}
+
+/// Plays a run again, as often as it takes to tell which group each of its findings is in.
+pub struct GroupIds<'a> {
+    plan: &'a Plan,
+    runner: Runner<'a>,
+    history: Option<History>,
+}
+
+impl<'a> GroupIds<'a> {
+    pub fn new(plan: &'a Plan, runner: Runner<'a>) -> Self {
+        Self { plan, runner, history: None }
+    }
+
+    /// A miscount or a lost wake-up can show as a finding of almost any kind.
+    fn fault_behind(&mut self, finding: &Finding) -> Result<Option<String>, RunError> {
+        let history = self.history.take().map_or_else(|| History::of(self.plan, self.runner), Ok)?;
+        let history = self.history.insert(history);
+        let missed = history.wake_ups.missed(self.plan, finding, self.runner)?;
+        Ok(match (missed, history.miscount_behind(self.plan, finding)) {
+            (Some(Missed::Change(aspect)), _) => Some(format!("{}.{}", Cause::NeverWoken, <&str>::from(aspect))),
+            (_, Some(miscount)) => Some(format!("{MISCOUNT}{}", <&str>::from(miscount))),
+            (Some(Missed::Retry), None) => Some("never_retried".to_owned()),
+            (None, None) => None,
+        })
+    }
+
+    /// Such as `misplacement.not_eligible.selector`. Baselines keep it.
+    pub fn of(&mut self, finding: &Finding) -> Result<String, RunError> {
+        if finding.avoidable
+            && let Some(id) = self.fault_behind(finding)?
+        {
+            return Ok(id);
+        }
+        if finding.detail.aspect == Some(Aspect::PartlyReplaced) && finding.avoidable {
+            return Ok(format!("{}.{}", finding.kind, Cause::Surplus));
+        }
+        // Whether replicas never came or were lost says when the bug struck, and not which it is.
+        let kind: &str = if is_shortfall(finding) { "shortfall" } else { finding.kind.into() };
+        // No wake-up would have helped with this one.
+        let cause = if finding.avoidable && finding.cause == Cause::NeverWoken && is_shortfall(finding) {
+            Cause::NotPlaced
+        } else {
+            finding.cause
+        };
+        let last: Option<&str> = match cause {
+            _ if !finding.avoidable => Some("unavoidable"),
+            Cause::NotPlaced => what_hid_the_room(self.plan, finding, self.runner)?.map(Into::into),
+            _ => finding.detail.aspect.map(Into::into),
+        };
+        Ok([kind, cause.into()].into_iter().chain(last).collect::<Vec<_>>().join("."))
+    }
+}

@@ -1,0 +1,140 @@
+//! Finds the cycles whose bindings are wrong whatever the fleet looks like. One such fault shows as many kinds of finding.
+
+use std::cmp::Ordering;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::checks::reading::{eligibility, wants};
+use crate::fleet::{
+    Actor, Binding, Change, ControllerName, Demand, DemandId, Health, Mode, Outcome, Records, Replicas, TargetId, Time,
+};
+use crate::trace::Fact;
+
+/// Baselines keep these names.
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Miscount {
+    BoundTwice,
+    /// It replaced a binding with another on the same target.
+    Rebound,
+    /// It gave several clusters all the replicas that it should divide.
+    Undivided,
+    TooMany,
+    TooFew,
+}
+
+/// A cycle whose writes are not all stored yet.
+struct OpenCycle {
+    before: Vec<Binding>,
+    outcome: Outcome,
+    writes_left: usize,
+}
+
+struct Verdict {
+    at: Time,
+    miscount: Option<Miscount>,
+    targets: Vec<TargetId>,
+}
+
+#[derive(Default)]
+pub struct Miscounts {
+    open: FxHashMap<DemandId, OpenCycle>,
+    /// In time order, from a demand's first miscount on.
+    verdicts: FxHashMap<DemandId, Vec<Verdict>>,
+}
+
+/// Whether nothing about it calls for a replacement, which may rightly be assigned on top.
+fn is_sound(hub: &Records, demand: &Demand, binding: &Binding) -> bool {
+    binding.status.pending == 0
+        && (binding.status.running == binding.status.applied || binding.status.applied == 0)
+        && hub.target(binding.target).is_some_and(|target| {
+            eligibility::may_stay(&demand.policy, target)
+                && eligibility::missing_api(&demand.policy, &target.report.apis).is_none()
+                && target.health == Health::Ready
+                && !target.is_terminating()
+                && !target.spec.draining
+        })
+}
+
+/// A count that is wrong again is put down to the demand's `earlier` miscount.
+fn judge(hub: &Records, demand: &Demand, cycle: &OpenCycle, earlier: Option<Miscount>) -> Option<Miscount> {
+    let (after, count) = (hub.placement(demand), |binding: &Binding| wants::assigned(binding, demand));
+    let before: FxHashMap<TargetId, &Binding> = cycle.before.iter().map(|it| (it.target, it)).collect();
+    if !after.clone().map(|it| it.target).all_unique() {
+        return Some(Miscount::BoundTwice);
+    }
+    if before.len() == cycle.before.len()
+        && after.clone().any(|it| before.get(&it.target).is_some_and(|old| old.id != it.id))
+    {
+        return Some(Miscount::Rebound);
+    }
+    if demand.policy.mode != Mode::Divide {
+        return None;
+    }
+    let (wanted, sound) = (wants::total(demand), after.clone().filter(|it| is_sound(hub, demand, it)));
+    let has_raised = after.clone().any(|it| count(it) > before.get(&it.target).map_or(0, |old| count(old)));
+    match (after.map(count).sum::<Replicas>().cmp(&wanted), earlier) {
+        (Ordering::Greater | Ordering::Less, Some(Miscount::Undivided | Miscount::TooFew))
+        | (Ordering::Greater, Some(Miscount::TooMany | Miscount::BoundTwice)) => earlier,
+        (Ordering::Greater, _)
+            if has_raised && wanted > 1 && sound.clone().filter(|it| count(it) == wanted).count() > 1 =>
+        {
+            Some(Miscount::Undivided)
+        }
+        (Ordering::Greater, _) if has_raised && sound.map(count).sum::<Replicas>() > wanted => Some(Miscount::TooMany),
+        (Ordering::Less, _) if cycle.outcome == Outcome::Placed => Some(Miscount::TooFew),
+        _ => None,
+    }
+}
+
+impl Miscounts {
+    pub fn observe(&mut self, at: Time, fact: &Fact, hub: &Records) {
+        let id = match fact {
+            Fact::Decided { demand: id, outcome, edits, .. } if *outcome != Outcome::Skipped => {
+                let before = hub.active_demand(*id).into_iter().flat_map(|it| hub.placement(it)).copied().collect();
+                self.open.insert(*id, OpenCycle { before, outcome: *outcome, writes_left: *edits });
+                *id
+            }
+            Fact::Write { by: Actor::Controller(ControllerName::SCHEDULER), change: Change::Binding { new, .. } } => {
+                self.open.entry(new.demand).and_modify(|it| it.writes_left = it.writes_left.saturating_sub(1));
+                new.demand
+            }
+            // The cycle may have been right for the demand as it was.
+            Fact::Write { change: Change::Demand { old: Some(old), new, .. }, .. }
+                if old.generation != new.generation =>
+            {
+                self.open.remove(&new.id);
+                return;
+            }
+            _ => return,
+        };
+        if self.open.get(&id).is_some_and(|it| it.writes_left == 0)
+            && let Some((cycle, demand)) = self.open.remove(&id).zip(hub.active_demand(id))
+        {
+            let earlier = self.verdicts.get(&id).and_then(|all| all.first()?.miscount);
+            let miscount = judge(hub, demand, &cycle, earlier);
+            if miscount.or(earlier).is_some() {
+                let targets = hub.placement(demand).map(|it| it.target).collect();
+                self.verdicts.entry(id).or_default().push(Verdict { at, miscount, targets });
+            }
+        }
+    }
+
+    /// Of the last cycle before `from`, and those up to `to`.
+    fn between(all: &[Verdict], from: Time, to: Time) -> impl Iterator<Item = &Verdict> {
+        all[all.partition_point(|it| it.at < from).saturating_sub(1)..].iter().take_while(move |it| it.at <= to)
+    }
+
+    pub fn of_demand(&self, id: DemandId, from: Time, to: Time) -> Option<Miscount> {
+        Self::between(self.verdicts.get(&id)?, from, to).find_map(|it| it.miscount)
+    }
+
+    /// The earliest that puts too much on the target.
+    pub fn on_target(&self, id: TargetId, from: Time, to: Time) -> Option<Miscount> {
+        let all = self.verdicts.iter().flat_map(|(of, all)| Self::between(all, from, to).map(move |it| (of, it)));
+        let there =
+            all.filter(|(_, it)| it.targets.contains(&id) && it.miscount.is_some_and(|it| it != Miscount::TooFew));
+        there.min_by_key(|(of, it)| (it.at, **of))?.1.miscount
+    }
+}
