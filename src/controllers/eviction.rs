@@ -141,8 +141,8 @@ impl EvictionController {
                 next_round = next_round.into_iter().chain(rules.next_round(round, verdict)).min();
             }
         }
-        let is_idle = job.writes.is_empty() && self.rules.values().all(|it| it.has_alike_rounds());
-        Job { requeue: next_round.map_or(Requeue::Never, if is_idle { Requeue::Poll } else { Requeue::After }), ..job }
+        let is_poll = job.writes.is_empty() && self.rules.values().all(|it| it.has_alike_rounds());
+        Job { requeue: next_round.map_or(Requeue::Never, Requeue::After), is_poll, ..job }
     }
 }
 

@@ -118,12 +118,13 @@ impl SchedulingController {
         self.reservations.add(demand, &decision.edits);
         let needs_check =
             self.rules[demand.kind()].awaits_own_writes() && self.own_writes.decided(demand.id, &decision.edits);
+        let repeats = decision.repeats;
         let mut job = self.store(view, demand, decision, now);
         if needs_check && job.writes.is_empty() {
             let precondition = Some((demand.id, view.placement_version(demand.id)));
             job.writes.push_back(Write { ops: Vec::new(), precondition });
         }
-        job
+        Job { is_poll: repeats && job.writes.is_empty(), ..job }
     }
 
     /// Any decision also lets go of the bindings that are being deleted.

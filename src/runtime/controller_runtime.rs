@@ -254,8 +254,20 @@ impl ControllerRuntime {
         self.queue(key, hub).timer_fired(key, now);
     }
 
+    /// The time between the rounds of a poll, if that stays the same.
+    pub fn poll_period(&mut self, key: Subject, job: &Job, hub: &Records, now: Time) -> Option<Duration> {
+        let period = match job.requeue {
+            _ if !job.is_poll || !self.is_at_rest() => None,
+            Requeue::After(wait) => Some(wait),
+            Requeue::At(at) => Some(at - now),
+            Requeue::AfterBackoff => self.queue(key, hub).steady_backoff(key),
+            Requeue::Never | Requeue::Waiting | Requeue::Now => None,
+        };
+        period.filter(|it| *it > Duration::ZERO)
+    }
+
     /// Whether a job without writes ends at once, and no event is on its way to the cache.
-    pub fn is_at_rest(&self) -> bool {
+    fn is_at_rest(&self) -> bool {
         self.queues.iter().all(|it| !matches!(it.config.pace, Pace::Rest(_)))
             && !RecordKind::VARIANTS.iter().any(|kind| self.informer.is_behind(*kind))
     }
@@ -429,7 +441,7 @@ impl ControllerRuntime {
                 return queue.add(key);
             }
             Requeue::At(at) => at,
-            Requeue::After(wait) | Requeue::Poll(wait) => host.now() + wait,
+            Requeue::After(wait) => host.now() + wait,
             Requeue::AfterBackoff => queue.back_off(key, host.now()),
         };
         if queue.delay(key, at) {

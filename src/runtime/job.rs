@@ -17,8 +17,6 @@ pub enum Requeue {
     Now,
     At(Time),
     After(Duration),
-    /// As `After`. It has done nothing, and would again for as long as its view stays the same.
-    Poll(Duration),
     AfterBackoff,
 }
 
@@ -32,6 +30,8 @@ pub struct Job {
     pub orders: Vec<MachineOrder>,
     /// Applies unless a write fails.
     pub requeue: Requeue,
+    /// Whether it has done nothing, and would again for as long as its view stays the same.
+    pub is_poll: bool,
 }
 
 impl Job {

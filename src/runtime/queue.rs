@@ -169,6 +169,12 @@ impl WorkQueue {
         (now + self.config.backoff.after(earlier)).max(self.retries.take(now))
     }
 
+    /// The wait after the key's next failure, if it would be the same after each further one.
+    pub fn steady_backoff(&self, key: Subject) -> Option<Duration> {
+        let QueueConfig { backoff, retry_rate, .. } = self.config;
+        (retry_rate.is_none() && backoff.after(self.peek(key).failures) == backoff.max).then_some(backoff.max)
+    }
+
     pub fn forget(&mut self, key: Subject) {
         self.state(key).failures = 0;
     }

@@ -83,6 +83,8 @@ pub struct Decision {
     pub again: Recheck,
     /// Replaces the demand's stored memo.
     pub memo: Option<ProfileData>,
+    /// Whether each recheck would decide the same, and wait as long, for as long as the view stays the same.
+    pub repeats: bool,
 }
 
 impl Decision {

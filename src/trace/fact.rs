@@ -192,6 +192,13 @@ pub enum Fact {
         /// Empty unless the run is observed.
         notes: Notes,
     },
+    /// The demand's last cycle comes again, with the same result, once a `period` up to `last`. Never told if the run is
+    /// observed, since each is then played.
+    CyclesSkipped {
+        demand: DemandId,
+        last: Time,
+        period: Duration,
+    },
     EvictionChecked {
         demand: DemandId,
         target: TargetId,

@@ -77,6 +77,9 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "at_ms": at, "type": "eviction", "subject": names.demand_name(*demand), "target": names.target_name(*target),
             "verdict": verdict.code(), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
         }),
+        Fact::CyclesSkipped { demand, last, period } => json!({
+            "at_ms": at, "type": "cycles_skipped", "subject": names.demand_name(*demand), "last_ms": last, "every_ms": period,
+        }),
         Fact::Step { step: it, .. } => step(at, "step", it, names),
         Fact::Merged { step: it, .. } => step(at, "merged", it, names),
         Fact::Deviated { step: it, deviation, .. } => {

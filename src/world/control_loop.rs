@@ -6,7 +6,7 @@ use super::polls::Poll;
 use super::state::State;
 use super::{calls, staleness};
 use crate::fleet::{Actor, ControllerName, Deviation, Step, StepKind, Subject, Time, Verb};
-use crate::runtime::{ControllerRuntime, Host, MachineOrder, ReconcileContext, Requeue, RunningJob, Task};
+use crate::runtime::{ControllerRuntime, Host, MachineOrder, ReconcileContext, RunningJob, Task};
 use crate::trace::{Fact, Failure};
 
 /// Starts those that are neither running nor held down.
@@ -127,9 +127,7 @@ fn reconcile(state: &mut State<'_>, index: usize, key: Subject) {
         facts: &mut env.facts,
     };
     let mut job = runtime.reconcile(key, context);
-    if let Requeue::Poll(period) = job.requeue
-        && runtime.is_at_rest()
-    {
+    if let Some(period) = runtime.poll_period(key, &job, hub, now) {
         state.polls.latest.push(Poll { index, key, period, due: now + period });
     }
     for fact in &mut env.facts[earlier_facts..] {

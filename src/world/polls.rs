@@ -2,8 +2,9 @@
 
 use super::env::{Env, Event};
 use super::process::Process;
-use crate::fleet::{Duration, Records, Subject, Time};
+use crate::fleet::{ControllerName, Duration, Records, Subject, Time};
 use crate::runtime::Task;
+use crate::trace::Fact;
 
 /// A key whose reconcile did nothing but ask for another, and would do the same again.
 #[derive(Clone, Copy)]
@@ -77,6 +78,10 @@ impl Polls {
             process.skip_occurrences(poll.key, rounds as u32);
             process.runtime.iter_mut().for_each(|it| it.postpone(poll.key, due, hub));
             engine.schedule(due, event);
+            if let (ControllerName::SCHEDULER, Subject::Demand(demand)) = (process.name, poll.key) {
+                env.stats.decisions += rounds as u64;
+                env.facts.push(Fact::CyclesSkipped { demand, last: due - poll.period, period: poll.period });
+            }
             idle.push(Poll { due, ..poll });
         }
     }

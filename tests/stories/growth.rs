@@ -89,6 +89,34 @@ fn a_drain_that_stays_blocked_costs_nothing_more() {
 }
 
 #[test]
+fn skipping_the_retries_of_karmada_changes_nothing() {
+    let story = r#"
+        duration = "1d"
+        scheduler.profile = "karmada"
+        cluster = [{ name = "c", count = 3, capacity = { cpu = 10 } }]
+        workload = [
+            { name = "wide", count = 3, every = "3s", mode = "duplicate", clusters = 3, replicas = 1 },
+            { name = "big", count = 2, at = "10m", replicas = 25, resources = { cpu = 1 } },
+        ]
+        event = [
+            { at = "5m", action = "drain", cluster = "c-1" },
+            { at = "1h", action = "scale", workload = "wide", replicas = 2 },
+            { at = "2h3s", action = "resize", cluster = "c-2", capacity = { cpu = 16 } },
+            { at = "3h", action = "restart" },
+        ]
+    "#;
+    for settings in [&[][..], &["timing.watch=7s"], &["checks.scale_up_deadline=1s"]] {
+        let (quick, plan) = (run(story, settings), plan(story, settings));
+        let slow = RunConfig { skip_nothing: true, ..RunConfig::new(&plan) }.run().unwrap();
+        let traced = RunConfig { observer: Some(&mut |_, _, _| {}), ..RunConfig::new(&plan) }.run().unwrap();
+        assert_eq!(traced.stats, quick.stats, "{settings:?}");
+        assert_eq!(slow.stats.decisions, quick.stats.decisions, "{settings:?}");
+        assert!(quick.stats.decisions > 20_000 && quick.stats.events < 2000, "{:?}", quick.stats);
+        assert_eq!((quick.digest, quick.findings), (slow.digest, slow.findings), "{settings:?}");
+    }
+}
+
+#[test]
 fn workloads_that_stay_short_are_not_looked_at_again_and_again() {
     let crowded =
         ["scheduler.profile=kubefleet", "cluster.c.count=20", "cluster.c.capacity.cpu=600", "workload.w.count=200"];

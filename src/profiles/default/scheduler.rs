@@ -234,6 +234,7 @@ impl DefaultScheduler {
         let remember = demand.kind() == DemandKind::Workload
             && (demand.memo.get::<LastDivision>().is_none() || (LastDivision::is_outdated(demand) && !replacing));
         let decision = Decision {
+            repeats: false,
             outcome: match planned {
                 _ if planned >= demand.wanted() => Outcome::Placed,
                 0 => Outcome::NothingFits,

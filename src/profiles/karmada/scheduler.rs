@@ -116,12 +116,13 @@ impl Scheduler for KarmadaScheduler {
                 }
                 Err(Outcome::Failed(problems::NOT_ENOUGH_ROOM)) if self.parks => {
                     record.succeeded = false;
-                    let again = Recheck::At((cycle.now + PARKED).next_multiple(PARKING_CHECK));
-                    Decision { again, ..Decision::error(problems::NOT_ENOUGH_ROOM) }
+                    let at = (cycle.now + PARKED).next_multiple(PARKING_CHECK);
+                    let repeats = at - cycle.now == PARKED + PARKING_CHECK;
+                    Decision { again: Recheck::At(at), repeats, ..Decision::error(problems::NOT_ENOUGH_ROOM) }
                 }
                 Err(Outcome::Failed(problem)) => {
                     record.succeeded = false;
-                    Decision::error(problem)
+                    Decision { repeats: true, ..Decision::error(problem) }
                 }
                 Err(nothing_fits) => {
                     record.written(demand, false);

@@ -28,10 +28,10 @@ struct Opportunity {
 struct DemandState {
     shortfall: Shortfall,
     fits_since: Option<Time>,
-
     fits_on: Option<TargetId>,
     opportunity: Option<Opportunity>,
-    last_cycle: Option<Time>,
+    /// When cycles are skipped, the last of them, which may lie ahead, and the time between them.
+    last_cycle: Option<(Time, Duration)>,
     /// The target on which its running replicas changed last.
     changed_on: Option<TargetId>,
     /// The targets on which its replicas have stalled during this shortfall. Nobody could know the first time.
@@ -41,6 +41,13 @@ struct DemandState {
 }
 
 impl DemandState {
+    /// Skipped cycles that are not due yet do not count.
+    fn last_cycle(&self, now: Time) -> Option<Time> {
+        let (last, period) = self.last_cycle?;
+        let ahead = (last - now).as_millis().max(0).unsigned_abs().div_ceil(period.as_millis().max(1).unsigned_abs());
+        Some(last - period.times(ahead as i64))
+    }
+
     fn avoidable_at(&self, kind: FindingKind, context: &DetectorContext<'_>) -> Option<Time> {
         let Opportunity { since, after_loss } = self.opportunity?;
         let deadline = missing::deadline(kind, context.deadlines);
@@ -150,7 +157,7 @@ impl Shortfalls {
             let first_missing = state.shortfall.missing.0.iter().map(|batch| batch.since).min();
             let status = context.statuses.status(id).updates_aside();
             let reasons =
-                cause::reasons(truth, demand, status, state.last_cycle >= first_missing.max(state.fits_since));
+                cause::reasons(truth, demand, status, state.last_cycle(now) >= first_missing.max(state.fits_since));
             let (hub, subject) = (truth.hub, truth.hub.demand_name(id));
             let (fits_since, fits_on) = (state.fits_since, state.fits_on);
             let moment = &mut Moment {
@@ -229,7 +236,12 @@ impl Detector for Shortfalls {
                 Fact::Replicas { demand, target, before, after, .. } if before.running != after.running => {
                     self.demands[*demand].changed_on = Some(*target)
                 }
-                Fact::Decided { demand, .. } => self.demands[*demand].last_cycle = Some(context.truth.now),
+                Fact::Decided { demand, .. } => {
+                    self.demands[*demand].last_cycle = Some((context.truth.now, Duration::ZERO))
+                }
+                Fact::CyclesSkipped { demand, last, period } => {
+                    self.demands[*demand].last_cycle = Some((*last, *period))
+                }
                 Fact::Action { verb, subject: Some(Subject::Target(target)), ended: false } => {
                     let is_affected = |id: &DemandId| {
                         hub.active_demand(*id).is_some_and(|it| is_fault_for(*verb, context, it, *target))
