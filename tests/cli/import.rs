@@ -51,6 +51,13 @@ fn load_is_counted_once_labels_stay_text_and_secrets_stay_out() {
 }
 
 #[test]
+fn a_key_that_looks_like_a_number_keeps_its_spelling() {
+    let fleet = scenario(&KARMADA.replace("spot: true", "1.10: a, 010: b, 1e3: c, on: d"));
+    let labels = json!({ "release": "1.10", "1.10": "a", "010": "b", "1e3": "c", "on": "d" });
+    assert_eq!(fleet["cluster"][0]["labels"], labels);
+}
+
+#[test]
 fn a_dump_reads_the_same_however_it_is_delivered() {
     let (parts, whole) = (KARMADA.split("---\n").collect::<Vec<_>>(), import(KARMADA).out);
     let folder = folder(&[("d/a.yaml", parts[0]), ("d/deep/b.yml", parts[1]), ("d/c.yaml", parts[2]), ("d/x.txt", "")]);
