@@ -43,7 +43,7 @@ impl HostingController {
         loop {
             let mut notes = Notes::new(context.with_notes);
             let Some(decision) = self.hosted.take_cycle(context.view, demand, context.now, &mut notes) else { return };
-            context.facts.push(Fact::Decided { demand, outcome: decision.outcome, edits: decision.edits.len(), notes });
+            context.facts.push(Fact::decided(demand, decision.outcome, decision.edits.len(), notes));
         }
     }
 }

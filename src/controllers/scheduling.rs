@@ -109,12 +109,7 @@ impl SchedulingController {
         let (view, now, mut notes) = (context.view, context.now, Notes::new(context.with_notes));
         let decision =
             self.scheduler.decide(&mut Cycle { view, demand, now, random: context.random, notes: &mut notes });
-        context.facts.push(Fact::Decided {
-            demand: demand.id,
-            outcome: decision.outcome,
-            edits: decision.edits.len(),
-            notes,
-        });
+        context.facts.push(Fact::decided(demand.id, decision.outcome, decision.edits.len(), notes));
         self.reservations.add(demand, &decision.edits);
         let needs_check =
             self.rules[demand.kind()].awaits_own_writes() && self.own_writes.decided(demand.id, &decision.edits);

@@ -4,13 +4,10 @@ use super::miscounts::{Miscount, Miscounts};
 use super::roots::{REACTION, is_shortfall};
 use super::wake_ups::{self, Missed, WakeUps};
 use super::{RunConfig, RunError, Runner};
-use crate::fleet::{Aspect, Cause, Finding, FindingKind, Name, Records, TargetId, Time};
+use crate::fleet::{Aspect, Cause, Finding, FindingKind, Name, Outcome, Records, TargetId, Time, Unneeded};
 use crate::scenario::{Action, Plan, PlannedEvent};
-use crate::trace::Fact;
+use crate::trace::{Fact, WriteCounts};
 use crate::world::Focus;
-
-/// How the ids of the groups begin that hold findings of many kinds.
-pub const MISCOUNT: &str = "miscount.";
 
 const SUSPECTS: [Aspect; 6] =
     [Aspect::Cordon, Aspect::Taints, Aspect::Labels, Aspect::Apis, Aspect::Health, Aspect::Capacity];
@@ -56,21 +53,31 @@ fn what_hid_the_room(plan: &Plan, finding: &Finding, runner: Runner<'_>) -> Resu
 
 /// What the scheduler was told, and what it wrote.
 #[derive(Default)]
-struct History {
+struct SchedulerLog {
     wake_ups: WakeUps,
     miscounts: Miscounts,
 }
 
-impl History {
+impl SchedulerLog {
     fn of(plan: &Plan, runner: Runner<'_>) -> Result<Self, RunError> {
-        let mut history = Self::default();
-        let mut observer = |at: Time, fact: &Fact, hub: &Records| {
-            history.wake_ups.observe(at, fact);
-            history.miscounts.observe(at, fact, hub);
+        let mut log = Self::default();
+        let mut written = WriteCounts::default();
+        let mut observer = |at: Time, fact: &Fact, hub: &Records| match fact {
+            Fact::Write { by, change } => {
+                let number = written.add(change.kind());
+                log.wake_ups.on_write(at, number, *by, change);
+                log.miscounts.on_write(at, number, *by, change, hub);
+            }
+            Fact::Decided { demand, outcome, edits, unseen, .. } if *outcome != Outcome::Skipped => {
+                let seen = written.without(*unseen);
+                log.wake_ups.on_cycle(at, *demand, seen);
+                log.miscounts.on_cycle(at, *demand, seen, (*outcome, *edits), hub);
+            }
+            _ => {}
         };
         let config = RunConfig { summary_only: true, focus: Focus::On(Vec::new()), ..RunConfig::new(plan) };
         runner(RunConfig { observer: Some(&mut observer), ..config })?;
-        Ok(history)
+        Ok(log)
     }
 
     fn miscount_behind(&self, plan: &Plan, finding: &Finding) -> Option<Miscount> {
@@ -84,7 +91,7 @@ impl History {
         }
         let (id, _) = catalog.demands.iter().find(|(_, it)| it.name == finding.subject)?;
         let Some(miscount) = self.miscounts.of_demand(id, from, to) else {
-            // A second binding runs nothing, and yet holds room.
+            // Another demand's second binding on a target runs nothing, but takes room that this one could use.
             return finding.detail.room_on.as_ref().and_then(on_target).filter(|it| *it == Miscount::BoundTwice);
         };
         let explains = match finding.kind {
@@ -97,41 +104,71 @@ impl History {
     }
 }
 
+/// What a scheduler did wrong, where that says more than the finding does.
+#[derive(Clone, Copy)]
+enum Fault {
+    NeverWoken(Aspect),
+    NeverRetried,
+    Miscount(Miscount),
+    /// An ineligible copy kept its size, although more run than are wanted.
+    NeverShrunk,
+}
+
+impl Fault {
+    fn id(self) -> String {
+        match self {
+            Self::NeverWoken(aspect) => format!("{}.{}", Cause::NeverWoken, <&str>::from(aspect)),
+            Self::NeverRetried => "never_retried".to_owned(),
+            Self::Miscount(miscount) => format!("miscount.{}", <&str>::from(miscount)),
+            Self::NeverShrunk => format!("{}.{}", FindingKind::PolicyViolation, Cause::Surplus),
+        }
+    }
+}
+
 /// Plays a run again, as often as it takes to tell which group each of its findings is in.
 pub struct GroupIds<'a> {
     plan: &'a Plan,
     runner: Runner<'a>,
-    history: Option<History>,
+    log: Option<SchedulerLog>,
 }
 
 impl<'a> GroupIds<'a> {
     pub fn new(plan: &'a Plan, runner: Runner<'a>) -> Self {
-        Self { plan, runner, history: None }
+        Self { plan, runner, log: None }
     }
 
     /// A miscount or a lost wake-up can show as a finding of almost any kind.
-    fn fault_behind(&mut self, finding: &Finding) -> Result<Option<String>, RunError> {
-        let history = self.history.take().map_or_else(|| History::of(self.plan, self.runner), Ok)?;
-        let history = self.history.insert(history);
-        let missed = history.wake_ups.missed(self.plan, finding, self.runner)?;
-        Ok(match (missed, history.miscount_behind(self.plan, finding)) {
-            (Some(Missed::Change(aspect)), _) => Some(format!("{}.{}", Cause::NeverWoken, <&str>::from(aspect))),
-            (_, Some(miscount)) => Some(format!("{MISCOUNT}{}", <&str>::from(miscount))),
-            (Some(Missed::Retry), None) => Some("never_retried".to_owned()),
-            (None, None) => None,
+    fn fault_behind(&mut self, finding: &Finding) -> Result<Option<Fault>, RunError> {
+        if !finding.avoidable {
+            return Ok(None);
+        }
+        let log = self.log.take().map_or_else(|| SchedulerLog::of(self.plan, self.runner), Ok)?;
+        let log = self.log.insert(log);
+        let missed = log.wake_ups.missed(self.plan, finding, self.runner)?;
+        Ok(match (missed, log.miscount_behind(self.plan, finding)) {
+            (Some(Missed::Change(aspect)), _) => Some(Fault::NeverWoken(aspect)),
+            (_, Some(miscount)) => Some(Fault::Miscount(miscount)),
+            (Some(Missed::Retry), None) => Some(Fault::NeverRetried),
+            (None, None) => (finding.detail.unneeded == Some(Unneeded::Part)).then_some(Fault::NeverShrunk),
         })
     }
 
     /// Such as `misplacement.not_eligible.selector`. Baselines keep it.
     pub fn of(&mut self, finding: &Finding) -> Result<String, RunError> {
-        if finding.avoidable
-            && let Some(id) = self.fault_behind(finding)?
-        {
-            return Ok(id);
-        }
-        if finding.detail.aspect == Some(Aspect::PartlyReplaced) && finding.avoidable {
-            return Ok(format!("{}.{}", finding.kind, Cause::Surplus));
-        }
+        self.fault_behind(finding)?.map_or_else(|| self.symptom(finding), |fault| Ok(fault.id()))
+    }
+
+    /// With the id of its symptom too, if another bug could give that and be taken for the same fault.
+    pub fn with_symptom(&mut self, finding: &Finding) -> Result<(String, Option<String>), RunError> {
+        Ok(match self.fault_behind(finding)? {
+            None => (self.symptom(finding)?, None),
+            Some(fault @ Fault::NeverWoken(_)) => (fault.id(), None),
+            Some(fault) => (fault.id(), Some(self.symptom(finding)?)),
+        })
+    }
+
+    /// Its id when no fault is known to be behind it.
+    fn symptom(&self, finding: &Finding) -> Result<String, RunError> {
         // Whether replicas never came or were lost says when the bug struck, and not which it is.
         let kind: &str = if is_shortfall(finding) { "shortfall" } else { finding.kind.into() };
         // No wake-up would have helped with this one.
@@ -143,6 +180,8 @@ impl<'a> GroupIds<'a> {
         let last: Option<&str> = match cause {
             _ if !finding.avoidable => Some("unavoidable"),
             Cause::NotPlaced => what_hid_the_room(self.plan, finding, self.runner)?.map(Into::into),
+            // Which rule the copy breaks has nothing to do with why it was not removed.
+            _ if finding.detail.unneeded == Some(Unneeded::All) => Some("replaced"),
             _ => finding.detail.aspect.map(Into::into),
         };
         Ok([kind, cause.into()].into_iter().chain(last).collect::<Vec<_>>().join("."))

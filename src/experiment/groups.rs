@@ -15,38 +15,39 @@ pub struct FailingRun<'a> {
     pub runner: Runner<'a>,
 }
 
+/// The groups that a run is in.
+#[derive(Default)]
+pub struct Grouping {
+    pub goals: Vec<Goal>,
+    /// What starts no group, and yet could be another bug that a group hides. A baseline has to know these too.
+    pub followers: BTreeSet<String>,
+}
+
 impl FailingRun<'_> {
-    /// One for each of its groups. Expectations count only if no finding can be behind them.
-    pub fn goals(&self, result: &RunResult) -> Result<Vec<Goal>, RunError> {
+    /// Expectations start a group only if no finding can be behind them.
+    pub fn group(&self, result: &RunResult) -> Result<Grouping, RunError> {
         let roots = roots::roots(result);
         if roots.is_empty() {
-            return Ok(Goal::others(result).collect());
+            return Ok(Grouping { goals: Goal::others(result).collect(), ..Grouping::default() });
         }
         let mut written_out: Option<Plan> = None;
         if !self.plan.chaos.is_empty() && roots.iter().any(|it| group_ids::needs_trials(it)) {
             written_out = shrink::unrolled(self.draft.clone(), &self.plan, false, self.runner)?.plan().ok();
         }
-        let mut goals: Vec<Goal> = Vec::new();
+        let Grouping { mut goals, mut followers } = Grouping::default();
         let mut ids = GroupIds::new(written_out.as_ref().unwrap_or(&self.plan), self.runner);
         for finding in roots {
-            let id = ids.of(finding)?;
+            let (id, symptom) = ids.with_symptom(finding)?;
+            followers.extend(symptom);
             if goals.iter().all(|known| known.id() != id) {
                 goals.push(Goal::Grouped { finding: Box::new(finding.clone()), id, is_root: true });
             }
         }
-        Ok(goals)
-    }
-
-    /// What starts no group, and yet could be another bug that a group hides. A baseline has to know these too.
-    pub fn followers(result: &RunResult, goals: &[Goal]) -> BTreeSet<String> {
         let is_own = |goal: &Goal| !matches!(goal, Goal::Unmet(failure) if failure.is_about_findings());
-        let others = Goal::others(result).filter(is_own).map(|it| it.id());
-        let mut findings = roots::late_followers(result);
-        if goals.iter().any(|it| it.id().starts_with(group_ids::MISCOUNT)) {
-            findings.extend(roots::roots(result));
-        }
-        let findings = findings.into_iter().map(|it| format!("{}.{}", it.kind, it.cause));
-        others.chain(findings).filter(|id| goals.iter().all(|goal| goal.id() != *id)).collect()
+        followers.extend(Goal::others(result).filter(is_own).map(|it| it.id()));
+        followers.extend(roots::late_followers(result).into_iter().map(|it| format!("{}.{}", it.kind, it.cause)));
+        followers.retain(|id| goals.iter().all(|goal| goal.id() != *id));
+        Ok(Grouping { goals, followers })
     }
 
     /// The group with that id, and this run shrunk as its story, if that can be done. `advice` says how to run it.
@@ -55,7 +56,7 @@ impl FailingRun<'_> {
         if strict {
             result.fail_on_warnings();
         }
-        let Some(goal) = self.goals(&result)?.into_iter().find(|it| it.id() == id) else { return Ok(None) };
+        let Some(goal) = self.group(&result)?.goals.into_iter().find(|it| it.id() == id) else { return Ok(None) };
         // Without its expectations, the story may have an earlier surprise that this one seems to follow from.
         let looser = match goal.clone() {
             Goal::Grouped { finding, id, .. } => Some(Goal::Grouped { finding, id, is_root: false }),

@@ -9,7 +9,7 @@ use crate::checks::reading::{eligibility, wants};
 use crate::fleet::{
     Actor, Binding, Change, ControllerName, Demand, DemandId, Health, Mode, Outcome, Records, Replicas, TargetId, Time,
 };
-use crate::trace::Fact;
+use crate::trace::{WriteCounts, WriteNumber};
 
 /// Baselines keep these names.
 #[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
@@ -31,7 +31,8 @@ struct OpenCycle {
     writes_left: usize,
 }
 
-struct Verdict {
+/// What a cycle left behind.
+struct JudgedCycle {
     at: Time,
     miscount: Option<Miscount>,
     targets: Vec<TargetId>,
@@ -41,11 +42,12 @@ struct Verdict {
 pub struct Miscounts {
     open: FxHashMap<DemandId, OpenCycle>,
     /// In time order, from a demand's first miscount on.
-    verdicts: FxHashMap<DemandId, Vec<Verdict>>,
+    judged: FxHashMap<DemandId, Vec<JudgedCycle>>,
+    last_edits: FxHashMap<DemandId, WriteNumber>,
 }
 
-/// Whether nothing about it calls for a replacement, which may rightly be assigned on top.
-fn is_sound(hub: &Records, demand: &Demand, binding: &Binding) -> bool {
+/// A replacement may rightly be assigned on top of the wanted count.
+fn needs_no_replacement(hub: &Records, demand: &Demand, binding: &Binding) -> bool {
     binding.status.pending == 0
         && (binding.status.running == binding.status.applied || binding.status.applied == 0)
         && hub.target(binding.target).is_some_and(|target| {
@@ -72,67 +74,76 @@ fn judge(hub: &Records, demand: &Demand, cycle: &OpenCycle, earlier: Option<Misc
     if demand.policy.mode != Mode::Divide {
         return None;
     }
-    let (wanted, sound) = (wants::total(demand), after.clone().filter(|it| is_sound(hub, demand, it)));
+    let (wanted, settled) = (wants::total(demand), after.clone().filter(|it| needs_no_replacement(hub, demand, it)));
     let has_raised = after.clone().any(|it| count(it) > before.get(&it.target).map_or(0, |old| count(old)));
     match (after.map(count).sum::<Replicas>().cmp(&wanted), earlier) {
         (Ordering::Greater | Ordering::Less, Some(Miscount::Undivided | Miscount::TooFew))
         | (Ordering::Greater, Some(Miscount::TooMany | Miscount::BoundTwice)) => earlier,
         (Ordering::Greater, _)
-            if has_raised && wanted > 1 && sound.clone().filter(|it| count(it) == wanted).count() > 1 =>
+            if has_raised && wanted > 1 && settled.clone().filter(|it| count(it) == wanted).count() > 1 =>
         {
             Some(Miscount::Undivided)
         }
-        (Ordering::Greater, _) if has_raised && sound.map(count).sum::<Replicas>() > wanted => Some(Miscount::TooMany),
+        (Ordering::Greater, _) if has_raised && settled.map(count).sum::<Replicas>() > wanted => {
+            Some(Miscount::TooMany)
+        }
         (Ordering::Less, _) if cycle.outcome == Outcome::Placed => Some(Miscount::TooFew),
         _ => None,
     }
 }
 
 impl Miscounts {
-    pub fn observe(&mut self, at: Time, fact: &Fact, hub: &Records) {
-        let id = match fact {
-            Fact::Decided { demand: id, outcome, edits, .. } if *outcome != Outcome::Skipped => {
-                let before = hub.active_demand(*id).into_iter().flat_map(|it| hub.placement(it)).copied().collect();
-                self.open.insert(*id, OpenCycle { before, outcome: *outcome, writes_left: *edits });
-                *id
-            }
-            Fact::Write { by: Actor::Controller(ControllerName::SCHEDULER), change: Change::Binding { new, .. } } => {
+    /// A cycle is only held to the demand as it saw it.
+    pub fn on_cycle(&mut self, at: Time, id: DemandId, seen: WriteCounts, cycle: (Outcome, usize), hub: &Records) {
+        if self.last_edits.get(&id).is_some_and(|edit| !seen.includes(*edit)) {
+            self.open.remove(&id);
+            return;
+        }
+        let (outcome, writes_left) = cycle;
+        let before = hub.active_demand(id).into_iter().flat_map(|it| hub.placement(it)).copied().collect();
+        self.open.insert(id, OpenCycle { before, outcome, writes_left });
+        self.judge_if_stored(at, id, hub);
+    }
+
+    pub fn on_write(&mut self, at: Time, number: WriteNumber, by: Actor, change: &Change, hub: &Records) {
+        match change {
+            Change::Binding { new, .. } if by == Actor::Controller(ControllerName::SCHEDULER) => {
                 self.open.entry(new.demand).and_modify(|it| it.writes_left = it.writes_left.saturating_sub(1));
-                new.demand
+                self.judge_if_stored(at, new.demand, hub);
             }
-            // The cycle may have been right for the demand as it was.
-            Fact::Write { change: Change::Demand { old: Some(old), new, .. }, .. }
-                if old.generation != new.generation =>
-            {
+            Change::Demand { old, new, .. } if old.as_ref().is_none_or(|old| old.generation != new.generation) => {
                 self.open.remove(&new.id);
-                return;
+                self.last_edits.insert(new.id, number);
             }
-            _ => return,
-        };
+            _ => {}
+        }
+    }
+
+    fn judge_if_stored(&mut self, at: Time, id: DemandId, hub: &Records) {
         if self.open.get(&id).is_some_and(|it| it.writes_left == 0)
             && let Some((cycle, demand)) = self.open.remove(&id).zip(hub.active_demand(id))
         {
-            let earlier = self.verdicts.get(&id).and_then(|all| all.first()?.miscount);
+            let earlier = self.judged.get(&id).and_then(|all| all.first()?.miscount);
             let miscount = judge(hub, demand, &cycle, earlier);
             if miscount.or(earlier).is_some() {
                 let targets = hub.placement(demand).map(|it| it.target).collect();
-                self.verdicts.entry(id).or_default().push(Verdict { at, miscount, targets });
+                self.judged.entry(id).or_default().push(JudgedCycle { at, miscount, targets });
             }
         }
     }
 
-    /// Of the last cycle before `from`, and those up to `to`.
-    fn between(all: &[Verdict], from: Time, to: Time) -> impl Iterator<Item = &Verdict> {
+    /// The cycles whose bindings were in force at some time from `from` to `to`.
+    fn between(all: &[JudgedCycle], from: Time, to: Time) -> impl Iterator<Item = &JudgedCycle> {
         all[all.partition_point(|it| it.at < from).saturating_sub(1)..].iter().take_while(move |it| it.at <= to)
     }
 
     pub fn of_demand(&self, id: DemandId, from: Time, to: Time) -> Option<Miscount> {
-        Self::between(self.verdicts.get(&id)?, from, to).find_map(|it| it.miscount)
+        Self::between(self.judged.get(&id)?, from, to).find_map(|it| it.miscount)
     }
 
     /// The earliest that puts too much on the target.
     pub fn on_target(&self, id: TargetId, from: Time, to: Time) -> Option<Miscount> {
-        let all = self.verdicts.iter().flat_map(|(of, all)| Self::between(all, from, to).map(move |it| (of, it)));
+        let all = self.judged.iter().flat_map(|(of, all)| Self::between(all, from, to).map(move |it| (of, it)));
         let there =
             all.filter(|(_, it)| it.targets.contains(&id) && it.miscount.is_some_and(|it| it != Miscount::TooFew));
         there.min_by_key(|(of, it)| (it.at, **of))?.1.miscount

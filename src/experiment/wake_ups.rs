@@ -5,7 +5,7 @@ use crate::fleet::{
     Actor, Aspect, Binding, Cause, Change, DemandId, Duration, Finding, FindingKind, Target, Time, Verb,
 };
 use crate::scenario::{Action, DemandAction, Plan, PlannedEvent};
-use crate::trace::Fact;
+use crate::trace::{WriteCounts, WriteNumber};
 
 /// Of those before a finding, only this many changes are suspected.
 const SUSPECTS: usize = 64;
@@ -14,22 +14,29 @@ const SUSPECTS: usize = 64;
 #[derive(Clone, Copy)]
 struct Written {
     at: Time,
+    number: WriteNumber,
     /// Absent for a change that concerns every demand.
     demand: Option<DemandId>,
     aspect: Aspect,
+}
+
+struct Cycle {
+    at: Time,
+    demand: DemandId,
+    seen: WriteCounts,
 }
 
 #[derive(Default)]
 pub struct WakeUps {
     /// These two are in time order.
     changes: Vec<Written>,
-    cycles: Vec<(Time, DemandId)>,
+    cycles: Vec<Cycle>,
 }
 
 /// Why a cycle that would have helped did not run.
 pub enum Missed {
     Change(Aspect),
-    /// Every change was followed by a cycle, but one more was needed: after a failed write, or on a timer.
+    /// A cycle saw every change, but one more was needed: after a failed write, or on a timer.
     Retry,
 }
 
@@ -92,14 +99,12 @@ pub fn start(finding: &Finding) -> Time {
 }
 
 impl WakeUps {
-    pub fn observe(&mut self, at: Time, fact: &Fact) {
-        match fact {
-            Fact::Write { by, change } => {
-                self.changes.extend(classify(*by, change).map(|(demand, aspect)| Written { at, demand, aspect }));
-            }
-            Fact::Decided { demand, .. } => self.cycles.push((at, *demand)),
-            _ => {}
-        }
+    pub fn on_write(&mut self, at: Time, number: WriteNumber, by: Actor, change: &Change) {
+        self.changes.extend(classify(by, change).map(|(demand, aspect)| Written { at, number, demand, aspect }));
+    }
+
+    pub fn on_cycle(&mut self, at: Time, demand: DemandId, seen: WriteCounts) {
+        self.cycles.push(Cycle { at, demand, seen });
     }
 
     /// Absent unless a touch would have kept the finding from happening.
@@ -141,10 +146,11 @@ impl WakeUps {
             let middle = low.midpoint(high);
             (low, high) = if is_cured_after(&suspects[middle])? { (low, middle) } else { (middle + 1, high) };
         }
-        let last_cycle = self.cycles.iter().rfind(|(at, of)| *of == id && *at <= known).map(|(at, _)| *at);
-        let mut unanswered = suspects[high..].iter().filter(|it| Some(it.at) > last_cycle).peekable();
+        let last_cycle = self.cycles.iter().rfind(|it| it.demand == id && it.at <= known);
+        let is_unanswered = |change: &&Written| last_cycle.is_none_or(|it| !it.seen.includes(change.number));
+        let mut unanswered = suspects[high..].iter().filter(is_unanswered).peekable();
         let Some(first) = unanswered.peek().copied() else { return Ok(Some(Missed::Retry)) };
-        // The touch has seen all of these.
+        // The touch comes a watch delay after the first, so its cycle may have needed any change up to then.
         let seen = unanswered.take_while(|it| it.at <= first.at + plan.timing.watch.max);
         Ok(Some(Missed::Change(seen.min_by_key(|it| is_effect(it)).unwrap_or(first).aspect)))
     }

@@ -132,7 +132,7 @@ impl StoryBuilder {
             }
             Fact::Write { by, change } => return self.write(at, *by, change, records),
             Fact::WatchEvent { change, woke } => return self.watch_event(at, change, woke, records),
-            Fact::Decided { demand, outcome, edits, notes } => {
+            Fact::Decided { demand, outcome, edits, notes, .. } => {
                 return self.decision(at, *demand, (*outcome, *edits), notes, records);
             }
             Fact::Replicas { demand, target, before, after, .. } => {

@@ -29,10 +29,15 @@ pub enum Aspect {
     Purpose,
     NoSchedule,
     NoExecute,
-    /// Whatever rule the copy breaks, its replacement runs already.
-    Replaced,
-    /// The same for some of its replicas.
-    PartlyReplaced,
+}
+
+/// How many replicas of an ineligible copy the workload could do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unneeded {
+    /// More run than are wanted, but the copy cannot go yet.
+    Part,
+    /// Its replacement runs already.
+    All,
 }
 
 impl Aspect {

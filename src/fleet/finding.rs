@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
-use super::{Aspect, Finalizer, Name, Replicas, RevisionNumber, Time};
+use super::{Aspect, Finalizer, Name, Replicas, RevisionNumber, Time, Unneeded};
 
 #[derive(
     Clone,
@@ -202,6 +202,8 @@ pub struct Detail {
     /// The rule of its policy that is broken.
     #[serde(skip)]
     pub aspect: Option<Aspect>,
+    #[serde(skip)]
+    pub unneeded: Option<Unneeded>,
     /// Since when missing replicas have had a place to go.
     #[serde(skip)]
     pub room_since: Option<Time>,

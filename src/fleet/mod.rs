@@ -74,6 +74,6 @@ pub use verb::Verb;
 pub use verdict::{EvictionResult, EvictionVerdict};
 pub use worklist::{Scope, Worklist};
 
-pub use aspect::Aspect;
+pub use aspect::{Aspect, Unneeded};
 pub use deviation::{Deviation, Hold, Step, StepKind};
 pub use policy_edit::PolicyEdit;

@@ -14,7 +14,7 @@ use super::job::{Job, Requeue};
 use super::queue::{Pace, WorkQueue};
 use super::write::Write;
 use crate::fleet::{Change, Duration, RecordKind, Records, Reserved, Subject, TargetId, Time};
-use crate::trace::{Fact, Failure};
+use crate::trace::{Fact, Failure, WriteCounts};
 
 /// What a timer is for.
 #[derive(Clone, Copy, Debug)]
@@ -142,6 +142,10 @@ impl ControllerRuntime {
     /// Whether its cache may rightly be behind the hub for this kind.
     pub fn awaits_watch_events(&self, kind: RecordKind) -> bool {
         self.informer.is_behind(kind)
+    }
+
+    pub fn unseen_writes(&self) -> WriteCounts {
+        self.informer.unseen()
     }
 
     /// The room that its controller has put into its cache with [`Controller::assume`].

@@ -8,6 +8,7 @@ use strum::{EnumCount, VariantArray};
 
 use super::config::{ControllerConfig, Read};
 use crate::fleet::{Change, RecordKind, Records, Time};
+use crate::trace::WriteCounts;
 
 #[derive(Clone)]
 struct WatchEvent {
@@ -117,6 +118,15 @@ impl Informer {
 
     pub fn is_behind(&self, kind: RecordKind) -> bool {
         self.config.reads(kind) == Some(Read::Cached) && !self.watches[kind as usize].events.is_empty()
+    }
+
+    /// The writes that have not reached its view yet.
+    pub fn unseen(&self) -> WriteCounts {
+        let mut counts = WriteCounts::default();
+        for kind in RecordKind::VARIANTS.iter().filter(|kind| self.is_behind(**kind)) {
+            counts.set(*kind, self.watches[*kind as usize].events.len());
+        }
+        counts
     }
 
     /// Takes in the events without a handler that have arrived. Call it before the cache is read.

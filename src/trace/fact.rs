@@ -1,5 +1,6 @@
 //! The kinds of fact.
 
+use super::WriteCounts;
 use crate::fleet::{
     Actor, Change, ControllerName, DemandId, Deviation, Duration, EvictionVerdict, Notes, Outcome, Replicas,
     RevisionNumber, Step, Subject, TargetId, Time, Verb,
@@ -191,6 +192,8 @@ pub enum Fact {
         edits: usize,
         /// Empty unless the run is observed.
         notes: Notes,
+        /// The hub's latest writes that the cycle's view lacked. None unless the run is observed.
+        unseen: WriteCounts,
     },
     /// The demand's last cycle comes again, with the same result, once a `period` up to `last`. Never told if the run is
     /// observed, since each is then played.
@@ -230,4 +233,11 @@ pub enum Fact {
         target: Option<TargetId>,
         why: Failure,
     },
+}
+
+impl Fact {
+    /// A controller cannot know what it has not seen, so the world fills that in.
+    pub fn decided(demand: DemandId, outcome: Outcome, edits: usize, notes: Notes) -> Self {
+        Self::Decided { demand, outcome, edits, notes, unseen: WriteCounts::default() }
+    }
 }

@@ -64,7 +64,7 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "target": names.target_name(*target),
             "pending": after.pending, "starting": after.starting, "running": after.running,
         }),
-        Fact::Decided { demand, outcome, edits, notes } => {
+        Fact::Decided { demand, outcome, edits, notes, .. } => {
             let mut line = json!({
                 "at_ms": at, "type": "decision", "subject": names.demand_name(*demand), "outcome": name(outcome),
                 "problem": if let Outcome::Failed(problem) = outcome { Some(problem.code) } else { None },

@@ -131,8 +131,11 @@ fn reconcile(state: &mut State<'_>, index: usize, key: Subject) {
         state.polls.latest.push(Poll { index, key, period, due: now + period });
     }
     for fact in &mut env.facts[earlier_facts..] {
-        let Fact::Decided { demand, notes, .. } = fact else { continue };
+        let Fact::Decided { demand, notes, unseen, .. } = fact else { continue };
         env.stats.decisions += 1;
+        if env.focus.is_some() {
+            *unseen = runtime.unseen_writes();
+        }
         if let Some(cache) = runtime.cache().filter(|_| notes.are_wanted()) {
             staleness::annotate(notes, *demand, cache, hub, &state.members);
         }

@@ -8,7 +8,7 @@ use fleetsim::internals::experiment::sweep::{Aggregator, Grid, SweepOptions, Swe
 use fleetsim::internals::experiment::{RunConfig, RunError, run_catching_panics};
 use fleetsim::internals::fleet::Cause;
 use fleetsim::internals::profiles::registry;
-use fleetsim::internals::results::{FailureGroup, Results, RunResult};
+use fleetsim::internals::results::{Baseline, FailureGroup, Results, RunResult};
 use fleetsim::internals::scenario::Scenario;
 use fleetsim::internals::scheduler::Outside;
 
@@ -57,8 +57,16 @@ fn groups(bugs: &[Bug]) -> Vec<FailureGroup> {
 }
 
 fn sweep(bugs: &[Bug]) -> Results {
-    let (scenario, count) =
-        (Scenario::parse(STORY, Path::new("story.toml"), registry()).unwrap(), seeds(60).count() as u64);
+    sweep_of(STORY, seeds(60).count() as u64, bugs)
+}
+
+fn ids_in(story: &str, bugs: &[&str]) -> Vec<String> {
+    let bugs: Vec<_> = bugs.iter().map(|name| bug(name)).collect();
+    sweep_of(story, 1, &bugs).groups().iter().map(|it| it.id.clone()).collect()
+}
+
+fn sweep_of(story: &str, count: u64, bugs: &[Bug]) -> Results {
+    let scenario = Scenario::parse(story, Path::new("story.toml"), registry()).unwrap();
     let mut grid = Grid::new("");
     grid.layout.groups = true;
     grid.add("story.toml", &scenario, SweepOptions { seeds: Some(count), ..SweepOptions::default() }).unwrap();
@@ -133,4 +141,51 @@ fn but_for_a_few_stray_runs_every_planted_bug_has_its_own_groups() {
         own.into_iter().for_each(|it| assert_eq!(owners.insert(it.id, name), None, "{name}"));
     }
     assert!(owners.values().collect::<BTreeSet<_>>().len() >= 20);
+}
+
+#[test]
+fn a_cycle_is_not_blamed_for_a_change_that_had_not_reached_it() {
+    let story = r#"
+        timing.watch = "5s"
+        cluster = [{ name = "a", capacity = { cpu = 4 } }, { name = "b", taints = "x:NoSchedule" }]
+        workload = [{ name = "web", replicas = 2, resources = { cpu = 1 }, tolerations = "x" }]
+        event = [
+            { at = "10m", action = "touch", workload = "web" },
+            { at = "10m2s", action = "scale", workload = "web", replicas = 8 },
+        ]"#;
+    assert_eq!(ids_in(story, &["sleeps through scaling"]), ["never_woken.scale"]);
+    assert_eq!(ids_in(story, &["ignores tolerations"]), ["shortfall.not_placed"]);
+}
+
+#[test]
+fn a_surplus_hides_no_ineligible_copy() {
+    let story = r#"
+        cluster = [{ name = "a", labels = { tier = "gold" } }, { name = "b", at = "1m", labels = { tier = "gold" } }]
+        workload = [{ name = "web", replicas = 8, selector = "tier=gold" }]
+        event = [
+            { at = "10m", action = "label", cluster = "a", labels = { tier = "tin" } },
+            { at = "10m", action = "scale", workload = "web", replicas = 4 },
+        ]"#;
+    let both = sweep_of(story, 1, &["never shrinks a binding", "ignores the selector"].map(bug));
+    assert_eq!(both.groups()[0].id, "policy_violation.surplus");
+    assert_eq!(Vec::from_iter(&both.points()[0].followers), ["policy_violation.ineligible.selector"]);
+}
+
+fn hides(known: &str, new: &str) -> bool {
+    let baseline = Baseline::of(&sweep(&[bug(known)])).unwrap();
+    let mut both = sweep(&[bug(known), bug(new)]);
+    baseline.accept(&mut both);
+    both.points()[0].is_accepted
+}
+
+#[test]
+fn an_accepted_group_of_many_kinds_hides_no_second_bug() {
+    for (known, new) in [
+        ("never shrinks a binding", "sleeps through a replacement's start"),
+        ("runs one replica too many", "ignores the selector"),
+        ("runs one replica too few", "sleeps through a resize"),
+    ] {
+        assert!(!hides(known, new), "{known}: {new}");
+    }
+    assert!(hides("ignores cordons", "ignores cordons"));
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use super::grid::Grid;
-use crate::experiment::groups::FailingRun;
+use crate::experiment::groups::Grouping;
 use crate::experiment::{Goal, RunConfig, RunError, Runner};
 use crate::fleet::{Cause, FindingKind};
 use crate::results::{FindingCount, Row, RunResult};
@@ -116,11 +116,10 @@ impl Sweeper<'_> {
         }
         let broken = again.and_then(|again| unrepeated(&result, &again));
         let failing = (!result.passed).then(|| self.grid.failing_run(run, self.runner)).flatten();
-        let goals = failing.map(|it| it.goals(&result)).transpose()?;
-        let followers = goals.as_ref().map(|goals| FailingRun::followers(&result, goals)).unwrap_or_default();
+        let Grouping { goals, followers } = failing.map(|it| it.group(&result)).transpose()?.unwrap_or_default();
         Ok(Some(Row {
             run,
-            groups: goals.iter().flatten().map(Goal::id).collect(),
+            groups: goals.iter().map(Goal::id).collect(),
             followers,
             examples: Vec::new(),
             passed: result.passed && broken.is_none(),

@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 use crate::checks::reading::fit::{self, Fits};
 use crate::checks::reading::spread::{self, Domains};
 use crate::checks::reading::{eligibility, room, wants};
-use crate::fleet::{Aspect, Binding, Cause, Demand, Detail, Effect, Excuse, Mode, Replicas, Target, TargetId, Time};
+use crate::fleet::{
+    Aspect, Binding, Cause, Demand, Detail, Effect, Excuse, Mode, Replicas, Target, TargetId, Time, Unneeded,
+};
 use crate::world::Truth;
 
 #[derive(Clone, Debug)]
@@ -109,8 +111,10 @@ pub fn find(truth: Truth<'_>, demand: &Demand, history: &History) -> (Vec<Breach
     of_all_copies(truth, demand, history, &mut copies, &mut breaches);
     let spare = copies.iter().map(|it| it.running).sum::<Replicas>() - wants::total(demand);
     if spare > 0 && !wants::is_everywhere(demand) {
+        let has_replacement = copies.iter().any(|it| it.allowed > 0);
         for Breach { detail, .. } in breaches.iter_mut().filter(|it| it.cause == Cause::Ineligible) {
-            detail.aspect = Some(if detail.have <= Some(spare) { Aspect::Replaced } else { Aspect::PartlyReplaced });
+            let is_replaced = has_replacement && detail.have <= Some(spare);
+            detail.unneeded = Some(if is_replaced { Unneeded::All } else { Unneeded::Part });
         }
     }
     let mut depends_on_fit = false;

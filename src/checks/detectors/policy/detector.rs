@@ -10,7 +10,7 @@ use crate::checks::detector::{Detector, DetectorContext, Undecided};
 use crate::checks::reading::{eligibility, reports, wants};
 use crate::checks::recheck::Recheck;
 use crate::fleet::{
-    Actor, Aspect, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, TargetId, Time, visits,
+    Actor, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, IdMap, TargetId, Time, visits,
 };
 use crate::trace::Fact;
 use crate::world::Truth;
@@ -149,10 +149,8 @@ impl PolicyViolations {
         let api_gap = Some(self.api_gap).filter(|_| breach.is_api_gap && wants::is_everywhere(demand));
         let grace = context.deadlines.orphan_grace + api_gap.unwrap_or_default();
         let due = episode.timed_from + grace;
-        if !matches!(breach.detail.aspect, Some(Aspect::Replaced | Aspect::PartlyReplaced)) {
-            episode.aspect = episode.aspect.or(breach.detail.aspect);
-            breach.detail.aspect = episode.aspect;
-        }
+        episode.aspect = episode.aspect.or(breach.detail.aspect);
+        breach.detail.aspect = episode.aspect;
         if episode.finding.is_none() && due <= now {
             episode.finding = Some(self.findings.len());
             let finding =
