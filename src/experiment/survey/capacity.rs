@@ -107,7 +107,7 @@ pub struct Search<'a> {
     pub short: &'a [Short],
     /// In force throughout.
     pub settings: &'a [String],
-    /// Those that have failed come first, since they are the likeliest to fail again.
+    /// The last that failed comes first, and those that have just survived come last: they are the least likely to fail.
     pub seeds: Vec<u64>,
     /// The remedies and seeds that need not be played again.
     pub survived: BTreeSet<(Vec<String>, u64)>,
@@ -125,7 +125,7 @@ impl Search<'_> {
             }
             let verdict = self.trials.play(&drill, &[self.loss], run.1, &|| {})?.pop();
             if let Some(verdict) = verdict.filter(|it| !it.survived) {
-                self.seeds[..=position].rotate_right(1);
+                self.seeds.rotate_left(position);
                 return Ok(Some(verdict));
             }
             self.survived.insert(run);
