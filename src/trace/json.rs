@@ -77,6 +77,7 @@ pub fn to_json(at: Time, fact: &Fact, names: &Records) -> Value {
             "at_ms": at, "type": "eviction", "subject": names.demand_name(*demand), "target": names.target_name(*target),
             "verdict": verdict.code(), "valid": verdict.is_valid(), "executed": verdict.is_executed(),
         }),
+        // No trace has this today, since a traced run plays every cycle.
         Fact::CyclesSkipped { demand, last, period } => json!({
             "at_ms": at, "type": "cycles_skipped", "subject": names.demand_name(*demand), "last_ms": last, "every_ms": period,
         }),

@@ -128,7 +128,7 @@ fn reconcile(state: &mut State<'_>, index: usize, key: Subject) {
     };
     let mut job = runtime.reconcile(key, context);
     if let Some(period) = runtime.poll_period(key, &job, hub, now) {
-        state.polls.latest.push(Poll { index, key, period, due: now + period });
+        state.polls.latest.push(Poll { index, epoch: process.epoch, key, period, due: now + period });
     }
     for fact in &mut env.facts[earlier_facts..] {
         let Fact::Decided { demand, notes, unseen, .. } = fact else { continue };

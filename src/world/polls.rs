@@ -1,5 +1,7 @@
 //! Skips the rounds of a poll that would find what its last round found, as heartbeats are skipped.
 
+use std::cmp::Reverse;
+
 use super::env::{Env, Event};
 use super::process::Process;
 use crate::fleet::{ControllerName, Duration, Records, Subject, Time};
@@ -11,6 +13,8 @@ use crate::trace::Fact;
 pub struct Poll {
     /// Of its controller.
     pub index: usize,
+    /// A timer from before a restart is no round, even if it has the same key and time.
+    pub epoch: u32,
     pub key: Subject,
     pub period: Duration,
     pub due: Time,
@@ -18,11 +22,17 @@ pub struct Poll {
 
 impl Poll {
     fn is_for(&self, event: &Event) -> bool {
-        matches!(*event, Event::Controller { index, task: Task::Requeue(key), .. } if (index.into(), key) == (self.index, self.key))
+        let Event::Controller { index, epoch, task: Task::Requeue(key) } = *event else { return false };
+        (index.into(), epoch, key) == (self.index, self.epoch, self.key)
     }
 
     fn is_round(&self, at: Time, event: &Event) -> bool {
         self.due == at && self.is_for(event)
+    }
+
+    /// At least the one that is due.
+    fn rounds_before(&self, time: Time) -> i64 {
+        ((time - self.due).as_millis() - 1).max(0) / self.period.as_millis() + 1
     }
 }
 
@@ -70,10 +80,12 @@ impl Polls {
             return;
         }
         let resume = engine.next_time().map_or(last, |next| next.min(last));
-        // Of two that meet at one instant, the one that is a round ahead would have set its timer first.
-        skipped.sort_by_key(|(poll, _)| std::cmp::Reverse(poll.due));
+        // Timers for one instant fire in the order in which they were set: each at its last skipped round. If that is
+        // one instant too, the poll that is a round ahead came first.
+        skipped
+            .sort_by_key(|(poll, _)| (poll.due + poll.period.times(poll.rounds_before(resume) - 1), Reverse(poll.due)));
         for (poll, event) in skipped {
-            let rounds = ((resume - poll.due).as_millis() - 1).max(0) / poll.period.as_millis() + 1;
+            let rounds = poll.rounds_before(resume);
             let (process, due) = (&mut processes[poll.index], poll.due + poll.period.times(rounds));
             process.skip_occurrences(poll.key, rounds as u32);
             process.runtime.iter_mut().for_each(|it| it.postpone(poll.key, due, hub));

@@ -117,6 +117,42 @@ fn skipping_the_retries_of_karmada_changes_nothing() {
 }
 
 #[test]
+fn skipped_retries_keep_their_timers_apart() {
+    let dead_timer_at_a_retry = r#"
+        duration = "2h"
+        cluster = [{ name = "c", count = 2, labels = { region = ["a", "b"] }, capacity = { cpu = 4 } }]
+        workload = [
+            { name = "web", replicas = 10, resources = { cpu = 1 }, apis = "x", spread = [{ by = "region", min = 2, max = 2 }] },
+        ]
+        event = [
+            { at = "7m", action = "set_apis", cluster = "c-2", apis = [] },
+            { at = "10m35s", action = "restart", controller = "scheduler" },
+            { at = "30m", action = "set_apis", cluster = "c-2", apis = ["x"] },
+            { at = "30m", action = "resize", cluster = "c-2", capacity = { cpu = 20 } },
+        ]
+    "#;
+    let two_periods_that_meet = r#"
+        duration = "3h"
+        controller.scheduler.backoff = "6m..6m"
+        cluster = [{ name = "a", capacity = { cpu = 4 } }]
+        workload = [
+            { name = "parked", replicas = 10, resources = { cpu = 1 } },
+            { name = "backoff", replicas = 10, resources = { cpu = 1 }, clusters = 1 },
+        ]
+        event = [
+            { at = "10m", action = "restart", controller = "scheduler" },
+            { at = "15m31s", action = "resize", cluster = "a", capacity = { cpu = 5 } },
+            { at = "75m", action = "resize", cluster = "a", capacity = { cpu = 12 } },
+        ]
+    "#;
+    for story in [dead_timer_at_a_retry, two_periods_that_meet] {
+        let plan = plan(story, &["scheduler.profile=karmada"]);
+        let slow = RunConfig { skip_nothing: true, ..RunConfig::new(&plan) }.run().unwrap();
+        assert_eq!(RunConfig::new(&plan).run().unwrap().digest, slow.digest, "{story}");
+    }
+}
+
+#[test]
 fn workloads_that_stay_short_are_not_looked_at_again_and_again() {
     let crowded =
         ["scheduler.profile=kubefleet", "cluster.c.count=20", "cluster.c.capacity.cpu=600", "workload.w.count=200"];

@@ -117,6 +117,7 @@ impl Scheduler for KarmadaScheduler {
                 Err(Outcome::Failed(problems::NOT_ENOUGH_ROOM)) if self.parks => {
                     record.succeeded = false;
                     let at = (cycle.now + PARKED).next_multiple(PARKING_CHECK);
+                    // If this cycle ran at a check of the parked bindings, each later wait is as long as this one.
                     let repeats = at - cycle.now == PARKED + PARKING_CHECK;
                     Decision { again: Recheck::At(at), repeats, ..Decision::error(problems::NOT_ENOUGH_ROOM) }
                 }

@@ -24,14 +24,35 @@ struct Opportunity {
     after_loss: bool,
 }
 
+#[derive(Clone, Copy)]
+enum LastCycle {
+    Played(Time),
+    /// The last of them may lie ahead.
+    Skipped {
+        last: Time,
+        period: Duration,
+    },
+}
+
+impl LastCycle {
+    fn as_of(self, now: Time) -> Time {
+        match self {
+            Self::Played(at) => at,
+            Self::Skipped { last, period } => {
+                let ahead = (last - now).as_millis().max(0).unsigned_abs().div_ceil(period.as_millis().unsigned_abs());
+                last - period.times(ahead as i64)
+            }
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 struct DemandState {
     shortfall: Shortfall,
     fits_since: Option<Time>,
     fits_on: Option<TargetId>,
     opportunity: Option<Opportunity>,
-    /// When cycles are skipped, the last of them, which may lie ahead, and the time between them.
-    last_cycle: Option<(Time, Duration)>,
+    last_cycle: Option<LastCycle>,
     /// The target on which its running replicas changed last.
     changed_on: Option<TargetId>,
     /// The targets on which its replicas have stalled during this shortfall. Nobody could know the first time.
@@ -41,13 +62,6 @@ struct DemandState {
 }
 
 impl DemandState {
-    /// Skipped cycles that are not due yet do not count.
-    fn last_cycle(&self, now: Time) -> Option<Time> {
-        let (last, period) = self.last_cycle?;
-        let ahead = (last - now).as_millis().max(0).unsigned_abs().div_ceil(period.as_millis().max(1).unsigned_abs());
-        Some(last - period.times(ahead as i64))
-    }
-
     fn avoidable_at(&self, kind: FindingKind, context: &DetectorContext<'_>) -> Option<Time> {
         let Opportunity { since, after_loss } = self.opportunity?;
         let deadline = missing::deadline(kind, context.deadlines);
@@ -156,8 +170,12 @@ impl Shortfalls {
         {
             let first_missing = state.shortfall.missing.0.iter().map(|batch| batch.since).min();
             let status = context.statuses.status(id).updates_aside();
-            let reasons =
-                cause::reasons(truth, demand, status, state.last_cycle(now) >= first_missing.max(state.fits_since));
+            let reasons = cause::reasons(
+                truth,
+                demand,
+                status,
+                state.last_cycle.map(|it| it.as_of(now)) >= first_missing.max(state.fits_since),
+            );
             let (hub, subject) = (truth.hub, truth.hub.demand_name(id));
             let (fits_since, fits_on) = (state.fits_since, state.fits_on);
             let moment = &mut Moment {
@@ -237,10 +255,10 @@ impl Detector for Shortfalls {
                     self.demands[*demand].changed_on = Some(*target)
                 }
                 Fact::Decided { demand, .. } => {
-                    self.demands[*demand].last_cycle = Some((context.truth.now, Duration::ZERO))
+                    self.demands[*demand].last_cycle = Some(LastCycle::Played(context.truth.now))
                 }
                 Fact::CyclesSkipped { demand, last, period } => {
-                    self.demands[*demand].last_cycle = Some((*last, *period))
+                    self.demands[*demand].last_cycle = Some(LastCycle::Skipped { last: *last, period: *period })
                 }
                 Fact::Action { verb, subject: Some(Subject::Target(target)), ended: false } => {
                     let is_affected = |id: &DemandId| {
