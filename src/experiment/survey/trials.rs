@@ -121,10 +121,10 @@ impl Trials<'_> {
             run.play(Some(drill.at), &mut None).map(|()| run)
         };
         let settled = self.forks.map(|_| catch_panics(base, settle)).transpose()?;
-        let finish = |plan: &Plan| -> Result<RunResult, RunError> {
-            let Some(settled) = &settled else { return (self.runner)(self.config(drill, plan, seed)) };
+        let mut starts = std::iter::repeat_n(settled, 1 + losses.len());
+        let mut finish = |plan: &Plan| -> Result<RunResult, RunError> {
+            let Some(mut run) = starts.next().flatten() else { return (self.runner)(self.config(drill, plan, seed)) };
             catch_panics(plan, || {
-                let mut run = settled.clone();
                 run.continue_as(plan);
                 run.finish(&mut None)
             })
