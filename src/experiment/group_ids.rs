@@ -6,7 +6,7 @@ use super::wake_ups::{self, Missed, WakeUps};
 use super::{RunConfig, RunError, Runner};
 use crate::fleet::{Aspect, Cause, Finding, FindingKind, Name, Outcome, Records, TargetId, Time, Unneeded};
 use crate::scenario::{Action, Plan, PlannedEvent};
-use crate::trace::{Fact, WriteCounts};
+use crate::trace::Fact;
 use crate::world::Focus;
 
 const SUSPECTS: [Aspect; 6] =
@@ -61,17 +61,14 @@ struct SchedulerLog {
 impl SchedulerLog {
     fn of(plan: &Plan, runner: Runner<'_>) -> Result<Self, RunError> {
         let mut log = Self::default();
-        let mut written = WriteCounts::default();
         let mut observer = |at: Time, fact: &Fact, hub: &Records| match fact {
             Fact::Write { by, change } => {
-                let number = written.add(change.kind());
-                log.wake_ups.on_write(at, number, *by, change);
-                log.miscounts.on_write(at, number, *by, change, hub);
+                log.wake_ups.on_write(at, *by, change);
+                log.miscounts.on_write(at, *by, change, hub);
             }
-            Fact::Decided { demand, outcome, edits, unseen, .. } if *outcome != Outcome::Skipped => {
-                let seen = written.without(*unseen);
-                log.wake_ups.on_cycle(at, *demand, seen);
-                log.miscounts.on_cycle(at, *demand, seen, (*outcome, *edits), hub);
+            Fact::Decided { demand, outcome, edits, backlog, .. } if *outcome != Outcome::Skipped => {
+                log.wake_ups.on_cycle(at, *demand, *backlog);
+                log.miscounts.on_cycle(at, *demand, backlog, (*outcome, *edits), hub);
             }
             _ => {}
         };

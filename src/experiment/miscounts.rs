@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 
 use crate::checks::reading::{eligibility, wants};
 use crate::fleet::{
-    Actor, Binding, Change, ControllerName, Demand, DemandId, Health, Mode, Outcome, Records, Replicas, TargetId, Time,
+    Actor, Binding, Change, ControllerName, Demand, DemandId, Health, Mode, Outcome, RecordKind, Records, Replicas,
+    TargetId, Time,
 };
-use crate::trace::{WriteCounts, WriteNumber};
+use crate::trace::Backlog;
 
 /// Baselines keep these names.
 #[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
@@ -43,7 +44,7 @@ pub struct Miscounts {
     open: FxHashMap<DemandId, OpenCycle>,
     /// In time order, from a demand's first miscount on.
     judged: FxHashMap<DemandId, Vec<JudgedCycle>>,
-    last_edits: FxHashMap<DemandId, WriteNumber>,
+    last_edits: FxHashMap<DemandId, (RecordKind, Time)>,
 }
 
 /// A replacement may rightly be assigned on top of the wanted count.
@@ -94,8 +95,8 @@ fn judge(hub: &Records, demand: &Demand, cycle: &OpenCycle, earlier: Option<Misc
 
 impl Miscounts {
     /// A cycle is only held to the demand as it saw it.
-    pub fn on_cycle(&mut self, at: Time, id: DemandId, seen: WriteCounts, cycle: (Outcome, usize), hub: &Records) {
-        if self.last_edits.get(&id).is_some_and(|edit| !seen.includes(*edit)) {
+    pub fn on_cycle(&mut self, at: Time, id: DemandId, backlog: &Backlog, cycle: (Outcome, usize), hub: &Records) {
+        if self.last_edits.get(&id).is_some_and(|(kind, at)| backlog.may_hold(*kind, *at)) {
             self.open.remove(&id);
             return;
         }
@@ -105,7 +106,7 @@ impl Miscounts {
         self.judge_if_stored(at, id, hub);
     }
 
-    pub fn on_write(&mut self, at: Time, number: WriteNumber, by: Actor, change: &Change, hub: &Records) {
+    pub fn on_write(&mut self, at: Time, by: Actor, change: &Change, hub: &Records) {
         match change {
             Change::Binding { new, .. } if by == Actor::Controller(ControllerName::SCHEDULER) => {
                 self.open.entry(new.demand).and_modify(|it| it.writes_left = it.writes_left.saturating_sub(1));
@@ -113,7 +114,7 @@ impl Miscounts {
             }
             Change::Demand { old, new, .. } if old.as_ref().is_none_or(|old| old.generation != new.generation) => {
                 self.open.remove(&new.id);
-                self.last_edits.insert(new.id, number);
+                self.last_edits.insert(new.id, (change.kind(), at));
             }
             _ => {}
         }

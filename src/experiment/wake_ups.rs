@@ -2,10 +2,10 @@
 
 use super::{RunConfig, RunError, Runner};
 use crate::fleet::{
-    Actor, Aspect, Binding, Cause, Change, DemandId, Duration, Finding, FindingKind, Target, Time, Verb,
+    Actor, Aspect, Binding, Cause, Change, DemandId, Duration, Finding, FindingKind, RecordKind, Target, Time, Verb,
 };
 use crate::scenario::{Action, DemandAction, Plan, PlannedEvent};
-use crate::trace::{WriteCounts, WriteNumber};
+use crate::trace::Backlog;
 
 /// Of those before a finding, only this many changes are suspected.
 const SUSPECTS: usize = 64;
@@ -14,7 +14,7 @@ const SUSPECTS: usize = 64;
 #[derive(Clone, Copy)]
 struct Written {
     at: Time,
-    number: WriteNumber,
+    kind: RecordKind,
     /// Absent for a change that concerns every demand.
     demand: Option<DemandId>,
     aspect: Aspect,
@@ -23,7 +23,7 @@ struct Written {
 struct Cycle {
     at: Time,
     demand: DemandId,
-    seen: WriteCounts,
+    backlog: Backlog,
 }
 
 #[derive(Default)]
@@ -99,12 +99,17 @@ pub fn start(finding: &Finding) -> Time {
 }
 
 impl WakeUps {
-    pub fn on_write(&mut self, at: Time, number: WriteNumber, by: Actor, change: &Change) {
-        self.changes.extend(classify(by, change).map(|(demand, aspect)| Written { at, number, demand, aspect }));
+    pub fn on_write(&mut self, at: Time, by: Actor, change: &Change) {
+        self.changes.extend(classify(by, change).map(|(demand, aspect)| Written {
+            at,
+            kind: change.kind(),
+            demand,
+            aspect,
+        }));
     }
 
-    pub fn on_cycle(&mut self, at: Time, demand: DemandId, seen: WriteCounts) {
-        self.cycles.push(Cycle { at, demand, seen });
+    pub fn on_cycle(&mut self, at: Time, demand: DemandId, backlog: Backlog) {
+        self.cycles.push(Cycle { at, demand, backlog });
     }
 
     /// Absent unless a touch would have kept the finding from happening.
@@ -147,7 +152,9 @@ impl WakeUps {
             (low, high) = if is_cured_after(&suspects[middle])? { (low, middle) } else { (middle + 1, high) };
         }
         let last_cycle = self.cycles.iter().rfind(|it| it.demand == id && it.at <= known);
-        let is_unanswered = |change: &&Written| last_cycle.is_none_or(|it| !it.seen.includes(change.number));
+        let is_unanswered = |change: &&Written| {
+            last_cycle.is_none_or(|it| it.at < change.at || it.backlog.may_hold(change.kind, change.at))
+        };
         let mut unanswered = suspects[high..].iter().filter(is_unanswered).peekable();
         let Some(first) = unanswered.peek().copied() else { return Ok(Some(Missed::Retry)) };
         // The touch comes a watch delay after the first, so its cycle may have needed any change up to then.

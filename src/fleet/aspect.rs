@@ -31,10 +31,10 @@ pub enum Aspect {
     NoExecute,
 }
 
-/// How many replicas of an ineligible copy the workload could do without.
+/// How much of an ineligible copy could go now, while more replicas run than are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unneeded {
-    /// More run than are wanted, but the copy cannot go yet.
+    /// It is too large for that, or no eligible copy runs.
     Part,
     /// Its replacement runs already.
     All,

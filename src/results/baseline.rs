@@ -93,7 +93,8 @@ impl Entry {
 
     /// Whether it had that follower in any form.
     fn has(&self, follower: &str) -> bool {
-        let mut found = self.findings.iter().flat_map(|(kind, all)| all.keys().map(move |it| format!("{kind}.{it}")));
+        let avoidable = self.findings.iter().filter(|(kind, _)| self.avoidable.get(kind).is_some_and(|it| *it > 0));
+        let mut found = avoidable.flat_map(|(kind, all)| all.keys().map(move |it| format!("{kind}.{it}")));
         self.followers.iter().chain(self.groups.iter().flatten()).any(|id| id == follower)
             || found.any(|id| id == follower)
     }

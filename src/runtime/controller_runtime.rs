@@ -9,12 +9,12 @@ use strum::VariantArray;
 use super::call::{Call, CallKey};
 use super::config::{ControllerConfig, Queues, Read};
 use super::controller::{Controller, EventContext, Occasion, ReconcileContext};
-use super::informer::{self, Informer, Merge};
+use super::informer::{self, Informer, Merge, Transit};
 use super::job::{Job, Requeue};
 use super::queue::{Pace, WorkQueue};
 use super::write::Write;
 use crate::fleet::{Change, Duration, RecordKind, Records, Reserved, Subject, TargetId, Time};
-use crate::trace::{Fact, Failure, WriteCounts};
+use crate::trace::{Backlog, Fact, Failure};
 
 /// What a timer is for.
 #[derive(Clone, Copy, Debug)]
@@ -144,8 +144,8 @@ impl ControllerRuntime {
         self.informer.is_behind(kind)
     }
 
-    pub fn unseen_writes(&self) -> WriteCounts {
-        self.informer.unseen()
+    pub fn backlog(&self) -> Backlog {
+        self.informer.backlog()
     }
 
     /// The room that its controller has put into its cache with [`Controller::assume`].
@@ -195,8 +195,19 @@ impl ControllerRuntime {
         merge: Option<Merge>,
         host: &mut impl Host,
     ) {
+        self.enqueue_event(change, interest, Transit { sent: host.now(), arrival }, merge, host);
+    }
+
+    fn enqueue_event(
+        &mut self,
+        change: &Rc<Change>,
+        interest: Interest,
+        transit: Transit,
+        merge: Option<Merge>,
+        host: &mut impl Host,
+    ) {
         self.informer.catch_up(host.now());
-        if let Some(at) = self.informer.send(change, arrival, interest == Interest::Handled, merge) {
+        if let Some(at) = self.informer.send(change, transit, interest == Interest::Handled, merge) {
             host.set_timer(at, Task::Watch(change.kind()));
         }
     }
@@ -209,13 +220,14 @@ impl ControllerRuntime {
     /// Makes the change one with an earlier event that waits for that, if there is one. The filter judges them as one.
     pub fn merge(&mut self, change: &Change, arrival: Time, hub: &Records, host: &mut impl Host) -> Option<Merge> {
         self.informer.catch_up(host.now());
-        let (merged, due, merge) = self.informer.take_merged(change)?;
+        let (merged, first, merge) = self.informer.take_merged(change)?;
         if merged.is_void() {
             self.unassume(merged.subject(), Occasion::BindingSeen, host.now());
             self.flush(hub, host);
         } else {
             let interest = if self.controller.watches(hub, &merged) { Interest::Handled } else { Interest::CacheOnly };
-            self.send(&Rc::new(merged), interest, arrival.max(due), None, host);
+            let transit = Transit { arrival: arrival.max(first.arrival), ..first };
+            self.enqueue_event(&Rc::new(merged), interest, transit, None, host);
         }
         Some(merge)
     }

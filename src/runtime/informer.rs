@@ -8,10 +8,17 @@ use strum::{EnumCount, VariantArray};
 
 use super::config::{ControllerConfig, Read};
 use crate::fleet::{Change, RecordKind, Records, Time};
-use crate::trace::WriteCounts;
+use crate::trace::Backlog;
+
+#[derive(Clone, Copy)]
+pub struct Transit {
+    pub sent: Time,
+    pub arrival: Time,
+}
 
 #[derive(Clone)]
 struct WatchEvent {
+    sent: Time,
     arrival: Time,
     /// All watchers of a write share it.
     change: Rc<Change>,
@@ -91,12 +98,12 @@ impl Informer {
         events.filter(|(_, it)| it.merge.is_some()).find_map(|(at, it)| Some((at, it.change.merged_with(next)?)))
     }
 
-    /// Takes back the event that is to be merged with this change. Returns the two as one, and when the first was due.
-    pub fn take_merged(&mut self, next: &Change) -> Option<(Change, Time, Merge)> {
+    /// Takes back the event that is to be merged with this change. Returns the two as one, and the times of the first.
+    pub fn take_merged(&mut self, next: &Change) -> Option<(Change, Transit, Merge)> {
         let (position, merged) = self.mergeable(next)?;
         let first = self.watches[next.kind() as usize].events.remove(position)?;
         self.unhandled -= usize::from(!first.is_handled);
-        Some((merged, first.arrival, first.merge?))
+        Some((merged, Transit { sent: first.sent, arrival: first.arrival }, first.merge?))
     }
 
     /// The controller has seen this change by other means, so no earlier one can be merged past it.
@@ -107,11 +114,18 @@ impl Informer {
     }
 
     /// An event cannot overtake an earlier one. Returns the time for which it needs a timer, if it does.
-    pub fn send(&mut self, change: &Rc<Change>, arrival: Time, is_handled: bool, merge: Option<Merge>) -> Option<Time> {
+    pub fn send(
+        &mut self,
+        change: &Rc<Change>,
+        transit: Transit,
+        is_handled: bool,
+        merge: Option<Merge>,
+    ) -> Option<Time> {
+        let Transit { sent, arrival } = transit;
         self.has_merges |= merge.is_some();
         let watch = &mut self.watches[change.kind() as usize];
         let arrival = watch.events.back().map_or(arrival, |ahead| arrival.max(ahead.arrival));
-        watch.events.push_back(WatchEvent { arrival, change: Rc::clone(change), is_handled, merge });
+        watch.events.push_back(WatchEvent { sent, arrival, change: Rc::clone(change), is_handled, merge });
         self.unhandled += usize::from(!is_handled);
         (is_handled && watch.timer.replace(arrival) != Some(arrival)).then_some(arrival)
     }
@@ -121,12 +135,14 @@ impl Informer {
     }
 
     /// The writes that have not reached its view yet.
-    pub fn unseen(&self) -> WriteCounts {
-        let mut counts = WriteCounts::default();
+    pub fn backlog(&self) -> Backlog {
+        let mut backlog = Backlog::default();
         for kind in RecordKind::VARIANTS.iter().filter(|kind| self.is_behind(**kind)) {
-            counts.set(*kind, self.watches[*kind as usize].events.len());
+            // Only a merge puts an older write behind a newer one.
+            let events = self.watches[*kind as usize].events.iter().take(if self.has_merges { usize::MAX } else { 1 });
+            backlog.set(*kind, events.map(|it| it.sent).min());
         }
-        counts
+        backlog
     }
 
     /// Takes in the events without a handler that have arrived. Call it before the cache is read.

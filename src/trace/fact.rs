@@ -1,6 +1,6 @@
 //! The kinds of fact.
 
-use super::WriteCounts;
+use super::Backlog;
 use crate::fleet::{
     Actor, Change, ControllerName, DemandId, Deviation, Duration, EvictionVerdict, Notes, Outcome, Replicas,
     RevisionNumber, Step, Subject, TargetId, Time, Verb,
@@ -192,8 +192,8 @@ pub enum Fact {
         edits: usize,
         /// Empty unless the run is observed.
         notes: Notes,
-        /// The hub's latest writes that the cycle's view lacked. None unless the run is observed.
-        unseen: WriteCounts,
+        /// What the cycle's view lacked. Empty unless the run is observed.
+        backlog: Backlog,
     },
     /// The demand's last cycle comes again, with the same result, once a `period` up to `last`. Never told if the run is
     /// observed, since each is then played.
@@ -238,6 +238,6 @@ pub enum Fact {
 impl Fact {
     /// A controller cannot know what it has not seen, so the world fills that in.
     pub fn decided(demand: DemandId, outcome: Outcome, edits: usize, notes: Notes) -> Self {
-        Self::Decided { demand, outcome, edits, notes, unseen: WriteCounts::default() }
+        Self::Decided { demand, outcome, edits, notes, backlog: Backlog::default() }
     }
 }

@@ -131,10 +131,10 @@ fn reconcile(state: &mut State<'_>, index: usize, key: Subject) {
         state.polls.latest.push(Poll { index, epoch: process.epoch, key, period, due: now + period });
     }
     for fact in &mut env.facts[earlier_facts..] {
-        let Fact::Decided { demand, notes, unseen, .. } = fact else { continue };
+        let Fact::Decided { demand, notes, backlog, .. } = fact else { continue };
         env.stats.decisions += 1;
         if env.focus.is_some() {
-            *unseen = runtime.unseen_writes();
+            *backlog = runtime.backlog();
         }
         if let Some(cache) = runtime.cache().filter(|_| notes.are_wanted()) {
             staleness::annotate(notes, *demand, cache, hub, &state.members);

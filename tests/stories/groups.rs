@@ -148,13 +148,18 @@ fn a_cycle_is_not_blamed_for_a_change_that_had_not_reached_it() {
     let story = r#"
         timing.watch = "5s"
         cluster = [{ name = "a", capacity = { cpu = 4 } }, { name = "b", taints = "x:NoSchedule" }]
-        workload = [{ name = "web", replicas = 2, resources = { cpu = 1 }, tolerations = "x" }]
+        workload = [
+            { name = "web", replicas = 2, resources = { cpu = 1 }, tolerations = "x" },
+            { name = "other", at = "9m58s", only = "a" },
+        ]
         event = [
             { at = "10m", action = "touch", workload = "web" },
             { at = "10m2s", action = "scale", workload = "web", replicas = 8 },
         ]"#;
     assert_eq!(ids_in(story, &["sleeps through scaling"]), ["never_woken.scale"]);
     assert_eq!(ids_in(story, &["ignores tolerations"]), ["shortfall.not_placed"]);
+    let hasty = ids_in(&format!("checks.scale_up_deadline = '1s'\n{story}"), &[]);
+    assert!(!hasty.is_empty() && hasty.iter().all(|id| !id.starts_with("miscount")), "{hasty:?}");
 }
 
 #[test]
