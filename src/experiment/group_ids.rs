@@ -70,7 +70,7 @@ impl SchedulerLog {
                 log.wake_ups.on_cycle(at, *demand, *backlog);
                 log.miscounts.on_cycle(at, *demand, backlog, (*outcome, *edits), hub);
             }
-            _ => {}
+            _ => log.wake_ups.failed_writes.observe(at, fact),
         };
         let config = RunConfig { summary_only: true, focus: Focus::On(Vec::new()), ..RunConfig::new(plan) };
         runner(RunConfig { observer: Some(&mut observer), ..config })?;

@@ -6,6 +6,7 @@ mod difference;
 mod drill;
 mod expectations;
 pub mod explore;
+mod failed_writes;
 mod goal;
 mod group_ids;
 pub mod groups;

@@ -1,5 +1,7 @@
 //! Tells whether a finding is a lost wake-up, and after which change, by playing its run again with the demand touched.
 
+use super::failed_writes::FailedWrites;
+use super::roots::REACTION;
 use super::{RunConfig, RunError, Runner};
 use crate::fleet::{
     Actor, Aspect, Binding, Cause, Change, DemandId, Duration, Finding, FindingKind, RecordKind, Target, Time, Verb,
@@ -31,6 +33,7 @@ pub struct WakeUps {
     /// These two are in time order.
     changes: Vec<Written>,
     cycles: Vec<Cycle>,
+    pub failed_writes: FailedWrites,
 }
 
 /// Why a cycle that would have helped did not run.
@@ -134,22 +137,25 @@ impl WakeUps {
         let is_effect = |it: &Written| matches!(it.aspect, Aspect::Status | Aspect::Room);
         suspects.sort_by_key(|it| (it.at, is_effect(it)));
         suspects.dedup_by_key(|it| it.at);
-        let is_cured_after = |change: &Written| {
-            let (mut plan, at) = (plan.clone(), change.at + plan.timing.watch.max + Duration::millis(1));
+        let is_cured_after = |time: Time| {
+            let (mut plan, at) = (plan.clone(), time + plan.timing.watch.max + Duration::millis(1));
             let action = Action::Demands([id].into(), DemandAction::Touch);
             let position = plan.script.partition_point(|it| it.at <= at);
             plan.script.insert(position, PlannedEvent { at, verb: Verb::Touch, action, lasts: None, waves: None });
             let result = runner(RunConfig { summary_only: true, ..RunConfig::new(&plan) })?;
             Ok::<bool, RunError>(!result.new_findings().any(is_same))
         };
-        // A touch after any later change cures it too, so the first can be found by halving.
-        let (mut low, Some(mut high)) = (0, suspects.len().checked_sub(1)) else { return Ok(None) };
-        if !is_cured_after(&suspects[high])? {
-            return Ok(None);
+        let cures = |time: Option<Time>| time.map_or(Ok(false), is_cured_after);
+        if !cures(suspects.last().map(|it| it.at))? {
+            // The write that the touch brought may have failed, as the first did.
+            let chance = self.failed_writes.chance_to_retry(id, start(finding) - REACTION);
+            return Ok(cures(chance)?.then_some(Missed::Retry));
         }
+        // A touch after any later change cures it too, so the first can be found by halving.
+        let (mut low, mut high) = (0, suspects.len() - 1);
         while low < high {
             let middle = low.midpoint(high);
-            (low, high) = if is_cured_after(&suspects[middle])? { (low, middle) } else { (middle + 1, high) };
+            (low, high) = if is_cured_after(suspects[middle].at)? { (low, middle) } else { (middle + 1, high) };
         }
         let last_cycle = self.cycles.iter().rfind(|it| it.demand == id && it.at <= known);
         let is_unanswered = |change: &&Written| {

@@ -194,3 +194,16 @@ fn an_accepted_group_of_many_kinds_hides_no_second_bug() {
     }
     assert!(hides("ignores cordons", "ignores cordons"));
 }
+
+#[test]
+fn a_missing_retry_is_one_group_although_api_errors_fail_the_touch_too() {
+    let story = r#"
+        controller.scheduler.backoff = "10h..10h"
+        cluster = [{ name = "eu" }]
+        workload = [{ name = "web" }]
+        event = [
+            { at = "5m", action = "scale", workload = "web", replicas = 3 },
+            { at = "5m", action = "api_errors", rate = 1.0, for = "2m", controller = "scheduler" },
+        ]"#;
+    assert_eq!(ids_in(story, &[]), ["never_retried"]);
+}
