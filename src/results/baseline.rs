@@ -17,6 +17,8 @@ const FORMAT: u32 = 1;
 const METRICS_IN_EVERY_ENTRY: usize = 5;
 /// Beyond this many, findings of one kind and cause are only counted, so that the file stays small.
 const NAMED_SUBJECTS: usize = 20;
+/// A known group is pointed out once it takes this much more of the runs.
+const MUCH_COMMONER_PERCENT: u64 = 30;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Found {
@@ -38,6 +40,8 @@ struct Entry {
     /// For a point of `sweep --shrink`: the ids of its groups of failures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     groups: Option<BTreeSet<String>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    group_runs: BTreeMap<String, u64>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     followers: BTreeSet<String>,
     #[serde(skip)]
@@ -82,6 +86,7 @@ impl Entry {
             avoidable: point.avoidable.clone(),
             metrics: point.metrics.iter().map(|(metric, spread)| (*metric, spread.mean)).collect(),
             groups: point.groups.as_ref().map(|groups| groups.keys().cloned().collect()),
+            group_runs: point.groups.clone().unwrap_or_default(),
             followers: point.followers.clone(),
             tolerance: point.tolerance.clone(),
         }
@@ -89,6 +94,11 @@ impl Entry {
 
     fn found(&self, kind: FindingKind, cause: Cause) -> Found {
         self.findings.get(&kind).and_then(|causes| causes.get(&cause)).cloned().unwrap_or_default()
+    }
+
+    /// In percent of its runs.
+    fn share_of(&self, group: &str) -> Option<u64> {
+        self.group_runs.get(group)?.saturating_mul(100).checked_div(self.seeds?)
     }
 
     /// Whether it had that follower in any form.
@@ -109,10 +119,16 @@ impl Entry {
             let hidden = self.followers.iter().filter(|id| !before.has(id)).map(|id| {
                 (BaselineStatus::Worse, format!("{id}, after a group"), "absent".to_owned(), "present".to_owned())
             });
-            return new
-                .chain(hidden)
-                .chain(then.difference(now).map(|id| line(BaselineStatus::Better, id, "present", "absent")))
-                .collect();
+            // Fewer seeds may just have missed a group.
+            let gone = then.difference(now).filter(|_| self.seeds >= before.seeds);
+            let gone = gone.map(|id| line(BaselineStatus::Better, id, "present", "absent"));
+            let grown = now.iter().filter_map(|id| {
+                let (then, now) = before.share_of(id).zip(self.share_of(id))?;
+                let is_grown = now >= then + MUCH_COMMONER_PERCENT;
+                let [then, now] = [then, now].map(|it| format!("{it}% of runs"));
+                is_grown.then(|| line(BaselineStatus::Changed, id, &then, &now))
+            });
+            return new.chain(hidden).chain(grown).chain(gone).collect();
         }
         let mut all: Vec<(BaselineStatus, String, String, String)> = Vec::new();
         if self.groups.is_some() != before.groups.is_some() {

@@ -63,6 +63,28 @@ fn a_baseline_accepts_its_groups_and_no_other() {
 }
 
 #[test]
+fn a_baseline_tells_of_a_group_that_grew_and_not_of_one_that_fewer_seeds_missed() {
+    let folder = folder(&[("chaos.toml", CHAOS)]);
+    let rare = "--set safeguards.terminating=filter --set safeguards.skip_cordoned=false";
+    run(&folder, &format!("{SWEEP} {rare} --save-baseline known.json"));
+    let mended = |seeds| {
+        run(
+            &folder,
+            &format!(
+                "sweep chaos.toml --seeds {seeds} --shrink --set safeguards.terminating=filter --baseline known.json"
+            ),
+        )
+        .out
+    };
+    assert!(mended(20).contains("group misplacement.cordoned") && !mended(5).contains("group misplacement.cordoned"));
+    let mut known: serde_json::Value = serde_json::from_str(&read(&folder, "known.json")).unwrap();
+    known["entries"]["chaos (sweep)"]["group_runs"]["misplacement.cordoned"] = 1.into();
+    std::fs::write(folder.path().join("known.json"), known.to_string()).unwrap();
+    let ran = run(&folder, &format!("{SWEEP} {rare} --baseline known.json"));
+    assert!(ran.status == 0 && ran.out.contains("5% of runs"), "{}", ran.out);
+}
+
+#[test]
 fn an_accepted_group_hides_no_expectation() {
     let story = r#"safeguards.skip_cordoned = false
         cluster = [{ name = "a", capacity = { cpu = 4 }, labels = { tier = "gold" } }]
