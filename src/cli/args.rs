@@ -119,7 +119,8 @@ impl Selection {
         match (&self.scheduler_command, &self.versus) {
             (None, None) => "",
             (Some(_), None) => " Run it with the same --scheduler-command.",
-            (_, Some(_)) => " Run it with the same schedulers on both sides.",
+            (None, Some(_)) => " With the same --versus, it fails while this side is worse.",
+            (Some(_), Some(_)) => " With the same --scheduler-command and --versus, it fails while this side is worse.",
         }
     }
 }

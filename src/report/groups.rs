@@ -35,11 +35,9 @@ pub fn reach(explored: &Explored) -> String {
     if explored.exhaustive {
         return format!("{runs}, exhaustive to depth {depth}");
     }
-    let part = if extended < extendable && depth > 1 {
-        format!(", and depth {depth} is about {}% done", extended * 100 / extendable)
-    } else {
-        String::new()
-    };
+    let (done, all) = if depth == 1 { (explored.tried_singles, explored.singles) } else { (extended, extendable) };
+    let part =
+        if done < all { format!(", and depth {depth} is about {}% done", done * 100 / all) } else { String::new() };
     let why = match explored {
         Explored { is_interrupted: true, .. } => "it was interrupted",
         Explored { error: Some(_), .. } => "a run broke down",

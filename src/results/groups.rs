@@ -46,6 +46,11 @@ pub struct Explored {
     /// One deeper than that: how many runs were given every further deviation, and how many there were.
     pub extended: u64,
     pub extendable: u64,
+    /// How many deviations of the run with none were tried, and how many there are.
+    #[serde(skip)]
+    pub tried_singles: u64,
+    #[serde(skip)]
+    pub singles: u64,
     /// A random pick had too many results to try them all.
     pub has_wide_pick: bool,
     /// How many runs had no failure, but broke another expectation, and the first of those.

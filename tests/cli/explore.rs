@@ -35,6 +35,8 @@ fn the_bytes_do_not_depend_on_the_threads_even_if_the_budget_runs_out() {
     let folder = folder(&[("story.toml", GONE_SHARD)]);
     let [one, four] = [1, 4].map(|jobs| run(&folder, &format!("explore story.toml --runs 900 --jobs {jobs}")).out);
     assert!(one == four && one.contains("NOT exhaustive") && one.contains("up to depth 1"), "{one}");
+    let [one, four] = [1, 4].map(|jobs| run(&folder, &format!("explore story.toml --runs 50 --jobs {jobs}")).out);
+    assert!(one == four && one.contains("depth 1 is about") && !one.contains("about 0%"), "{one}");
 }
 
 #[test]

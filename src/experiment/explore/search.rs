@@ -163,6 +163,9 @@ impl Explorer<'_> {
             }
             let lists: Vec<Candidates> = lists.into_iter().collect::<Result<_, RunError>>()?;
             progress.explored.has_wide_pick |= lists.iter().any(|it| it.has_wide_pick);
+            if progress.explored.depth == 1 {
+                progress.explored.singles = lists.iter().map(|it| it.all.len() as u64).sum();
+            }
             let size = if self.forks.is_some() { FORKS } else { 1 };
             let tasks =
                 lists.iter().enumerate().flat_map(|(parent, it)| it.all.chunks(size).map(move |it| (parent, it)));
@@ -186,7 +189,7 @@ impl Explorer<'_> {
                 if self.is_interrupted(progress) {
                     return Ok(false);
                 }
-                for task in played {
+                for (task, (_, chosen)) in played.into_iter().zip(batch) {
                     // How many runs are played beyond the budget depends on the threads, so their errors do not count.
                     if task.is_err() && progress.explored.runs >= self.limits.runs {
                         return Ok(false);
@@ -199,6 +202,8 @@ impl Explorer<'_> {
                         }
                         progress.add(trial, goes_deeper);
                     }
+                    progress.explored.tried_singles +=
+                        if progress.explored.depth == 1 { chosen.len() as u64 } else { 0 };
                 }
             }
             progress.explored.extended = earlier + parents.len() as u64;

@@ -146,7 +146,10 @@ impl Player<'_> {
                 run.finish(&mut Some(&mut observer))
             }),
         };
-        let advice = || format!("\nTo repeat that, add this to the story:\n{}", self.to_toml(&node.pins).trim_end());
+        let advice = || {
+            let events = self.to_toml(&node.pins);
+            format!("\nTo repeat that, add this to the story, or its keys to `event = [...]`:\n{}", events.trim_end())
+        };
         let result = result.map_err(|error| error.with_advice(&advice()))?;
         let with = |node: &Node, position: usize, change: &dyn Fn(Hold) -> Hold| {
             let (mut node, pin) = (node.clone(), node.pins.get(position)?);
