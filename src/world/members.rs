@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::chooser::ChoiceKind;
+use super::copies::Copies;
 use super::copy::{MemberCopy, Update};
 use super::env::{Env, Event};
 use super::member::{Condition, Member, Phase};
@@ -14,7 +15,7 @@ use super::updates;
 use super::zones::Zones;
 use crate::fleet::{
     BindingId, Catalog, DemandId, DemandKind, IdMap, Incarnation, Replicas, Revision, RevisionNumber, Subject,
-    TargetEntry, TargetId, by_target, visits,
+    TargetEntry, TargetId, visits,
 };
 use crate::runtime::Work;
 use crate::trace::{ChangedBy, Counts, Fact, Failure, MemberEvent, UpdateStage};
@@ -23,8 +24,7 @@ use crate::trace::{ChangedBy, Counts, Fact, Failure, MemberEvent, UpdateStage};
 pub struct Members {
     catalog: Arc<Catalog>,
     members: IdMap<TargetId, Member>,
-    /// Sorted by target.
-    copies: IdMap<DemandId, Vec<MemberCopy>>,
+    copies: IdMap<DemandId, Copies>,
     /// The machines that were made on demand and not destroyed, as their cloud would list them.
     machines: BTreeSet<TargetId>,
     /// The members that have something to report since this was last emptied.
@@ -62,11 +62,11 @@ impl Members {
     }
 
     #[cfg(test)]
-    pub(super) fn copies_mut(&mut self, demand: DemandId) -> &mut [MemberCopy] {
-        &mut self.copies[demand]
+    pub(super) fn copy_mut(&mut self, demand: DemandId, target: TargetId) -> &mut MemberCopy {
+        self.copies[demand].get_or_make(target).0
     }
 
-    pub fn copies(&self, demand: DemandId) -> &[MemberCopy] {
+    pub fn copies(&self, demand: DemandId) -> &Copies {
         visits::add(self.copy_count(demand));
         &self.copies[demand]
     }
@@ -76,7 +76,7 @@ impl Members {
     }
 
     pub fn copy(&self, demand: DemandId, target: TargetId) -> Option<&MemberCopy> {
-        self.position(demand, target).ok().map(|index| &self.copies[demand][index])
+        self.copies[demand].get(target)
     }
 
     pub fn counts(&self, demand: DemandId, target: TargetId) -> Counts {
@@ -93,12 +93,6 @@ impl Members {
 
     pub fn machines(&self) -> &BTreeSet<TargetId> {
         &self.machines
-    }
-
-    fn position(&self, demand: DemandId, target: TargetId) -> Result<usize, usize> {
-        let copies = &self.copies[demand];
-        let index = by_target::first_at_or_after(copies, target, |copy| copy.target);
-        if copies.get(index).is_some_and(|copy| copy.target == target) { Ok(index) } else { Err(index) }
     }
 
     fn note_change(&mut self, target: TargetId, event: MemberEvent, env: &mut Env) {
@@ -175,8 +169,8 @@ impl Members {
     pub(super) fn leave(&mut self, target: TargetId, env: &mut Env) {
         self.members[target].has_left = true;
         for demand in self.get(target).copies().collect::<Vec<_>>() {
-            if let Ok(index) = self.position(demand, target) {
-                self.copies[demand][index].owner = Incarnation::default();
+            if let Some(copy) = self.copies[demand].get_mut(target) {
+                copy.owner = Incarnation::default();
                 self.note_same_counts(demand, target, env);
             }
         }
@@ -269,10 +263,8 @@ impl Members {
     /// The count that the copy gets, and whether that now stands for another assignment.
     fn apply_override(&mut self, work: &Work, assigned: Replicas) -> (Replicas, bool) {
         let (demand, target) = (work.demand, work.target);
-        match (self.catalog.demands[demand].overrides.get(target), self.position(demand, target)) {
-            (Some(count), Ok(index)) => {
-                (count, self.copies[demand][index].overridden.replace(assigned) != Some(assigned))
-            }
+        match (self.catalog.demands[demand].overrides.get(target), self.copies[demand].get_mut(target)) {
+            (Some(count), Some(copy)) => (count, copy.overridden.replace(assigned) != Some(assigned)),
             _ => (assigned, false),
         }
     }
@@ -324,12 +316,10 @@ impl Members {
     /// Makes the copy if it is missing. Returns whether it passed to a new owner.
     fn adopt(&mut self, work: &Work) -> bool {
         let (demand, target) = (work.demand, work.target);
-        let index = self.position(demand, target).unwrap_or_else(|index| {
-            by_target::insert(&mut self.copies[demand], index, MemberCopy::on(target));
+        let (copy, is_new) = self.copies[demand].get_or_make(target);
+        if is_new {
             self.members[target].copies.insert(demand);
-            index
-        });
-        let copy = &mut self.copies[demand][index];
+        }
         let adopted = copy.owner != work.owner;
         (copy.binding, copy.owner, copy.generation) = (work.binding, work.owner, work.generation);
         self.report_copy(demand, target);
@@ -342,8 +332,7 @@ impl Members {
             self.note_same_counts(demand, target, env);
         }
         self.change(demand, target, changed_by, env, |copy, _| copy.counts = Counts::default());
-        if let Ok(index) = self.position(demand, target) {
-            by_target::remove(&mut self.copies[demand], index);
+        if self.copies[demand].remove(target) {
             self.members[target].copies.remove(demand);
             self.members[target].updating.remove(&demand);
         }
@@ -436,8 +425,7 @@ impl Members {
         env: &mut Env,
         edit: impl FnOnce(&mut MemberCopy, &mut Env),
     ) {
-        let Ok(index) = self.position(demand, target) else { return };
-        let copy = &mut self.copies[demand][index];
+        let Some(copy) = self.copies[demand].get_mut(target) else { return };
         let (before, old_size) = (copy.counts, copy.size);
         edit(copy, env);
         let (after, size) = (copy.counts, copy.size);

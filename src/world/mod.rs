@@ -5,6 +5,7 @@ mod calls;
 mod chooser;
 mod control_loop;
 mod control_plane_faults;
+mod copies;
 mod copy;
 mod driver;
 mod env;

@@ -33,7 +33,7 @@ impl ReplicaLedger {
     pub fn check(&self, state: &State<'_>) -> Checked {
         let (names, mut copies) = (state.hub.records(), 0);
         for (demand, entry) in names.catalog().demands.iter() {
-            for copy in state.members.copies(demand) {
+            for copy in state.members.copies(demand).iter() {
                 let (name, on, counts) = (&entry.name, names.target_name(copy.target), copy.counts);
                 let known = self.0.get(&(demand, copy.target)).copied().unwrap_or_default();
                 require!(

@@ -66,14 +66,14 @@ fn assert_cache_violation(expected: &str, damage: impl FnOnce(&mut Records)) {
 
 /// Changes web's counts on a, and tells of it, but updates nothing else.
 fn set_counts(state: &mut State<'_>, after: Counts, changed_by: ChangedBy) {
-    let before = std::mem::replace(&mut state.members.copies_mut(WEB)[0].counts, after);
+    let before = std::mem::replace(&mut state.members.copy_mut(WEB, A).counts, after);
     state.env.facts.push(Fact::Replicas { demand: WEB, target: A, before, after, changed_by });
 }
 
 #[test]
 fn a_run_checks_them_as_it_goes() {
     assert_panics("an invariant of the simulator broke at", |world| {
-        world.state_mut().members.copies_mut(WEB)[0].counts.running += 1;
+        world.state_mut().members.copy_mut(WEB, A).counts.running += 1;
         (0..10).for_each(|_| world.step());
     });
 }
