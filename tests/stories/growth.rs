@@ -29,7 +29,7 @@ fn grows_at_most(times: f64, story: &str, shared: &[&str], sizes: [&str; 2]) {
 
 #[test]
 fn ten_times_the_copies_of_a_workload_are_ten_times_the_work() {
-    for profile in ["default", "karmada", "kubeadmiral"] {
+    for profile in ["default", "karmada", "kubeadmiral", "kubefleet"] {
         let shared = ["workload.w.count=2", &format!("scheduler.profile={profile}")];
         grows_at_most(13.0, &bench("everywhere"), &shared, ["cluster.c.count=50", "cluster.c.count=500"]);
     }

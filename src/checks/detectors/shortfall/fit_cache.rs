@@ -31,6 +31,17 @@ pub struct FitCache {
     values: SpreadValues,
 }
 
+/// The copies of a workload that runs everywhere start one after another. A search from the first would pass over all
+/// that run, each time that one more does.
+fn next_plain_fit(truth: Truth<'_>, demand: &Demand, last: TargetId) -> Option<TargetId> {
+    if !wants::is_everywhere(demand) || !fit::has_independent_targets(truth, demand) {
+        return None;
+    }
+    let all = truth.hub.target_ids();
+    let later = all.iter().skip(truth.hub.rank(last) as usize).inspect(|_| visits::add(1));
+    later.copied().find(|id| fit::is_plainly_on(truth, demand, *id))
+}
+
 impl FitCache {
     /// Call it with every batch of facts, even while no demand is short.
     pub fn observe(&mut self, facts: &[Fact]) {
@@ -136,12 +147,22 @@ impl FitCache {
             debug_assert!(visits::uncounted(|| Fits::new(truth, demand).on(target)));
             return self.fits[demand.id];
         }
+        if let Some(Fit::On(last)) = self.fits[demand.id]
+            && let Some(next) = next_plain_fit(truth, demand, last)
+        {
+            debug_assert!(visits::uncounted(|| Fits::new(truth, demand).on(next)));
+            return self.remember(demand, Some(Fit::On(next)), truth);
+        }
         let fits = self.values.fits(truth, demand);
         if matches!(self.fits[demand.id], Some(Fit::On(target)) if fits.on(target)) {
             return self.fits[demand.id];
         }
+        self.has_all_its_clusters[demand.id] = fits.has_all_its_clusters();
+        self.remember(demand, fits.anywhere(), truth)
+    }
+
+    fn remember(&mut self, demand: &Demand, fit: Option<Fit>, truth: Truth<'_>) -> Option<Fit> {
         self.forget(demand.id);
-        let fit = fits.anywhere();
         match fit {
             Some(Fit::On(target)) => {
                 let fitting = &mut self.by_target[target];
@@ -152,10 +173,7 @@ impl FitCache {
                 }
             }
             Some(Fit::OnDemand) => {}
-            Some(Fit::ByMoving) | None => {
-                self.unfit.insert(demand.id);
-                self.has_all_its_clusters[demand.id] = fits.has_all_its_clusters();
-            }
+            Some(Fit::ByMoving) | None => _ = self.unfit.insert(demand.id),
         }
         self.sampled.set(demand.id, fit::depends_on_the_fleet(truth, demand));
         self.fits[demand.id] = fit;
