@@ -11,9 +11,9 @@ const HEADROOM: f64 = 1.4;
 const UNREPORTED_RESOURCE: Problem = Problem { code: "unreported_resource", text: "unreported resource" };
 
 /// As `f64::round` for a share in thousandths, without a call into the maths library.
-fn rounded(share: f64) -> f64 {
-    let whole = f64::from(share as i32);
-    whole + f64::from(u8::from(share - whole >= 0.5))
+fn rounded(share: f64) -> i32 {
+    let whole = share as i32;
+    whole + i32::from(share - f64::from(whole) >= 0.5)
 }
 
 pub fn dynamic(view: &Records, demand: &Demand, version: Version, clusters: &[&Target]) -> Result<Vec<i64>, Problem> {
@@ -30,20 +30,25 @@ pub fn dynamic(view: &Records, demand: &Demand, version: Version, clusters: &[&T
     if version != Version::Head && resource != ResourceId::CPU && all_allocatable > 0.0 && unreported() {
         return Err(UNREPORTED_RESOURCE);
     }
-    let even = (1000.0 / clusters.len() as f64).round();
+    let even = rounded(1000.0 / clusters.len().max(1) as f64);
     if all_available == 0.0 {
-        return Ok(vec![even as i64; clusters.len()]);
+        return Ok(vec![even.into(); clusters.len()]);
     }
     let ceiling =
         |size: f64| if all_allocatable == 0.0 { even } else { rounded(size / all_allocatable * 1000.0 * HEADROOM) };
     let raw = |(size, free): (&f64, &f64)| rounded(free / all_available * 1000.0).min(ceiling(*size));
-    let raw: Vec<f64> = allocatable.iter().zip(&available).map(raw).collect();
-    let all_raw: f64 = raw.iter().sum();
+    let raw: Vec<i32> = allocatable.iter().zip(&available).map(raw).collect();
+    let all_raw = f64::from(raw.iter().sum::<i32>());
     if all_raw == 0.0 {
         // Past 2,000 equal clusters every weight rounds to 0, and upstream places nothing.
         return Ok(vec![0; clusters.len()]);
     }
-    let mut weights: Vec<i64> = raw.iter().map(|raw| rounded(raw / all_raw * 1000.0) as i64).collect();
+    // In a large fleet only a few small values occur, so each is scaled once.
+    let most = raw.iter().copied().max().unwrap_or(0);
+    let scale = |raw: i32| i64::from(rounded(f64::from(raw) / all_raw * 1000.0));
+    let scaled: Vec<i64> = (0..=most).take(raw.len()).map(scale).collect();
+    let mut weights: Vec<i64> =
+        raw.iter().map(|raw| scaled.get(*raw as usize).copied().unwrap_or_else(|| scale(*raw))).collect();
     // All the rounding error lands on one cluster, whose weight can go negative. Upstream breaks this tie by map order.
     let heaviest = (0..weights.len()).min_by_key(|at| (Reverse(weights[*at]), view.rank(clusters[*at].id)));
     if let Some(heaviest) = heaviest {
