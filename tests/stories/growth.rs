@@ -29,10 +29,16 @@ fn grows_at_most(times: f64, story: &str, shared: &[&str], sizes: [&str; 2]) {
 
 #[test]
 fn ten_times_the_copies_of_a_workload_are_ten_times_the_work() {
-    for profile in ["default", "karmada", "kubeadmiral", "kubefleet"] {
+    for profile in ["default", "karmada", "kubeadmiral"] {
         let shared = ["workload.w.count=2", &format!("scheduler.profile={profile}")];
         grows_at_most(13.0, &bench("everywhere"), &shared, ["cluster.c.count=50", "cluster.c.count=500"]);
     }
+}
+
+#[test]
+fn under_kubefleet_the_work_for_each_copy_levels_off() {
+    let shared = ["workload.w.count=2", "scheduler.profile=kubefleet"];
+    grows_at_most(2.2, &bench("everywhere"), &shared, ["cluster.c.count=1000", "cluster.c.count=2000"]);
 }
 
 #[test]
