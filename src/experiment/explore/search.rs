@@ -202,8 +202,9 @@ impl Explorer<'_> {
                         }
                         progress.add(trial, goes_deeper);
                     }
-                    progress.explored.tried_singles +=
-                        if progress.explored.depth == 1 { chosen.len() as u64 } else { 0 };
+                    if progress.explored.depth == 1 {
+                        progress.explored.tried_singles += chosen.len() as u64;
+                    }
                 }
             }
             progress.explored.extended = earlier + parents.len() as u64;

@@ -31,14 +31,17 @@ pub struct FitCache {
     values: SpreadValues,
 }
 
-/// The copies of a workload that runs everywhere start one after another. A search from the first would pass over all
-/// that run, each time that one more does.
-fn next_plain_fit(truth: Truth<'_>, demand: &Demand, last: TargetId) -> Option<TargetId> {
+/// `last`, or for a workload that runs everywhere a later target. Its copies start one after another, so a search from
+/// the first would pass over all that run, each time that one more does.
+fn plain_fit_from(truth: Truth<'_>, demand: &Demand, last: TargetId) -> Option<TargetId> {
+    if fit::is_plainly_on(truth, demand, last) {
+        return Some(last);
+    }
     if !wants::is_everywhere(demand) || !fit::has_independent_targets(truth, demand) {
         return None;
     }
     let all = truth.hub.target_ids();
-    let later = all.iter().skip(truth.hub.rank(last) as usize).inspect(|_| visits::add(1));
+    let later = all.iter().skip(truth.hub.rank(last) as usize + 1).inspect(|_| visits::add(1));
     later.copied().find(|id| fit::is_plainly_on(truth, demand, *id))
 }
 
@@ -141,17 +144,15 @@ impl FitCache {
 
     pub fn check(&mut self, demand: &Demand, truth: Truth<'_>) -> Option<Fit> {
         self.wake(demand.id);
-        if let Some(Fit::On(target)) = self.fits[demand.id]
-            && fit::is_plainly_on(truth, demand, target)
+        if let Some(Fit::On(last)) = self.fits[demand.id]
+            && let Some(target) = plain_fit_from(truth, demand, last)
         {
             debug_assert!(visits::uncounted(|| Fits::new(truth, demand).on(target)));
-            return self.fits[demand.id];
-        }
-        if let Some(Fit::On(last)) = self.fits[demand.id]
-            && let Some(next) = next_plain_fit(truth, demand, last)
-        {
-            debug_assert!(visits::uncounted(|| Fits::new(truth, demand).on(next)));
-            return self.remember(demand, Some(Fit::On(next)), truth);
+            return if target == last {
+                self.fits[demand.id]
+            } else {
+                self.remember(demand, Some(Fit::On(target)), truth)
+            };
         }
         let fits = self.values.fits(truth, demand);
         if matches!(self.fits[demand.id], Some(Fit::On(target)) if fits.on(target)) {
