@@ -77,6 +77,13 @@ impl SchedulerLog {
         Ok(log)
     }
 
+    /// Then it is no lost wake-up, even if one more cycle would have happened to mend it.
+    fn is_surplus_that_a_cycle_kept(&self, plan: &Plan, finding: &Finding) -> bool {
+        let mut named = plan.catalog.demands.iter().filter(|(_, it)| it.name == finding.subject);
+        finding.cause == Cause::Surplus
+            && named.any(|(id, _)| self.miscounts.kept_surplus(id, finding.since + REACTION))
+    }
+
     fn miscount_behind(&self, plan: &Plan, finding: &Finding) -> Option<Miscount> {
         let (start, catalog) = (wake_ups::start(finding), &plan.catalog);
         let (from, to) = (start - REACTION, start + REACTION);
@@ -141,7 +148,8 @@ impl<'a> GroupIds<'a> {
         }
         let log = self.log.take().map_or_else(|| SchedulerLog::of(self.plan, self.runner), Ok)?;
         let log = self.log.insert(log);
-        let missed = log.wake_ups.missed(self.plan, finding, self.runner)?;
+        let was_woken = log.is_surplus_that_a_cycle_kept(self.plan, finding);
+        let missed = if was_woken { None } else { log.wake_ups.missed(self.plan, finding, self.runner)? };
         Ok(match (missed, log.miscount_behind(self.plan, finding)) {
             (Some(Missed::Change(aspect)), _) => Some(Fault::NeverWoken(aspect)),
             (_, Some(miscount)) => Some(Fault::Miscount(miscount)),

@@ -45,6 +45,8 @@ pub struct Miscounts {
     /// In time order, from a demand's first miscount on.
     judged: FxHashMap<DemandId, Vec<JudgedCycle>>,
     last_edits: FxHashMap<DemandId, (RecordKind, Time)>,
+    /// For each cycle in time order, whether it kept a surplus.
+    surpluses: FxHashMap<DemandId, Vec<(Time, bool)>>,
 }
 
 /// A replacement may rightly be assigned on top of the wanted count.
@@ -93,6 +95,14 @@ fn judge(hub: &Records, demand: &Demand, cycle: &OpenCycle, earlier: Option<Misc
     }
 }
 
+/// Whether more are assigned than wanted, although no replacement is waited for.
+fn has_needless_surplus(hub: &Records, demand: &Demand) -> bool {
+    let settled = hub.placement(demand).filter(|it| needs_no_replacement(hub, demand, it));
+    let running = settled.map(|it| it.status.running.min(wants::assigned(it, demand)));
+    let (assigned, wanted) = (hub.placement(demand).map(|it| wants::assigned(it, demand)), wants::total(demand));
+    demand.policy.mode == Mode::Divide && running.sum::<Replicas>() >= wanted && assigned.sum::<Replicas>() > wanted
+}
+
 impl Miscounts {
     /// A cycle is only held to the demand as it saw it.
     pub fn on_cycle(&mut self, at: Time, id: DemandId, backlog: &Backlog, cycle: (Outcome, usize), hub: &Records) {
@@ -124,6 +134,7 @@ impl Miscounts {
         if self.open.get(&id).is_some_and(|it| it.writes_left == 0)
             && let Some((cycle, demand)) = self.open.remove(&id).zip(hub.active_demand(id))
         {
+            self.surpluses.entry(id).or_default().push((at, has_needless_surplus(hub, demand)));
             let earlier = self.judged.get(&id).and_then(|all| all.first()?.miscount);
             let miscount = judge(hub, demand, &cycle, earlier);
             if miscount.or(earlier).is_some() {
@@ -140,6 +151,11 @@ impl Miscounts {
 
     pub fn of_demand(&self, id: DemandId, from: Time, to: Time) -> Option<Miscount> {
         Self::between(self.judged.get(&id)?, from, to).find_map(|it| it.miscount)
+    }
+
+    /// Whether the demand's last cycle up to then kept a surplus that it could have removed.
+    pub fn kept_surplus(&self, id: DemandId, by: Time) -> bool {
+        self.surpluses.get(&id).and_then(|all| all.iter().rfind(|(at, _)| *at <= by)).is_some_and(|(_, kept)| *kept)
     }
 
     /// The earliest that puts too much on the target.

@@ -1,5 +1,7 @@
 //! Tells whether a finding is a lost wake-up, and after which change, by playing its run again with the demand touched.
 
+use itertools::Itertools;
+
 use super::failed_writes::FailedWrites;
 use super::roots::REACTION;
 use super::{RunConfig, RunError, Runner};
@@ -20,6 +22,17 @@ struct Written {
     /// Absent for a change that concerns every demand.
     demand: Option<DemandId>,
     aspect: Aspect,
+    blame: Blame,
+}
+
+/// Of changes that come together, the lowest is blamed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Blame {
+    Cause,
+    /// It mostly follows from another change.
+    Effect,
+    /// Lost capacity opens no room, and what it does to a demand shows in that demand's status.
+    LostCapacity,
 }
 
 struct Cycle {
@@ -85,6 +98,18 @@ fn classify(by: Actor, change: &Change) -> Option<(Option<DemandId>, Aspect)> {
     }
 }
 
+fn blame(aspect: Aspect, change: &Change) -> Blame {
+    match (aspect, change) {
+        (Aspect::Status | Aspect::Room, _) => Blame::Effect,
+        (Aspect::Capacity, Change::Target { old: Some(old), new, .. })
+            if !new.report.capacity.has_more_of_any(&old.report.capacity) =>
+        {
+            Blame::LostCapacity
+        }
+        _ => Blame::Cause,
+    }
+}
+
 /// Whether a cycle at the right moment might have ended it.
 fn is_up_to_a_cycle(finding: &Finding) -> bool {
     use FindingKind::{FailedScaleUp, LostReplicas, OrphanedBinding, PolicyViolation};
@@ -108,6 +133,7 @@ impl WakeUps {
             kind: change.kind(),
             demand,
             aspect,
+            blame: blame(aspect, change),
         }));
     }
 
@@ -133,10 +159,8 @@ impl WakeUps {
         let earlier = self.changes[..self.changes.partition_point(|it| it.at <= known)].iter().rev();
         let mut suspects: Vec<Written> =
             earlier.filter(|it| it.demand.is_none_or(|of| of == id)).take(SUSPECTS).copied().collect();
-        // What comes with another change at one instant mostly follows from it.
-        let is_effect = |it: &Written| matches!(it.aspect, Aspect::Status | Aspect::Room);
-        suspects.sort_by_key(|it| (it.at, is_effect(it)));
-        suspects.dedup_by_key(|it| it.at);
+        suspects.sort_by_key(|it| (it.at, it.blame));
+        let times: Vec<Time> = suspects.iter().map(|it| it.at).dedup().collect();
         let is_cured_after = |time: Time| {
             let (mut plan, at) = (plan.clone(), time + plan.timing.watch.max + Duration::millis(1));
             let action = Action::Demands([id].into(), DemandAction::Touch);
@@ -146,25 +170,25 @@ impl WakeUps {
             Ok::<bool, RunError>(!result.new_findings().any(is_same))
         };
         let cures = |time: Option<Time>| time.map_or(Ok(false), is_cured_after);
-        if !cures(suspects.last().map(|it| it.at))? {
+        if !cures(times.last().copied())? {
             // The write that the touch brought may have failed, as the first did.
             let chance = self.failed_writes.chance_to_retry(id, start(finding) - REACTION);
             return Ok(cures(chance)?.then_some(Missed::Retry));
         }
         // A touch after any later change cures it too, so the first can be found by halving.
-        let (mut low, mut high) = (0, suspects.len() - 1);
+        let (mut low, mut high) = (0, times.len() - 1);
         while low < high {
             let middle = low.midpoint(high);
-            (low, high) = if is_cured_after(suspects[middle].at)? { (low, middle) } else { (middle + 1, high) };
+            (low, high) = if is_cured_after(times[middle])? { (low, middle) } else { (middle + 1, high) };
         }
         let last_cycle = self.cycles.iter().rfind(|it| it.demand == id && it.at <= known);
         let is_unanswered = |change: &&Written| {
             last_cycle.is_none_or(|it| it.at < change.at || it.backlog.may_hold(change.kind, change.at))
         };
-        let mut unanswered = suspects[high..].iter().filter(is_unanswered).peekable();
+        let mut unanswered = suspects.iter().skip_while(|it| it.at < times[high]).filter(is_unanswered).peekable();
         let Some(first) = unanswered.peek().copied() else { return Ok(Some(Missed::Retry)) };
         // The touch comes a watch delay after the first, so its cycle may have needed any change up to then.
         let seen = unanswered.take_while(|it| it.at <= first.at + plan.timing.watch.max);
-        Ok(Some(Missed::Change(seen.min_by_key(|it| is_effect(it)).unwrap_or(first).aspect)))
+        Ok(Some(Missed::Change(seen.min_by_key(|it| it.blame).unwrap_or(first).aspect)))
     }
 }

@@ -149,6 +149,11 @@ impl Capacity {
         self.columns.get(resource.column()).copied().unwrap_or(self.others)
     }
 
+    pub fn has_more_of_any(&self, other: &Self) -> bool {
+        let mut resources = (0..self.columns.len().max(other.columns.len())).map(|column| ResourceId(column as u8));
+        self.others > other.others || resources.any(|id| self.get(id) > other.get(id))
+    }
+
     pub fn lists(&self, resource: ResourceId) -> bool {
         self.listed & resource.bit() != 0
     }

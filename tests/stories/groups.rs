@@ -118,25 +118,23 @@ fn one_bug_gives_up_to_three_groups_and_two_bugs_share_none() {
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
-/// In a few of their runs these act as another bug does, or a `touch` happens to help.
-const STRAYS: [(&str, &str); 7] = [
-    ("sleeps through a replacement's start", "never_woken.capacity"),
-    ("ignores APIs", "never_woken.labels"),
-    ("duplicates what it should divide", "disruption.no_replacement"),
-    ("never shrinks a binding", "policy_violation.ineligible.replaced"),
-    ("never unbinds", "never_woken.status"),
-    ("never unbinds", "never_woken.capacity"),
-    ("never unbinds", "policy_violation.surplus"),
+/// In that many runs these act as another bug does, or a `touch` happens to help.
+const STRAYS: [(&str, &str, u64); 6] = [
+    ("ignores APIs", "never_woken.labels", 1),
+    ("duplicates what it should divide", "disruption.no_replacement", 5),
+    ("never shrinks a binding", "policy_violation.ineligible.replaced", 1),
+    ("never unbinds", "never_woken.status", 1),
+    ("never unbinds", "never_woken.capacity", 1),
+    ("never unbinds", "policy_violation.surplus", 5),
 ];
 
 #[test]
 fn but_for_a_few_stray_runs_every_planted_bug_has_its_own_groups() {
     let mut owners = BTreeMap::new();
     for (name, bug, _) in BUGS {
-        let all = groups(&[*bug]);
+        let all = sweep_of(STORY, 60, &[*bug]).groups.unwrap();
         println!("{name}: {:?}", all.iter().map(|it| (&it.id, it.runs)).collect::<Vec<_>>());
-        let (strays, own): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| STRAYS.contains(&(name, &it.id)));
-        assert!(strays.iter().all(|it| it.runs * 8 < own[0].runs), "{name}");
+        let own: Vec<_> = all.into_iter().filter(|it| !STRAYS.contains(&(name, &it.id, it.runs))).collect();
         assert!(own.len() <= 3, "{name}");
         own.into_iter().for_each(|it| assert_eq!(owners.insert(it.id, name), None, "{name}"));
     }
