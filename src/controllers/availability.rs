@@ -13,7 +13,12 @@ pub fn required(budget: Budget, records: &Records, demand: &Demand) -> i64 {
 
 /// How many bindings the demand has when it is fully placed. An evicted binding counts until it is replaced.
 pub fn expected_bindings(records: &Records, demand: &Demand) -> i64 {
-    let live = records.placement(demand).count() as i64;
+    let shares = records.placement(demand).map(|binding| binding.share(demand));
+    expected_bindings_of(records, demand, shares.clone().count() as i64, shares.sum())
+}
+
+/// The same, given how many bindings serve it, and their replicas.
+pub fn expected_bindings_of(records: &Records, demand: &Demand, live: i64, assigned: Replicas) -> i64 {
     let before = i64::from(demand.bindings_before_evictions);
     match (demand.policy.mode, demand.clusters) {
         (Mode::Duplicate, Some(clusters)) => clusters.into(),
@@ -23,7 +28,6 @@ pub fn expected_bindings(records: &Records, demand: &Demand) -> i64 {
         }
         (Mode::Duplicate, None) => live,
         (Mode::Divide, _) => {
-            let assigned: Replicas = records.placement(demand).map(|binding| binding.share(demand)).sum();
             let most = demand.clusters.map_or(demand.replicas, i64::from).min(demand.replicas);
             if assigned >= demand.wanted() { live } else { before.min(most).max(live) }
         }

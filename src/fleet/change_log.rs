@@ -1,8 +1,10 @@
 //! Where things have changed, kept only for the sake of wide demands: those with many bindings.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
-use super::{Binding, DemandId, TargetId};
+use super::{Binding, Demand, DemandId, Incarnation, RevisionNumber, TargetId};
 
 /// With fewer bindings or copies, looking at all is as quick. It is lower in tests, so that small stories check this too.
 pub const WIDE: usize = if cfg!(debug_assertions) { 3 } else { 12 };
@@ -56,6 +58,30 @@ pub struct BindingLog {
     /// The target of each binding that was written.
     pub targets: Tail,
     pub checksum: Checksum,
+    /// How many live bindings each owner has of each revision.
+    revisions: BTreeMap<(Incarnation, RevisionNumber), i64>,
+}
+
+impl BindingLog {
+    fn new(all: &[Binding]) -> Self {
+        let mut log = Self { targets: Tail::default(), checksum: Checksum::of(all), revisions: BTreeMap::new() };
+        all.iter().for_each(|binding| log.count_revision(Some(binding), 1));
+        log
+    }
+
+    fn count_revision(&mut self, binding: Option<&Binding>, sign: i64) {
+        let Some(key) = binding.filter(|it| it.is_live()).map(|it| (it.owner, it.revision.number)) else { return };
+        let count = self.revisions.entry(key).or_default();
+        *count += sign;
+        if *count == 0 {
+            self.revisions.remove(&key);
+        }
+    }
+
+    /// Whether a binding that serves the demand has an earlier revision.
+    pub fn has_outdated(&self, demand: &Demand) -> bool {
+        self.revisions.keys().any(|(owner, number)| *owner == demand.incarnation && *number < demand.revision.number)
+    }
 }
 
 /// A demand that has once been wide stays in it.
@@ -89,13 +115,14 @@ impl ChangeLog {
     pub fn note_binding(&mut self, all: &[Binding], old: Option<&Binding>, new: Option<&Binding>, fleet_size: usize) {
         let Some(&Binding { demand, target, .. }) = old.or(new) else { return };
         if all.len() + 1 >= WIDE {
-            let begin = || BindingLog { targets: Tail::default(), checksum: Checksum::of(all) };
-            self.bindings.entry(demand).or_insert_with(begin);
+            self.bindings.entry(demand).or_insert_with(|| BindingLog::new(all));
         }
         let Some(log) = self.bindings.get_mut(&demand) else { return };
         let (sum, less, more) = (log.checksum, Checksum::of(old), Checksum::of(new));
         log.checksum =
             Checksum { ids: sum.ids + more.ids - less.ids, versions: sum.versions + more.versions - less.versions };
+        log.count_revision(new, 1);
+        log.count_revision(old, -1);
         log.targets.push(target, fleet_size);
     }
 }

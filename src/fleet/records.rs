@@ -284,6 +284,14 @@ impl Records {
         self.demands[id].deleting > 0
     }
 
+    /// Whether a binding that serves the demand has an earlier revision.
+    pub fn has_outdated(&self, demand: &Demand) -> bool {
+        let search = || self.placement(demand).any(|it| it.revision.number < demand.revision.number);
+        let known = self.change_log.of_bindings(demand.id).map(|it| it.has_outdated(demand));
+        debug_assert!(known.is_none_or(|it| it == visits::uncounted(search)));
+        known.unwrap_or_else(search)
+    }
+
     pub fn binding_count_of(&self, id: DemandId) -> usize {
         self.demands[id].bindings.len()
     }

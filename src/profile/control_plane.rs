@@ -162,7 +162,11 @@ impl ControlPlane {
     /// For a scenario that has any. Others would only pay for a controller with nothing to do.
     pub fn prepare_for_releases(&mut self) {
         if self.paces_releases() && !self.rules[DemandKind::Workload].follows_rollout() {
-            self.add(ControllerName::ROLLOUT, ControllerConfig::live(QueueConfig::serial()), || ReleaseController);
+            self.add(
+                ControllerName::ROLLOUT,
+                ControllerConfig::live(QueueConfig::serial()),
+                ReleaseController::default,
+            );
         }
     }
 

@@ -112,7 +112,7 @@ impl SyncController {
     fn is_settled(&self, view: &Records, demand: &Demand, binding: &Binding) -> bool {
         let (rules, target) = (&self.rules[demand.kind()], view.target(binding.target).map(|it| &**it));
         let is_in_line = binding.finalizers.has(Finalizer::Sync)
-            && binding.revision.number >= demand.revision.number
+            && (binding.revision.number >= demand.revision.number || !rules.updates_at_once())
             && self.has_arrived(binding, binding.share(demand));
         binding.serves(demand)
             && (is_in_line || (!binding.was_bound() && rules.follows_rollout()))

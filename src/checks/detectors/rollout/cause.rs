@@ -14,8 +14,12 @@ pub enum Pacing {
 
 /// The copies that are part of its placement, and have replicas.
 pub fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = (&'a Binding, &'a MemberCopy)> {
-    let all = truth.hub.placement(demand).filter_map(move |it| Some((it, wants::copy_on(truth, demand, it.target)?)));
-    all.filter(|(_, copy)| copy.counts.total() > 0)
+    truth.hub.placement(demand).filter_map(move |it| Some((it, copy_of(truth, demand, it)?)))
+}
+
+/// Absent unless it has replicas.
+pub fn copy_of<'a>(truth: Truth<'a>, demand: &Demand, binding: &Binding) -> Option<&'a MemberCopy> {
+    wants::copy_on(truth, demand, binding.target).filter(|copy| copy.counts.total() > 0)
 }
 
 /// Whether it and all that are placed with it are available there, both truly and by the hub's records.

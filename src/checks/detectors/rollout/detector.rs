@@ -6,7 +6,9 @@ use super::cause::{self, Pacing};
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext, Undecided};
 use crate::checks::episodes::Episodes;
-use crate::fleet::{Binding, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, RevisionNumber, Time};
+use crate::fleet::{
+    Binding, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, RevisionNumber, TargetId, Time,
+};
 use crate::trace::Fact;
 use crate::world::{MemberCopy, Truth};
 
@@ -17,7 +19,8 @@ const SAMPLE_PERIOD: Duration = Duration::seconds(20);
 struct Release {
     since: Time,
     next_sample: Time,
-    is_behind: bool,
+    /// Where it was behind at the last search, less those that were since seen to be done. Empty if it is behind nowhere.
+    behind_on: Vec<TargetId>,
     /// Whether it has once run everywhere. Replicas that are pending after that are no fault of the release.
     was_done: bool,
     /// Since when some copy could have been given it and none was, with no control-plane fault.
@@ -31,9 +34,24 @@ impl Release {
         demand: &'a Demand,
     ) -> impl Iterator<Item = (&'a Binding, &'a MemberCopy)> + use<'a> {
         let was_done = self.was_done;
-        cause::copies(truth, demand)
-            .filter(move |(_, copy)| !copy.has_only(demand.revision) || (copy.counts.pending > 0 && !was_done))
+        cause::copies(truth, demand).filter(move |(_, copy)| is_behind(copy, demand, was_done))
     }
+
+    /// One copy that is still behind spares a search of all.
+    fn find_behind(&mut self, truth: Truth<'_>, demand: &Demand) {
+        let is_still_behind = |target: &TargetId| {
+            let placed = truth.hub.bindings_on(demand.id, *target).iter().filter(|it| it.serves(demand));
+            placed.filter_map(|it| cause::copy_of(truth, demand, it)).any(|it| is_behind(it, demand, self.was_done))
+        };
+        match self.behind_on.iter().rposition(is_still_behind) {
+            Some(position) => self.behind_on.truncate(position + 1),
+            None => self.behind_on = self.behind(truth, demand).map(|(it, _)| it.target).collect(),
+        }
+    }
+}
+
+fn is_behind(copy: &MemberCopy, demand: &Demand, was_done: bool) -> bool {
+    !copy.has_only(demand.revision) || (copy.counts.pending > 0 && !was_done)
 }
 
 #[derive(Clone)]
@@ -65,9 +83,10 @@ impl StuckRollouts {
     fn review(&mut self, id: DemandId, now: Time, context: &DetectorContext<'_>) {
         let (truth, Some(release)) = (context.truth, self.releases.get_mut(&id)) else { return };
         let demand = truth.hub.active_demand(id);
-        release.is_behind = demand.is_some_and(|demand| release.behind(truth, demand).next().is_some());
-        release.was_done |= !release.is_behind && demand.is_some_and(|it| cause::copies(truth, it).next().is_some());
-        if demand.is_none() || (!release.is_behind && now >= release.since + context.deadlines.rollout) {
+        demand.into_iter().for_each(|demand| release.find_behind(truth, demand));
+        let is_done = release.behind_on.is_empty();
+        release.was_done |= is_done && demand.is_some_and(|it| cause::copies(truth, it).next().is_some());
+        if demand.is_none() || (is_done && now >= release.since + context.deadlines.rollout) {
             self.releases.remove(&id);
             self.episodes.end(id, now);
         }
@@ -162,7 +181,8 @@ impl Detector for StuckRollouts {
 
     fn undecided(&self) -> Vec<(Undecided, DemandId)> {
         let reported = self.episodes.open();
-        let behind = self.releases.iter().filter(|(id, it)| it.is_behind && reported.binary_search(id).is_err());
+        let behind =
+            self.releases.iter().filter(|(id, it)| !it.behind_on.is_empty() && reported.binary_search(id).is_err());
         behind.map(|(id, _)| (Undecided::Rollout, *id)).collect()
     }
 
