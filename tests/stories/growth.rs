@@ -60,6 +60,22 @@ fn an_outage_or_a_scale_down_does_not_go_over_all_copies_for_each() {
 }
 
 #[test]
+fn a_release_does_not_go_over_all_copies_for_each() {
+    let story = bench("everywhere") + "event = [{ at = '10m', action = 'release', workload = 'w' }]";
+    grows_at_most(13.0, &story, &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
+fn a_scale_down_of_a_divided_workload_does_not_go_over_all_copies_for_each() {
+    let story = r#"
+        cluster = [{ name = "c", count = 50 }]
+        workload = [{ name = "w", replicas = 5000 }]
+        event = [{ at = "10m", action = "scale", workload = "w", replicas = "50%" }]
+    "#;
+    grows_at_most(13.0, story, &[], ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
 fn ten_times_the_requests_are_ten_times_the_work() {
     for profile in ["default", "openmcp", "karmada", "kcp"] {
         grows_at_most(

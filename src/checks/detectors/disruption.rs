@@ -60,14 +60,12 @@ fn lowering(lowered: &Binding, demand: &Demand, known: &mut Left, context: &Dete
     if recent_views.running(lowered).any(|running| wants::counted(demand, running) <= kept(lowered, demand)) {
         return Lowering::Harmless;
     }
-    let left = hub
-        .bindings(demand.id)
-        .iter()
-        .map(|it| wants::counted(demand, recent_views.most_running(hub, it, kept(it, demand))));
+    let most_running = |it: &Binding| wants::counted(demand, recent_views.most_running(hub, it, kept(it, demand)));
+    let left = || hub.bindings(demand.id).iter().map(most_running);
     if let (Mode::Duplicate, Some(clusters)) = (demand.policy.mode, demand.clusters) {
         // Of a duplicate, only as many copies count as it asks for.
         let lost = recent_views.running(lowered).min().map_or(0, |running| wants::counted(demand, running));
-        if left.clone().filter(|running| *running >= lost).count() >= clusters as usize {
+        if left().filter(|running| *running >= lost).count() >= clusters as usize {
             return Lowering::Harmless;
         }
     }
@@ -77,9 +75,7 @@ fn lowering(lowered: &Binding, demand: &Demand, known: &mut Left, context: &Dete
         let is_ruled_out = |target: &Target| {
             !is_wanted_on(target) || eligibility::missing_api(&demand.policy, &target.report.apis).is_some()
         };
-        if recent_views.target(hub, lowered.target).any(|it| is_ruled_out(it))
-            && left.clone().any(|running| running > 0)
-        {
+        if recent_views.target(hub, lowered.target).any(|it| is_ruled_out(it)) && left().any(|running| running > 0) {
             return Lowering::Harmless;
         }
         let others = hub.placement(demand).filter(|it| it.id != lowered.id).filter_map(|it| hub.target(it.target));
@@ -90,7 +86,7 @@ fn lowering(lowered: &Binding, demand: &Demand, known: &mut Left, context: &Dete
     }
     let wanted = recent_views.earlier_wanted(demand).map_or(wanted, |earlier| earlier.min(wanted));
     known.take_if(|(id, _)| *id != demand.id);
-    let (_, left) = *known.get_or_insert_with(|| (demand.id, left.sum()));
+    let (_, left) = *known.get_or_insert_with(|| (demand.id, left().sum()));
     if left + recent_views.just_evicted(demand.id) >= wanted { Lowering::Harmless } else { Lowering::Harmful }
 }
 

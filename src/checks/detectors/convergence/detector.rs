@@ -40,6 +40,7 @@ pub struct Timers {
 struct Churn {
     writes_expected_until: Time,
     /// Where its own writes have started a timer. A loop would start one each time round, so only the first counts.
+    /// This and the next are sorted.
     timers_on: SmallVec<[Option<TargetId>; 2]>,
     lowered_on: SmallVec<[TargetId; 2]>,
     /// How often it has gone back to a target that it had left, or had its own record written again.
@@ -52,8 +53,8 @@ struct Churn {
 
 impl Churn {
     fn start_timer(&mut self, target: Option<TargetId>, until: Time) {
-        if !self.timers_on.contains(&target) {
-            self.timers_on.push(target);
+        if let Err(position) = self.timers_on.binary_search(&target) {
+            self.timers_on.insert(position, target);
             self.writes_expected_until = self.writes_expected_until.max(until);
         }
     }
@@ -198,12 +199,13 @@ impl Convergence {
         let is_move = if let Change::Binding { old, new, gone } = change {
             let count = |it: &Binding| if it.is_live() { it.replicas.unwrap_or(1) } else { 0 };
             let rise = if *gone { 0 } else { count(new) } - old.as_ref().map_or(0, count);
-            if rise < 0 && !churn.lowered_on.contains(&new.target) {
-                churn.lowered_on.push(new.target);
+            let lowered = churn.lowered_on.binary_search(&new.target);
+            if let (..0, Err(position)) = (rise, lowered) {
+                churn.lowered_on.insert(position, new.target);
             }
             // A cluster that is made on demand is new each time.
-            let is_back = |it: &TargetId| *it == new.target || hub.origin(new.target) == Origin::OnDemand;
-            if rise <= 0 || !churn.lowered_on.iter().any(is_back) {
+            let is_replaced = !churn.lowered_on.is_empty() && hub.origin(new.target) == Origin::OnDemand;
+            if rise <= 0 || !(lowered.is_ok() || is_replaced) {
                 return false;
             }
             true

@@ -44,7 +44,19 @@ struct Copy<'a> {
     binding: &'a Binding,
 }
 
-impl Copy<'_> {
+impl<'a> Copy<'a> {
+    fn new(truth: Truth<'a>, demand: &Demand, target: &'a Target, running: Replicas) -> Option<Self> {
+        if running <= 0 || !truth.members.get(target.id).is_reachable() || target.is_terminating() {
+            return None;
+        }
+        // A copy without a binding is a leak, and one whose binding is deleting an orphan.
+        let bindings = truth.hub.bindings_on(demand.id, target.id).iter();
+        let binding = bindings
+            .filter(|it| !it.is_deleting() && it.owner == demand.incarnation)
+            .min_by_key(|it| it.is_unscheduled())?;
+        Some(Self { target, running, allowed: running, binding })
+    }
+
     /// Whether the scheduler has dropped it, and it waits to be deleted.
     fn is_outgoing(&self) -> bool {
         self.binding.is_unscheduled()
@@ -52,17 +64,7 @@ impl Copy<'_> {
 }
 
 fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> SmallVec<[Copy<'a>; 4]> {
-    let counts = |target: &Target| truth.members.get(target.id).is_reachable() && !target.is_terminating();
-    let running = wants::copies(truth, demand).filter(|(target, own)| own.running > 0 && counts(target));
-    // A copy without a binding is a leak, and one whose binding is deleting an orphan.
-    let bound = running.filter_map(|(target, own)| {
-        let bindings = truth.hub.bindings_on(demand.id, target.id).iter();
-        let binding = bindings
-            .filter(|it| !it.is_deleting() && it.owner == demand.incarnation)
-            .min_by_key(|it| it.is_unscheduled())?;
-        Some(Copy { target, running: own.running, allowed: own.running, binding })
-    });
-    bound.collect()
+    wants::copies(truth, demand).filter_map(|(target, own)| Copy::new(truth, demand, target, own.running)).collect()
 }
 
 /// `copies` are in the order of their targets' ids.
@@ -101,6 +103,16 @@ pub fn surplus_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> Option<boo
         && truth.hub.target(id).is_some_and(|it| !it.is_terminating())
         && truth.hub.bindings_on(demand.id, id).iter().any(|it| it.serves(demand));
     is_plain.then(|| wants::replicas_on(truth, demand, id).running > wants::max_on(demand, id))
+}
+
+/// How many replicas there count towards a division's total. Absent if there may be more to say about them.
+pub fn allowed_on(truth: Truth<'_>, demand: &Demand, id: TargetId) -> Option<Replicas> {
+    let running = wants::replicas_on(truth, demand, id).running;
+    match truth.hub.target(id).and_then(|target| Copy::new(truth, demand, target, running)) {
+        None => Some(0),
+        Some(copy) => (!copy.is_outgoing() && running <= wants::max_on(demand, id) && is_eligible(truth, demand, id))
+            .then_some(running),
+    }
 }
 
 /// Those with an excuse are notes. Also returns whether any verdict depends on where else the demand would fit.

@@ -70,11 +70,9 @@ impl PolicyViolations {
                 continue;
             }
             let targets: SmallVec<[TargetId; 4]> = targets.collect();
-            match self.episodes.get_mut(&id).zip(truth.hub.active_demand(id)) {
-                Some((open, demand)) if open.only_shrinks(truth, demand, &targets) => {
-                    open.shrink(truth, demand, &targets)
-                }
-                _ => self.dirty.push(id),
+            let open = self.episodes.get_mut(&id).zip(truth.hub.active_demand(id));
+            if !open.is_some_and(|(open, demand)| open.shrink(truth, demand, &targets)) {
+                self.dirty.push(id);
             }
         }
         debug_assert!(visits::uncounted(|| {
@@ -127,7 +125,7 @@ impl PolicyViolations {
                 );
             }
             if !episodes.is_empty() {
-                self.episodes.insert(id, OpenEpisodes::new(episodes, running, is_all_reachable));
+                self.episodes.insert(id, OpenEpisodes::new(truth, demand, episodes, running, is_all_reachable));
             }
         }
         earlier

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::breaches;
+use super::divided_surplus::DividedSurplus;
 use crate::checks::grace::is_short_gap;
 use crate::checks::reading::wants;
 use crate::fleet::{Aspect, Cause, Demand, Excuse, Replicas, TargetId, Time, WIDE};
@@ -52,22 +53,39 @@ fn surplus(target: TargetId) -> Key {
     (Cause::Surplus, Some(target), None)
 }
 
+/// What is left to do after a scale-down.
+#[derive(Clone)]
+enum Shrinking {
+    /// Many copies of a workload that runs everywhere are still too large.
+    EachCopy,
+    Total(DividedSurplus),
+}
+
 #[derive(Clone, Default)]
 pub struct OpenEpisodes {
     episodes: Episodes,
     /// How many replicas ran when it was last looked at.
     ran: Replicas,
-    /// Whether they are only of many copies that are still too large, as after a scale-down.
-    is_shrinking: bool,
+    /// Absent if there are any other episodes.
+    shrinking: Option<Shrinking>,
     /// When a rollout last made progress, if the episodes do not show that yet.
     progress_at: Option<Time>,
 }
 
 impl OpenEpisodes {
-    pub fn new(episodes: Episodes, ran: Replicas, is_all_reachable: bool) -> Self {
-        let is_plain = |(key, it): (&Key, &Episode)| key.1.map(surplus) == Some(*key) && it.finding.is_none();
-        let is_shrinking = is_all_reachable && episodes.len() >= WIDE && episodes.iter().all(is_plain);
-        Self { episodes, ran, is_shrinking, progress_at: None }
+    pub fn new(truth: Truth<'_>, demand: &Demand, episodes: Episodes, ran: Replicas, is_all_reachable: bool) -> Self {
+        let is_plain = |((cause, _, excuse), it): (&Key, &Episode)| {
+            *cause == Cause::Surplus && excuse.is_none() && it.finding.is_none() && it.hidden_since.is_none()
+        };
+        let rules = &demand.policy.rules;
+        let shrinking = match () {
+            () if rules.alternatives.is_some() || !rules.spread.is_empty() || !episodes.iter().all(is_plain) => None,
+            () if wants::is_everywhere(demand) => {
+                (is_all_reachable && episodes.len() >= WIDE).then_some(Shrinking::EachCopy)
+            }
+            () => DividedSurplus::new(truth, demand).map(Shrinking::Total),
+        };
+        Self { episodes, ran, shrinking, progress_at: None }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Key, &Episode)> {
@@ -82,32 +100,34 @@ impl OpenEpisodes {
         (self.episodes, self.ran)
     }
 
-    /// Whether changes on those targets can do no more than end their own episodes, and leave some others.
-    pub fn only_shrinks(&self, truth: Truth<'_>, demand: &Demand, targets: &[TargetId]) -> bool {
-        let rules = &demand.policy.rules;
-        let is_plain = |id: &TargetId| {
-            breaches::surplus_on(truth, demand, *id)
-                .is_some_and(|is_so| !is_so || self.episodes.contains_key(&surplus(*id)))
+    /// Does what a judgement of the whole demand would, if changes on those targets have only brought a scale-down
+    /// nearer to its end. Otherwise it returns false, and the demand has to be judged.
+    pub fn shrink(&mut self, truth: Truth<'_>, demand: &Demand, targets: &[TargetId]) -> bool {
+        let has_shrunk = match &mut self.shrinking {
+            _ if truth.members.has_misbehaved => false,
+            Some(Shrinking::EachCopy) => end_own_episodes(&mut self.episodes, truth, demand, targets),
+            Some(Shrinking::Total(surplus)) => surplus.lasts(truth, demand, targets.iter().copied()),
+            None => false,
         };
-        self.is_shrinking
-            && targets.len() < self.episodes.len()
-            && wants::is_everywhere(demand)
-            && rules.alternatives.is_none()
-            && rules.spread.is_empty()
-            && !truth.members.has_misbehaved
-            && targets.iter().all(is_plain)
-    }
-
-    /// Does what a judgement of the whole demand would, if it [`Self::only_shrinks`].
-    pub fn shrink(&mut self, truth: Truth<'_>, demand: &Demand, targets: &[TargetId]) {
-        for id in targets.iter().filter(|id| breaches::surplus_on(truth, demand, **id) == Some(false)) {
-            self.episodes.remove(&surplus(*id));
-        }
-        if demand.policy.rules.is_paced {
+        if has_shrunk && demand.policy.rules.is_paced {
             let running = running(truth, demand);
             if running < std::mem::replace(&mut self.ran, running) {
                 self.progress_at = Some(truth.now);
             }
         }
+        has_shrunk
     }
+}
+
+/// Returns false, and changes nothing, unless the targets can do no more than end their own episodes and leave others.
+fn end_own_episodes(episodes: &mut Episodes, truth: Truth<'_>, demand: &Demand, targets: &[TargetId]) -> bool {
+    let is_too_large = |id: &TargetId| breaches::surplus_on(truth, demand, *id);
+    let is_plain = |id: &TargetId| is_too_large(id).is_some_and(|is_so| !is_so || episodes.contains_key(&surplus(*id)));
+    if targets.len() >= episodes.len() || !targets.iter().all(is_plain) {
+        return false;
+    }
+    for id in targets.iter().filter(|id| is_too_large(id) == Some(false)) {
+        episodes.remove(&surplus(*id));
+    }
+    true
 }

@@ -2,6 +2,7 @@
 
 mod breaches;
 mod detector;
+mod divided_surplus;
 mod episodes;
 
 pub use detector::PolicyViolations;
