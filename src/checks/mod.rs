@@ -3,6 +3,7 @@
 //! Each detector keeps its own state, and works from what changed and from deadlines instead of scanning the world.
 
 mod alarms;
+mod both;
 mod detector;
 mod detectors;
 mod dips;

@@ -30,7 +30,7 @@ pub struct Checks {
     metrics: MetricsCollector,
     dips: Dips,
     shortfalls: Shortfalls,
-    others: Vec<Box<dyn Detector>>,
+    others: Box<dyn Detector>,
     has_new_facts: bool,
     next_alarm: Option<Time>,
     /// The lag at the last fact, and the longest that has ended so lately that a decision may still rest on it.
@@ -69,7 +69,7 @@ impl Checks {
             statuses: &self.statuses,
         };
         act(&mut self.shortfalls, &context);
-        self.others.iter_mut().for_each(|detector| act(detector.as_mut(), &context));
+        act(self.others.as_mut(), &context);
     }
 
     /// Takes in the facts of one event, with the truth after it.
@@ -122,7 +122,7 @@ impl Checks {
 
     pub fn finish(mut self, end: Time, truth: Truth<'_>) -> CheckResults {
         let short = self.shortfalls.not_due(end).into_iter().map(|id| (Undecided::Shortfall, id));
-        let mut undecided: Vec<_> = short.chain(self.others.iter().flat_map(|it| it.undecided())).collect();
+        let mut undecided: Vec<_> = short.chain(self.others.undecided()).collect();
         undecided.sort_unstable();
         let mut findings: Vec<Finding> = Vec::new();
         self.with_detectors(truth, |detector, context| findings.extend(detector.finish(end, context)));

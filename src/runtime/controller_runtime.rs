@@ -90,6 +90,8 @@ pub struct ControllerRuntime {
     informer: Informer,
     /// One, or one for each kind of demand.
     queues: Vec<WorkQueue>,
+    /// Whether any has been touched since none had a key to give. Each event asks every controller for one.
+    may_have_key: bool,
     /// What the event handlers have asked to queue.
     queued: Vec<(Subject, Requeue)>,
     /// Those that wait for the hub's answer to a write.
@@ -112,7 +114,7 @@ impl ControllerRuntime {
         };
         let informer = Informer::new(hub, config);
         let (queued, jobs, calls) = Default::default();
-        let mut runtime = Self { controller, informer, queues, queued, jobs, calls };
+        let mut runtime = Self { controller, informer, queues, may_have_key: false, queued, jobs, calls };
         let now = host.now();
         runtime.handle(hub, now, None, |controller, context| controller.on_start(machines, context));
         for change in informer::list(hub) {
@@ -295,7 +297,12 @@ impl ControllerRuntime {
 
     /// The next key for which a worker is free. It stays with that worker until [`Self::proceed`] ends its job.
     pub fn take_key(&mut self) -> Option<Subject> {
-        self.queues.iter_mut().find_map(WorkQueue::take)
+        if !self.may_have_key {
+            return None;
+        }
+        let key = self.queues.iter_mut().find_map(WorkQueue::take);
+        self.may_have_key = key.is_some();
+        key
     }
 
     /// `context` has the hub for its view, which the cache replaces if there is one.
@@ -470,6 +477,7 @@ impl ControllerRuntime {
             Subject::Demand(id) if self.queues.len() > 1 => hub.demand_kind(id) as usize,
             _ => 0,
         };
+        self.may_have_key = true;
         &mut self.queues[index]
     }
 }

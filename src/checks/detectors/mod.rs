@@ -21,24 +21,25 @@ pub use convergence::Timers;
 pub use rollout::Pacing;
 pub use shortfall::Shortfalls;
 
+use super::both::And;
 use super::detector::Detector;
 use super::grace::AfterGrace;
 
 /// Those that every run has, apart from [`Shortfalls`], which also gives a metric.
-pub fn standard(timers: Timers, pacing: Option<Pacing>) -> Vec<Box<dyn Detector>> {
-    let mut all: Vec<Box<dyn Detector>> = vec![
-        Box::<AfterGrace<orphan::Orphan>>::default(),
-        Box::<misplacement::Misplacements>::default(),
-        Box::<AfterGrace<leak::Leak>>::default(),
-        Box::<overcommit::Overcommits>::default(),
-        Box::<budget::BudgetViolations>::default(),
-        Box::<drain::StuckDrains>::default(),
-        Box::new(disruption::Disruptions::new(timers.failover)),
-        Box::<eligibility::Eligibility>::default(),
-        Box::new(policy::PolicyViolations::new(timers.failover)),
-        Box::new(stalled::StalledEvents::new(timers.deletion)),
-        Box::new(convergence::Convergence::new(timers)),
-    ];
-    all.extend(pacing.map(|pacing| Box::new(rollout::StuckRollouts::new(pacing)) as _));
-    all
+pub fn standard(timers: Timers, pacing: Option<Pacing>) -> Box<dyn Detector> {
+    let all = AfterGrace::<orphan::Orphan>::default()
+        .and(misplacement::Misplacements::default())
+        .and(AfterGrace::<leak::Leak>::default())
+        .and(overcommit::Overcommits::default())
+        .and(budget::BudgetViolations::default())
+        .and(drain::StuckDrains::default())
+        .and(disruption::Disruptions::new(timers.failover))
+        .and(eligibility::Eligibility::default())
+        .and(policy::PolicyViolations::new(timers.failover))
+        .and(stalled::StalledEvents::new(timers.deletion))
+        .and(convergence::Convergence::new(timers));
+    match pacing {
+        Some(pacing) => Box::new(all.and(rollout::StuckRollouts::new(pacing))),
+        None => Box::new(all),
+    }
 }

@@ -49,6 +49,8 @@ impl LastCycle {
 #[derive(Clone, Default)]
 struct DemandState {
     shortfall: Shortfall,
+    /// Whether it is in [`Shortfalls::short`], which is slower to ask.
+    is_short: bool,
     fits_since: Option<Time>,
     fits_on: Option<TargetId>,
     opportunity: Option<Opportunity>,
@@ -121,14 +123,17 @@ impl Shortfalls {
         state.shortfall.end_findings(now, &mut self.findings);
         let Some(demand) = truth.hub.active_demand(id).filter(|_| !state.shortfall.missing.0.is_empty()) else {
             state.stalled_on.clear();
-            if self.short.remove(&id) {
+            if std::mem::take(&mut state.is_short) {
+                self.short.remove(&id);
                 self.fit_cache.forget(id);
                 (state.fits_since, state.opportunity) = (None, None);
                 state.beyond_help = 0;
             }
             return;
         };
-        self.short.insert(id);
+        if !std::mem::replace(&mut state.is_short, true) {
+            self.short.insert(id);
+        }
         let fit = self.fit_cache.check(demand, truth);
 
         state.fits_on = if let Some(Fit::On(target)) = fit { Some(target) } else { None };
