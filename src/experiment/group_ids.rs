@@ -1,10 +1,11 @@
 //! Which group of failures a finding belongs to.
 
+use super::kept_surpluses::KeptSurpluses;
 use super::miscounts::{Miscount, Miscounts};
 use super::roots::{REACTION, is_shortfall};
 use super::wake_ups::{self, Missed, WakeUps};
 use super::{RunConfig, RunError, Runner};
-use crate::fleet::{Aspect, Cause, Finding, FindingKind, Name, Outcome, Records, TargetId, Time, Unneeded};
+use crate::fleet::{Aspect, Cause, DemandId, Finding, FindingKind, Name, Outcome, Records, TargetId, Time, Unneeded};
 use crate::scenario::{Action, Plan, PlannedEvent};
 use crate::trace::Fact;
 use crate::world::Focus;
@@ -56,32 +57,43 @@ fn what_hid_the_room(plan: &Plan, finding: &Finding, runner: Runner<'_>) -> Resu
 struct SchedulerLog {
     wake_ups: WakeUps,
     miscounts: Miscounts,
+    kept_surpluses: KeptSurpluses,
 }
 
 impl SchedulerLog {
     fn of(plan: &Plan, runner: Runner<'_>) -> Result<Self, RunError> {
         let mut log = Self::default();
-        let mut observer = |at: Time, fact: &Fact, hub: &Records| match fact {
-            Fact::Write { by, change } => {
-                log.wake_ups.on_write(at, *by, change);
-                log.miscounts.on_write(at, *by, change, hub);
-            }
-            Fact::Decided { demand, outcome, edits, backlog, .. } if *outcome != Outcome::Skipped => {
-                log.wake_ups.on_cycle(at, *demand, *backlog);
-                log.miscounts.on_cycle(at, *demand, backlog, (*outcome, *edits), hub);
-            }
-            _ => log.wake_ups.failed_writes.observe(at, fact),
-        };
+        let mut observer = |at: Time, fact: &Fact, hub: &Records| log.observe(at, fact, hub);
         let config = RunConfig { summary_only: true, focus: Focus::On(Vec::new()), ..RunConfig::new(plan) };
         runner(RunConfig { observer: Some(&mut observer), ..config })?;
         Ok(log)
     }
 
-    /// Then it is no lost wake-up, even if one more cycle would have happened to mend it.
+    fn observe(&mut self, at: Time, fact: &Fact, hub: &Records) {
+        let concerned: Option<DemandId> = match fact {
+            Fact::Write { by, change } => {
+                self.wake_ups.on_write(at, *by, change);
+                self.miscounts.on_write(at, *by, change);
+                self.kept_surpluses.on_write(at, *by, change);
+                change.subject().demand()
+            }
+            Fact::Decided { demand, outcome, edits, backlog, .. } if *outcome != Outcome::Skipped => {
+                self.wake_ups.on_cycle(at, *demand, *backlog);
+                self.miscounts.on_cycle(*demand, backlog, (*outcome, *edits), hub);
+                self.kept_surpluses.on_cycle(*demand, backlog);
+                Some(*demand)
+            }
+            _ => return self.wake_ups.failed_writes.observe(at, fact),
+        };
+        if let Some(demand) = concerned.and_then(|id| self.miscounts.judge_if_stored(at, id, hub)) {
+            self.kept_surpluses.on_stored(at, demand, hub);
+        }
+    }
+
     fn is_surplus_that_a_cycle_kept(&self, plan: &Plan, finding: &Finding) -> bool {
         let mut named = plan.catalog.demands.iter().filter(|(_, it)| it.name == finding.subject);
         finding.cause == Cause::Surplus
-            && named.any(|(id, _)| self.miscounts.kept_surplus(id, finding.since + REACTION))
+            && named.any(|(id, _)| self.kept_surpluses.has_one(id, finding.since + REACTION))
     }
 
     fn miscount_behind(&self, plan: &Plan, finding: &Finding) -> Option<Miscount> {

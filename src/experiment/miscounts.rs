@@ -45,12 +45,10 @@ pub struct Miscounts {
     /// In time order, from a demand's first miscount on.
     judged: FxHashMap<DemandId, Vec<JudgedCycle>>,
     last_edits: FxHashMap<DemandId, (RecordKind, Time)>,
-    /// For each cycle in time order, whether it kept a surplus.
-    surpluses: FxHashMap<DemandId, Vec<(Time, bool)>>,
 }
 
 /// A replacement may rightly be assigned on top of the wanted count.
-fn needs_no_replacement(hub: &Records, demand: &Demand, binding: &Binding) -> bool {
+pub fn needs_no_replacement(hub: &Records, demand: &Demand, binding: &Binding) -> bool {
     binding.status.pending == 0
         && (binding.status.running == binding.status.applied || binding.status.applied == 0)
         && hub.target(binding.target).is_some_and(|target| {
@@ -95,17 +93,9 @@ fn judge(hub: &Records, demand: &Demand, cycle: &OpenCycle, earlier: Option<Misc
     }
 }
 
-/// Whether more are assigned than wanted, although no replacement is waited for.
-fn has_needless_surplus(hub: &Records, demand: &Demand) -> bool {
-    let settled = hub.placement(demand).filter(|it| needs_no_replacement(hub, demand, it));
-    let running = settled.map(|it| it.status.running.min(wants::assigned(it, demand)));
-    let (assigned, wanted) = (hub.placement(demand).map(|it| wants::assigned(it, demand)), wants::total(demand));
-    demand.policy.mode == Mode::Divide && running.sum::<Replicas>() >= wanted && assigned.sum::<Replicas>() > wanted
-}
-
 impl Miscounts {
     /// A cycle is only held to the demand as it saw it.
-    pub fn on_cycle(&mut self, at: Time, id: DemandId, backlog: &Backlog, cycle: (Outcome, usize), hub: &Records) {
+    pub fn on_cycle(&mut self, id: DemandId, backlog: &Backlog, cycle: (Outcome, usize), hub: &Records) {
         if self.last_edits.get(&id).is_some_and(|(kind, at)| backlog.may_hold(*kind, *at)) {
             self.open.remove(&id);
             return;
@@ -113,14 +103,12 @@ impl Miscounts {
         let (outcome, writes_left) = cycle;
         let before = hub.active_demand(id).into_iter().flat_map(|it| hub.placement(it)).copied().collect();
         self.open.insert(id, OpenCycle { before, outcome, writes_left });
-        self.judge_if_stored(at, id, hub);
     }
 
-    pub fn on_write(&mut self, at: Time, by: Actor, change: &Change, hub: &Records) {
+    pub fn on_write(&mut self, at: Time, by: Actor, change: &Change) {
         match change {
             Change::Binding { new, .. } if by == Actor::Controller(ControllerName::SCHEDULER) => {
                 self.open.entry(new.demand).and_modify(|it| it.writes_left = it.writes_left.saturating_sub(1));
-                self.judge_if_stored(at, new.demand, hub);
             }
             Change::Demand { old, new, .. } if old.as_ref().is_none_or(|old| old.generation != new.generation) => {
                 self.open.remove(&new.id);
@@ -130,18 +118,17 @@ impl Miscounts {
         }
     }
 
-    fn judge_if_stored(&mut self, at: Time, id: DemandId, hub: &Records) {
-        if self.open.get(&id).is_some_and(|it| it.writes_left == 0)
-            && let Some((cycle, demand)) = self.open.remove(&id).zip(hub.active_demand(id))
-        {
-            self.surpluses.entry(id).or_default().push((at, has_needless_surplus(hub, demand)));
-            let earlier = self.judged.get(&id).and_then(|all| all.first()?.miscount);
-            let miscount = judge(hub, demand, &cycle, earlier);
-            if miscount.or(earlier).is_some() {
-                let targets = hub.placement(demand).map(|it| it.target).collect();
-                self.judged.entry(id).or_default().push(JudgedCycle { at, miscount, targets });
-            }
+    /// Returns the demand if the last write of its cycle has just been stored.
+    pub fn judge_if_stored<'a>(&mut self, at: Time, id: DemandId, hub: &'a Records) -> Option<&'a Demand> {
+        self.open.get(&id).filter(|it| it.writes_left == 0)?;
+        let (cycle, demand) = self.open.remove(&id).zip(hub.active_demand(id))?;
+        let earlier = self.judged.get(&id).and_then(|all| all.first()?.miscount);
+        let miscount = judge(hub, demand, &cycle, earlier);
+        if miscount.or(earlier).is_some() {
+            let targets = hub.placement(demand).map(|it| it.target).collect();
+            self.judged.entry(id).or_default().push(JudgedCycle { at, miscount, targets });
         }
+        Some(demand)
     }
 
     /// The cycles whose bindings were in force at some time from `from` to `to`.
@@ -151,11 +138,6 @@ impl Miscounts {
 
     pub fn of_demand(&self, id: DemandId, from: Time, to: Time) -> Option<Miscount> {
         Self::between(self.judged.get(&id)?, from, to).find_map(|it| it.miscount)
-    }
-
-    /// Whether the demand's last cycle up to then kept a surplus that it could have removed.
-    pub fn kept_surplus(&self, id: DemandId, by: Time) -> bool {
-        self.surpluses.get(&id).and_then(|all| all.iter().rfind(|(at, _)| *at <= by)).is_some_and(|(_, kept)| *kept)
     }
 
     /// The earliest that puts too much on the target.

@@ -11,6 +11,7 @@ mod goal;
 mod group_ids;
 pub mod groups;
 pub mod imported_hub;
+mod kept_surpluses;
 mod limit;
 mod miscounts;
 mod monitor;

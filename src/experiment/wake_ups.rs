@@ -25,14 +25,13 @@ struct Written {
     blame: Blame,
 }
 
-/// Of changes that come together, the lowest is blamed.
+/// Of changes that come together, which is blamed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Blame {
-    Cause,
+    First,
     /// It mostly follows from another change.
-    Effect,
-    /// Lost capacity opens no room, and what it does to a demand shows in that demand's status.
-    LostCapacity,
+    Second,
+    Last,
 }
 
 struct Cycle {
@@ -100,13 +99,14 @@ fn classify(by: Actor, change: &Change) -> Option<(Option<DemandId>, Aspect)> {
 
 fn blame(aspect: Aspect, change: &Change) -> Blame {
     match (aspect, change) {
-        (Aspect::Status | Aspect::Room, _) => Blame::Effect,
+        (Aspect::Status | Aspect::Room, _) => Blame::Second,
+        // Lost capacity opens no room, and what it does to a demand shows in that demand's status.
         (Aspect::Capacity, Change::Target { old: Some(old), new, .. })
             if !new.report.capacity.has_more_of_any(&old.report.capacity) =>
         {
-            Blame::LostCapacity
+            Blame::Last
         }
-        _ => Blame::Cause,
+        _ => Blame::First,
     }
 }
 
