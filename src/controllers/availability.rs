@@ -17,7 +17,7 @@ pub fn expected_bindings(records: &Records, demand: &Demand) -> i64 {
     expected_bindings_of(records, demand, shares.clone().count() as i64, shares.sum())
 }
 
-/// The same, given how many bindings serve it, and their replicas.
+/// As [`expected_bindings`], given how many bindings serve it, and their replicas.
 pub fn expected_bindings_of(records: &Records, demand: &Demand, live: i64, assigned: Replicas) -> i64 {
     let before = i64::from(demand.bindings_before_evictions);
     match (demand.policy.mode, demand.clusters) {

@@ -90,7 +90,7 @@ pub struct ControllerRuntime {
     informer: Informer,
     /// One, or one for each kind of demand.
     queues: Vec<WorkQueue>,
-    /// Whether any has been touched since none had a key to give. Each event asks every controller for one.
+    /// False while no queue can have a key for a free worker. Each event asks every controller for one.
     may_have_key: bool,
     /// What the event handlers have asked to queue.
     queued: Vec<(Subject, Requeue)>,

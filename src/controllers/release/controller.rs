@@ -33,9 +33,10 @@ fn opened(view: &Records, change: &Change) -> Option<TargetId> {
 }
 
 impl ReleaseController {
+    /// Brings it up to date with the targets that have changed since the last reconcile.
     fn take_progress(&mut self, view: &Records, demand: &Demand) -> Progress {
         let scope = self.worklist.begin(view, demand);
-        // Whether these fit depends on room, which changes in ways that the worklist does not see.
+        // A binding of another size is looked at each time, since the worklist does not see all changes of room.
         let resized = scope.bindings(view, demand.id).filter(|it| it.revision.size != demand.revision.size);
         self.worklist.finish(view, demand, resized.map(|it| it.target));
         let (Scope::Only(targets), Some(mut progress)) = (scope, self.progress.remove(&demand.id)) else {

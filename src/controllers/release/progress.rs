@@ -27,7 +27,7 @@ struct Entry {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Progress {
     entries: BTreeMap<(TargetId, BindingId), Entry>,
-    /// By [`Due`], in the order of their targets' names.
+    /// By [`Due`], in the order of their targets' names. Ranks would shift when a target joins.
     due: [BTreeMap<(Name, BindingId), TargetId>; 3],
     available: i64,
     unproven: i64,
@@ -47,12 +47,13 @@ fn can_update(view: &Records, demand: &Demand, binding: &Binding) -> bool {
 impl Entry {
     fn new(view: &Records, demand: &Demand, binding: &Binding) -> Self {
         let is_available = availability::is_available(view, demand, binding);
-        let due = match () {
-            () if binding.revision.number >= demand.revision.number || !can_update(view, demand, binding) => None,
-            () if !binding.shows_its_revision() || binding.status.running == 0 => Some(Due::Failed),
-            () if is_available => Some(Due::Available),
-            () => Some(Due::Short),
-        };
+        let is_due = binding.revision.number < demand.revision.number && can_update(view, demand, binding);
+        let has_failed = !binding.shows_its_revision() || binding.status.running == 0;
+        let due = is_due.then_some(match (has_failed, is_available) {
+            (true, _) => Due::Failed,
+            (false, false) => Due::Short,
+            (false, true) => Due::Available,
+        });
         let is_unproven = binding.revision == demand.revision && !is_available;
         Self { due, is_available, is_unproven, share: binding.share(demand) }
     }

@@ -36,19 +36,19 @@ pub fn dynamic(view: &Records, demand: &Demand, version: Version, clusters: &[&T
     }
     let ceiling =
         |size: f64| if all_allocatable == 0.0 { even } else { rounded(size / all_allocatable * 1000.0 * HEADROOM) };
-    let raw = |(size, free): (&f64, &f64)| rounded(free / all_available * 1000.0).min(ceiling(*size));
-    let raw: Vec<i32> = allocatable.iter().zip(&available).map(raw).collect();
+    let capped = |(size, free): (&f64, &f64)| rounded(free / all_available * 1000.0).min(ceiling(*size));
+    let raw: Vec<i32> = allocatable.iter().zip(&available).map(capped).collect();
     let all_raw = f64::from(raw.iter().sum::<i32>());
     if all_raw == 0.0 {
         // Past 2,000 equal clusters every weight rounds to 0, and upstream places nothing.
         return Ok(vec![0; clusters.len()]);
     }
-    // In a large fleet only a few small values occur, so each is scaled once.
+    // In a large fleet only a few small values occur, so each is scaled once. The table is never longer than the fleet.
     let most = raw.iter().copied().max().unwrap_or(0);
-    let scale = |raw: i32| i64::from(rounded(f64::from(raw) / all_raw * 1000.0));
+    let scale = |weight: i32| i64::from(rounded(f64::from(weight) / all_raw * 1000.0));
     let scaled: Vec<i64> = (0..=most).take(raw.len()).map(scale).collect();
     let mut weights: Vec<i64> =
-        raw.iter().map(|raw| scaled.get(*raw as usize).copied().unwrap_or_else(|| scale(*raw))).collect();
+        raw.iter().map(|it| scaled.get(*it as usize).copied().unwrap_or_else(|| scale(*it))).collect();
     // All the rounding error lands on one cluster, whose weight can go negative. Upstream breaks this tie by map order.
     let heaviest = (0..weights.len()).min_by_key(|at| (Reverse(weights[*at]), view.rank(clusters[*at].id)));
     if let Some(heaviest) = heaviest {

@@ -40,8 +40,9 @@ pub struct Timers {
 struct Churn {
     writes_expected_until: Time,
     /// Where its own writes have started a timer. A loop would start one each time round, so only the first counts.
-    /// This and the next are sorted.
+    /// Sorted.
     timers_on: SmallVec<[Option<TargetId>; 2]>,
+    /// Where it has been given fewer replicas. Sorted.
     lowered_on: SmallVec<[TargetId; 2]>,
     /// How often it has gone back to a target that it had left, or had its own record written again.
     repeats: u32,

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::breaches::{self, Breach, History};
 use super::episodes::{Episode, Episodes, OpenEpisodes, running};
+use super::one_target;
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext, Undecided};
 use crate::checks::reading::{eligibility, reports, wants};
@@ -56,7 +57,7 @@ impl PolicyViolations {
     fn stays_clean(&self, id: DemandId, target: TargetId, context: &DetectorContext<'_>) -> bool {
         let (truth, running) = (context.truth, context.statuses.status(id).running);
         !self.episodes.contains_key(&id)
-            && truth.hub.active_demand(id).is_some_and(|it| breaches::is_still_clean(truth, it, running, target))
+            && truth.hub.active_demand(id).is_some_and(|it| one_target::is_still_clean(truth, it, running, target))
     }
 
     /// Marks those of the touched demands that have to be judged.
@@ -82,6 +83,7 @@ impl PolicyViolations {
                 let found = breaches::find(truth, it, &self.histories[it.id]).0;
                 let known = self.episodes.get(&it.id).into_iter().flat_map(|open| open.iter().map(|(key, _)| *key));
                 found.iter().map(|it| (it.cause, it.target, it.detail.excuse)).eq(known)
+                    && self.episodes.get(&it.id).is_none_or(|open| open.agrees_with(&found))
             })
         }));
         touched.clear();

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::breaches;
+use super::one_target;
 use crate::checks::reading::wants;
 use crate::fleet::{Demand, Mode, Replicas, TargetId, WIDE};
 use crate::world::Truth;
@@ -18,19 +18,28 @@ pub struct DividedSurplus {
 impl DividedSurplus {
     /// Absent if it has few copies, or breaks anything but its total.
     pub fn new(truth: Truth<'_>, demand: &Demand) -> Option<Self> {
-        let mut surplus = Self::default();
-        let is_wide = demand.policy.mode == Mode::Divide && truth.members.copy_count(demand.id) >= WIDE;
-        (is_wide && surplus.lasts(truth, demand, wants::copies(truth, demand).map(|(it, _)| it.id))).then_some(surplus)
+        if demand.policy.mode != Mode::Divide || truth.members.copy_count(demand.id) < WIDE {
+            return None;
+        }
+        Self::default().updated(truth, demand, wants::copies(truth, demand).map(|(it, _)| it.id))
     }
 
-    /// Takes in changes on those targets. Returns whether it is still the only breach, and has no excuse.
-    /// After `false` it is out of date.
-    pub fn lasts(&mut self, truth: Truth<'_>, demand: &Demand, targets: impl Iterator<Item = TargetId>) -> bool {
+    /// After changes on those targets. Absent unless it is still the only breach, and has no excuse.
+    pub fn updated(
+        mut self,
+        truth: Truth<'_>,
+        demand: &Demand,
+        targets: impl Iterator<Item = TargetId>,
+    ) -> Option<Self> {
         for id in targets {
-            let Some(running) = breaches::allowed_on(truth, demand, id) else { return false };
+            let running = one_target::allowed_on(truth, demand, id)?;
             let earlier = if running > 0 { self.running_on.insert(id, running) } else { self.running_on.remove(&id) };
             self.running += running - earlier.unwrap_or(0);
         }
-        self.running > wants::total(demand) && self.running_on.len() <= wants::max_clusters(demand)
+        (self.running > wants::total(demand) && self.running_on.len() <= wants::max_clusters(demand)).then_some(self)
+    }
+
+    pub fn running(&self) -> Replicas {
+        self.running
     }
 }

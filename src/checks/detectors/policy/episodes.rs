@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::breaches;
+use super::breaches::Breach;
 use super::divided_surplus::DividedSurplus;
+use super::one_target;
 use crate::checks::grace::is_short_gap;
 use crate::checks::reading::wants;
 use crate::fleet::{Aspect, Cause, Demand, Excuse, Replicas, TargetId, Time, WIDE};
@@ -66,7 +67,7 @@ pub struct OpenEpisodes {
     episodes: Episodes,
     /// How many replicas ran when it was last looked at.
     ran: Replicas,
-    /// Absent if there are any other episodes.
+    /// Absent unless the episodes are only those of a wide demand's scale-down.
     shrinking: Option<Shrinking>,
     /// When a rollout last made progress, if the episodes do not show that yet.
     progress_at: Option<Time>,
@@ -78,12 +79,12 @@ impl OpenEpisodes {
             *cause == Cause::Surplus && excuse.is_none() && it.finding.is_none() && it.hidden_since.is_none()
         };
         let rules = &demand.policy.rules;
-        let shrinking = match () {
-            () if rules.alternatives.is_some() || !rules.spread.is_empty() || !episodes.iter().all(is_plain) => None,
-            () if wants::is_everywhere(demand) => {
-                (is_all_reachable && episodes.len() >= WIDE).then_some(Shrinking::EachCopy)
-            }
-            () => DividedSurplus::new(truth, demand).map(Shrinking::Total),
+        let shrinking = if rules.alternatives.is_some() || !rules.spread.is_empty() || !episodes.iter().all(is_plain) {
+            None
+        } else if wants::is_everywhere(demand) {
+            (is_all_reachable && episodes.len() >= WIDE).then_some(Shrinking::EachCopy)
+        } else {
+            DividedSurplus::new(truth, demand).map(Shrinking::Total)
         };
         Self { episodes, ran, shrinking, progress_at: None }
     }
@@ -102,26 +103,31 @@ impl OpenEpisodes {
 
     /// Does what a judgement of the whole demand would, if changes on those targets have only brought a scale-down
     /// nearer to its end. Otherwise it returns false, and the demand has to be judged.
+    /// If the demand itself has just changed, it is judged afterwards in any case.
     pub fn shrink(&mut self, truth: Truth<'_>, demand: &Demand, targets: &[TargetId]) -> bool {
-        let has_shrunk = match &mut self.shrinking {
-            _ if truth.members.has_misbehaved => false,
-            Some(Shrinking::EachCopy) => end_own_episodes(&mut self.episodes, truth, demand, targets),
-            Some(Shrinking::Total(surplus)) => surplus.lasts(truth, demand, targets.iter().copied()),
-            None => false,
-        };
-        if has_shrunk && demand.policy.rules.is_paced {
+        self.shrinking = self.shrinking.take().filter(|_| !truth.members.has_misbehaved).and_then(|it| match it {
+            Shrinking::EachCopy => end_own_episodes(&mut self.episodes, truth, demand, targets).then_some(it),
+            Shrinking::Total(sum) => sum.updated(truth, demand, targets.iter().copied()).map(Shrinking::Total),
+        });
+        if self.shrinking.is_some() && demand.policy.rules.is_paced {
             let running = running(truth, demand);
             if running < std::mem::replace(&mut self.ran, running) {
                 self.progress_at = Some(truth.now);
             }
         }
-        has_shrunk
+        self.shrinking.is_some()
+    }
+
+    /// Whether the sum that it keeps, if any, is that of those breaches.
+    pub fn agrees_with(&self, breaches: &[Breach]) -> bool {
+        let Some(Shrinking::Total(sum)) = &self.shrinking else { return true };
+        breaches.iter().all(|it| it.detail.have == Some(sum.running()))
     }
 }
 
 /// Returns false, and changes nothing, unless the targets can do no more than end their own episodes and leave others.
 fn end_own_episodes(episodes: &mut Episodes, truth: Truth<'_>, demand: &Demand, targets: &[TargetId]) -> bool {
-    let is_too_large = |id: &TargetId| breaches::surplus_on(truth, demand, *id);
+    let is_too_large = |id: &TargetId| one_target::surplus_on(truth, demand, *id);
     let is_plain = |id: &TargetId| is_too_large(id).is_some_and(|is_so| !is_so || episodes.contains_key(&surplus(*id)));
     if targets.len() >= episodes.len() || !targets.iter().all(is_plain) {
         return false;

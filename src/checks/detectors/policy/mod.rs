@@ -4,5 +4,6 @@ mod breaches;
 mod detector;
 mod divided_surplus;
 mod episodes;
+mod one_target;
 
 pub use detector::PolicyViolations;

@@ -120,6 +120,7 @@ impl Shortfalls {
 
     fn review(&mut self, id: DemandId, now: Time, context: &DetectorContext<'_>) {
         let (truth, state) = (context.truth, &mut self.demands[id]);
+        debug_assert_eq!(state.is_short, self.short.contains(&id));
         state.shortfall.end_findings(now, &mut self.findings);
         let Some(demand) = truth.hub.active_demand(id).filter(|_| !state.shortfall.missing.0.is_empty()) else {
             state.stalled_on.clear();
