@@ -11,7 +11,7 @@ use super::config::{ControllerConfig, Queues, Read};
 use super::controller::{Controller, EventContext, Occasion, ReconcileContext};
 use super::informer::{self, Informer, Merge, Transit};
 use super::job::{Job, Requeue};
-use super::queue::{Pace, WorkQueue};
+use super::queue::{AfterConflict, Pace, WorkQueue};
 use super::write::Write;
 use crate::fleet::{Change, Duration, RecordKind, Records, Reserved, Subject, TargetId, Time};
 use crate::trace::{Backlog, Fact, Failure};
@@ -335,13 +335,15 @@ impl ControllerRuntime {
         }
         let requeue = match (running.failure, queue.config.after_conflict) {
             (None, _) => running.job.requeue,
-            (Some(Failure::Conflict), Some(wait)) => Requeue::After(wait),
+            (Some(Failure::Conflict), AfterConflict::Wait(wait)) => Requeue::After(wait),
             (Some(_), _) => Requeue::AfterBackoff,
         };
         queue.done(key);
         if !matches!(requeue, Requeue::AfterBackoff | Requeue::Waiting) {
             queue.forget(key);
         }
+        let is_conflict = (running.failure, requeue) == (Some(Failure::Conflict), Requeue::AfterBackoff);
+        let requeue = if is_conflict { Requeue::At(queue.retry_conflict(key, host.now())) } else { requeue };
         self.requeue(key, requeue, hub, host);
         None
     }

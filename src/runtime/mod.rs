@@ -18,6 +18,6 @@ pub use controller::{Controller, EventContext, Occasion, ReconcileContext};
 pub use controller_runtime::{CallState, ControllerRuntime, Host, Interest, RunningJob, Task};
 pub use informer::{Merge, list};
 pub use job::{Job, Requeue};
-pub use queue::{Pace, QueueConfig};
+pub use queue::{AfterConflict, Pace, QueueConfig};
 pub use rate_limit::{Backoff, Rate, TokenBucket};
 pub use write::{Op, Write};

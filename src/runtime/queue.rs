@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
+use rustc_hash::FxHashMap;
+
 use super::rate_limit::{Backoff, Rate, TokenBucket};
 use crate::fleet::{DemandId, Duration, IdMap, Subject, TargetId, Time};
 
@@ -16,14 +18,23 @@ pub enum Pace {
     Rest(Duration),
 }
 
+/// When a key is retried after a write conflict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AfterConflict {
+    Backoff,
+    /// For a key that stands for many of an upstream's. Conflicts of different ones would add up to a back-off that none
+    /// has, so the wait is at most twice as long as the key has been failing.
+    BackoffOfEachPart,
+    Wait(Duration),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct QueueConfig {
     pub workers: u32,
     pub backoff: Backoff,
     /// Whether adding a key resets its back-off and cancels its delayed add.
     pub add_resets_backoff: bool,
-    /// The wait after a write conflict. Absent: the back-off.
-    pub after_conflict: Option<Duration>,
+    pub after_conflict: AfterConflict,
     /// Limits the retries of all keys together.
     pub retry_rate: Option<Rate>,
     pub pace: Pace,
@@ -37,7 +48,7 @@ impl Default for QueueConfig {
             workers: 32,
             backoff: Backoff { base: Duration::millis(50), max: Duration::seconds(30) },
             add_resets_backoff: false,
-            after_conflict: None,
+            after_conflict: AfterConflict::Backoff,
             retry_rate: None,
             pace: Pace::Unlimited,
             waits_for_calls: false,
@@ -79,6 +90,8 @@ pub struct WorkQueue {
     pub held_workers: u32,
     targets: IdMap<TargetId, KeyState>,
     demands: IdMap<DemandId, KeyState>,
+    /// When each key's latest failures began. Kept only for [`AfterConflict::BackoffOfEachPart`].
+    failing_since: FxHashMap<Subject, Time>,
 }
 
 impl WorkQueue {
@@ -93,6 +106,7 @@ impl WorkQueue {
             held_workers: 0,
             targets: IdMap::default(),
             demands: IdMap::default(),
+            failing_since: FxHashMap::default(),
         }
     }
 
@@ -166,7 +180,17 @@ impl WorkQueue {
         let state = self.state(key);
         state.failures = state.failures.saturating_add(1);
         let earlier = state.failures - 1;
+        if earlier == 0 && self.config.after_conflict == AfterConflict::BackoffOfEachPart {
+            self.failing_since.insert(key, now);
+        }
         (now + self.config.backoff.after(earlier)).max(self.retries.take(now))
+    }
+
+    /// As [`Self::back_off`], for a conflict.
+    pub fn retry_conflict(&mut self, key: Subject, now: Time) -> Time {
+        let at = self.back_off(key, now);
+        let least = self.config.backoff.base.max(Duration::seconds(1));
+        self.failing_since.get(&key).map_or(at, |since| at.min(now + (now - *since).times(2).max(least)))
     }
 
     /// The wait after the key's next failure, if it would be the same after each further one.

@@ -195,3 +195,15 @@ fn after_a_failed_pass_of_an_unchanged_binding_only_the_affinity_in_force_wakes_
         expect = { lost_replicas = "any", disruption = "any", running.web = { b = 2 } }"#;
     passes(story, &[]);
 }
+
+#[test]
+fn the_conflicts_of_many_copies_do_not_add_up_to_a_long_back_off() {
+    for event in ["action = 'delete'", "action = 'edit', selector = 'zone=a'", "action = 'release'"] {
+        let story = format!(
+            "cluster = [{{ name = 'c', count = 100, labels = {{ zone = ['a', 'b'] }} }}]
+            workload = [{{ name = 'w', count = 5, mode = 'duplicate' }}]
+            event = [{{ at = '30m', workload = 'w', {event} }}]"
+        );
+        passes(&story, &[]);
+    }
+}

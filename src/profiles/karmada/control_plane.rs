@@ -18,7 +18,7 @@ use crate::fleet::{
     Replicas, Taint, Target, Time,
 };
 use crate::profile::{Calls, ControlPlane, CopyReports, Settings, Timing};
-use crate::runtime::{Backoff, Call, ControllerConfig, Pace, QueueConfig, Rate};
+use crate::runtime::{AfterConflict, Backoff, Call, ControllerConfig, Pace, QueueConfig, Rate};
 
 const PROBE: Duration = Duration::seconds(10);
 /// How long probes have to disagree with the `Ready` condition before it changes.
@@ -46,7 +46,9 @@ pub fn build(shared: &Settings, own: &KarmadaSettings, taint_after: Duration) ->
     let (queue, single) =
         (QueueConfig { waits_for_calls: true, ..QueueConfig::client_go(WORKERS) }, QueueConfig::client_go(1));
     plane.configure(ControllerName::SCHEDULER, |it| it.set_upstream(DemandKind::Workload, scheduler_queue(own)));
-    plane.configure(ControllerName::SYNC, |it| it.set_upstream(DemandKind::Workload, queue));
+    // Upstream has a key for each copy.
+    let sync = QueueConfig { after_conflict: AfterConflict::BackoffOfEachPart, ..queue };
+    plane.configure(ControllerName::SYNC, |it| it.set_upstream(DemandKind::Workload, sync));
     plane.configure(ControllerName::HEALTH, |it| *it = ControllerConfig::cached(queue).only_targets());
     plane.retry_delay = queue.backoff.max;
     plane.deletion_delay = own.eviction_timeout;

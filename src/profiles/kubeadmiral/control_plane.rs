@@ -13,7 +13,7 @@ use crate::fleet::{
     Binding, ControllerName, Demand, DemandKind, Duration, Finalizer, Finalizers, Records, Target, Time,
 };
 use crate::profile::{Calls, ControlPlane, CopyReports, Settings, Timing};
-use crate::runtime::{Backoff, Call, ControllerConfig, QueueConfig};
+use crate::runtime::{AfterConflict, Backoff, Call, ControllerConfig, QueueConfig};
 
 const PROBE: Duration = Duration::seconds(30);
 /// A changed probe result has to last 100 s, and takes effect at the probe after that.
@@ -41,7 +41,7 @@ pub fn build(shared: &Settings, own: &KubeAdmiralSettings) -> ControlPlane {
     plane.retry_delay = RESYNC_AFTER_READY;
     let queue = QueueConfig {
         backoff: Backoff { base: Duration::seconds(5), max: Duration::seconds(60) },
-        after_conflict: Some(Duration::millis(500)),
+        after_conflict: AfterConflict::Wait(Duration::millis(500)),
         waits_for_calls: true,
         ..QueueConfig::serial()
     };
