@@ -63,6 +63,8 @@ pub struct Dips {
     met: IdMap<DemandId, Replicas>,
     /// What overrides added to that, or took from it.
     unassigned_pods: IdMap<DemandId, Replicas>,
+    /// Replicas that an edit has ruled out, and that still run in place of those that it calls for.
+    stand_ins: IdMap<DemandId, Replicas>,
     /// Absent for a demand that was never met.
     pub lowest: IdMap<DemandId, Option<Dip>>,
 }
@@ -76,7 +78,12 @@ impl Dips {
     }
 
     pub fn end_instant(&mut self, changes: &[StatusChange], at: Time) {
-        for StatusChange { demand, after, .. } in changes {
+        for StatusChange { demand, before, after, .. } in changes {
+            let displaced = (after.ruled_out - before.ruled_out).min(after.missing() - before.missing()).max(0);
+            let stand_ins = (self.stand_ins[*demand] + displaced).min(after.ruled_out).min(after.missing());
+            if stand_ins != self.stand_ins[*demand] {
+                self.stand_ins[*demand] = stand_ins;
+            }
             let met = &mut self.met[*demand];
             *met = if after.missing() == 0 { after.wanted } else { after.wanted.min(*met) };
             if after.missing() == 0 {
@@ -84,7 +91,7 @@ impl Dips {
             }
             // A demand that overrides leave with no pod at all is not running in full.
             let wanted = Some(*met + self.unassigned_pods[*demand]).filter(|pods| *pods > 0).unwrap_or(*met);
-            let now = Moment { at, running: after.pods(), wanted };
+            let now = Moment { at, running: after.pods() + stand_ins, wanted };
             match &mut self.lowest[*demand] {
                 Some(dip) => dip.add(now),
                 none => *none = (wanted > 0).then(|| Dip::new(now)),

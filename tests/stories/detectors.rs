@@ -390,3 +390,34 @@ fn a_drain_that_ignores_a_budget_violates_it_avoidably() {
         event = [{ at = "5m", action = "drain", cluster = "c-1" }]"#;
     assert_eq!(findings(&run(story, &[])), ["budget_violation:min_available!"]);
 }
+
+#[test]
+fn copies_that_run_until_their_successors_do_are_no_dip() {
+    let story = r#"
+        cluster = [{ name = "c", count = 2, labels = { tier = ["gold", "silver"] } }]
+        workload = [{ name = "w", mode = "duplicate", replicas = 2, selector = "tier=silver" }]
+        event = [{ at = "30m", action = "edit", workload = "w", selector = "tier=gold" }]
+        expect.min_running.w = "100%"
+    "#;
+    for size in ["cluster.c.count=2", "cluster.c.count=40"] {
+        assert!(run(story, &[size]).dips.iter().all(|it| it.running > 0), "{size}");
+        let emptied_first = run(story, &[size, "scheduler.profile=karmada"]);
+        assert_eq!(emptied_first.dips[0].running, 0, "{size}");
+    }
+    assert!(run(story, &[]).passed);
+}
+
+#[test]
+fn a_copy_that_was_ruled_out_long_ago_hides_no_dip() {
+    let story = r#"
+        scheduler.profile = "kubefleet"
+        cluster = [{ name = "c", count = 2, labels = { tier = "gold" }, capacity = { cpu = 2 } }]
+        workload = [{ name = "w", mode = "duplicate", replicas = 2, resources = { cpu = 1 }, selector = "tier=gold" }]
+        event = [
+            { at = "10m", action = "label", cluster = "c-1", labels = { tier = "tin" } },
+            { at = "30m", action = "resize", cluster = "c-2", capacity = { cpu = 1 } },
+        ]
+    "#;
+    let dip = &run(story, &[]).dips[0];
+    assert_eq!((dip.running, dip.wanted), (1, 2));
+}

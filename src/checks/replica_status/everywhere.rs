@@ -10,6 +10,10 @@ pub fn is_matching(demand: &Demand, target: &Target) -> bool {
     !target.is_terminating() && eligibility::may_stay(&demand.policy, target)
 }
 
+pub fn is_ruled_out(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
+    truth.hub.target(id).is_some_and(|target| !eligibility::may_stay(&demand.policy, target))
+}
+
 /// The clusters on which a demand that goes everywhere wants a copy.
 pub fn wanted_on(truth: Truth<'_>, demand: &Demand) -> Vec<TargetId> {
     among(truth, demand, truth.hub.targets().filter(|it| is_matching(demand, it)).map(|it| it.id), |_, _| {})

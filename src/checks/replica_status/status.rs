@@ -12,6 +12,8 @@ pub struct ReplicaStatus {
     pub running: Replicas,
     /// How many more pods truly run than `met` says, because an override sets a count. It can be negative.
     pub unassigned_pods: Replicas,
+    /// Of a demand that goes everywhere: what still runs where its policy no longer allows it.
+    pub ruled_out: Replicas,
     /// How many more would count towards `wanted`, had updates not stopped them.
     pub being_updated: Replicas,
 }

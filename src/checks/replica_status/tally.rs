@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::everywhere::{is_matching, is_wanted_on};
+use super::everywhere::{is_matching, is_ruled_out, is_wanted_on};
 use super::status::ReplicaStatus;
 use crate::checks::reading::{eligibility, spread, wants};
 use crate::fleet::{Demand, FilterCache, Mode, Replicas, TargetId, WIDE};
@@ -16,6 +16,7 @@ struct Share {
     running_before_update: Replicas,
     /// Only for a demand that goes everywhere.
     is_wanted: bool,
+    ruled_out: Replicas,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -38,6 +39,7 @@ impl Sums {
 pub struct Tally {
     shares: FxHashMap<TargetId, Share>,
     wanted_copies: i64,
+    ruled_out: Replicas,
     now: Sums,
     /// As if updates had stopped nothing.
     before_updates: Sums,
@@ -77,11 +79,16 @@ impl Tally {
             is_wanted: wants::is_everywhere(demand)
                 && truth.hub.target(target).is_some_and(|it| is_matching(demand, it))
                 && is_wanted_on(truth, demand, target, on_vacancy),
+            ruled_out: match wants::is_everywhere(demand) && is_ruled_out(truth, demand, target) {
+                true => running(MemberCopy::as_assigned),
+                false => 0,
+            },
         };
         let earlier =
             if share == Share::default() { self.shares.remove(&target) } else { self.shares.insert(target, share) };
         for (share, sign) in [(earlier.unwrap_or_default(), -1), (share, 1)] {
             self.wanted_copies += sign * i64::from(share.is_wanted);
+            self.ruled_out += sign * share.ruled_out;
             self.now.add(share.running, share.is_wanted, sign);
             self.before_updates.add(share.running_before_update, share.is_wanted, sign);
         }
@@ -100,6 +107,7 @@ impl Tally {
             wanted: everywhere.unwrap_or_else(|| wants::total(demand)),
             met: met(self.now)?,
             running: self.now.running,
+            ruled_out: everywhere.map_or(0, |_| self.ruled_out),
             being_updated: met(self.before_updates)? - met(self.now)?,
             ..ReplicaStatus::default()
         })

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::everywhere::{among, is_matching};
+use super::everywhere::{among, is_matching, is_ruled_out};
 use super::status::{ReplicaStatus, StatusChange};
 use super::tally::Tally;
 use crate::checks::reading::{eligibility, room, wants};
@@ -52,6 +52,11 @@ impl StatusTracker {
         let from = &self.last_touched[self.last_touched.partition_point(|(id, _)| *id < demand)..];
         let is_local = from.first().is_some_and(|(id, target)| *id == demand && target.is_some());
         is_local.then(|| from.iter().take_while(move |(id, _)| *id == demand).filter_map(|(_, target)| *target))
+    }
+
+    /// Whether the last instant changed more than its copies or its room on single targets.
+    pub fn has_changed_as_a_whole(&self, demand: DemandId) -> bool {
+        self.last_touched.binary_search(&(demand, None)).is_ok()
     }
 
     pub fn observe(&mut self, facts: &[Fact], truth: Truth<'_>) {
@@ -157,7 +162,7 @@ impl StatusTracker {
             return status;
         }
         let pods: Replicas = copies.map(|copy| copy.counts.running).sum();
-        ReplicaStatus { unassigned_pods: pods - status.met, ..status }
+        ReplicaStatus { unassigned_pods: pods - status.met, ruled_out: 0, ..status }
     }
 
     fn count_as(
@@ -167,7 +172,8 @@ impl StatusTracker {
         truth: Truth<'_>,
     ) -> ReplicaStatus {
         let copies = truth.members.copies(demand.id).iter().filter(|copy| copy.owner == demand.incarnation);
-        let each = copies.map(|copy| wants::counted(demand, counts(copy).running));
+        let counted = |copy: &MemberCopy| wants::counted(demand, counts(copy).running);
+        let each = copies.clone().map(counted);
         let running: Replicas = each.clone().sum();
         let status = ReplicaStatus {
             owner: demand.incarnation,
@@ -182,7 +188,8 @@ impl StatusTracker {
         if wants::is_everywhere(demand) {
             let (wanted, met) = self.count_everywhere(counts, demand, truth);
             if wanted > 0 {
-                return ReplicaStatus { wanted, met, ..status };
+                let ruled_out = copies.filter(|copy| is_ruled_out(truth, demand, copy.target)).map(counted).sum();
+                return ReplicaStatus { wanted, met, ruled_out, ..status };
             }
         }
         let mut each: SmallVec<[Replicas; 8]> = each.collect();
