@@ -21,6 +21,13 @@ pub struct Breach {
     pub is_api_gap: bool,
 }
 
+impl Breach {
+    /// A copy that is larger than a duplicate asks for has nothing to be replaced by.
+    pub fn is_replaceable(&self, demand: &Demand) -> bool {
+        self.cause != Cause::Surplus || demand.policy.mode == Mode::Divide
+    }
+}
+
 /// What has happened to a demand, where that decides whether its policy's language leaves replicas alone.
 #[derive(Clone, Debug, Default)]
 pub struct History {
@@ -61,6 +68,19 @@ impl<'a> Copy<'a> {
     pub fn is_outgoing(&self) -> bool {
         self.binding.is_unscheduled()
     }
+
+    pub fn staying(&self) -> Replicas {
+        if self.is_outgoing() { 0 } else { self.allowed }
+    }
+
+    fn leaving(&self, demand: &Demand) -> Replicas {
+        wants::counted(demand, self.running) - self.staying()
+    }
+
+    /// Whether some of it has to go, although the scheduler has not dropped it.
+    pub fn is_undropped(&self, demand: &Demand) -> bool {
+        self.leaving(demand) != 0 && !self.is_outgoing()
+    }
 }
 
 fn copies<'a>(truth: Truth<'a>, demand: &'a Demand) -> SmallVec<[Copy<'a>; 4]> {
@@ -95,9 +115,8 @@ pub fn find(truth: Truth<'_>, demand: &Demand, history: &History) -> (Vec<Breach
     let mut depends_on_fit = false;
     if breaches.iter().any(|it| it.detail.excuse.is_none()) {
         let excuse = replacement(truth, demand, &copies, &mut depends_on_fit);
-        // A copy that is larger than a duplicate asks for has nothing to be replaced by.
-        let is_replaceable = |it: &&mut Breach| it.cause != Cause::Surplus || demand.policy.mode == Mode::Divide;
-        breaches.iter_mut().filter(is_replaceable).for_each(|it| it.detail.excuse = it.detail.excuse.or(excuse));
+        let replaceable = breaches.iter_mut().filter(|it| it.is_replaceable(demand));
+        replaceable.for_each(|it| it.detail.excuse = it.detail.excuse.or(excuse));
     }
     if !spread::limits(truth, demand).is_empty() {
         breaches.extend(of_spread(truth, demand, history, &copies, &mut depends_on_fit));
@@ -105,7 +124,7 @@ pub fn find(truth: Truth<'_>, demand: &Demand, history: &History) -> (Vec<Breach
     (breaches, depends_on_fit)
 }
 
-fn of_each_copy(
+pub fn of_each_copy(
     truth: Truth<'_>,
     demand: &Demand,
     history: &History,
@@ -192,25 +211,30 @@ fn of_all_copies(
     }
 }
 
+/// Whether it assigns more than run, to a target where they may. `copy` is the one on that target.
+pub fn is_awaited(truth: Truth<'_>, demand: &Demand, binding: &Binding, copy: Option<&Copy<'_>>) -> bool {
+    let is_allowed = |target: &Target| {
+        copy.map_or_else(|| eligibility::may_stay(&demand.policy, target), |it| it.allowed == it.running)
+    };
+    truth.hub.target(binding.target).is_some_and(|it| is_allowed(it))
+        && wants::assigned(binding, demand).min(wants::max_on(demand, binding.target)) > copy.map_or(0, |it| it.running)
+}
+
+/// A copy of a workload that runs everywhere has no replacement. It is kept while nothing else runs, or while a rollout
+/// holds its deletion.
+pub fn is_needed_everywhere(does_any_stay: bool, are_all_dropped: bool, is_any_awaited: bool) -> bool {
+    !does_any_stay || (are_all_dropped && is_any_awaited)
+}
+
 /// Why the replicas that the policy does not allow are still needed.
 fn replacement(truth: Truth<'_>, demand: &Demand, copies: &[Copy<'_>], depends_on_fit: &mut bool) -> Option<Excuse> {
-    let staying = |copy: &Copy<'_>| if copy.is_outgoing() { 0 } else { copy.allowed };
-    let leaving = |copy: &Copy<'_>| wants::counted(demand, copy.running) - staying(copy);
-    let is_awaited = truth.hub.placement(demand).any(|binding| {
-        let copy = copy_on(copies, binding.target);
-        let is_allowed = |target: &Target| {
-            copy.map_or_else(|| eligibility::may_stay(&demand.policy, target), |it| it.allowed == it.running)
-        };
-        truth.hub.target(binding.target).is_some_and(|it| is_allowed(it))
-            && wants::assigned(binding, demand).min(wants::max_on(demand, binding.target))
-                > copy.map_or(0, |it| it.running)
-    });
+    let (staying, leaving) = (Copy::staying, |copy: &Copy<'_>| copy.leaving(demand));
+    let is_awaited = truth.hub.placement(demand).any(|it| is_awaited(truth, demand, it, copy_on(copies, it.target)));
     let (wanted, stay): (Replicas, Replicas) = (wants::total(demand), copies.iter().map(staying).sum());
     let (leave, is_dropped): (Replicas, bool) =
-        (copies.iter().map(leaving).sum(), copies.iter().all(|copy| leaving(copy) == 0 || copy.is_outgoing()));
+        (copies.iter().map(leaving).sum(), !copies.iter().any(|copy| copy.is_undropped(demand)));
     let is_needed = match demand.policy.mode {
-        // It has no replacements, but is kept while nothing else runs, or while a rollout holds its deletion.
-        _ if wants::is_everywhere(demand) => stay == 0 || (is_dropped && is_awaited),
+        _ if wants::is_everywhere(demand) => is_needed_everywhere(stay > 0, is_dropped, is_awaited),
         Mode::Duplicate
             if copies.iter().filter(|it| it.running >= demand.replicas).count() > wants::max_clusters(demand) =>
         {

@@ -1,10 +1,12 @@
 //! Times each breach of a policy. One that lasts is a finding, or a note if it has an excuse.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::breaches::{self, Breach, History};
-use super::episodes::{Episode, Episodes, OpenEpisodes, running};
+use super::episode::{Episode, Episodes};
+use super::episodes::{OpenEpisodes, running};
 use super::one_target;
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext, Undecided};
@@ -71,8 +73,9 @@ impl PolicyViolations {
                 continue;
             }
             let targets: SmallVec<[TargetId; 4]> = targets.collect();
-            let open = self.episodes.get_mut(&id).zip(truth.hub.active_demand(id));
-            if !open.is_some_and(|(open, demand)| open.shrink(truth, demand, &targets)) {
+            let unedited = truth.hub.active_demand(id).filter(|_| !context.statuses.has_changed_as_a_whole(id));
+            let open = self.episodes.get_mut(&id).zip(unedited);
+            if !open.is_some_and(|(open, demand)| open.shrink(truth, demand, &self.histories[id], &targets)) {
                 self.dirty.push(id);
             }
         }
@@ -82,7 +85,7 @@ impl PolicyViolations {
             demands.all(|it| {
                 let found = breaches::find(truth, it, &self.histories[it.id]).0;
                 let known = self.episodes.get(&it.id).into_iter().flat_map(|open| open.iter().map(|(key, _)| *key));
-                found.iter().map(|it| (it.cause, it.target, it.detail.excuse)).eq(known)
+                found.iter().map(|it| (it.cause, it.target, it.detail.excuse)).sorted().eq(known)
                     && self.episodes.get(&it.id).is_none_or(|open| open.agrees_with(&found))
             })
         }));
@@ -127,7 +130,7 @@ impl PolicyViolations {
                 );
             }
             if !episodes.is_empty() {
-                self.episodes.insert(id, OpenEpisodes::new(truth, demand, episodes, running, is_all_reachable));
+                self.episodes.insert(id, OpenEpisodes::new(truth, demand, &self.histories[id], episodes, running));
             }
         }
         earlier

@@ -3,7 +3,9 @@
 mod breaches;
 mod detector;
 mod divided_surplus;
+mod episode;
 mod episodes;
+mod everywhere;
 mod one_target;
 
 pub use detector::PolicyViolations;
