@@ -1,30 +1,13 @@
 //! Gives each overdue replica to a finding, so that there is one finding for each reason.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::cause::Reason;
+use super::ledger::{Ledger, Open};
 use super::missing::{Batch, FindingId, MissingReplicas};
 use crate::checks::replica_status::ReplicaStatus;
 use crate::fleet::{Cause, Detail, Finding, FindingKind, Name, Records, Replicas, TargetId, Time};
-
-/// A finding that has not ended.
-#[derive(Clone, Copy)]
-struct Open {
-    id: FindingId,
-    raised_at: Time,
-    cause: Cause,
-    target: Option<TargetId>,
-}
-
-impl Open {
-    fn is_about(&self, reason: &Reason) -> bool {
-        let is_unplaced = |cause: Cause| matches!(cause, Cause::NeverWoken | Cause::NotPlaced);
-        (self.cause, self.target) == (reason.cause, reason.target)
-            || (is_unplaced(self.cause) && is_unplaced(reason.cause))
-            // One rollout holds them all, whichever cluster each is meant for.
-            || (self.cause == Cause::NotDelivered && reason.is_held)
-    }
-}
 
 /// One demand's missing replicas and open findings.
 #[derive(Clone, Default)]
@@ -69,8 +52,11 @@ impl Moment<'_> {
 impl Shortfall {
     /// Ends those that have no missing replica left.
     pub fn end_findings(&mut self, at: Time, findings: &mut [Finding]) {
+        // Most have one finding at most, and are reviewed too often to build a table each time.
+        let counts = (self.open.len() > 1).then(|| self.missing.by_finding());
         self.open.retain(|open| {
-            let is_over = self.missing.under(open.id) == 0;
+            let is_over =
+                counts.as_ref().map_or_else(|| self.missing.under(open.id) == 0, |it| !it.contains_key(&open.id));
             findings[open.id.0].until = is_over.then_some(at);
             !is_over
         });
@@ -84,14 +70,6 @@ impl Shortfall {
         self.open.iter().map(|open| &findings[open.id.0]).any(|it| it.kind == kind && !it.avoidable)
     }
 
-    /// How many replicas are missing for that reason, and are under no finding about it.
-    fn unreported(&self, reason: &Reason, all: &[Reason]) -> Replicas {
-        let about: SmallVec<[&Open; 2]> = self.open.iter().filter(|open| open.is_about(reason)).collect();
-        let Some(first) = about.first() else { return reason.count };
-        let missing: Replicas = all.iter().filter(|it| first.is_about(it)).map(|it| it.count).sum();
-        missing - about.iter().map(|open| self.missing.under(open.id)).sum::<Replicas>()
-    }
-
     /// `could_have_run` is whether the control plane has had its time to run whatever fits.
     pub fn report(&mut self, position: usize, could_have_run: bool, moment: &mut Moment<'_>) {
         let batch = self.missing.0[position];
@@ -100,19 +78,21 @@ impl Shortfall {
             moment.findings[open.id.0].kind == batch.kind
                 && (batch.kind == FindingKind::FailedScaleUp || batch.since <= open.raised_at)
         };
-        let joined = |reason: &Reason| self.open.iter().rev().find(|open| may_join(open) && open.is_about(reason));
-        let unreported = || moment.reasons.iter().filter(|reason| self.unreported(reason, moment.reasons) > 0);
-        if let Some((reason, open)) = unreported().find_map(|reason| Some((reason, *joined(reason)?))) {
-            let count = self.unreported(reason, moment.reasons);
+        let ledger = Ledger::new(&self.open, &self.missing, moment.reasons);
+        let joined = |reason: &Reason| ledger.about(reason).into_iter().rev().find(may_join);
+        let unreported = || moment.reasons.iter().filter(|reason| ledger.unreported(reason) > 0);
+        if let Some((reason, open)) = unreported().find_map(|reason| Some((reason, joined(reason)?))) {
+            let count = ledger.unreported(reason);
             return self.deepen(open, position, count, reason, moment);
         }
-        let is_about = |reason: &Reason, batch: &Batch| reason.target.is_some() && reason.target == batch.target;
+        let is_about_batch = |reason: &Reason| reason.target.is_some() && reason.target == batch.target;
         // A target that has just failed explains the replicas that stopped there, and not those that never ran.
-        let is_about_another = |reason: &Reason| self.missing.0.iter().any(|other| is_about(reason, other));
-        let rank = |it: &&Reason| (!(could_have_run && it.could_run), !is_about(it, &batch), is_about_another(it));
+        let stopped_on: FxHashSet<TargetId> = self.missing.0.iter().filter_map(|it| it.target).collect();
+        let is_about_another = |reason: &Reason| reason.target.is_some_and(|id| stopped_on.contains(&id));
+        let rank = |it: &&Reason| (!(could_have_run && it.could_run), !is_about_batch(it), is_about_another(it));
         let Some(reason) = unreported().min_by_key(rank).or(moment.reasons.first()) else { return };
         match joined(reason) {
-            Some(open) => self.deepen(*open, position, batch.count, reason, moment),
+            Some(open) => self.deepen(open, position, batch.count, reason, moment),
             None => {
                 let id = self.raise(batch.kind, batch.since, reason, batch.count, moment);
                 self.missing.assign(position, batch.count, id, reason.target);
@@ -149,23 +129,22 @@ impl Shortfall {
 
     /// Something has fitted from `since` until now. Marks the findings of that kind whose replicas could have run.
     pub fn blame(&mut self, kind: FindingKind, since: Time, moment: &mut Moment<'_>) {
-        let could_run = |open: &Open| moment.reasons.iter().any(|it| it.could_run && open.is_about(it));
+        let ledger = Ledger::new(&self.open, &self.missing, moment.reasons);
+        let could_run: FxHashSet<FindingId> =
+            moment.reasons.iter().filter(|it| it.could_run).flat_map(|it| ledger.about(it)).map(|it| it.id).collect();
         let of_kind: SmallVec<[Open; 2]> =
             self.open.iter().filter(|it| moment.findings[it.id.0].kind == kind).copied().collect();
-        for open in of_kind.iter().filter(|it| could_run(it)) {
+        for open in of_kind.iter().filter(|it| could_run.contains(&it.id)) {
             let finding = &mut moment.findings[open.id.0];
             if !std::mem::replace(&mut finding.avoidable, true) {
                 finding.detail.room_since = moment.fits_since;
             }
         }
         // What could run may be under a finding about a reason that has passed, or that explains only part of it.
-        let surplus = |open: &Open| {
-            let explained = moment.reasons.iter().filter(|it| open.is_about(it)).map(|it| it.count).sum::<Replicas>();
-            self.missing.under(open.id) - explained
-        };
+        let surplus = |open: &Open| ledger.reported(open) - ledger.explained(open);
         let donors = of_kind.iter().filter(|open| !moment.findings[open.id.0].avoidable && surplus(open) > 0);
         let donor = donors.max_by_key(|open| surplus(open)).map(|open| (*open, surplus(open)));
-        let reason = moment.reasons.iter().find(|it| it.could_run && self.unreported(it, moment.reasons) > 0);
+        let reason = moment.reasons.iter().find(|it| it.could_run && ledger.unreported(it) > 0);
         if let (Some((donor, count)), Some(reason)) = (donor, reason) {
             self.split(donor, count, since, reason, moment);
         }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::checks::replica_status::StatusChange;
@@ -9,7 +10,7 @@ use crate::fleet::{Duration, FindingKind, Replicas, TargetId, Time};
 use crate::world::Deadlines;
 
 /// The position of a finding among all shortfalls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FindingId(pub usize);
 
 /// Replicas that went missing at one instant.
@@ -37,6 +38,14 @@ pub fn deadline(kind: FindingKind, deadlines: &Deadlines) -> Duration {
 impl MissingReplicas {
     pub fn under(&self, finding: FindingId) -> Replicas {
         self.0.iter().filter(|batch| batch.finding == Some(finding)).map(|batch| batch.count).sum()
+    }
+
+    /// Without the findings that have none.
+    pub fn by_finding(&self) -> FxHashMap<FindingId, Replicas> {
+        let mut counts: FxHashMap<FindingId, Replicas> = FxHashMap::default();
+        let reported = self.0.iter().filter(|batch| batch.count != 0).filter_map(|it| Some((it.finding?, it.count)));
+        reported.for_each(|(id, count)| *counts.entry(id).or_default() += count);
+        counts
     }
 
     /// Puts that many of the batch at `position` under the finding.

@@ -5,6 +5,7 @@ mod cause;
 mod detector;
 mod fit_cache;
 
+mod ledger;
 mod missing;
 mod sampling;
 mod spread_values;
