@@ -32,7 +32,10 @@ fn agree_on_budget(hub: &Records, demand: &Demand) {
     assert_eq!(wants::total(demand), demand.wanted());
     assert_eq!(budget::required(hub, demand), demand.policy.budget.map(|it| availability::required(it, hub, demand)));
     for binding in hub.placement(demand) {
-        assert_eq!(budget::seems_to_allow(hub, demand, binding), availability::can_spare(hub, demand, binding.id));
+        assert_eq!(
+            budget::seems_to_allow(budget::seeming_spare(hub, demand), hub, demand, binding),
+            availability::can_spare(hub, demand, binding.id)
+        );
     }
 }
 

@@ -1,5 +1,7 @@
 //! `budget_violation`: an eviction took a workload below its budget.
 
+use rustc_hash::FxHashMap;
+
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
 use crate::checks::reading::budget::{self, is_available};
@@ -21,10 +23,22 @@ fn available_and_required(truth: Truth<'_>, demand: &Demand) -> Option<(i64, i64
     Some((remaining(truth, demand).filter(|binding| is_available(truth, demand, binding)).count() as i64, required))
 }
 
-/// Whether the demand would truly keep to its budget without this binding.
-pub fn can_spare(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
-    available_and_required(truth, demand)
-        .is_none_or(|(have, want)| have - i64::from(is_available(truth, demand, binding)) >= want)
+/// What each demand's budget has to spare at one moment, truly and by the hub's records. Many drains ask about one demand.
+#[derive(Default)]
+pub struct Spare(FxHashMap<DemandId, [Option<i64>; 2]>);
+
+impl Spare {
+    /// Whether the demand would keep to its budget without this binding, and would also seem to.
+    pub fn allows(&mut self, truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
+        let [truly, seeming] = *self.0.entry(demand.id).or_insert_with(|| {
+            [
+                available_and_required(truth, demand).map(|(have, want)| have - want),
+                budget::seeming_spare(truth.hub, demand),
+            ]
+        });
+        truly.is_none_or(|spare| spare >= i64::from(is_available(truth, demand, binding)))
+            && budget::seems_to_allow(seeming, truth.hub, demand, binding)
+    }
 }
 
 fn violation(evicted: &Binding, context: &DetectorContext<'_>) -> Option<Finding> {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::budget;
+use super::budget::Spare;
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
 use crate::checks::reading::fit::{self, Fits};
-use crate::checks::reading::{self, eligibility, wants};
+use crate::checks::reading::{eligibility, wants};
 use crate::fleet::{
     Binding, Cause, Change, Demand, DemandId, DemandKind, Duration, Finding, FindingKind, Mode, Records, Replicas,
     TargetId, Time,
@@ -59,7 +59,7 @@ fn has_room_elsewhere(truth: Truth<'_>, demand: &Demand, binding: &Binding) -> b
 }
 
 /// What keeps this binding there. `GaveUp` means that nothing does.
-fn obstacle(context: &DetectorContext<'_>, demand: &Demand, binding: &Binding) -> Cause {
+fn obstacle(context: &DetectorContext<'_>, demand: &Demand, binding: &Binding, spare: &mut Spare) -> Cause {
     let (truth, hub) = (context.truth, context.truth.hub);
     let is_alternative = |id: &TargetId| match demand.policy.mode {
         Mode::Divide => *id != binding.target,
@@ -72,7 +72,7 @@ fn obstacle(context: &DetectorContext<'_>, demand: &Demand, binding: &Binding) -
         || !(matches_another || demand.kind() == DemandKind::Request)
     {
         Cause::Pinned
-    } else if !(budget::can_spare(truth, demand, binding) && reading::budget::seems_to_allow(hub, demand, binding)) {
+    } else if !spare.allows(truth, demand, binding) {
         // If what was evicted earlier fits nowhere, the budget never recovers, so the cause is lack of room.
         if context.statuses.status(demand.id).missing() > 0 && Fits::new(truth, demand).anywhere().is_none() {
             Cause::NoCapacity
@@ -88,9 +88,10 @@ fn obstacle(context: &DetectorContext<'_>, demand: &Demand, binding: &Binding) -
 
 /// Whether nothing keeps one of the bindings that are left there.
 pub fn could_go_on(target: TargetId, context: &DetectorContext<'_>) -> bool {
-    let hub = context.truth.hub;
-    remaining(hub, target)
-        .any(|it| hub.active_demand(it.demand).is_none_or(|demand| obstacle(context, demand, it) == Cause::GaveUp))
+    let (hub, spare) = (context.truth.hub, &mut Spare::default());
+    remaining(hub, target).any(|it| {
+        hub.active_demand(it.demand).is_none_or(|demand| obstacle(context, demand, it, spare) == Cause::GaveUp)
+    })
 }
 
 impl StuckDrains {
@@ -102,12 +103,13 @@ impl StuckDrains {
     }
 
     /// Nothing changes up to and including `until`.
-    fn sample(&mut self, target: TargetId, now: Time, until: Time, context: &DetectorContext<'_>) {
+    fn sample(&mut self, target: TargetId, now: Time, until: Time, spare: &mut Spare, context: &DetectorContext<'_>) {
         let Some(drain) = self.unfinished.get_mut(&target).filter(|drain| drain.next_sample == now) else { return };
         let (hub, due) = (context.truth.hub, drain.since + context.deadlines.drain);
         let obstacles = remaining(hub, target).map(|binding| {
             (
-                hub.active_demand(binding.demand).map_or(Cause::GaveUp, |demand| obstacle(context, demand, binding)),
+                hub.active_demand(binding.demand)
+                    .map_or(Cause::GaveUp, |demand| obstacle(context, demand, binding, spare)),
                 binding.demand,
             )
         });
@@ -174,8 +176,9 @@ impl Detector for StuckDrains {
     }
 
     fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
+        let spare = &mut Spare::default();
         while let Some((now, target)) = self.alarms.pop_due(until) {
-            self.sample(target, now, until, context);
+            self.sample(target, now, until, spare, context);
         }
     }
 

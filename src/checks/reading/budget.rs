@@ -46,9 +46,13 @@ pub fn required(hub: &Records, demand: &Demand) -> Option<i64> {
     })
 }
 
-/// Whether the hub's records show that the budget allows evicting the binding.
-pub fn seems_to_allow(hub: &Records, demand: &Demand, binding: &Binding) -> bool {
-    let seems_available = |other: &&Binding| other.id != binding.id && seems_available(hub, demand, other);
-    required(hub, demand)
-        .is_none_or(|required| hub.placement(demand).filter(seems_available).count() as i64 >= required)
+/// How many more bindings the hub's records show to be available than the budget requires. Absent if there is none.
+pub fn seeming_spare(hub: &Records, demand: &Demand) -> Option<i64> {
+    let required = required(hub, demand)?;
+    Some(hub.placement(demand).filter(|it| seems_available(hub, demand, it)).count() as i64 - required)
+}
+
+/// Whether the budget allows evicting the binding, given its demand's [`seeming_spare`].
+pub fn seems_to_allow(spare: Option<i64>, hub: &Records, demand: &Demand, binding: &Binding) -> bool {
+    spare.is_none_or(|spare| spare >= i64::from(binding.serves(demand) && seems_available(hub, demand, binding)))
 }
