@@ -22,12 +22,26 @@ impl TenancyIndex {
         if old.zip(new).is_some_and(|(old, new)| old.claims == new.claims && old.spec.purposes == new.spec.purposes) {
             return;
         }
+        let [mut lost, mut gained] = [old, new].map(|it| it.map_or(&[][..], |it| &it.claims));
+        // One write changes few of a shared cluster's thousands of claims.
+        while let ([one, rest @ ..], [other, others @ ..]) = (lost, gained)
+            && one.demand == other.demand
+        {
+            (lost, gained) = (rest, others);
+        }
+        while let ([rest @ .., one], [others @ .., other]) = (lost, gained)
+            && one.demand == other.demand
+        {
+            (lost, gained) = (rest, others);
+        }
         if let Some(old) = old {
-            old.claims.iter().for_each(|it| _ = self.by_tenant.remove(&(it.demand, old.id)));
+            // An earlier request of that name may have a claim too.
+            let is_kept = |id: DemandId| new.is_some_and(|it| it.claims.iter().any(|claim| claim.demand == id));
+            lost.iter().filter(|it| !is_kept(it.demand)).for_each(|it| _ = self.by_tenant.remove(&(it.demand, old.id)));
             places(old).for_each(|it| _ = self.by_purpose.remove(&it));
         }
         if let Some(new) = new {
-            self.by_tenant.extend(new.claims.iter().map(|it| (it.demand, new.id)));
+            self.by_tenant.extend(gained.iter().map(|it| (it.demand, new.id)));
             self.by_purpose.extend(places(new));
         }
     }
