@@ -61,8 +61,11 @@ fn an_outage_or_a_scale_down_does_not_go_over_all_copies_for_each() {
 
 #[test]
 fn a_release_does_not_go_over_all_copies_for_each() {
-    let story = bench("everywhere") + "event = [{ at = '10m', action = 'release', workload = 'w' }]";
-    grows_at_most(13.0, &story, &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
+    for resources in ["", ", resources = { cpu = 2 }"] {
+        let story =
+            bench("everywhere") + &format!("event = [{{ at = '10m', action = 'release', workload = 'w'{resources} }}]");
+        grows_at_most(13.0, &story, &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
+    }
 }
 
 #[test]

@@ -36,9 +36,7 @@ impl ReleaseController {
     /// Brings it up to date with the targets that have changed since the last reconcile.
     fn take_progress(&mut self, view: &Records, demand: &Demand) -> Progress {
         let scope = self.worklist.begin(view, demand);
-        // A binding of another size is looked at each time, since the worklist does not see all changes of room.
-        let resized = scope.bindings(view, demand.id).filter(|it| it.revision.size != demand.revision.size);
-        self.worklist.finish(view, demand, resized.map(|it| it.target));
+        self.worklist.finish(view, demand, std::iter::empty());
         let (Scope::Only(targets), Some(mut progress)) = (scope, self.progress.remove(&demand.id)) else {
             return Progress::new(view, demand);
         };
@@ -65,7 +63,7 @@ impl Controller for ReleaseController {
         let Some(demand) = key.demand().and_then(|id| view.active_demand(id)) else { return Job::default() };
         let updated = |binding: &Binding| Op::PutBinding(Binding { revision: demand.revision, ..*binding });
         let progress = self.take_progress(view, demand);
-        let ops = progress.next_updates(view, demand).map(updated).collect();
+        let ops = progress.next_updates(view, demand).into_iter().map(updated).collect();
         if view.binding_count_of(demand.id) >= WIDE {
             self.progress.insert(demand.id, progress);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::controllers::availability;
-use crate::fleet::{Binding, BindingId, Demand, Name, Records, Replicas, TargetId};
+use crate::fleet::{Binding, BindingId, Demand, Name, Records, Replicas, TargetId, visits};
 
 /// What an outdated binding's copy is like. They are updated in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,6 @@ fn can_update(view: &Records, demand: &Demand, binding: &Binding) -> bool {
         target.is_ready()
             && (!target.is_terminating() || target.spec.leaving)
             && target.report.apis.serve(&demand.policy.apis)
-            && !view.is_outgrown(demand, binding)
     })
 }
 
@@ -94,18 +93,20 @@ impl Progress {
         self.assigned += sign * entry.share;
     }
 
-    pub fn next_updates<'a>(&'a self, view: &'a Records, demand: &'a Demand) -> impl Iterator<Item = &'a Binding> {
+    pub fn next_updates<'a>(&'a self, view: &'a Records, demand: &'a Demand) -> Vec<&'a Binding> {
         let ([failed, short, available], live) = (&self.due, self.entries.len() as i64);
         let all = availability::expected_bindings_of(view, demand, live, self.assigned).max(live);
         let most = demand.policy.rollout.max_unavailable.of(all);
+        // Room changes with every other workload, so it is looked at only for those whose turn it is.
+        let fitting = |due: &'a BTreeMap<(Name, BindingId), TargetId>| {
+            let bindings = due.iter().filter_map(|((_, id), target)| view.binding(demand.id, *target, *id));
+            bindings.inspect(|_| visits::add(1)).filter(|it| !view.is_outgrown(demand, it))
+        };
+        let mut next: Vec<&Binding> = fitting(failed).collect();
         // Those that are short already cost no allowance. They are paced all the same, or a bad release in the middle of
         // a scale-up would reach every copy.
-        let short = short.iter().take((most - self.unproven - failed.len() as i64).max(0) as usize);
-        let available = available.iter().take((self.available - (all - most)).max(0) as usize);
-        failed
-            .iter()
-            .chain(short)
-            .chain(available)
-            .filter_map(|((_, id), target)| view.binding(demand.id, *target, *id))
+        next.extend(fitting(short).take((most - self.unproven - next.len() as i64).max(0) as usize));
+        next.extend(fitting(available).take((self.available - (all - most)).max(0) as usize));
+        next
     }
 }
