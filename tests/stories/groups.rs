@@ -123,9 +123,9 @@ const STRAYS: [(&str, &str, u64); 6] = [
     ("ignores APIs", "never_woken.labels", 1),
     ("duplicates what it should divide", "disruption.no_replacement", 5),
     ("never shrinks a binding", "policy_violation.ineligible.replaced", 1),
-    ("never unbinds", "never_woken.status", 1),
+    ("never unbinds", "never_woken.status", 2),
     ("never unbinds", "never_woken.capacity", 1),
-    ("never unbinds", "policy_violation.surplus", 5),
+    ("never unbinds", "policy_violation.surplus", 4),
 ];
 
 #[test]
