@@ -1,30 +1,65 @@
 //! Whether a demand keeps to its disruption budget, by the hub's records.
 
-use crate::fleet::{Binding, BindingId, Budget, Demand, Mode, Records, Replicas};
+use crate::fleet::{Binding, Budget, Demand, FilterCache, Mode, Records, Replicas, Sums, Tail, Target};
 
-/// How many of the demand's bindings have to stay available.
-pub fn required(budget: Budget, records: &Records, demand: &Demand) -> i64 {
-    let expected = expected_bindings(records, demand);
-    match budget {
-        Budget::MinAvailable(least) => least.of(expected),
-        Budget::MaxUnavailable(most) => expected - most.of(expected),
+/// Of the bindings that serve a demand.
+#[derive(Clone, Copy, Debug)]
+pub struct Availability {
+    pub available: i64,
+    /// See [`expected_bindings`].
+    pub expected: i64,
+}
+
+impl Availability {
+    /// How many have to stay available.
+    pub fn required(self, budget: Budget) -> i64 {
+        match budget {
+            Budget::MinAvailable(least) => least.of(self.expected),
+            Budget::MaxUnavailable(most) => self.expected - most.of(self.expected),
+        }
+    }
+
+    /// Whether the demand keeps to its budget without that binding.
+    pub fn can_spare(self, records: &Records, demand: &Demand, binding: &Binding) -> bool {
+        let others = self.available - i64::from(binding.serves(demand) && is_available(records, demand, binding));
+        demand.policy.budget.is_none_or(|budget| others >= self.required(budget))
+    }
+}
+
+/// Spares each eviction of a wide demand a count of all its bindings. It serves one set of records for its whole life.
+#[derive(Clone, Default)]
+pub struct AvailabilityCache {
+    sums: Sums<3>,
+    matching: FilterCache,
+}
+
+impl AvailabilityCache {
+    pub fn get(&mut self, records: &Records, demand: &Demand) -> Availability {
+        let part = |it: &Binding| match it.serves(demand) {
+            true => [1, it.share(demand), is_available(records, demand, it).into()],
+            false => [0; 3],
+        };
+        let [live, assigned, available] = self.sums.over_bindings(records, demand.id, &Tail::default(), part);
+        Availability { available, expected: expected_bindings(records, demand, live, assigned, &mut self.matching) }
     }
 }
 
 /// How many bindings the demand has when it is fully placed. An evicted binding counts until it is replaced.
-pub fn expected_bindings(records: &Records, demand: &Demand) -> i64 {
-    let shares = records.placement(demand).map(|binding| binding.share(demand));
-    expected_bindings_of(records, demand, shares.clone().count() as i64, shares.sum())
-}
-
-/// As [`expected_bindings`], given how many bindings serve it, and their replicas.
-pub fn expected_bindings_of(records: &Records, demand: &Demand, live: i64, assigned: Replicas) -> i64 {
+///
+/// `live` bindings serve it now, with `assigned` replicas.
+pub fn expected_bindings(
+    records: &Records,
+    demand: &Demand,
+    live: i64,
+    assigned: Replicas,
+    matching: &mut FilterCache,
+) -> i64 {
     let before = i64::from(demand.bindings_before_evictions);
     match (demand.policy.mode, demand.clusters) {
         (Mode::Duplicate, Some(clusters)) => clusters.into(),
         (Mode::Duplicate, None) if before > live => {
-            let matching = records.targets().filter(|it| !it.is_terminating() && demand.policy.mismatch(it).is_none());
-            live.max(before.min(matching.count() as i64))
+            let matches = |it: &Target| !it.is_terminating() && demand.policy.mismatch(it).is_none();
+            live.max(before.min(matching.count(records, demand.policy.id, matches) as i64))
         }
         (Mode::Duplicate, None) => live,
         (Mode::Divide, _) => {
@@ -39,13 +74,4 @@ pub fn is_available(records: &Records, demand: &Demand, binding: &Binding) -> bo
     binding.status.running >= binding.share(demand).max(1)
         && binding.shows_its_revision()
         && records.target(binding.target).is_some_and(|target| target.is_ready())
-}
-
-/// Whether the demand keeps to its budget without that binding.
-pub fn can_spare(records: &Records, demand: &Demand, binding: BindingId) -> bool {
-    demand.policy.budget.is_none_or(|budget| {
-        let others =
-            records.placement(demand).filter(|other| other.id != binding && is_available(records, demand, other));
-        others.count() as i64 >= required(budget, records, demand)
-    })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::availability;
+use super::availability::{Availability, AvailabilityCache};
 use crate::fleet::{
     Binding, Change, Demand, DemandId, Duration, EvictionVerdict, PerKind, Records, Subject, Target, TargetId, Time,
 };
@@ -19,16 +19,22 @@ pub trait EvictionRules {
         true
     }
 
-    /// The verdict, and the binding that it is about.
+    /// The verdict, and the binding that it is about. `availability` is absent if the demand has no budget.
     fn judge<'a>(
         &self,
         view: &'a Records,
         demand: &Demand,
         target: TargetId,
+        availability: Option<Availability>,
     ) -> (EvictionVerdict, Option<&'a Binding>) {
         let binding = binding_on(view, demand, target);
-        let judge =
-            |it: &Binding| if self.has_budgets() { by_budget(view, demand, it) } else { EvictionVerdict::NoBudget };
+        let judge = |binding: &Binding| match availability.filter(|_| self.has_budgets()) {
+            None => EvictionVerdict::NoBudget,
+            Some(all @ Availability { available, expected: total }) => match all.can_spare(view, demand, binding) {
+                true => EvictionVerdict::BudgetAllows { available, total },
+                false => EvictionVerdict::BudgetBlocks { available, total },
+            },
+        };
         (binding.map_or(EvictionVerdict::BindingMissing, judge), binding)
     }
 
@@ -64,43 +70,33 @@ pub trait EvictionRules {
     }
 }
 
-fn by_budget(view: &Records, demand: &Demand, binding: &Binding) -> EvictionVerdict {
-    if demand.policy.budget.is_none() {
-        return EvictionVerdict::NoBudget;
-    }
-    let available = view.placement(demand).filter(|it| availability::is_available(view, demand, it)).count() as i64;
-    let total = availability::expected_bindings(view, demand);
-    match availability::can_spare(view, demand, binding.id) {
-        true => EvictionVerdict::BudgetAllows { available, total },
-        false => EvictionVerdict::BudgetBlocks { available, total },
-    }
-}
-
 #[derive(Clone)]
 pub struct EvictionController {
     rules: PerKind<Arc<dyn EvictionRules>>,
     /// How many rounds the drain of each target has had.
     rounds: BTreeMap<TargetId, u32>,
+    availability: AvailabilityCache,
 }
 
 impl EvictionController {
     pub fn new(rules: PerKind<Arc<dyn EvictionRules>>) -> Self {
-        Self { rules, rounds: BTreeMap::new() }
+        Self { rules, rounds: BTreeMap::new(), availability: AvailabilityCache::default() }
     }
 
     /// `record` is the demand as it should be stored along with the verdict.
     fn try_evict(
-        &self,
+        &mut self,
         context: &mut ReconcileContext<'_>,
         mut record: Demand,
         target: TargetId,
     ) -> (Write, EvictionVerdict) {
         let (view, rules) = (context.view, &self.rules[record.kind()]);
-        let (verdict, binding) = rules.judge(view, &record, target);
+        let availability = record.policy.budget.map(|_| self.availability.get(view, &record));
+        let (verdict, binding) = rules.judge(view, &record, target, availability);
         let mut ops: Vec<Op> = Vec::new();
         if let Some(&binding) = binding.filter(|_| verdict.evicts()) {
-            if record.policy.budget.is_some() {
-                record.bindings_before_evictions = availability::expected_bindings(view, &record) as u32;
+            if let Some(Availability { expected, .. }) = availability {
+                record.bindings_before_evictions = expected as u32;
             }
             ops.extend(rules.evict(&mut record, binding, context.now).map(Op::PutBinding));
             ops.extend(
@@ -115,7 +111,7 @@ impl EvictionController {
     }
 
     /// An eviction that somebody asked for is tried once.
-    fn serve_request(&self, id: DemandId, context: &mut ReconcileContext<'_>) -> Job {
+    fn serve_request(&mut self, id: DemandId, context: &mut ReconcileContext<'_>) -> Job {
         let Some(demand) = context.view.active_demand(id) else { return Job::default() };
         let Some((target, later)) = demand.evictions.split_first() else { return Job::default() };
         let (write, _) =
@@ -134,11 +130,10 @@ impl EvictionController {
             let Some(demand) = view.active_demand(binding.demand).filter(|demand| binding.serves(demand)) else {
                 continue;
             };
-            let rules = &self.rules[demand.kind()];
-            if rules.drains(view, demand, round, target, context.now) {
+            if self.rules[demand.kind()].drains(view, demand, round, target, context.now) {
                 let (write, verdict) = self.try_evict(context, Demand::clone(demand), id);
                 job.writes.extend(verdict.evicts().then_some(write));
-                next_round = next_round.into_iter().chain(rules.next_round(round, verdict)).min();
+                next_round = next_round.into_iter().chain(self.rules[demand.kind()].next_round(round, verdict)).min();
             }
         }
         let is_poll = job.writes.is_empty() && self.rules.values().all(|it| it.has_alike_rounds());

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{IdMap, PolicyId, Records, Target, TargetId};
+use super::{IdMap, PolicyId, Records, Target, TargetId, visits};
 
 #[derive(Clone, Debug, Default)]
 struct Passing {
@@ -24,6 +24,17 @@ impl FilterCache {
         policy: PolicyId,
         filter: impl Fn(&Target) -> bool,
     ) -> impl Iterator<Item = TargetId> + '_ {
+        self.update(records, policy, filter).ones().map(TargetId::from)
+    }
+
+    /// How many are [`Self::passing`].
+    pub fn count(&mut self, records: &Records, policy: PolicyId, filter: impl Fn(&Target) -> bool) -> usize {
+        let count = self.update(records, policy, &filter).count_ones(..);
+        debug_assert_eq!(count, visits::uncounted(|| records.targets().filter(|it| filter(it)).count()));
+        count
+    }
+
+    fn update(&mut self, records: &Records, policy: PolicyId, filter: impl Fn(&Target) -> bool) -> &FixedBitSet {
         let passing = &mut self.0[policy];
         let missed = passing.seen.and_then(|seen| records.filter_changes().get(seen..));
         for id in missed.filter(|missed| missed.len() < records.target_ids().len()).unwrap_or(records.target_ids()) {
@@ -31,6 +42,6 @@ impl FilterCache {
             passing.passed.set(usize::from(*id), records.target(*id).is_some_and(|target| filter(target)));
         }
         passing.seen = Some(records.filter_changes().len());
-        passing.passed.ones().map(TargetId::from)
+        &passing.passed
     }
 }

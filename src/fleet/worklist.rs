@@ -26,9 +26,9 @@ impl Scope {
     }
 }
 
-type Spec = (Incarnation, Generation, PolicyId);
+pub(super) type Spec = (Incarnation, Generation, PolicyId);
 
-fn spec(demand: &Demand) -> Spec {
+pub(super) fn spec(demand: &Demand) -> Spec {
     (demand.incarnation, demand.generation, demand.policy.id)
 }
 

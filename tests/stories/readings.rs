@@ -1,7 +1,7 @@
 //! The detectors' reading of eligibility, room and budgets, held against that of the schedulers and controllers.
 
 use fleetsim::internals::checks::reading::{budget, eligibility, room, wants};
-use fleetsim::internals::controllers::availability;
+use fleetsim::internals::controllers::availability::AvailabilityCache;
 use fleetsim::internals::experiment::RunConfig;
 use fleetsim::internals::fleet::{Demand, Mode, Policy, Records, Target, Time};
 use fleetsim::internals::trace::Fact;
@@ -30,11 +30,12 @@ fn agree_on_room(hub: &Records, demand: &Demand, target: &Target) {
 
 fn agree_on_budget(hub: &Records, demand: &Demand) {
     assert_eq!(wants::total(demand), demand.wanted());
-    assert_eq!(budget::required(hub, demand), demand.policy.budget.map(|it| availability::required(it, hub, demand)));
+    let availability = AvailabilityCache::default().get(hub, demand);
+    assert_eq!(budget::required(hub, demand), demand.policy.budget.map(|it| availability.required(it)));
     for binding in hub.placement(demand) {
         assert_eq!(
             budget::seems_to_allow(budget::seeming_spare(hub, demand), hub, demand, binding),
-            availability::can_spare(hub, demand, binding.id)
+            availability.can_spare(hub, demand, binding)
         );
     }
 }

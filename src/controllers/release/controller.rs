@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::progress::Progress;
-use crate::fleet::{Binding, Change, Demand, DemandId, Records, Scope, Subject, TargetId, WIDE, Worklist, visits};
+use crate::fleet::{
+    Binding, Change, Demand, DemandId, FilterCache, Records, Scope, Subject, TargetId, WIDE, Worklist, visits,
+};
 use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue, Write};
 
 /// It reads the hub live, with one worker, so that two updates cannot use the same room.
@@ -12,6 +14,7 @@ pub struct ReleaseController {
     worklist: Worklist,
     /// Of the wide workloads, as of their last reconcile.
     progress: FxHashMap<DemandId, Progress>,
+    matching: FilterCache,
 }
 
 fn is_unfinished(view: &Records, id: DemandId) -> bool {
@@ -63,7 +66,7 @@ impl Controller for ReleaseController {
         let Some(demand) = key.demand().and_then(|id| view.active_demand(id)) else { return Job::default() };
         let updated = |binding: &Binding| Op::PutBinding(Binding { revision: demand.revision, ..*binding });
         let progress = self.take_progress(view, demand);
-        let ops = progress.next_updates(view, demand).into_iter().map(updated).collect();
+        let ops = progress.next_updates(view, demand, &mut self.matching).into_iter().map(updated).collect();
         if view.binding_count_of(demand.id) >= WIDE {
             self.progress.insert(demand.id, progress);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::controllers::availability;
-use crate::fleet::{Binding, BindingId, Demand, Name, Records, Replicas, TargetId, visits};
+use crate::fleet::{Binding, BindingId, Demand, FilterCache, Name, Records, Replicas, TargetId, visits};
 
 /// What an outdated binding's copy is like. They are updated in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,9 +93,14 @@ impl Progress {
         self.assigned += sign * entry.share;
     }
 
-    pub fn next_updates<'a>(&'a self, view: &'a Records, demand: &'a Demand) -> Vec<&'a Binding> {
+    pub fn next_updates<'a>(
+        &'a self,
+        view: &'a Records,
+        demand: &'a Demand,
+        matching: &mut FilterCache,
+    ) -> Vec<&'a Binding> {
         let ([failed, short, available], live) = (&self.due, self.entries.len() as i64);
-        let all = availability::expected_bindings_of(view, demand, live, self.assigned).max(live);
+        let all = availability::expected_bindings(view, demand, live, self.assigned, matching).max(live);
         let most = demand.policy.rollout.max_unavailable.of(all);
         // Room changes with every other workload, so it is looked at only for those whose turn it is.
         let fitting = |due: &'a BTreeMap<(Name, BindingId), TargetId>| {

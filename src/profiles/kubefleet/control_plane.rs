@@ -6,6 +6,7 @@ use super::keys::{KubeFleetSettings, Options};
 use super::rollout::RolloutController;
 use super::snapshot::{PLACEMENT, PlacementController};
 use super::{applier, eviction, group};
+use crate::controllers::availability::Availability;
 use crate::controllers::eviction::EvictionRules;
 use crate::controllers::lifecycle::{LeaveRules, Progress, Step};
 use crate::controllers::scheduling::SchedulingRules;
@@ -115,6 +116,7 @@ impl EvictionRules for Rules {
         view: &'a Records,
         demand: &Demand,
         target: TargetId,
+        _: Option<Availability>,
     ) -> (EvictionVerdict, Option<&'a Binding>) {
         (eviction::judge(view, demand.id, target), view.bindings_on(demand.id, target).first())
     }
