@@ -44,7 +44,7 @@ impl Tail {
     }
 
     /// After more changes than the fleet has targets, a reader may as well look at all.
-    fn push(&mut self, id: TargetId, fleet_size: usize) {
+    pub fn push(&mut self, id: TargetId, fleet_size: usize) {
         if self.targets.len() >= 2 * fleet_size {
             self.targets.drain(..fleet_size);
             self.dropped += fleet_size;

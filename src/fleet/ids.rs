@@ -93,7 +93,7 @@ impl<I: From<usize>, T> IdMap<I, T> {
         self.values.iter_mut()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (I, &T)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (I, &T)> {
         self.values.iter().enumerate().map(|(index, value)| (I::from(index), value))
     }
 }

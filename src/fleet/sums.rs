@@ -39,6 +39,11 @@ impl<const N: usize> Known<N> {
 pub struct Sums<const N: usize>(FxHashMap<DemandId, Known<N>>);
 
 impl<const N: usize> Sums<N> {
+    /// For a change that no log shows.
+    pub fn forget(&mut self, id: DemandId) {
+        self.0.remove(&id);
+    }
+
     pub fn over_bindings(
         &mut self,
         view: &Records,

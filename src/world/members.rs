@@ -14,7 +14,7 @@ use super::member::{Condition, Member, Phase};
 use super::updates;
 use super::zones::Zones;
 use crate::fleet::{
-    BindingId, Catalog, DemandId, DemandKind, IdMap, Incarnation, Replicas, Revision, RevisionNumber, Subject,
+    BindingId, Catalog, DemandId, DemandKind, IdMap, Incarnation, Replicas, Revision, RevisionNumber, Subject, Tail,
     TargetEntry, TargetId, visits,
 };
 use crate::runtime::Work;
@@ -29,6 +29,8 @@ pub struct Members {
     machines: BTreeSet<TargetId>,
     /// The members that have something to report since this was last emptied.
     pub(super) changed: Vec<TargetId>,
+    /// Each that has changed, or on which a copy has.
+    log: Tail,
     /// Whether any has ever misreported or refused deletes. Most runs have none, and need not look.
     pub has_misbehaved: bool,
     /// Whether any has ever been given a new revision.
@@ -46,6 +48,7 @@ impl Members {
             copies: IdMap::default(),
             machines: BTreeSet::new(),
             changed: Vec::new(),
+            log: Tail::default(),
             has_misbehaved: false,
             has_had_release: false,
             failing: FxHashMap::default(),
@@ -95,7 +98,16 @@ impl Members {
         &self.machines
     }
 
+    pub fn log(&self) -> &Tail {
+        &self.log
+    }
+
+    fn add_to_log(&mut self, target: TargetId) {
+        self.log.push(target, self.members.iter().len());
+    }
+
     fn note_change(&mut self, target: TargetId, event: MemberEvent, env: &mut Env) {
+        self.add_to_log(target);
         let condition = &self.get(target).condition;
         self.has_misbehaved |= condition.misreport.is_some() || !condition.undeletable.is_empty();
         env.facts.push(Fact::Member { target, event, state: self.get(target).state() });
@@ -316,6 +328,7 @@ impl Members {
     /// Makes the copy if it is missing. Returns whether it passed to a new owner.
     fn adopt(&mut self, work: &Work) -> bool {
         let (demand, target) = (work.demand, work.target);
+        self.add_to_log(target);
         let (copy, is_new) = self.copies[demand].get_or_make(target);
         if is_new {
             self.members[target].copies.insert(demand);
@@ -425,6 +438,7 @@ impl Members {
         env: &mut Env,
         edit: impl FnOnce(&mut MemberCopy, &mut Env),
     ) {
+        self.add_to_log(target);
         let Some(copy) = self.copies[demand].get_mut(target) else { return };
         let (before, old_size) = (copy.counts, copy.size);
         edit(copy, env);

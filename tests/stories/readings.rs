@@ -31,12 +31,10 @@ fn agree_on_room(hub: &Records, demand: &Demand, target: &Target) {
 fn agree_on_budget(hub: &Records, demand: &Demand) {
     assert_eq!(wants::total(demand), demand.wanted());
     let availability = AvailabilityCache::default().get(hub, demand);
-    assert_eq!(budget::required(hub, demand), demand.policy.budget.map(|it| availability.required(it)));
+    let seeming = budget::Budgets::default().get(hub, demand);
+    assert_eq!(seeming.map(|it| it.required), demand.policy.budget.map(|it| availability.required(it)));
     for binding in hub.placement(demand) {
-        assert_eq!(
-            budget::seems_to_allow(budget::seeming_spare(hub, demand), hub, demand, binding),
-            availability.can_spare(hub, demand, binding)
-        );
+        assert_eq!(budget::seems_to_allow(seeming, hub, demand, binding), availability.can_spare(hub, demand, binding));
     }
 }
 

@@ -1,55 +1,56 @@
 //! `budget_violation`: an eviction took a workload below its budget.
 
-use rustc_hash::FxHashMap;
-
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
-use crate::checks::reading::budget::{self, is_available};
-use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Time};
+use crate::checks::reading::budget::{self, Budgets, is_available};
+use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Sums, Time};
 use crate::trace::Fact;
 use crate::world::Truth;
 
 #[derive(Clone, Default)]
-pub struct BudgetViolations(Episodes<DemandId>);
-
-/// The bindings that still keep a copy there, which includes those that are only waiting to be retired.
-fn remaining<'a>(truth: Truth<'a>, demand: &'a Demand) -> impl Iterator<Item = &'a Binding> {
-    truth.hub.bindings(demand.id).iter().filter(|binding| !binding.is_deleting() && binding.owner == demand.incarnation)
+pub struct BudgetViolations {
+    episodes: Episodes<DemandId>,
+    spare: Spare,
 }
 
-/// How many bindings are truly available, and how many the budget requires.
-fn available_and_required(truth: Truth<'_>, demand: &Demand) -> Option<(i64, i64)> {
-    let required = budget::required(truth.hub, demand)?;
-    Some((remaining(truth, demand).filter(|binding| is_available(truth, demand, binding)).count() as i64, required))
+/// Whether it still keeps a copy there, as one that is only waiting to be retired does too.
+fn remains(demand: &Demand, binding: &Binding) -> bool {
+    !binding.is_deleting() && binding.owner == demand.incarnation
 }
 
-/// What each demand's budget has to spare at one moment, truly and by the hub's records. Many drains ask about one demand.
-#[derive(Default)]
-pub struct Spare(FxHashMap<DemandId, [Option<i64>; 2]>);
+/// What each demand's budget has to spare, truly and by the hub's records.
+#[derive(Clone, Default)]
+pub struct Spare {
+    budgets: Budgets,
+    available: Sums<1>,
+}
 
 impl Spare {
+    /// How many bindings are truly available, and how many the budget requires.
+    fn available_and_required(&mut self, truth: Truth<'_>, demand: &Demand) -> Option<(i64, i64)> {
+        let required = self.budgets.get(truth.hub, demand)?.required;
+        let part = |it: &Binding| [(remains(demand, it) && is_available(truth, demand, it)).into()];
+        let [available] = self.available.over_bindings(truth.hub, demand.id, truth.members.log(), part);
+        Some((available, required))
+    }
+
     /// Whether the demand would keep to its budget without this binding, and would also seem to.
     pub fn allows(&mut self, truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
-        let [truly, seeming] = *self.0.entry(demand.id).or_insert_with(|| {
-            [
-                available_and_required(truth, demand).map(|(have, want)| have - want),
-                budget::seeming_spare(truth.hub, demand),
-            ]
-        });
-        truly.is_none_or(|spare| spare >= i64::from(is_available(truth, demand, binding)))
-            && budget::seems_to_allow(seeming, truth.hub, demand, binding)
+        let truly = self.available_and_required(truth, demand);
+        truly.is_none_or(|(have, want)| have - want >= i64::from(is_available(truth, demand, binding)))
+            && budget::seems_to_allow(self.budgets.get(truth.hub, demand), truth.hub, demand, binding)
     }
 }
 
-fn violation(evicted: &Binding, context: &DetectorContext<'_>) -> Option<Finding> {
+fn violation(evicted: &Binding, spare: &mut Spare, context: &DetectorContext<'_>) -> Option<Finding> {
     let (truth, hub) = (context.truth, context.truth.hub);
     let demand = hub.active_demand(evicted.demand).filter(|demand| is_available(truth, demand, evicted))?;
-    let (have, want) = available_and_required(truth, demand).filter(|(have, want)| have < want)?;
+    let (have, want) = spare.available_and_required(truth, demand).filter(|(have, want)| have < want)?;
     let cause = match demand.policy.budget? {
         Budget::MinAvailable(_) => Cause::MinAvailable,
         Budget::MaxUnavailable(_) => Cause::MaxUnavailable,
     };
-    let believed = remaining(truth, demand).filter(|it| {
+    let believed = hub.bindings(demand.id).iter().filter(|it| remains(demand, it)).filter(|it| {
         let whole = it.share(demand).max(1);
         context.recent_views.most_running(hub, it, whole) == whole
     });
@@ -67,9 +68,9 @@ impl Detector for BudgetViolations {
         for fact in facts {
             if let Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. } = fact
                 && (new.is_evicted() && !old.is_deleting())
-                && let Some(finding) = violation(new, context)
+                && let Some(finding) = violation(new, &mut self.spare, context)
             {
-                self.0.raise(new.demand, finding);
+                self.episodes.raise(new.demand, finding);
             }
         }
     }
@@ -77,20 +78,20 @@ impl Detector for BudgetViolations {
     fn end_instant(&mut self, context: &DetectorContext<'_>) {
         let truth = context.truth;
         for id in context.statuses.changes().iter().map(|change| change.demand) {
-            let kept = || {
+            let mut kept = || {
                 truth
                     .hub
                     .active_demand(id)
-                    .and_then(|demand| available_and_required(truth, demand))
+                    .and_then(|demand| self.spare.available_and_required(truth, demand))
                     .is_none_or(|(have, want)| have >= want)
             };
-            if self.0.get(id).is_some() && kept() {
-                self.0.end(id, truth.now);
+            if self.episodes.get(id).is_some() && kept() {
+                self.episodes.end(id, truth.now);
             }
         }
     }
 
     fn finish(&mut self, _end: Time, _context: &DetectorContext<'_>) -> Vec<Finding> {
-        self.0.take()
+        self.episodes.take()
     }
 }

@@ -41,6 +41,7 @@ pub struct StuckDrains {
     unfinished: BTreeMap<TargetId, Drain>,
     alarms: Alarms<TargetId>,
     episodes: Episodes<TargetId>,
+    spare: Spare,
 }
 
 fn remaining(hub: &Records, target: TargetId) -> impl Iterator<Item = &Binding> {
@@ -103,13 +104,13 @@ impl StuckDrains {
     }
 
     /// Nothing changes up to and including `until`.
-    fn sample(&mut self, target: TargetId, now: Time, until: Time, spare: &mut Spare, context: &DetectorContext<'_>) {
+    fn sample(&mut self, target: TargetId, now: Time, until: Time, context: &DetectorContext<'_>) {
         let Some(drain) = self.unfinished.get_mut(&target).filter(|drain| drain.next_sample == now) else { return };
         let (hub, due) = (context.truth.hub, drain.since + context.deadlines.drain);
         let obstacles = remaining(hub, target).map(|binding| {
             (
                 hub.active_demand(binding.demand)
-                    .map_or(Cause::GaveUp, |demand| obstacle(context, demand, binding, spare)),
+                    .map_or(Cause::GaveUp, |demand| obstacle(context, demand, binding, &mut self.spare)),
                 binding.demand,
             )
         });
@@ -176,9 +177,8 @@ impl Detector for StuckDrains {
     }
 
     fn advance(&mut self, until: Time, context: &DetectorContext<'_>) {
-        let spare = &mut Spare::default();
         while let Some((now, target)) = self.alarms.pop_due(until) {
-            self.sample(target, now, until, spare, context);
+            self.sample(target, now, until, context);
         }
     }
 

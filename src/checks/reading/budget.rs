@@ -1,19 +1,24 @@
 //! How many of a demand's bindings its disruption budget keeps available.
 
 use super::{eligibility, wants};
-use crate::fleet::{Binding, BindingStatus, Budget, Demand, IntOrPercent, Mode, Records, Replicas};
+use crate::fleet::{
+    Binding, BindingStatus, Budget, Demand, FilterCache, IntOrPercent, Mode, Records, Replicas, Sums, Tail, Target,
+};
 use crate::world::Truth;
 
 /// How many bindings it has when it is fully placed. An evicted one counts until it is replaced.
-pub fn full_count(hub: &Records, demand: &Demand) -> i64 {
-    let (live, before) = (hub.placement(demand).count() as i64, i64::from(demand.bindings_before_evictions));
+///
+/// `live` bindings serve it now, with `assigned` replicas.
+pub fn full_count(hub: &Records, demand: &Demand, live: i64, assigned: Replicas, matching: &mut FilterCache) -> i64 {
+    let before = i64::from(demand.bindings_before_evictions);
     let could_have = match (demand.policy.mode, demand.clusters) {
         (Mode::Duplicate, Some(clusters)) => return clusters.into(),
         _ if before <= live => return live,
         (Mode::Duplicate, None) => {
-            hub.targets().filter(|it| !it.is_terminating() && eligibility::may_stay(&demand.policy, it)).count() as i64
+            let matches = |it: &Target| !it.is_terminating() && eligibility::may_stay(&demand.policy, it);
+            matching.count(hub, demand.policy.id, matches) as i64
         }
-        _ if hub.placement(demand).map(|it| it.share(demand)).sum::<Replicas>() >= wants::total(demand) => live,
+        _ if assigned >= wants::total(demand) => live,
         (Mode::Divide, clusters) => demand.replicas.min(clusters.map_or(i64::MAX, i64::from)),
     };
     before.min(could_have).max(live)
@@ -38,21 +43,40 @@ pub fn seems_available(hub: &Records, demand: &Demand, binding: &Binding) -> boo
     is_whole && hub.target(binding.target).is_some_and(|target| target.is_ready())
 }
 
-pub fn required(hub: &Records, demand: &Demand) -> Option<i64> {
-    let (budget, full) = (demand.policy.budget?, full_count(hub, demand));
-    Some(match budget {
-        Budget::MinAvailable(least) => count(least, full),
-        Budget::MaxUnavailable(most) => full - count(most, full),
-    })
+/// A budget as the hub's records show it.
+#[derive(Clone, Copy, Debug)]
+pub struct Seeming {
+    pub required: i64,
+    /// How many more bindings than that seem to be available.
+    pub spare: i64,
 }
 
-/// How many more bindings the hub's records show to be available than the budget requires. Absent if there is none.
-pub fn seeming_spare(hub: &Records, demand: &Demand) -> Option<i64> {
-    let required = required(hub, demand)?;
-    Some(hub.placement(demand).filter(|it| seems_available(hub, demand, it)).count() as i64 - required)
+/// Spares a wide demand a count of all its bindings at each look.
+#[derive(Clone, Default)]
+pub struct Budgets {
+    sums: Sums<3>,
+    matching: FilterCache,
 }
 
-/// Whether the budget allows evicting the binding, given its demand's [`seeming_spare`].
-pub fn seems_to_allow(spare: Option<i64>, hub: &Records, demand: &Demand, binding: &Binding) -> bool {
-    spare.is_none_or(|spare| spare >= i64::from(binding.serves(demand) && seems_available(hub, demand, binding)))
+impl Budgets {
+    /// Absent if the demand has none.
+    pub fn get(&mut self, hub: &Records, demand: &Demand) -> Option<Seeming> {
+        let budget = demand.policy.budget?;
+        let part = |it: &Binding| match it.serves(demand) {
+            true => [1, it.share(demand), seems_available(hub, demand, it).into()],
+            false => [0; 3],
+        };
+        let [live, assigned, available] = self.sums.over_bindings(hub, demand.id, &Tail::default(), part);
+        let full = full_count(hub, demand, live, assigned, &mut self.matching);
+        let required = match budget {
+            Budget::MinAvailable(least) => count(least, full),
+            Budget::MaxUnavailable(most) => full - count(most, full),
+        };
+        Some(Seeming { required, spare: available - required })
+    }
+}
+
+/// Whether the budget allows evicting the binding.
+pub fn seems_to_allow(budget: Option<Seeming>, hub: &Records, demand: &Demand, binding: &Binding) -> bool {
+    budget.is_none_or(|it| it.spare >= i64::from(binding.serves(demand) && seems_available(hub, demand, binding)))
 }

@@ -1,15 +1,14 @@
 //! Plays an event in waves.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 
 use super::actions;
 use super::faults::Faults;
 use super::upgrades::{POLL, left_on};
-use crate::fleet::{Demand, DemandId, Duration, Name, Replicas, Subject, TargetId, Time, Verb};
+use crate::fleet::{Demand, DemandId, Duration, Name, Replicas, Subject, Sums, TargetId, Time, Verb};
 use crate::scenario::{Batch, Plan};
 use crate::trace::{Awaited, EventWait, Fact};
-use crate::world::copy::MemberCopy;
 use crate::world::env::{DriverEvent, Event};
 use crate::world::state::State;
 
@@ -33,11 +32,33 @@ struct Progress {
 
 /// The events in waves that have begun.
 #[derive(Clone, Default)]
-pub struct WaveEvents(Vec<Progress>);
+pub struct WaveEvents {
+    events: Vec<Progress>,
+    counter: Counter,
+}
 
-fn running(demand: DemandId, state: &State<'_>) -> Replicas {
-    let in_fleet = state.members.copies(demand).iter().filter(|copy| !state.members.get(copy.target).has_left);
-    in_fleet.map(|copy| copy.as_assigned().running).sum()
+/// Of one demand's copies.
+struct Count {
+    /// On members that have not left the fleet.
+    running: Replicas,
+    is_any_starting: bool,
+}
+
+#[derive(Clone, Default)]
+struct Counter(Sums<2>);
+
+impl Counter {
+    fn count(&mut self, id: DemandId, state: &State<'_>) -> Count {
+        let (members, hub) = (&state.members, state.hub.records());
+        let part = |target: TargetId| match members.copy(id, target) {
+            Some(copy) if members.get(target).has_left => [0, copy.is_starting().into()],
+            Some(copy) => [copy.as_assigned().running, copy.is_starting().into()],
+            None => [0; 2],
+        };
+        let targets = || members.copies(id).iter().map(|copy| copy.target);
+        let [running, starting] = self.0.over(hub, id, members.log(), targets, part);
+        Count { running, is_any_starting: starting > 0 }
+    }
 }
 
 fn is_rolling_out(demand: &Demand, state: &State<'_>) -> bool {
@@ -70,17 +91,17 @@ impl WaveEvents {
             return state.env.facts.push(Fact::ActionMissed { verb: event.verb });
         }
         let mut progress = Progress { event: index, batches, ..Progress::default() };
-        progress.start_wave(self.0.len() as u32, faults, state);
-        self.0.push(progress);
+        progress.start_wave(self.events.len() as u32, &mut self.counter, faults, state);
+        self.events.push(progress);
     }
 
     /// Starts the next wave, unless it has to wait for the last one to settle.
     pub fn try_next(&mut self, index: u32, faults: &mut Faults, state: &mut State<'_>) {
-        let Some(progress) = self.0.get_mut(index as usize) else { return };
+        let Some(progress) = self.events.get_mut(index as usize) else { return };
         let waits = state.plan.script[progress.event as usize].waves.as_ref().is_some_and(|waves| waves.settled);
-        let settled = waits && progress.is_settled(faults, state);
+        let settled = waits && progress.is_settled(&mut self.counter, faults, state);
         if !waits || (settled && progress.looked_settled) {
-            return progress.start_wave(index, faults, state);
+            return progress.start_wave(index, &mut self.counter, faults, state);
         }
         progress.looked_settled = settled;
         // A slow drain is given the time that it takes.
@@ -104,25 +125,25 @@ impl WaveEvents {
                 waves,
             })
         };
-        self.0.iter().filter_map(wait).collect()
+        self.events.iter().filter_map(wait).collect()
     }
 
     pub fn unfinished(&self, plan: &Plan) -> impl Iterator<Item = (Verb, usize, usize)> {
-        let unfinished = self.0.iter().filter(|progress| !progress.batches.is_empty());
+        let unfinished = self.events.iter().filter(|progress| !progress.batches.is_empty());
         unfinished.map(|it| (plan.script[it.event as usize].verb, it.started, it.started + it.batches.len()))
     }
 }
 
 impl Progress {
     /// `index` is its own position among the [`WaveEvents`].
-    fn start_wave(&mut self, index: u32, faults: &mut Faults, state: &mut State<'_>) {
+    fn start_wave(&mut self, index: u32, counter: &mut Counter, faults: &mut Faults, state: &mut State<'_>) {
         let (event, now) = (&state.plan.script[self.event as usize], state.env.now());
         let (Some(batch), Some(waves)) = (self.batches.pop_front(), &event.waves) else { return };
         self.targets = batch.iter().filter_map(|subject| subject.target()).collect();
         if waves.settled {
             let bound = self.targets.iter().flat_map(|target| state.hub.records().demands_on(*target));
             let touched = bound.chain(batch.iter().filter_map(|it| it.demand()));
-            self.ran = touched.map(|id| (id, running(id, state))).collect();
+            self.ran = touched.map(|id| (id, counter.count(id, state).running)).collect();
         }
         let earlier_faults = faults.count();
         actions::play_written(self.event, &batch, faults, state);
@@ -148,21 +169,28 @@ impl Progress {
             .find(|id| records.target(*id).is_some_and(|it| it.spec.draining) && left_on(records, *id) > 0)
     }
 
-    fn unreplaced(&self, state: &State<'_>) -> Option<DemandId> {
+    fn unreplaced(&self, counter: &mut Counter, state: &State<'_>) -> Option<DemandId> {
         let is_release = state.plan.script[self.event as usize].verb == Verb::Release;
-        let has_failed_nodes = |id: TargetId| state.members.get(id).condition.degraded && self.targets.contains(&id);
-        let is_waited_for = |id: DemandId, ran: Replicas| {
-            state.hub.records().active_demand(id).is_some_and(|demand| {
-                let is_unfinished = state.members.copies(id).iter().any(MemberCopy::is_starting)
+        let hub = state.hub.records();
+        let degraded = self.targets.iter().filter(|id| state.members.get(**id).condition.degraded);
+        let on_failed_nodes = degraded.flat_map(|id| hub.live_bindings_on(*id));
+        let on_failed_nodes: BTreeSet<DemandId> = on_failed_nodes
+            .filter(|it| hub.demand(it.demand).is_some_and(|demand| it.serves(demand)))
+            .map(|it| it.demand)
+            .collect();
+        let mut is_waited_for = |id: DemandId, ran: Replicas| {
+            hub.active_demand(id).is_some_and(|demand| {
+                let Count { running, is_any_starting } = counter.count(id, state);
+                is_any_starting
                     || (is_release && is_rolling_out(demand, state))
-                    || state.hub.records().placement(demand).any(|it| has_failed_nodes(it.target));
-                is_unfinished || running(id, state) < demand.wanted().min(ran)
+                    || on_failed_nodes.contains(&id)
+                    || running < demand.wanted().min(ran)
             })
         };
         self.ran.iter().find(|(id, ran)| is_waited_for(**id, **ran)).map(|(id, _)| *id)
     }
 
-    fn is_settled(&self, faults: &Faults, state: &State<'_>) -> bool {
+    fn is_settled(&self, counter: &mut Counter, faults: &Faults, state: &State<'_>) -> bool {
         let upgrading = faults.between(&self.faults).iter().any(|fault| fault.verb == Verb::Upgrade && !fault.over);
         let is_back = |id: &TargetId| {
             state.hub.records().target(*id).is_none_or(|it| it.is_ready() || !state.members.get(*id).reports_ready())
@@ -170,7 +198,7 @@ impl Progress {
         !upgrading
             && self.targets.iter().all(is_back)
             && self.undrained(state).is_none()
-            && self.unreplaced(state).is_none()
+            && self.unreplaced(counter, state).is_none()
     }
 
     /// What the next wave waits for. Absent if that is only a matter of time, such as the end of this one's `for`.
@@ -180,7 +208,10 @@ impl Progress {
         match for_ever.and_then(|fault| fault.targets.first()) {
             Some(target) => Some(Awaited::Return(*target)),
             None if in_force().any(|fault| fault.drain.is_none() && fault.verb != Verb::Drain) => None,
-            None => self.undrained(state).map(Awaited::Drain).or_else(|| self.unreplaced(state).map(Awaited::Replicas)),
+            None => self
+                .undrained(state)
+                .map(Awaited::Drain)
+                .or_else(|| self.unreplaced(&mut Counter::default(), state).map(Awaited::Replicas)),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Which copies a release has yet to reach, and what keeps it from them.
 
 use crate::checks::reading::{budget, eligibility, reports, room, wants};
-use crate::fleet::{Binding, Cause, Demand, TargetId};
+use crate::fleet::{Binding, Cause, Demand, FilterCache, Sums, TargetId};
 use crate::world::{MemberCopy, Truth};
 
 /// How a profile means a release to reach the copies.
@@ -33,16 +33,56 @@ pub fn is_available(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool
     })
 }
 
-/// Where profiles count the copies that a workload should have differently, the largest count is taken.
-fn has_allowance(truth: Truth<'_>, demand: &Demand) -> bool {
-    let (hub, policy) = (truth.hub, &demand.policy);
-    let mut full = budget::full_count(hub, demand).max(hub.placement(demand).count() as i64);
-    if policy.rules.is_paced && demand.clusters.is_none() {
-        let scheduled = hub.bindings(demand.id).iter().filter(|it| !it.is_unscheduled()).count();
-        full = full.max(scheduled.max(policy.only.as_ref().map_or(0, Vec::len)) as i64);
+/// How a release stands as a whole.
+#[derive(Clone, Copy)]
+pub struct Outlook {
+    /// Whether its pacing lets one more available copy be updated.
+    pub is_allowed: bool,
+    /// Whether nothing keeps it from some copy.
+    pub could_go_on: bool,
+}
+
+/// Spares a wide workload a look at all its copies for each sample.
+#[derive(Clone, Default)]
+pub struct Outlooks {
+    sums: Sums<6>,
+    matching: FilterCache,
+}
+
+impl Outlooks {
+    pub fn get(&mut self, truth: Truth<'_>, demand: &Demand, pacing: Pacing) -> Outlook {
+        let (hub, policy) = (truth.hub, &demand.policy);
+        // Then a copy depends on other workloads too, whose changes the sums do not follow.
+        if !hub.catalog().sizes.is_empty() || hub.catalog().demands[demand.id].group.is_some() {
+            self.sums.forget(demand.id);
+        }
+        let part = |it: &Binding| {
+            let (serves, copy) = (it.serves(demand), copy_of(truth, demand, it));
+            let is_free = |is_allowed: bool| {
+                serves && copy.is_some_and(|copy| obstacle(truth, demand, it, copy, is_allowed) == Cause::NeverWoken)
+            };
+            let is_up = serves && is_available(truth, demand, it.target);
+            let assigned = if serves { it.share(demand) } else { 0 };
+            [
+                (!it.is_unscheduled()).into(),
+                serves.into(),
+                assigned,
+                is_up.into(),
+                is_free(false).into(),
+                is_free(true).into(),
+            ]
+        };
+        let [scheduled, live, assigned, available, free, free_if_allowed] =
+            self.sums.over_bindings(hub, demand.id, truth.members.log(), part);
+        // Where profiles count the copies that a workload should have differently, the largest count is taken.
+        let mut full = budget::full_count(hub, demand, live, assigned, &mut self.matching).max(live);
+        if policy.rules.is_paced && demand.clusters.is_none() {
+            full = full.max(scheduled).max(policy.only.as_ref().map_or(0, Vec::len) as i64);
+        }
+        let is_allowed =
+            pacing == Pacing::AtOnce || available > full - budget::count(policy.rollout.max_unavailable, full);
+        Outlook { is_allowed, could_go_on: if is_allowed { free_if_allowed > 0 } else { free > 0 } }
     }
-    let available = hub.placement(demand).filter(|it| is_available(truth, demand, it.target)).count() as i64;
-    available > full - budget::count(policy.rollout.max_unavailable, full)
 }
 
 /// What keeps the release from this copy. It is `NeverWoken` if nothing does.
@@ -74,10 +114,9 @@ fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding, copy: &MemberC
 pub fn obstacles<'a>(
     truth: Truth<'a>,
     demand: &Demand,
-    pacing: Pacing,
+    is_allowed: bool,
     behind: impl Iterator<Item = (&'a Binding, &'a MemberCopy)>,
 ) -> Vec<(Cause, TargetId)> {
-    let is_allowed = pacing == Pacing::AtOnce || has_allowance(truth, demand);
     let mut all: Vec<(Cause, TargetId)> =
         behind.map(|(binding, copy)| (obstacle(truth, demand, binding, copy, is_allowed), copy.target)).collect();
     all.sort_by_key(|(cause, target)| {

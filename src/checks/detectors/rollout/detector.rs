@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::cause::{self, Pacing};
+use super::cause::{self, Outlook, Outlooks, Pacing};
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext, Undecided};
 use crate::checks::episodes::Episodes;
@@ -58,6 +58,7 @@ fn is_behind(copy: &MemberCopy, demand: &Demand, was_done: bool) -> bool {
 pub struct StuckRollouts {
     pacing: Pacing,
     releases: BTreeMap<DemandId, Release>,
+    outlooks: Outlooks,
     dirty: Vec<DemandId>,
     /// Those that are reported, and are not sampled until something changes.
     dormant: Vec<DemandId>,
@@ -67,8 +68,8 @@ pub struct StuckRollouts {
 
 impl StuckRollouts {
     pub fn new(pacing: Pacing) -> Self {
-        let (releases, dirty, dormant, alarms, episodes) = Default::default();
-        Self { pacing, releases, dirty, dormant, alarms, episodes }
+        let (releases, outlooks, dirty, dormant, alarms, episodes) = Default::default();
+        Self { pacing, releases, outlooks, dirty, dormant, alarms, episodes }
     }
 
     fn begin(&mut self, id: DemandId, context: &DetectorContext<'_>) {
@@ -97,8 +98,14 @@ impl StuckRollouts {
         let (truth, hub) = (context.truth, context.truth.hub);
         let release = self.releases.get_mut(&id).filter(|it| it.next_sample == now);
         let Some((release, demand)) = release.zip(hub.active_demand(id)) else { return };
-        let obstacles = cause::obstacles(truth, demand, self.pacing, release.behind(truth, demand));
+        let Outlook { is_allowed, could_go_on } = self.outlooks.get(truth, demand, self.pacing);
+        if !could_go_on && self.episodes.get(id).is_some() {
+            release.could_go_since = None;
+            return self.dormant.push(id);
+        }
+        let obstacles = cause::obstacles(truth, demand, is_allowed, release.behind(truth, demand));
         let free = obstacles.iter().find(|(cause, _)| *cause == Cause::NeverWoken);
+        debug_assert_eq!(free.is_some(), could_go_on);
         let fault_free_since = truth.fault_free_since.filter(|_| free.is_some());
         release.could_go_since = fault_free_since.map(|since| release.could_go_since.unwrap_or(now).max(since));
         let avoidable = release.could_go_since.is_some_and(|since| since + context.deadlines.orphan_grace <= now);
