@@ -1,7 +1,7 @@
 //! A placement's bindings as one KubeFleet cycle classes them, and the edits that follow from its picks.
 
 use super::binding_choice::{BindingChoice, Score};
-use crate::fleet::{Binding, BindingState, Demand, Records, TargetId};
+use crate::fleet::{Binding, BindingState, Demand, Records, Scope, TargetId};
 use crate::profile::Terminating;
 use crate::scheduler::parts::placement::binding_on;
 use crate::scheduler::{BindTarget, Edit};
@@ -25,9 +25,9 @@ fn position(bindings: &[&Binding], target: TargetId) -> Option<usize> {
 }
 
 impl<'a> Bindings<'a> {
-    pub fn sort(view: &'a Records, demand: &'a Demand, terminating: Terminating) -> Self {
+    pub fn sort(view: &'a Records, demand: &'a Demand, terminating: Terminating, scope: &'a Scope) -> Self {
         let [mut current, mut obsolete, mut unscheduled, mut dangling]: [Vec<&Binding>; 4] = Default::default();
-        for binding in view.bindings(demand.id).iter().filter(|it| !it.is_deleting() && it.owner == demand.incarnation)
+        for binding in scope.bindings(view, demand.id).filter(|it| !it.is_deleting() && it.owner == demand.incarnation)
         {
             let class = match view.target(binding.target) {
                 _ if binding.is_unscheduled() => &mut unscheduled,
@@ -83,6 +83,16 @@ impl<'a> Bindings<'a> {
         });
         self.dropped.append(&mut self.obsolete);
         self.dropped.extend(self.current.drain(..self.current.len().saturating_sub(count)));
+    }
+
+    /// The targets of its edits.
+    pub fn edited(&self) -> impl Iterator<Item = TargetId> {
+        let picked = self.created.iter().chain(&self.renewed).filter_map(|edit| match edit {
+            Edit::Bind { place: BindTarget::Known(target), .. } => Some(*target),
+            Edit::Renew { binding, .. } => Some(binding.target),
+            _ => None,
+        });
+        picked.chain(self.dangling.iter().chain(&self.dropped).map(|it| it.target))
     }
 
     pub fn into_edits(self) -> Vec<Edit> {

@@ -4,6 +4,8 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::binding_choice::Score;
 use super::bindings::Bindings;
 use super::filter::Filter;
@@ -12,7 +14,10 @@ use super::pick::Pick;
 use super::spread::Domains;
 use super::triggers::{Fulfilled, Triggers};
 use super::{affinity, group};
-use crate::fleet::{DemandId, FilterCache, Outcome, ProfileData, Records, Rejection, Target, TargetId, Time};
+use crate::fleet::{
+    Demand, DemandId, FilterCache, Outcome, ProfileData, Records, Rejection, Scope, Target, TargetId, Time, Worklist,
+    visits,
+};
 use crate::profile::{Settings, Terminating};
 use crate::scheduler::parts::filter::candidates;
 use crate::scheduler::{Cycle, Decision, Recheck, Scheduler, WakeEvent};
@@ -22,6 +27,8 @@ pub struct KubeFleetScheduler {
     filter: Filter,
     filter_cache: FilterCache,
     triggers: Triggers,
+    /// For the placements that pick all.
+    worklist: Worklist,
 }
 
 /// How a cycle leaves the placement's `Scheduled` condition.
@@ -40,19 +47,47 @@ impl KubeFleetScheduler {
             filter: Filter::new(&shared.safeguards, shared.timing.unready),
             filter_cache: FilterCache::default(),
             triggers: Triggers::new(own.wake_on),
+            worklist: Worklist::default(),
         }
     }
 
-    fn pick_all(&self, cycle: &mut Cycle<'_>, bindings: &mut Bindings<'_>) -> Progress {
-        let (demand, now) = (cycle.demand, cycle.now);
-        let passed = candidates(cycle, |target| self.filter.rejection(&demand.policy, target, now));
-        bindings.pick(passed.iter().map(|target| (target.id, Some(Score::default()))));
-        Progress::Done { fulfilled: true }
+    /// Each cluster is decided on its own, and time alone makes none eligible. So those that have not changed are skipped.
+    fn pick_all(&mut self, cycle: &mut Cycle<'_>) -> Decision {
+        let (view, demand) = (cycle.view, cycle.demand);
+        let scope = if cycle.notes.are_wanted() { Scope::All } else { self.worklist.begin(view, demand) };
+        let mut bindings = self.pick_among(cycle, &scope);
+        // Whether it has any cluster is a question about all of them, unless one in scope stays.
+        if scope != Scope::All && bindings.is_empty() {
+            bindings = self.pick_among(cycle, &Scope::All);
+        }
+        self.worklist.finish(view, demand, bindings.edited().chain(bindings.current.first().map(|it| it.target)));
+        let decision = conclude(demand, bindings, Progress::Done { fulfilled: true });
+        debug_assert!(visits::uncounted(|| {
+            scope == Scope::All || decision.edits == self.pick_among(cycle, &Scope::All).into_edits()
+        }));
+        decision
     }
 
-    fn pick_fixed(&self, cycle: &mut Cycle<'_>, names: &[TargetId], bindings: &mut Bindings<'_>) -> Progress {
+    fn pick_among<'a: 'b, 'b>(&self, cycle: &mut Cycle<'a>, scope: &'b Scope) -> Bindings<'b> {
+        let (view, demand, now) = (cycle.view, cycle.demand, cycle.now);
+        let rejection = |target: &Target| self.filter.rejection(&demand.policy, target, now);
+        let passed: Vec<&Target> = match scope {
+            Scope::All => candidates(cycle, rejection),
+            Scope::Only(ids) => {
+                let targets =
+                    ids.iter().sorted_by_key(|id| view.rank(**id)).filter_map(|id| Some(&**view.target(*id)?));
+                targets.filter(|it| demand.policy.applies_to(it) && rejection(it).is_none()).collect()
+            }
+        };
+        let mut bindings = Bindings::sort(view, demand, self.filter.terminating, scope);
+        bindings.pick(passed.iter().map(|target| (target.id, Some(Score::default()))));
+        bindings
+    }
+
+    fn pick_fixed(&self, cycle: &mut Cycle<'_>, names: &[TargetId]) -> Decision {
+        let mut bindings = Bindings::sort(cycle.view, cycle.demand, self.filter.terminating, &Scope::All);
         if names.is_empty() {
-            return Progress::Unreported;
+            return conclude(cycle.demand, bindings, Progress::Unreported);
         }
         let (policy, now) = (&cycle.demand.policy, cycle.now);
         let passed = candidates(cycle, |target| match policy.lists(target.id) {
@@ -60,14 +95,15 @@ impl KubeFleetScheduler {
             false => Some(Rejection::NotListed),
         });
         bindings.pick(passed.iter().map(|target| (target.id, None)));
-        Progress::Done { fulfilled: passed.len() == names.len() }
+        conclude(cycle.demand, bindings, Progress::Done { fulfilled: passed.len() == names.len() })
     }
 
-    fn pick_best(&mut self, cycle: &mut Cycle<'_>, count: usize, bindings: &mut Bindings<'_>) -> Progress {
+    fn pick_best(&mut self, cycle: &mut Cycle<'_>, count: usize) -> Decision {
+        let mut bindings = Bindings::sort(cycle.view, cycle.demand, self.filter.terminating, &Scope::All);
         let (view, policy, now) = (cycle.view, &cycle.demand.policy, cycle.now);
         let Some(needed) = count.checked_sub(bindings.current.len()).filter(|needed| *needed > 0) else {
             bindings.shrink_to(count);
-            return Progress::Done { fulfilled: true };
+            return conclude(cycle.demand, bindings, Progress::Done { fulfilled: true });
         };
         let domains = Domains::new(view, policy, &bindings.current);
         let skewed =
@@ -95,9 +131,9 @@ impl KubeFleetScheduler {
         ranked[..batch].sort_unstable();
         bindings.pick(ranked[..batch].iter().map(|Reverse((score, .., target))| (*target, Some(*score))));
         if !policy.spread.is_empty() && batch == 1 && needed > 1 {
-            return Progress::Unfinished;
+            return conclude(cycle.demand, bindings, Progress::Unfinished);
         }
-        Progress::Done { fulfilled: batch == needed }
+        conclude(cycle.demand, bindings, Progress::Done { fulfilled: batch == needed })
     }
 }
 
@@ -109,32 +145,34 @@ impl Scheduler for KubeFleetScheduler {
     fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
         let demand = cycle.demand;
         if let Some(leader) = group::leader(cycle.view, demand.id) {
-            let mut bindings = Bindings::sort(cycle.view, demand, Terminating::Ignore);
+            let mut bindings = Bindings::sort(cycle.view, demand, Terminating::Ignore, &Scope::All);
             bindings.follow(leader);
             return Decision::new(
                 if bindings.is_empty() { Outcome::NothingFits } else { Outcome::Placed },
                 bindings.into_edits(),
             );
         }
-        let mut bindings = Bindings::sort(cycle.view, demand, self.filter.terminating);
-        let progress = match Pick::of(demand) {
-            Pick::All => self.pick_all(cycle, &mut bindings),
-            Pick::Fixed(names) => self.pick_fixed(cycle, names, &mut bindings),
-            Pick::Best(count) => self.pick_best(cycle, count as usize, &mut bindings),
-        };
-        let short = if bindings.is_empty() { Outcome::NothingFits } else { Outcome::Partial };
-        let whole =
-            matches!(progress, Progress::Done { fulfilled: true }) && (!bindings.is_empty() || demand.wanted() == 0);
-        let mut decision = Decision::new(if whole { Outcome::Placed } else { short }, bindings.into_edits());
-        match progress {
-            Progress::Done { fulfilled } => {
-                decision.memo = Some(Fulfilled::new(demand, fulfilled))
-                    .filter(|it| demand.memo.get() != Some(it))
-                    .map(ProfileData::new);
-            }
-            Progress::Unfinished => decision.again = Recheck::Now,
-            Progress::Unreported => {}
+        match Pick::of(demand) {
+            Pick::All => self.pick_all(cycle),
+            Pick::Fixed(names) => self.pick_fixed(cycle, names),
+            Pick::Best(count) => self.pick_best(cycle, count as usize),
         }
-        decision
     }
+}
+
+fn conclude(demand: &Demand, bindings: Bindings<'_>, progress: Progress) -> Decision {
+    let short = if bindings.is_empty() { Outcome::NothingFits } else { Outcome::Partial };
+    let whole =
+        matches!(progress, Progress::Done { fulfilled: true }) && (!bindings.is_empty() || demand.wanted() == 0);
+    let mut decision = Decision::new(if whole { Outcome::Placed } else { short }, bindings.into_edits());
+    match progress {
+        Progress::Done { fulfilled } => {
+            decision.memo = Some(Fulfilled::new(demand, fulfilled))
+                .filter(|it| demand.memo.get() != Some(it))
+                .map(ProfileData::new);
+        }
+        Progress::Unfinished => decision.again = Recheck::Now,
+        Progress::Unreported => {}
+    }
+    decision
 }
