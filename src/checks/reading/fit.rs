@@ -96,6 +96,8 @@ pub struct Fits<'a> {
     demand: &'a Demand,
     /// The copies that may stay. Of more than it may have, the largest.
     kept: SmallVec<[(&'a Target, Counts); 4]>,
+    /// Whether they are in the order of their targets' ids.
+    is_kept_sorted: bool,
     is_over_its_limits: bool,
     /// Whether a target on which replicas have stalled is no better than where they are.
     distrusts_stalled: bool,
@@ -158,6 +160,7 @@ impl<'a> Fits<'a> {
         Self {
             truth,
             demand,
+            is_kept_sorted: kept.is_sorted_by_key(|(target, _)| target.id),
             kept,
             is_over_its_limits,
             distrusts_stalled: truth.hub.placement(demand).any(is_on_stalled),
@@ -178,7 +181,10 @@ impl<'a> Fits<'a> {
     }
 
     fn is_kept(&self, target: TargetId) -> bool {
-        self.kept.iter().any(|(kept, _)| kept.id == target)
+        match self.is_kept_sorted {
+            true => self.kept.binary_search_by_key(&target, |(kept, _)| kept.id).is_ok(),
+            false => self.kept.iter().any(|(kept, _)| kept.id == target),
+        }
     }
 
     /// Whether the policy lets it have more replicas there, beside those that it keeps. Room aside.

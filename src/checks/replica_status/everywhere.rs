@@ -51,9 +51,8 @@ pub fn among(
     }
     // A spread that counts values leaves the choice of them to the scheduler.
     for limit in spread::limits(truth, demand).iter().filter(|it| it.min_values.or(it.max_values).is_some()) {
-        let copies =
-            wants::copies(truth, demand).filter(|(target, counts)| counts.total() > 0 && targets.contains(&target.id));
-        let in_use: BTreeSet<&Name> = copies.filter_map(|(target, _)| target.spec.labels.get(&limit.by)).collect();
+        let with_copies = targets.iter().filter(|id| wants::replicas_on(truth, demand, **id).total() > 0);
+        let in_use: BTreeSet<&Name> = with_copies.filter_map(|id| record(id)?.spec.labels.get(&limit.by)).collect();
         targets.retain(|id| {
             record(id).and_then(|it| it.spec.labels.get(&limit.by)).is_some_and(|value| in_use.contains(value))
         });

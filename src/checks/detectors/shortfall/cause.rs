@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashSet;
+
 use crate::checks::reading::fit::{self, Fits};
 use crate::checks::reading::{eligibility, reports, room, wants};
 use crate::checks::replica_status::{self, ReplicaStatus};
@@ -53,8 +55,8 @@ pub fn reasons(truth: Truth<'_>, demand: &Demand, status: ReplicaStatus, cycle_r
     let lacks_room =
         !fits_elsewhere && truth.hub.targets().any(|it| may_grow(it.id) && is_full(it.id) && fits.may_grow_on(it));
     // A copy for every cluster is wanted where it is, and no other place can make up for it.
-    let wanted_on =
-        wants::is_everywhere(demand).then(|| replica_status::wanted_on(truth, demand)).filter(|all| !all.is_empty());
+    let wanted_on = wants::is_everywhere(demand).then(|| replica_status::wanted_on(truth, demand));
+    let wanted_on: Option<FxHashSet<TargetId>> = wanted_on.filter(|all| !all.is_empty()).map(FromIterator::from_iter);
     let stuck = truth.hub.placement(demand).filter(|it| wanted_on.iter().all(|all| all.contains(&it.target)));
     let mut reasons: Vec<Reason> = Vec::new();
     for binding in stuck {
