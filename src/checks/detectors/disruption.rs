@@ -50,9 +50,15 @@ fn kept(binding: &Binding, demand: &Demand) -> Replicas {
 }
 
 /// What was last found to be left of a demand. One write may lower thousands of its bindings.
-type Left = Option<(DemandId, Replicas)>;
+#[derive(Clone, Copy)]
+struct Left {
+    demand: DemandId,
+    running: Replicas,
+    /// If it goes everywhere: its bindings on ready clusters that it is meant for.
+    wanted_copies: Replicas,
+}
 
-fn lowering(lowered: &Binding, demand: &Demand, known: &mut Left, context: &DetectorContext<'_>) -> Lowering {
+fn lowering(lowered: &Binding, demand: &Demand, known: &mut Option<Left>, context: &DetectorContext<'_>) -> Lowering {
     let (hub, recent_views) = (context.truth.hub, context.recent_views);
     if lowered.is_evicted() {
         return Lowering::Evicted;
@@ -69,25 +75,36 @@ fn lowering(lowered: &Binding, demand: &Demand, known: &mut Left, context: &Dete
             return Lowering::Harmless;
         }
     }
+    known.take_if(|it| it.demand != demand.id);
+    let is_everywhere = wants::is_everywhere(demand);
+    let is_wanted_on = |target: &Target| !target.is_terminating() && eligibility::may_stay(&demand.policy, target);
+    let is_ruled_out = |target: &Target| {
+        !is_wanted_on(target) || eligibility::missing_api(&demand.policy, &target.report.apis).is_some()
+    };
+    let runs_elsewhere = || known.map_or_else(|| left().any(|running| running > 0), |it| it.running > 0);
+    if is_everywhere && recent_views.target(hub, lowered.target).any(|it| is_ruled_out(it)) && runs_elsewhere() {
+        return Lowering::Harmless;
+    }
+    let is_wanted =
+        |it: &&Binding| it.serves(demand) && hub.target(it.target).is_some_and(|it| it.is_ready() && is_wanted_on(it));
+    let Left { running, wanted_copies, .. } = *known.get_or_insert_with(|| Left {
+        demand: demand.id,
+        running: left().sum(),
+        wanted_copies: if is_everywhere {
+            hub.bindings(demand.id).iter().filter(is_wanted).count() as Replicas
+        } else {
+            0
+        },
+    });
     let mut wanted = wants::total(demand);
-    if wants::is_everywhere(demand) {
-        let is_wanted_on = |target: &Target| !target.is_terminating() && eligibility::may_stay(&demand.policy, target);
-        let is_ruled_out = |target: &Target| {
-            !is_wanted_on(target) || eligibility::missing_api(&demand.policy, &target.report.apis).is_some()
-        };
-        if recent_views.target(hub, lowered.target).any(|it| is_ruled_out(it)) && left().any(|running| running > 0) {
-            return Lowering::Harmless;
-        }
-        let others = hub.placement(demand).filter(|it| it.id != lowered.id).filter_map(|it| hub.target(it.target));
+    if is_everywhere {
+        let is_counted = hub.binding(demand.id, lowered.target, lowered.id).filter(is_wanted).is_some();
         // Nothing replaces such a copy, so it is wanted on its own cluster even while that is unready.
-        let own = hub.target(lowered.target).filter(|it| is_wanted_on(it));
-        let copies = others.filter(|it| it.is_ready() && is_wanted_on(it)).chain(own).count();
-        wanted = wanted.max(demand.replicas * copies as Replicas);
+        let own = hub.target(lowered.target).is_some_and(|it| is_wanted_on(it));
+        wanted = wanted.max(demand.replicas * (wanted_copies - Replicas::from(is_counted) + Replicas::from(own)));
     }
     let wanted = recent_views.earlier_wanted(demand).map_or(wanted, |earlier| earlier.min(wanted));
-    known.take_if(|(id, _)| *id != demand.id);
-    let (_, left) = *known.get_or_insert_with(|| (demand.id, left().sum()));
-    if left + recent_views.just_evicted(demand.id) >= wanted { Lowering::Harmless } else { Lowering::Harmful }
+    if running + recent_views.just_evicted(demand.id) >= wanted { Lowering::Harmless } else { Lowering::Harmful }
 }
 
 /// Of a duplicate's copies, only as many count as it asks for.
@@ -103,7 +120,13 @@ impl Disruptions {
         Self { api_gaps: ApiGaps::new(api_gap), lowerings, written_off, rebound_at, removals, episodes }
     }
 
-    fn note_write(&mut self, old: Option<&Binding>, new: &Binding, left: &mut Left, context: &DetectorContext<'_>) {
+    fn note_write(
+        &mut self,
+        old: Option<&Binding>,
+        new: &Binding,
+        left: &mut Option<Left>,
+        context: &DetectorContext<'_>,
+    ) {
         let key = (new.demand, new.target);
         if old.is_none() {
             self.written_off.remove(&key);
@@ -152,7 +175,7 @@ impl Disruptions {
 
 impl Detector for Disruptions {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
-        let mut left: Left = None;
+        let mut left: Option<Left> = None;
         for fact in facts {
             match fact {
                 Fact::Write { change: Change::Binding { old, new, .. }, .. } => {
