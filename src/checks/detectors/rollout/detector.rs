@@ -99,40 +99,50 @@ impl StuckRollouts {
         let release = self.releases.get_mut(&id).filter(|it| it.next_sample == now);
         let Some((release, demand)) = release.zip(hub.active_demand(id)) else { return };
         let Outlook { is_allowed, could_go_on } = self.outlooks.get(truth, demand, self.pacing);
-        if !could_go_on && self.episodes.get(id).is_some() {
-            release.could_go_since = None;
-            return self.dormant.push(id);
-        }
-        let obstacles = cause::obstacles(truth, demand, is_allowed, release.behind(truth, demand));
-        let free = obstacles.iter().find(|(cause, _)| *cause == Cause::NeverWoken);
-        debug_assert_eq!(free.is_some(), could_go_on);
-        let fault_free_since = truth.fault_free_since.filter(|_| free.is_some());
+        let fault_free_since = truth.fault_free_since.filter(|_| could_go_on);
         release.could_go_since = fault_free_since.map(|since| release.could_go_since.unwrap_or(now).max(since));
         let avoidable = release.could_go_since.is_some_and(|since| since + context.deadlines.orphan_grace <= now);
         let due = release.since + context.deadlines.rollout;
-        if let Some((cause, target)) = free.filter(|_| avoidable).or(obstacles.first()).filter(|_| now >= due) {
-            let mut since = release.since;
-            // What had a good reason at first stays a finding of its own.
-            if avoidable && self.episodes.get(id).is_some_and(|open| open.cause != *cause) {
-                since = release.could_go_since.unwrap_or(now).max(due);
-                self.episodes.end(id, since);
-            }
-            let mut finding = Finding::new(FindingKind::StuckRollout, *cause, hub.demand_name(id), since);
-            let all = cause::copies(truth, demand).count() as i64;
-            (finding.detail.have, finding.detail.want) = (Some(all - obstacles.len() as i64), Some(all));
-            let unavailable = hub
-                .placement(demand)
-                .find(|it| *cause == Cause::NoAllowance && !cause::is_available(truth, demand, it.target));
-            finding.detail.about = unavailable.map(|it| hub.target_name(it.target).clone());
-            finding.detail.revision = Some(demand.revision.number);
-            self.episodes.raise(id, Finding { avoidable, ..finding }.on(hub.target_name(*target)));
-            self.dormant.extend(free.is_none().then_some(id));
-            if avoidable || free.is_none() {
-                return;
-            }
+        if now < due || (could_go_on && !avoidable) {
+            release.next_sample = if now < due { due.min(now + SAMPLE_PERIOD) } else { now + SAMPLE_PERIOD };
+            self.alarms.set(release.next_sample, id);
+        } else if !could_go_on {
+            self.dormant.push(id);
         }
-        release.next_sample = if now < due { due.min(now + SAMPLE_PERIOD) } else { now + SAMPLE_PERIOD };
-        self.alarms.set(release.next_sample, id);
+        if now >= due && (avoidable || self.episodes.get(id).is_none()) {
+            let obstacles = cause::obstacles(truth, demand, is_allowed, release.behind(truth, demand));
+            debug_assert_eq!(could_go_on, obstacles.iter().any(|(cause, _)| *cause == Cause::NeverWoken));
+            let (since, avoidable_since) = (release.since, release.could_go_since.filter(|_| avoidable));
+            self.report(truth, demand, &obstacles, since, avoidable_since.map(|it| it.max(due)));
+        }
+    }
+
+    /// `since` is when the release began.
+    fn report(
+        &mut self,
+        truth: Truth<'_>,
+        demand: &Demand,
+        obstacles: &[(Cause, TargetId)],
+        mut since: Time,
+        avoidable_since: Option<Time>,
+    ) {
+        let (id, hub, avoidable) = (demand.id, truth.hub, avoidable_since.is_some());
+        let free = obstacles.iter().find(|(cause, _)| avoidable && *cause == Cause::NeverWoken);
+        let Some(&(cause, target)) = free.or(obstacles.first()) else { return };
+        // What had a good reason at first stays a finding of its own.
+        if let Some(at) = avoidable_since.filter(|_| self.episodes.get(id).is_some_and(|open| open.cause != cause)) {
+            since = at;
+            self.episodes.end(id, at);
+        }
+        let mut finding = Finding::new(FindingKind::StuckRollout, cause, hub.demand_name(id), since);
+        let all = cause::copies(truth, demand).count() as i64;
+        (finding.detail.have, finding.detail.want) = (Some(all - obstacles.len() as i64), Some(all));
+        let unavailable = hub
+            .placement(demand)
+            .find(|it| cause == Cause::NoAllowance && !cause::is_available(truth, demand, it.target));
+        finding.detail.about = unavailable.map(|it| hub.target_name(it.target).clone());
+        finding.detail.revision = Some(demand.revision.number);
+        self.episodes.raise(id, Finding { avoidable, ..finding }.on(hub.target_name(target)));
     }
 }
 
