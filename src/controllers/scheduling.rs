@@ -124,8 +124,7 @@ impl SchedulingController {
 
     /// Any decision also lets go of the bindings that are being deleted.
     pub(super) fn ops(&self, view: &Records, demand: &Demand, decision: Decision, now: Time) -> Vec<Op> {
-        let bindings = if view.has_deleting(demand.id) { view.bindings(demand.id) } else { &[] };
-        let held = bindings.iter().filter(|it| it.is_deleting() && it.finalizers.has(Finalizer::Scheduler));
+        let held = view.awaiting_scheduler(demand.id);
         let mut ops: Vec<Op> = held.map(|binding| Op::PutBinding(binding.released_by(Finalizer::Scheduler))).collect();
         ops.extend(decision.edits.into_iter().filter_map(|edit| self.op(view, demand, edit, now)));
         ops.extend(decision.memo.map(|memo| Op::PutDemand(Box::new(Demand { memo, ..demand.clone() }))));
@@ -210,7 +209,7 @@ impl SchedulingController {
                 (awaited && self.rules[view.demand_kind(new.demand)].deletes_in_foreground()).then_some(new.demand)
             }
             Change::Binding { old: Some(old), new, .. } => {
-                let begins = new.is_deleting() && !old.is_deleting() && new.finalizers.has(Finalizer::Scheduler);
+                let begins = new.awaits_scheduler() && !old.is_deleting();
                 (begins && self.bindings.watcher).then_some(new.demand)
             }
             _ => None,

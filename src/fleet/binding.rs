@@ -79,6 +79,11 @@ impl Binding {
         self.deletion.is_some()
     }
 
+    /// Whether it is being deleted, and the scheduler has yet to let go of it.
+    pub fn awaits_scheduler(&self) -> bool {
+        self.is_deleting() && self.finalizers.has(Finalizer::Scheduler)
+    }
+
     pub fn is_evicted(&self) -> bool {
         self.deletion.is_some_and(|deletion| deletion.evicted)
     }

@@ -1,10 +1,10 @@
 //! Where things have changed, kept only for the sake of wide demands: those with many bindings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{Binding, Demand, DemandId, Incarnation, RevisionNumber, TargetId};
+use super::{Binding, BindingId, Demand, DemandId, Incarnation, RevisionNumber, TargetId};
 
 /// With fewer bindings or copies, looking at all is as quick. It is lower in tests, so that small stories check this too.
 pub const WIDE: usize = if cfg!(debug_assertions) { 3 } else { 12 };
@@ -53,20 +53,30 @@ impl Tail {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct BindingLog {
     /// The target of each binding that was written.
     pub targets: Tail,
     pub checksum: Checksum,
     /// How many live bindings each owner has of each revision.
     revisions: BTreeMap<(Incarnation, RevisionNumber), i64>,
+    /// Those for which [`Binding::awaits_scheduler`].
+    pub awaiting_scheduler: BTreeSet<(TargetId, BindingId)>,
 }
 
 impl BindingLog {
     fn new(all: &[Binding]) -> Self {
-        let mut log = Self { targets: Tail::default(), checksum: Checksum::of(all), revisions: BTreeMap::new() };
-        all.iter().for_each(|binding| log.count_revision(Some(binding), 1));
+        let mut log = Self { checksum: Checksum::of(all), ..Self::default() };
+        all.iter().for_each(|binding| log.replace(None, Some(binding)));
         log
+    }
+
+    fn replace(&mut self, old: Option<&Binding>, new: Option<&Binding>) {
+        self.count_revision(new, 1);
+        self.count_revision(old, -1);
+        let [old, new] = [old, new].map(|it| it.filter(|it| it.awaits_scheduler()).map(|it| (it.target, it.id)));
+        old.iter().for_each(|key| _ = self.awaiting_scheduler.remove(key));
+        self.awaiting_scheduler.extend(new);
     }
 
     fn count_revision(&mut self, binding: Option<&Binding>, sign: i64) {
@@ -121,8 +131,7 @@ impl ChangeLog {
         let (sum, less, more) = (log.checksum, Checksum::of(old), Checksum::of(new));
         log.checksum =
             Checksum { ids: sum.ids + more.ids - less.ids, versions: sum.versions + more.versions - less.versions };
-        log.count_revision(new, 1);
-        log.count_revision(old, -1);
+        log.replace(old, new);
         log.targets.push(target, fleet_size);
     }
 }

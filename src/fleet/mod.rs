@@ -74,7 +74,7 @@ pub use term::{Preference, SortOrder, Term};
 pub use time::{Delay, Duration, Time};
 pub use verb::Verb;
 pub use verdict::{EvictionResult, EvictionVerdict};
-pub use worklist::{Scope, Worklist};
+pub use worklist::{Scope, SpecId, Worklist};
 
 pub use aspect::{Aspect, Unneeded};
 pub use deviation::{Deviation, Hold, Step, StepKind};

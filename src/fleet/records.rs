@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use itertools::Either;
 use smallvec::SmallVec;
 
 use super::change_log::{ChangeLog, Checksum};
@@ -29,7 +30,6 @@ struct DemandSlot {
     bindings: Vec<Binding>,
     /// How many of them are unscheduled, and not yet being deleted.
     unscheduled: u32,
-    deleting: u32,
 }
 
 /// Room for some of a demand's replicas on a target.
@@ -280,8 +280,13 @@ impl Records {
         self.demands[id].unscheduled > 0
     }
 
-    pub fn has_deleting(&self, id: DemandId) -> bool {
-        self.demands[id].deleting > 0
+    /// Those of its bindings for which [`Binding::awaits_scheduler`].
+    pub fn awaiting_scheduler(&self, id: DemandId) -> impl Iterator<Item = &Binding> {
+        let search = || self.bindings(id).iter().filter(|it| it.awaits_scheduler());
+        let Some(log) = self.change_log.of_bindings(id) else { return Either::Left(search()) };
+        let known = log.awaiting_scheduler.iter().filter_map(move |(target, it)| self.binding(id, *target, *it));
+        debug_assert!(visits::uncounted(|| known.clone().eq(search())));
+        Either::Right(known)
     }
 
     /// Whether a binding that serves the demand has an earlier revision.
@@ -413,7 +418,7 @@ impl Records {
     }
 
     fn apply_binding(&mut self, created: bool, new: &Binding, gone: bool) {
-        let DemandSlot { bindings, unscheduled, deleting, .. } = &mut self.demands[new.demand];
+        let DemandSlot { bindings, unscheduled, .. } = &mut self.demands[new.demand];
         let after = Reserved { replicas: if gone { 0 } else { new.room_held() }, ..Reserved::by(new) };
         let first = by_target::first_at_or_after(bindings, new.target, |binding| binding.target);
         let index = first + bindings[first..].iter().take_while(|it| (it.target, it.id) < (new.target, new.id)).count();
@@ -422,10 +427,8 @@ impl Records {
             return;
         }
         let waits = |binding: &Binding| u32::from(binding.is_unscheduled() && !binding.is_deleting());
-        let (is_deleting, kept) =
-            (|it: &Binding| u32::from(it.is_deleting()), (!gone || known.is_none()).then_some(new));
+        let kept = (!gone || known.is_none()).then_some(new);
         *unscheduled = *unscheduled - known.map_or(0, waits) + kept.map_or(0, waits);
-        *deleting = *deleting - known.map_or(0, is_deleting) + kept.map_or(0, is_deleting);
         self.change_log.note_binding(bindings, known, kept, self.by_name.len());
         let before = match known {
             Some(_) if gone => {

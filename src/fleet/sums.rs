@@ -4,8 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::change_log::Tail;
-use super::worklist::{Spec, spec};
-use super::{Binding, DemandId, Records, TargetId, visits};
+use super::{Binding, DemandId, Records, SpecId, TargetId, visits};
 
 fn plus<const N: usize>(one: [i64; N], other: [i64; N]) -> [i64; N] {
     std::array::from_fn(|at| one[at] + other[at])
@@ -17,7 +16,7 @@ fn total<const N: usize>(parts: impl Iterator<Item = [i64; N]>) -> [i64; N] {
 
 #[derive(Clone, Debug)]
 struct Known<const N: usize> {
-    spec: Option<Spec>,
+    spec: SpecId,
     /// Where each log ended.
     ends: [usize; 3],
     parts: FxHashMap<TargetId, [i64; N]>,
@@ -67,7 +66,7 @@ impl<const N: usize> Sums<N> {
         let recount = || total(targets().map(&part));
         let Some(own) = view.change_log().of_bindings(id) else { return recount() };
         let logs = [&own.targets, view.change_log().of_targets(), other_changes];
-        let (spec, ends) = (view.demand(id).map(|it| spec(it)), logs.map(Tail::end));
+        let (spec, ends) = (SpecId::in_view(view, id), logs.map(Tail::end));
         let changes = |known: &Known<N>| {
             let [bindings, targets, others] = std::array::from_fn(|at| logs[at].since(known.ends[at]));
             let all = [bindings?, targets?, others?];

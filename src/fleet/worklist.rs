@@ -26,15 +26,27 @@ impl Scope {
     }
 }
 
-pub(super) type Spec = (Incarnation, Generation, PolicyId);
+/// Tells one demand, and one version of its spec, from any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SpecId {
+    demand: DemandId,
+    /// Absent if the demand is missing or being deleted.
+    version: Option<(Incarnation, Generation, PolicyId)>,
+}
 
-pub(super) fn spec(demand: &Demand) -> Spec {
-    (demand.incarnation, demand.generation, demand.policy.id)
+impl SpecId {
+    pub fn in_view(view: &Records, demand: DemandId) -> Self {
+        view.active_demand(demand).map_or(Self { demand, version: None }, |it| Self::of(it))
+    }
+
+    pub fn of(demand: &Demand) -> Self {
+        Self { demand: demand.id, version: Some((demand.incarnation, demand.generation, demand.policy.id)) }
+    }
 }
 
 #[derive(Clone, Debug)]
 struct LastPass {
-    spec: Spec,
+    spec: SpecId,
     /// Where the logs ended.
     binding_changes: usize,
     target_changes: usize,
@@ -47,10 +59,10 @@ pub struct Worklist(FxHashMap<DemandId, LastPass>);
 
 impl Worklist {
     /// The next pass looks at all, unless this one ends with [`Self::finish`].
-    pub fn begin(&mut self, view: &Records, demand: &Demand) -> Scope {
+    pub fn begin(&mut self, view: &Records, spec: SpecId) -> Scope {
         let log = view.change_log();
-        let known = log.of_bindings(demand.id).and_then(|own| Some((own, self.0.remove(&demand.id)?)));
-        let Some((own, last)) = known.filter(|(_, last)| last.spec == spec(demand)) else {
+        let known = log.of_bindings(spec.demand).and_then(|own| Some((own, self.0.remove(&spec.demand)?)));
+        let Some((own, last)) = known.filter(|(_, last)| last.spec == spec) else {
             return Scope::All;
         };
         let changes = own.targets.since(last.binding_changes).zip(log.of_targets().since(last.target_changes));
@@ -73,16 +85,16 @@ impl Worklist {
     }
 
     /// `unsettled` are the targets in scope that the next pass has to look at even if nothing changes there.
-    pub fn finish(&mut self, view: &Records, demand: &Demand, unsettled: impl Iterator<Item = TargetId>) {
+    pub fn finish(&mut self, view: &Records, spec: SpecId, unsettled: impl Iterator<Item = TargetId>) {
         let log = view.change_log();
-        if let Some(own) = log.of_bindings(demand.id) {
+        if let Some(own) = log.of_bindings(spec.demand) {
             let last = LastPass {
-                spec: spec(demand),
+                spec,
                 binding_changes: own.targets.end(),
                 target_changes: log.of_targets().end(),
                 unsettled: unsettled.collect(),
             };
-            self.0.insert(demand.id, last);
+            self.0.insert(spec.demand, last);
         }
     }
 }

@@ -24,7 +24,7 @@ fn grows_at_most(times: f64, story: &str, shared: &[&str], sizes: [&str; 2]) {
     let [small, large] = sizes.map(|size| work(story, &[shared, &[size]].concat()));
     assert!(small[2] > 0 || !cfg!(debug_assertions), "no visit was counted");
     let is_within = small.iter().zip(large).all(|(small, large)| large as f64 <= times * *small as f64);
-    assert!(is_within, "{shared:?} {sizes:?}: events, decisions and visits grew from {small:?} to {large:?}");
+    assert!(is_within, "{story}\n{shared:?} {sizes:?}: events, decisions and visits grew from {small:?} to {large:?}");
 }
 
 #[test]
@@ -50,11 +50,10 @@ fn a_change_to_one_cluster_does_not_recount_a_workload_that_runs_on_all() {
 
 #[test]
 fn an_outage_or_a_scale_down_does_not_go_over_all_copies_for_each() {
-    let fleet = bench("everywhere").replace("count = 200 }", "count = 200, labels = { zone = ['a', 'b', 'c'] } }");
     for event in
         ["action = 'partition', selector = 'zone=a', for = '10m'", "action = 'scale', workload = 'w', replicas = 1"]
     {
-        let story = format!("{fleet}event = [{{ at = '10m', {event} }}]");
+        let story = in_zones("", event);
         grows_at_most(13.0, &story, &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
     }
 }
@@ -66,6 +65,33 @@ fn a_release_does_not_go_over_all_copies_for_each() {
             bench("everywhere") + &format!("event = [{{ at = '10m', action = 'release', workload = 'w'{resources} }}]");
         grows_at_most(13.0, &story, &["workload.w.count=2"], ["cluster.c.count=50", "cluster.c.count=500"]);
     }
+}
+
+fn in_zones(workload_keys: &str, event: &str) -> String {
+    let fleet = bench("everywhere").replace("count = 200 }", "count = 200, labels = { zone = ['a', 'b', 'c'] } }");
+    fleet.replace("replicas = 2", &format!("{workload_keys}replicas = 2"))
+        + &format!("event = [{{ at = '10m', {event} }}]")
+}
+
+#[test]
+fn evictions_deletions_waves_and_slow_releases_do_not_go_over_all_copies_for_each() {
+    for story in [
+        in_zones("budget = { max_unavailable = '50%' }, ", "action = 'drain', selector = 'zone=a'"),
+        in_zones("budget = { max_unavailable = '10%' }, ", "action = 'drain', selector = 'zone=a'"),
+        in_zones("", "action = 'delete', workload = 'w'"),
+        in_zones("rollout = { max_unavailable = 1 }, ", "action = 'release', workload = 'w'"),
+        in_zones("resources = { cpu = 1 }, ", "action = 'cordon', cluster = 'c', batch = 1, wait = 'settled'"),
+    ] {
+        let shared = ["workload.w.count=2", "duration=12h", "checks.rollout_deadline=1m"];
+        grows_at_most(13.0, &story, &shared, ["cluster.c.count=50", "cluster.c.count=500"]);
+    }
+}
+
+#[test]
+fn under_kubefleet_a_report_of_one_cluster_does_not_filter_all() {
+    let story = in_zones("resources = { cpu = 1 }, ", "action = 'degrade', cluster = 'c'");
+    let shared = ["workload.w.count=1", "scheduler.profile=kubefleet", "cluster.c.capacity.cpu=4"];
+    grows_at_most(2.2, &story, &shared, ["cluster.c.count=1000", "cluster.c.count=2000"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::progress::Progress;
 use crate::fleet::{
-    Binding, Change, Demand, DemandId, FilterCache, Records, Scope, Subject, TargetId, WIDE, Worklist, visits,
+    Binding, Change, Demand, DemandId, FilterCache, Records, Scope, SpecId, Subject, TargetId, WIDE, Worklist, visits,
 };
 use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue, Write};
 
@@ -38,8 +38,8 @@ fn opened(view: &Records, change: &Change) -> Option<TargetId> {
 impl ReleaseController {
     /// Brings it up to date with the targets that have changed since the last reconcile.
     fn take_progress(&mut self, view: &Records, demand: &Demand) -> Progress {
-        let scope = self.worklist.begin(view, demand);
-        self.worklist.finish(view, demand, std::iter::empty());
+        let scope = self.worklist.begin(view, SpecId::of(demand));
+        self.worklist.finish(view, SpecId::of(demand), std::iter::empty());
         let (Scope::Only(targets), Some(mut progress)) = (scope, self.progress.remove(&demand.id)) else {
             return Progress::new(view, demand);
         };

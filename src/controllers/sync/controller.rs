@@ -6,12 +6,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::delivery::{Delivery, delivery};
+use super::delivery::{Delivery, delivery, is_confirmed, key_of};
+use super::removals::OpenRemovals;
 use super::retries::CopyRetries;
-use super::rules::{OnUnready, SyncRules, is_outgoing};
+use super::rules::{OnUnready, SyncRules, is_due, is_due_an_update, is_frozen, is_outgoing, is_tried, is_usable};
 use crate::fleet::{
     Binding, BindingId, BindingState, Change, Demand, DemandId, DemandKind, Finalizer, PerKind, Records, Replicas,
-    Scope, Subject, Target, TargetId, Time, Worklist, visits,
+    Scope, SpecId, Subject, Target, TargetId, Time, WIDE, Worklist, visits,
 };
 use crate::runtime::{Call, CallKey, Controller, EventContext, Job, Op, QueueConfig, ReconcileContext, Requeue, Write};
 use crate::trace::{Fact, Failure, SyncBlocker};
@@ -34,31 +35,9 @@ pub struct SyncController {
     undeletable: BTreeSet<BindingId>,
     retries: CopyRetries,
     worklist: Worklist,
+    open_removals: OpenRemovals,
     /// When every workload is synced next, or was last.
     resync_at: Time,
-}
-
-fn is_frozen(rules: &dyn SyncRules, target: &Target) -> bool {
-    target.is_terminating() && !(target.spec.leaving && rules.empties_leaving_members())
-}
-
-/// Whether a call to it would be sent.
-fn is_usable(rules: &dyn SyncRules, target: &Target) -> bool {
-    !is_frozen(rules, target) && (target.is_ready() || rules.on_unready() == OnUnready::Send)
-}
-
-/// Whether work for it is tried at all, if only to fail.
-fn is_tried(rules: &dyn SyncRules, target: &Target) -> bool {
-    !is_frozen(rules, target) && (target.is_ready() || rules.on_unready() != OnUnready::Wait)
-}
-
-fn key_of(binding: &Binding) -> CallKey {
-    CallKey { demand: Some(binding.demand), target: binding.target }
-}
-
-fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
-    let status = binding.status;
-    (status.observed, status.applied, status.revision) == (binding.generation, replicas, binding.revision.number)
 }
 
 impl SyncController {
@@ -72,6 +51,7 @@ impl SyncController {
             undeletable: BTreeSet::new(),
             retries: CopyRetries::new(queue),
             worklist: Worklist::default(),
+            open_removals: OpenRemovals::default(),
             resync_at: Time::LONG_AGO,
         }
     }
@@ -109,14 +89,52 @@ impl SyncController {
     }
 
     /// Whether there is nothing to do for it until it, its demand or its target changes. That is so for most bindings.
-    fn is_settled(&self, view: &Records, demand: &Demand, binding: &Binding) -> bool {
+    fn is_settled(&self, view: &Records, demand: Option<&Demand>, binding: &Binding, now: Time) -> bool {
+        if !binding.is_live() && self.has_timer(view, binding, now) {
+            return false;
+        }
+        if binding.is_deleting() {
+            return !binding.finalizers.has(Finalizer::Sync);
+        }
+        let Some(demand) = demand.filter(|it| it.incarnation == binding.owner) else { return true };
         let (rules, target) = (&self.rules[demand.kind()], view.target(binding.target).map(|it| &**it));
         let is_in_line = binding.finalizers.has(Finalizer::Sync)
-            && (binding.revision.number >= demand.revision.number || !rules.updates_at_once())
+            && !is_due_an_update(&**rules, demand, binding)
             && self.has_arrived(binding, binding.share(demand));
-        binding.serves(demand)
-            && (is_in_line || (!binding.was_bound() && rules.follows_rollout()))
-            && rules.known_status(target, binding).is_none()
+        (is_in_line || !is_due(&**rules, binding)) && rules.known_status(target, binding).is_none()
+    }
+
+    fn has_timer(&self, view: &Records, binding: &Binding, now: Time) -> bool {
+        self.rules_of(view, binding.demand).stops_waiting_at(binding).is_some_and(|at| at > now)
+    }
+
+    /// Whether it is deleted, and there is nothing to do for it until its removal is answered or its records change.
+    fn awaits_answer(&self, view: &Records, binding: &Binding, now: Time) -> bool {
+        let (key, rules) = (key_of(binding), self.rules_of(view, binding.demand));
+        binding.is_deleting()
+            && self.open_calls.get(&key).is_some_and(|it| it.delivers == Some((binding.id, Delivery::Removed)))
+            && view.target(binding.target).is_some_and(|it| it.is_ready() && is_usable(rules, it))
+            && !self.is_copy_given_up(view, binding)
+            && !self.retries.is_waiting(key, now)
+            && !self.has_timer(view, binding, now)
+    }
+
+    /// Whether the copy of a deleted binding has been removed, or passes to another binding.
+    fn is_copy_given_up(&self, view: &Records, binding: &Binding) -> bool {
+        let inherited = self.rules_of(view, binding.demand).inherits_copies()
+            && (!binding.is_evicted() || self.undeletable.contains(&binding.id))
+            && view.bindings_on(binding.demand, binding.target).iter().any(Binding::is_live);
+        inherited || self.is_delivered(binding, Delivery::Removed)
+    }
+
+    /// Whether a pass over all the demand's bindings would do no more than one over those in scope.
+    fn is_enough(&self, scope: &Scope, view: &Records, id: DemandId, now: Time) -> bool {
+        let Scope::Only(targets) = scope else { return true };
+        let demand = view.active_demand(id).map(|it| &**it);
+        let skipped = view.bindings(id).iter().filter(|it| targets.binary_search(&it.target).is_err());
+        let mut open = skipped.filter(|it| !self.is_settled(view, demand, it, now));
+        open.clone().map(|it| it.target).eq(self.open_removals.of(id))
+            && open.all(|it| self.awaits_answer(view, it, now))
     }
 
     fn has_arrived(&self, binding: &Binding, replicas: Replicas) -> bool {
@@ -207,8 +225,10 @@ impl SyncController {
         job: &mut Job,
     ) -> Option<Binding> {
         let (rules, target) = (&*self.rules[demand.kind()], view.target(binding.target));
-        let is_due = binding.was_bound() || (binding.is_live() && !rules.follows_rollout());
-        if !is_due || !target.is_some_and(|it| is_tried(rules, it)) || self.awaits_removal(view, binding) {
+        if !is_due(rules, binding)
+            || !target.is_some_and(|it| is_tried(rules, it))
+            || self.awaits_removal(view, binding)
+        {
             return None;
         }
         if !binding.finalizers.has(Finalizer::Sync) {
@@ -216,7 +236,7 @@ impl SyncController {
             let state = if binding.is_live() { BindingState::Bound } else { binding.state };
             return Some(Binding { state, finalizers: binding.finalizers.with(Finalizer::Sync), ..*binding });
         }
-        if binding.is_live() && binding.revision.number < demand.revision.number && rules.updates_at_once() {
+        if is_due_an_update(rules, demand, binding) {
             return Some(Binding { revision: demand.revision, ..*binding });
         }
         let replicas = binding.share(demand);
@@ -237,11 +257,7 @@ impl SyncController {
         }
         let Binding { demand, target, id, .. } = *binding;
         let rules = self.rules_of(view, demand);
-        let inherited = rules.inherits_copies()
-            && (!binding.is_evicted() || self.undeletable.contains(&id))
-            && view.bindings_on(demand, target).iter().any(Binding::is_live);
-        let Some(record) = view.target(target).filter(|_| !inherited && !self.is_delivered(binding, Delivery::Removed))
-        else {
+        let Some(record) = view.target(target).filter(|_| !self.is_copy_given_up(view, binding)) else {
             return Some(binding.released_by(Finalizer::Sync));
         };
         let lets_go = !is_usable(rules, record) && !rules.waits_for_member(record, binding, now);
@@ -359,31 +375,30 @@ impl Controller for SyncController {
         let Subject::Demand(id) = key else { return Job::default() };
         let mut job = Job::default();
         let mut write = Write::default();
-        let (view, now, demand) = (context.view, context.now, context.view.active_demand(id));
-        let scope = demand.map_or(Scope::All, |it| self.worklist.begin(view, it));
+        let (view, now, demand) = (context.view, context.now, context.view.active_demand(id).map(|it| &**it));
+        let spec = SpecId::in_view(view, id);
+        let (scope, is_wide) = (self.worklist.begin(view, spec), view.binding_count_of(id) >= WIDE);
+        if self.open_removals.take(id, &scope) {
+            job.requeue = Requeue::Waiting;
+        }
+        debug_assert!(visits::uncounted(|| self.is_enough(&scope, view, id, now)));
         let mut unsettled: SmallVec<[TargetId; 8]> = SmallVec::new();
-        debug_assert!(visits::uncounted(|| {
-            let has_work = |it: &&Binding| !demand.is_some_and(|demand| self.is_settled(view, demand, it));
-            let count = |scope: &Scope| scope.bindings(view, id).filter(has_work).count();
-            count(&scope) == count(&Scope::All)
-        }));
         for binding in scope.bindings(view, id) {
-            if demand.is_some_and(|it| self.is_settled(view, it, binding)) {
+            if self.is_settled(view, demand, binding, now) {
                 continue;
             }
-            unsettled.push(binding.target);
-            let rewritten = match demand.filter(|it| it.incarnation == binding.owner) {
+            let rewritten = match demand {
                 _ if binding.is_deleting() => self.remove(view, binding, now, &mut job),
-                Some(demand) => self.apply(view, demand, binding, now, &mut job),
-                None => None,
+                Some(demand) if demand.incarnation == binding.owner => self.apply(view, demand, binding, now, &mut job),
+                _ => None,
             };
-            if let Some(binding) = rewritten {
-                write.ops.push(Op::PutBinding(binding));
+            write.ops.extend(rewritten.map(Op::PutBinding));
+            match is_wide && rewritten.is_none() && self.awaits_answer(view, binding, now) {
+                true => self.open_removals.add(id, binding.target),
+                false => unsettled.push(binding.target),
             }
         }
-        if let Some(demand) = demand {
-            self.worklist.finish(view, demand, unsettled.into_iter());
-        }
+        self.worklist.finish(view, spec, unsettled.into_iter());
         if context.with_notes {
             let deferred = context
                 .view
@@ -409,6 +424,7 @@ impl Controller for SyncController {
             return;
         };
         let has_successor = self.open_calls.remove(&call.key()).is_some_and(|open| open.has_successor);
+        self.worklist.revisit(demand, target);
         self.undeletable.extend((result == Err(Failure::DeleteRefused)).then_some(binding));
         if result.is_ok() {
             if !has_successor {
@@ -418,7 +434,6 @@ impl Controller for SyncController {
                 && context.view.binding(demand, target, binding).is_some()
             {
                 self.unreported.insert(binding, delivery);
-                self.worklist.revisit(demand, target);
             }
         }
         if result.is_err() && self.retries_each_copy(context.view, call.key()) {

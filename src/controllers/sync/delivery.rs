@@ -1,7 +1,7 @@
 //! What a call does, or did, for one binding.
 
-use crate::fleet::{BindingId, Generation, Replicas, RevisionNumber};
-use crate::runtime::Call;
+use crate::fleet::{Binding, BindingId, Generation, Replicas, RevisionNumber};
+use crate::runtime::{Call, CallKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delivery {
@@ -17,4 +17,13 @@ pub fn delivery(call: &Call) -> Option<(BindingId, Delivery)> {
         Call::Remove { binding, .. } => Some((*binding, Delivery::Removed)),
         Call::RemoveAll(_) | Call::Unjoin(_) => None,
     }
+}
+
+pub fn key_of(binding: &Binding) -> CallKey {
+    CallKey { demand: Some(binding.demand), target: binding.target }
+}
+
+pub fn is_confirmed(binding: &Binding, replicas: Replicas) -> bool {
+    let status = binding.status;
+    (status.observed, status.applied, status.revision) == (binding.generation, replicas, binding.revision.number)
 }

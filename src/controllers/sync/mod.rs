@@ -2,6 +2,7 @@
 
 mod controller;
 mod delivery;
+mod removals;
 mod retries;
 mod rules;
 

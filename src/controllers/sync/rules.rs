@@ -1,6 +1,6 @@
 //! Where profiles differ in how they bring members in line with the bindings.
 
-use crate::fleet::{Binding, BindingStatus, Duration, Finalizer, Records, Target, Time};
+use crate::fleet::{Binding, BindingStatus, Demand, Duration, Finalizer, Records, Target, Time};
 
 /// What sync does about work for a target that is not ready.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,4 +77,27 @@ pub trait SyncRules {
 /// Whether it is no longer live, and its copy has not been removed yet.
 pub fn is_outgoing(binding: &Binding) -> bool {
     !binding.is_live() && binding.finalizers.has(Finalizer::Sync)
+}
+
+pub fn is_frozen(rules: &dyn SyncRules, target: &Target) -> bool {
+    target.is_terminating() && !(target.spec.leaving && rules.empties_leaving_members())
+}
+
+/// Whether a call to it would be sent.
+pub fn is_usable(rules: &dyn SyncRules, target: &Target) -> bool {
+    !is_frozen(rules, target) && (target.is_ready() || rules.on_unready() == OnUnready::Send)
+}
+
+/// Whether work for it is tried at all, if only to fail.
+pub fn is_tried(rules: &dyn SyncRules, target: &Target) -> bool {
+    !is_frozen(rules, target) && (target.is_ready() || rules.on_unready() != OnUnready::Wait)
+}
+
+/// Whether it is sync's turn to apply it.
+pub fn is_due(rules: &dyn SyncRules, binding: &Binding) -> bool {
+    binding.was_bound() || (binding.is_live() && !rules.follows_rollout())
+}
+
+pub fn is_due_an_update(rules: &dyn SyncRules, demand: &Demand, binding: &Binding) -> bool {
+    binding.is_live() && binding.revision.number < demand.revision.number && rules.updates_at_once()
 }

@@ -12,7 +12,7 @@ use super::waits::{Wait, Waits};
 use super::{candidate, choose, divide, last_resort, notes, requests, retire, shortlist};
 use crate::fleet::{
     Binding, Change, Demand, DemandId, DemandKind, FilterCache, Mode, Outcome, PerTarget, ProfileData, Records,
-    Replicas, Scope, Target, TargetId, Time, Worklist, visits,
+    Replicas, Scope, SpecId, Target, TargetId, Time, Worklist, visits,
 };
 use crate::profile::Settings;
 use crate::scheduler::{Cycle, Decision, Edit, Scheduler, WakeEvent};
@@ -176,7 +176,8 @@ impl DefaultScheduler {
     /// While one copy runs in full, each other target is decided on its own. So those that are settled can be skipped.
     fn place_everywhere(&mut self, view: &Records, demand: &Demand, now: Time) -> (Decision, Wait) {
         // With releases of several sizes, room changes in ways that the worklist does not see.
-        let scope = if view.catalog().sizes.is_empty() { self.worklist.begin(view, demand) } else { Scope::All };
+        let scope =
+            if view.catalog().sizes.is_empty() { self.worklist.begin(view, SpecId::of(demand)) } else { Scope::All };
         let mut result = self.place(view, demand, now, &scope);
         let whole_copy = |all: &[Candidate]| all.iter().find(|it| it.runs_in_full(demand)).map(|it| it.target);
         if scope != Scope::All && whole_copy(&self.candidates).is_none() {
@@ -184,7 +185,11 @@ impl DefaultScheduler {
         }
         if let Some(target) = whole_copy(&self.candidates) {
             let unsettled = self.candidates.iter().filter(|it| !it.is_settled(view, demand)).map(|it| it.target);
-            self.worklist.finish(view, demand, unsettled.chain(self.lacking_room.iter().copied()).chain([target]));
+            self.worklist.finish(
+                view,
+                SpecId::of(demand),
+                unsettled.chain(self.lacking_room.iter().copied()).chain([target]),
+            );
         }
         debug_assert!(visits::uncounted(|| {
             let parts = |(it, wait): (Decision, Wait)| (it.outcome, it.edits, it.again, wait);

@@ -5,7 +5,7 @@ use super::pick::Pick;
 use super::snapshot::{self, Snapshot};
 use crate::controllers::delayed_deletion::is_progress;
 use crate::fleet::{
-    Binding, BindingState, Change, Demand, DemandKind, Duration, Records, Subject, Time, Worklist, visits,
+    Binding, BindingState, Change, Demand, DemandKind, Duration, Records, SpecId, Subject, Time, Worklist, visits,
 };
 use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue};
 
@@ -30,9 +30,9 @@ impl RolloutController {
                 || is_outdated(demand, it)
                 || view.bindings_on(demand.id, it.target).len() > 1
         };
-        let scope = self.worklist.begin(view, demand);
+        let scope = self.worklist.begin(view, SpecId::of(demand));
         let unsettled = || scope.bindings(view, demand.id).filter(has_work).map(|it| it.target);
-        self.worklist.finish(view, demand, unsettled());
+        self.worklist.finish(view, SpecId::of(demand), unsettled());
         unsettled().next().is_none()
     }
 }

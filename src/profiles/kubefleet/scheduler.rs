@@ -15,8 +15,8 @@ use super::spread::Domains;
 use super::triggers::{Fulfilled, Triggers};
 use super::{affinity, group};
 use crate::fleet::{
-    Demand, DemandId, FilterCache, Outcome, ProfileData, Records, Rejection, Scope, Target, TargetId, Time, Worklist,
-    visits,
+    Demand, DemandId, FilterCache, Outcome, ProfileData, Records, Rejection, Scope, SpecId, Target, TargetId, Time,
+    Worklist, visits,
 };
 use crate::profile::{Settings, Terminating};
 use crate::scheduler::parts::filter::candidates;
@@ -54,13 +54,17 @@ impl KubeFleetScheduler {
     /// Each cluster is decided on its own, and time alone makes none eligible. So those that have not changed are skipped.
     fn pick_all(&mut self, cycle: &mut Cycle<'_>) -> Decision {
         let (view, demand) = (cycle.view, cycle.demand);
-        let scope = if cycle.notes.are_wanted() { Scope::All } else { self.worklist.begin(view, demand) };
+        let scope = if cycle.notes.are_wanted() { Scope::All } else { self.worklist.begin(view, SpecId::of(demand)) };
         let mut bindings = self.pick_among(cycle, &scope);
         // Whether it has any cluster is a question about all of them, unless one in scope stays.
         if scope != Scope::All && bindings.is_empty() {
             bindings = self.pick_among(cycle, &Scope::All);
         }
-        self.worklist.finish(view, demand, bindings.edited().chain(bindings.current.first().map(|it| it.target)));
+        self.worklist.finish(
+            view,
+            SpecId::of(demand),
+            bindings.edited().chain(bindings.current.first().map(|it| it.target)),
+        );
         let decision = conclude(demand, bindings, Progress::Done { fulfilled: true });
         debug_assert!(visits::uncounted(|| {
             scope == Scope::All || decision.edits == self.pick_among(cycle, &Scope::All).into_edits()

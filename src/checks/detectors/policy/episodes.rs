@@ -5,7 +5,7 @@ use super::divided_surplus::DividedSurplus;
 use super::episode::{Episode, Episodes, Key};
 use super::everywhere::Standings;
 use crate::checks::reading::wants;
-use crate::fleet::{Cause, Demand, Replicas, TargetId, Time, WIDE};
+use crate::fleet::{Cause, Demand, Replicas, Sums, TargetId, Time, WIDE};
 use crate::world::Truth;
 
 pub fn running(truth: Truth<'_>, demand: &Demand) -> Replicas {
@@ -24,6 +24,7 @@ pub struct OpenEpisodes {
     episodes: Episodes,
     /// How many replicas ran when it was last looked at.
     ran: Replicas,
+    running: Sums<1>,
     shrinking: Option<Shrinking>,
     /// When a rollout last made progress, if the episodes do not show that yet.
     progress_at: Option<Time>,
@@ -43,7 +44,7 @@ impl OpenEpisodes {
         } else {
             None
         };
-        Self { episodes, ran, shrinking, progress_at: None }
+        Self { episodes, ran, running: Sums::default(), shrinking, progress_at: None }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Key, &Episode)> {
@@ -68,7 +69,9 @@ impl OpenEpisodes {
             Shrinking::Divided(sum) => sum.updated(truth, demand, targets.iter().copied()).map(Shrinking::Divided),
         });
         if self.shrinking.is_some() && demand.policy.rules.is_paced {
-            let running = running(truth, demand);
+            let (hub, targets) = (truth.hub, || wants::copies(truth, demand).map(|(it, _)| it.id));
+            let part = |id: TargetId| [hub.target(id).map_or(0, |_| wants::replicas_on(truth, demand, id).running)];
+            let [running] = self.running.over(hub, demand.id, truth.members.log(), targets, part);
             if running < std::mem::replace(&mut self.ran, running) {
                 self.progress_at = Some(truth.now);
             }
