@@ -64,6 +64,23 @@ impl Edit {
     pub fn bind(target: TargetId, replicas: Option<Replicas>) -> Self {
         Self::Bind { place: BindTarget::Known(target), replicas, memo: BindingMemo::default() }
     }
+
+    /// The target of the binding that it makes or changes, unless that is yet to be made.
+    pub fn bound_target(&self) -> Option<TargetId> {
+        match self {
+            Self::Bind { place: BindTarget::Known(target), .. } => Some(*target),
+            Self::Resize { binding, .. }
+            | Self::Renew { binding, .. }
+            | Self::Unbind { binding }
+            | Self::Unschedule { binding }
+            | Self::Acknowledge { binding } => Some(binding.target),
+            Self::Bind { .. }
+            | Self::MakeCluster { .. }
+            | Self::SetClaims { .. }
+            | Self::UpdateCluster { .. }
+            | Self::DeleteCluster { .. } => None,
+        }
+    }
 }
 
 /// When to decide again even if nothing changes.

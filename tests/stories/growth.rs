@@ -59,6 +59,13 @@ fn an_outage_or_a_scale_down_does_not_go_over_all_copies_for_each() {
 }
 
 #[test]
+fn under_karmada_an_outage_does_not_filter_all_clusters_for_each() {
+    let story = in_zones("", "action = 'crash', selector = 'zone=a', for = '20m'");
+    let shared = ["workload.w.count=2", "scheduler.profile=karmada"];
+    grows_at_most(13.0, &story, &shared, ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
 fn a_release_does_not_go_over_all_copies_for_each() {
     for resources in ["", ", resources = { cpu = 2 }"] {
         let story =

@@ -8,9 +8,12 @@ use super::keys::KarmadaSettings;
 use super::options::{Affinity, Options};
 use super::triggers::{self, LastPass, is_due};
 use super::{assign, estimate, problems, select};
-use crate::fleet::{Binding, Change, Demand, DemandId, Duration, Mode, Notes, Outcome, ProfileData, Records, Time};
+use crate::fleet::{
+    Binding, Change, Demand, DemandId, Duration, Mode, Notes, Outcome, ProfileData, Records, Scope, Time,
+};
 use crate::profile::Safeguards;
-use crate::scheduler::parts::filter::candidates;
+use crate::scheduler::parts::each_target::EachTarget;
+use crate::scheduler::parts::filter::candidates_in;
 use crate::scheduler::parts::placement::{self, Placement};
 use crate::scheduler::{Cycle, Decision, Edit, Recheck, Scheduler, WakeEvent};
 
@@ -19,6 +22,12 @@ const PARKING_CHECK: Duration = Duration::seconds(30);
 
 #[derive(Clone)]
 pub struct KarmadaScheduler {
+    pipeline: Pipeline,
+    each_target: EachTarget,
+}
+
+#[derive(Clone)]
+struct Pipeline {
     filter: Filter,
     keep_empty: bool,
     /// Only the priority queue parks a binding. The other retries it like any failure.
@@ -27,13 +36,13 @@ pub struct KarmadaScheduler {
 
 impl KarmadaScheduler {
     pub fn new(settings: &KarmadaSettings, safeguards: &Safeguards) -> Self {
-        Self {
-            filter: Filter::new(settings, safeguards),
-            keep_empty: settings.keep_empty,
-            parks: settings.priority_queue,
-        }
+        let (filter, keep_empty, parks) =
+            (Filter::new(settings, safeguards), settings.keep_empty, settings.priority_queue);
+        Self { pipeline: Pipeline { filter, keep_empty, parks }, each_target: EachTarget::default() }
     }
+}
 
+impl Pipeline {
     /// Whether a duplicate that has its choice of clusters is whole, on clusters that it may stay on. Another pass could
     /// choose otherwise, since free capacity has changed since the last.
     fn is_settled(&self, view: &Records, demand: &Demand) -> bool {
@@ -48,9 +57,15 @@ impl KarmadaScheduler {
             && view.placement(demand).all(stays)
     }
 
-    fn attempt(&self, cycle: &mut Cycle<'_>, affinity: Option<&Affinity>, fresh: bool) -> Result<Placement, Outcome> {
+    fn attempt(
+        &self,
+        cycle: &mut Cycle<'_>,
+        scope: &Scope,
+        affinity: Option<&Affinity>,
+        fresh: bool,
+    ) -> Result<Placement, Outcome> {
         let (view, demand) = (cycle.view, cycle.demand);
-        let feasible = candidates(cycle, |target| self.filter.rejection(view, demand, affinity, target));
+        let feasible = candidates_in(cycle, scope, |target| self.filter.rejection(view, demand, affinity, target));
         if feasible.is_empty() {
             return Err(Outcome::NothingFits);
         }
@@ -63,10 +78,10 @@ impl KarmadaScheduler {
     }
 
     /// Tries the affinities from the one in force onward. If all fail, the first one's failure counts.
-    fn pass(&self, cycle: &mut Cycle<'_>, record: &mut LastPass) -> Result<Placement, Outcome> {
+    fn pass(&self, cycle: &mut Cycle<'_>, scope: &Scope, record: &mut LastPass) -> Result<Placement, Outcome> {
         let (affinities, fresh) = (&Options::of(&cycle.demand.policy).affinities, record.is_fresh(cycle.demand));
         let start = affinities.iter().position(|it| !fresh && Some(&it.name) == record.affinity.as_ref()).unwrap_or(0);
-        let failure = match self.attempt(cycle, affinities.get(start), fresh) {
+        let failure = match self.attempt(cycle, scope, affinities.get(start), fresh) {
             Ok(placement) => {
                 record.affinity = affinities.get(start).map(|it| it.name.clone()).or(record.affinity.take());
                 return Ok(placement);
@@ -76,7 +91,7 @@ impl KarmadaScheduler {
         for affinity in affinities.iter().skip(start + 1) {
             let wanted = cycle.notes.are_wanted();
             let first_notes = std::mem::replace(cycle.notes, Notes::new(wanted));
-            if let Ok(placement) = self.attempt(cycle, Some(affinity), fresh) {
+            if let Ok(placement) = self.attempt(cycle, scope, Some(affinity), fresh) {
                 record.affinity = Some(affinity.name.clone());
                 return Ok(placement);
             }
@@ -84,23 +99,8 @@ impl KarmadaScheduler {
         }
         Err(failure)
     }
-}
 
-impl Scheduler for KarmadaScheduler {
-    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
-        // The run begins with a hub that has been running, and not with a restart that wakes everything.
-        match event {
-            WakeEvent::Change(Change::Target { old: None, .. }) if now == Time::ZERO => {}
-            WakeEvent::Change(Change::Demand { old: None, new, .. })
-                if now == Time::ZERO && self.is_settled(view, new) => {}
-            WakeEvent::Change(Change::Binding { new, gone: true, .. }) if self.filter.has_task(new) => {
-                woken.push(new.demand)
-            }
-            _ => triggers::wake(view, event, woken),
-        }
-    }
-
-    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
+    fn decide(&self, cycle: &mut Cycle<'_>, scope: &Scope) -> Decision {
         let (view, demand) = (cycle.view, cycle.demand);
         let saved = demand.memo.get::<LastPass>();
         let mut record = saved.cloned().unwrap_or_else(|| LastPass::first(view, demand));
@@ -109,10 +109,13 @@ impl Scheduler for KarmadaScheduler {
             || is_due(view, demand, &record)
             || self.filter.excludes_a_used_cluster(view, demand)
         {
-            decision = match self.pass(cycle, &mut record) {
+            decision = match self.pass(cycle, scope, &mut record) {
                 Ok(placement) => {
                     record.written(demand, true);
-                    Decision::new(placement::outcome(demand, &placement), placement::replace(view, demand, placement))
+                    Decision::new(
+                        placement::outcome(demand, &placement),
+                        placement::replace_in(view, demand, scope, placement),
+                    )
                 }
                 Err(Outcome::Failed(problems::NOT_ENOUGH_ROOM)) if self.parks => {
                     record.succeeded = false;
@@ -127,12 +130,35 @@ impl Scheduler for KarmadaScheduler {
                 }
                 Err(nothing_fits) => {
                     record.written(demand, false);
-                    Decision::new(nothing_fits, placement::replace(view, demand, Placement::new()))
+                    Decision::new(nothing_fits, placement::replace_in(view, demand, scope, Placement::new()))
                 }
             };
         }
-        let tasks = view.bindings(demand.id).iter().filter(|binding| record.succeeded && binding.is_unacknowledged());
+        let tasks = scope.bindings(view, demand.id).filter(|binding| record.succeeded && binding.is_unacknowledged());
         decision.edits.extend(tasks.map(|&binding| Edit::Acknowledge { binding }));
         Decision { memo: (saved != Some(&record)).then(|| ProfileData::new(record)), ..decision }
+    }
+}
+
+impl Scheduler for KarmadaScheduler {
+    fn wake(&mut self, view: &Records, event: WakeEvent<'_>, now: Time, woken: &mut Vec<DemandId>) {
+        // The run begins with a hub that has been running, and not with a restart that wakes everything.
+        match event {
+            WakeEvent::Change(Change::Target { old: None, .. }) if now == Time::ZERO => {}
+            WakeEvent::Change(Change::Demand { old: None, new, .. })
+                if now == Time::ZERO && self.pipeline.is_settled(view, new) => {}
+            WakeEvent::Change(Change::Binding { new, gone: true, .. }) if self.pipeline.filter.has_task(new) => {
+                woken.push(new.demand)
+            }
+            _ => triggers::wake(view, event, woken),
+        }
+    }
+
+    fn decide(&mut self, cycle: &mut Cycle<'_>) -> Decision {
+        let policy = &cycle.demand.policy;
+        match cycle.demand.goes_everywhere() && policy.spread.is_empty() && Options::of(policy).affinities.is_empty() {
+            true => self.each_target.decide(cycle, |cycle, scope| self.pipeline.decide(cycle, scope)),
+            false => self.pipeline.decide(cycle, &Scope::All),
+        }
     }
 }

@@ -85,16 +85,6 @@ impl<'a> Bindings<'a> {
         self.dropped.extend(self.current.drain(..self.current.len().saturating_sub(count)));
     }
 
-    /// The targets of its edits.
-    pub fn edited(&self) -> impl Iterator<Item = TargetId> {
-        let picked = self.created.iter().chain(&self.renewed).filter_map(|edit| match edit {
-            Edit::Bind { place: BindTarget::Known(target), .. } => Some(*target),
-            Edit::Renew { binding, .. } => Some(binding.target),
-            _ => None,
-        });
-        picked.chain(self.dangling.iter().chain(&self.dropped).map(|it| it.target))
-    }
-
     pub fn into_edits(self) -> Vec<Edit> {
         let unschedule = |bindings: Vec<&'a Binding>| bindings.into_iter().map(|&binding| Edit::Unschedule { binding });
         unschedule(self.dangling).chain(self.created).chain(self.renewed).chain(unschedule(self.dropped)).collect()

@@ -4,8 +4,6 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
-
 use super::binding_choice::Score;
 use super::bindings::Bindings;
 use super::filter::Filter;
@@ -15,11 +13,11 @@ use super::spread::Domains;
 use super::triggers::{Fulfilled, Triggers};
 use super::{affinity, group};
 use crate::fleet::{
-    Demand, DemandId, FilterCache, Outcome, ProfileData, Records, Rejection, Scope, SpecId, Target, TargetId, Time,
-    Worklist, visits,
+    Demand, DemandId, FilterCache, Outcome, ProfileData, Records, Rejection, Scope, Target, TargetId, Time,
 };
 use crate::profile::{Settings, Terminating};
-use crate::scheduler::parts::filter::candidates;
+use crate::scheduler::parts::each_target::EachTarget;
+use crate::scheduler::parts::filter::{candidates, candidates_in};
 use crate::scheduler::{Cycle, Decision, Recheck, Scheduler, WakeEvent};
 
 #[derive(Clone)]
@@ -27,8 +25,7 @@ pub struct KubeFleetScheduler {
     filter: Filter,
     filter_cache: FilterCache,
     triggers: Triggers,
-    /// For the placements that pick all.
-    worklist: Worklist,
+    each_target: EachTarget,
 }
 
 /// How a cycle leaves the placement's `Scheduled` condition.
@@ -47,45 +44,19 @@ impl KubeFleetScheduler {
             filter: Filter::new(&shared.safeguards, shared.timing.unready),
             filter_cache: FilterCache::default(),
             triggers: Triggers::new(own.wake_on),
-            worklist: Worklist::default(),
+            each_target: EachTarget::default(),
         }
     }
 
-    /// Each cluster is decided on its own, and time alone makes none eligible. So those that have not changed are skipped.
     fn pick_all(&mut self, cycle: &mut Cycle<'_>) -> Decision {
-        let (view, demand) = (cycle.view, cycle.demand);
-        let scope = if cycle.notes.are_wanted() { Scope::All } else { self.worklist.begin(view, SpecId::of(demand)) };
-        let mut bindings = self.pick_among(cycle, &scope);
-        // Whether it has any cluster is a question about all of them, unless one in scope stays.
-        if scope != Scope::All && bindings.is_empty() {
-            bindings = self.pick_among(cycle, &Scope::All);
-        }
-        self.worklist.finish(
-            view,
-            SpecId::of(demand),
-            bindings.edited().chain(bindings.current.first().map(|it| it.target)),
-        );
-        let decision = conclude(demand, bindings, Progress::Done { fulfilled: true });
-        debug_assert!(visits::uncounted(|| {
-            scope == Scope::All || decision.edits == self.pick_among(cycle, &Scope::All).into_edits()
-        }));
-        decision
-    }
-
-    fn pick_among<'a: 'b, 'b>(&self, cycle: &mut Cycle<'a>, scope: &'b Scope) -> Bindings<'b> {
-        let (view, demand, now) = (cycle.view, cycle.demand, cycle.now);
-        let rejection = |target: &Target| self.filter.rejection(&demand.policy, target, now);
-        let passed: Vec<&Target> = match scope {
-            Scope::All => candidates(cycle, rejection),
-            Scope::Only(ids) => {
-                let targets =
-                    ids.iter().sorted_by_key(|id| view.rank(**id)).filter_map(|id| Some(&**view.target(*id)?));
-                targets.filter(|it| demand.policy.applies_to(it) && rejection(it).is_none()).collect()
-            }
-        };
-        let mut bindings = Bindings::sort(view, demand, self.filter.terminating, scope);
-        bindings.pick(passed.iter().map(|target| (target.id, Some(Score::default()))));
-        bindings
+        // Time can make a cluster ineligible, but that only keeps new bindings from it.
+        self.each_target.decide(cycle, |cycle, scope| {
+            let (view, demand, now) = (cycle.view, cycle.demand, cycle.now);
+            let passed = candidates_in(cycle, scope, |target| self.filter.rejection(&demand.policy, target, now));
+            let mut bindings = Bindings::sort(view, demand, self.filter.terminating, scope);
+            bindings.pick(passed.iter().map(|target| (target.id, Some(Score::default()))));
+            conclude(demand, bindings, Progress::Done { fulfilled: true })
+        })
     }
 
     fn pick_fixed(&self, cycle: &mut Cycle<'_>, names: &[TargetId]) -> Decision {

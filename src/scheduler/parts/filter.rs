@@ -1,6 +1,8 @@
 //! The first stage of a pipeline: which targets are candidates.
 
-use crate::fleet::{Effect, Note, Policy, Rejection, Taint, Target};
+use itertools::Itertools;
+
+use crate::fleet::{Effect, Note, Policy, Rejection, Scope, Taint, Target};
 use crate::scheduler::Cycle;
 
 /// The targets of the demand's kind that `rejection` lets through, in name order.
@@ -15,6 +17,17 @@ pub fn candidates<'a>(cycle: &mut Cycle<'a>, rejection: impl Fn(&Target) -> Opti
         }
     }
     passed
+}
+
+/// Those [`candidates`] that are in scope. A cycle that takes notes has to cover all.
+pub fn candidates_in<'a>(
+    cycle: &mut Cycle<'a>,
+    scope: &Scope,
+    rejection: impl Fn(&Target) -> Option<Rejection>,
+) -> Vec<&'a Target> {
+    let (view, Scope::Only(ids)) = (cycle.view, scope) else { return candidates(cycle, rejection) };
+    let targets = ids.iter().sorted_by_key(|id| view.rank(**id)).filter_map(|id| Some(&**view.target(*id)?));
+    targets.filter(|it| cycle.demand.policy.applies_to(it) && rejection(it).is_none()).collect()
 }
 
 /// Rejects by `only`, `selector` and `affinity`.

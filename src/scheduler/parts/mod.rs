@@ -2,8 +2,8 @@
 
 pub mod apportion;
 pub mod claims;
+pub mod each_target;
 pub mod filter;
 pub mod names;
-
 pub mod placement;
 pub mod wake;

@@ -1,6 +1,6 @@
 //! For schedulers that store a placement as a whole.
 
-use crate::fleet::{Binding, Demand, Outcome, Records, Replicas, TargetId};
+use crate::fleet::{Binding, Demand, Outcome, Records, Replicas, Scope, TargetId};
 use crate::scheduler::Edit;
 
 /// A count for each cluster, or none where it runs the whole workload.
@@ -12,12 +12,18 @@ pub fn binding_on<'a>(view: &'a Records, demand: &Demand, target: TargetId) -> O
 }
 
 /// The edits that turn the demand's bindings into `placement`. What is dropped goes at once.
-pub fn replace(view: &Records, demand: &Demand, mut placement: Placement) -> Vec<Edit> {
+pub fn replace(view: &Records, demand: &Demand, placement: Placement) -> Vec<Edit> {
+    replace_in(view, demand, &Scope::All, placement)
+}
+
+/// As [`replace`], for the bindings in scope.
+pub fn replace_in(view: &Records, demand: &Demand, scope: &Scope, mut placement: Placement) -> Vec<Edit> {
     placement.sort_unstable_by_key(|(target, _)| view.rank(*target));
     let is_kept = |binding: &Binding| {
         placement.binary_search_by_key(&view.rank(binding.target), |(target, _)| view.rank(*target)).is_ok()
     };
-    let dropped = view.placement(demand).filter(|binding| !is_kept(binding)).map(|&binding| Edit::Unbind { binding });
+    let dropped = scope.bindings(view, demand.id).filter(|it| it.serves(demand) && !is_kept(it));
+    let dropped = dropped.map(|&binding| Edit::Unbind { binding });
     let set = placement.iter().filter_map(|&(target, replicas)| match binding_on(view, demand, target) {
         None => Some(Edit::bind(target, replicas)),
         Some(&binding) => (binding.replicas != replicas).then_some(Edit::Resize { binding, replicas }),
