@@ -63,7 +63,7 @@ pub struct Dips {
     met: IdMap<DemandId, Replicas>,
     /// What overrides added to that, or took from it.
     unassigned_pods: IdMap<DemandId, Replicas>,
-    /// Replicas that an edit has ruled out, and that still run in place of those that it calls for.
+    /// Replicas that a change of the policy or of labels has ruled out, and that run in place of those that it calls for.
     stand_ins: IdMap<DemandId, Replicas>,
     /// Absent for a demand that was never met.
     pub lowest: IdMap<DemandId, Option<Dip>>,
@@ -78,8 +78,10 @@ impl Dips {
     }
 
     pub fn end_instant(&mut self, changes: &[StatusChange], at: Time) {
-        for StatusChange { demand, before, after, .. } in changes {
-            let displaced = (after.ruled_out - before.ruled_out).min(after.missing() - before.missing()).max(0);
+        for StatusChange { demand, before, after, stopped, .. } in changes {
+            // Replicas that stop in the same instant are a loss, and no successors.
+            let successors = after.missing() - before.missing() - stopped;
+            let displaced = (after.ruled_out - before.ruled_out).min(successors).max(0);
             let stand_ins = (self.stand_ins[*demand] + displaced).min(after.ruled_out).min(after.missing());
             if stand_ins != self.stand_ins[*demand] {
                 self.stand_ins[*demand] = stand_ins;

@@ -408,6 +408,23 @@ fn copies_that_run_until_their_successors_do_are_no_dip() {
 }
 
 #[test]
+fn a_copy_that_is_ruled_out_hides_no_loss_in_the_same_instant() {
+    for change in [
+        "action = 'label', cluster = 'c-1', labels = { tier = 'tin' }",
+        "action = 'edit', workload = 'w', only = ['c-2', 'c-3', 'c-4']",
+    ] {
+        let story = format!(
+            "scheduler.profile = 'kubefleet'
+            cluster = [{{ name = 'c', count = 4, labels = {{ tier = 'gold' }} }}]
+            workload = [{{ name = 'w', mode = 'duplicate', replicas = 2, selector = 'tier=gold' }}]
+            event = [{{ at = '10m', {change} }}, {{ at = '10m', action = 'degrade', cluster = 'c-2', for = '1m' }}]"
+        );
+        let dip = &run(&story, &[]).dips[0];
+        assert_eq!((dip.running, dip.wanted, dip.at.to_string()), (4, 6, "10m".into()), "{change}");
+    }
+}
+
+#[test]
 fn a_copy_that_was_ruled_out_long_ago_hides_no_dip() {
     let story = r#"
         scheduler.profile = "kubefleet"

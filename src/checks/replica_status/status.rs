@@ -44,6 +44,8 @@ pub struct StatusChange {
     pub has_moved: bool,
     /// Whether an update has changed them.
     pub was_updated: bool,
+    /// Of a demand that goes everywhere: the replicas that stopped, but for those of a crashed cluster, which wants none.
+    pub stopped: Replicas,
 }
 
 impl StatusChange {

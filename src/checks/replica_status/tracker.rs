@@ -29,6 +29,7 @@ pub struct StatusTracker {
     tallies: FxHashMap<DemandId, Tally>,
     has_moved: IdMap<DemandId, bool>,
     updated: BTreeSet<DemandId>,
+    stopped: BTreeMap<DemandId, Replicas>,
     changes: Vec<StatusChange>,
     /// The demands that want a copy on every cluster.
     everywhere: BTreeSet<DemandId>,
@@ -65,6 +66,12 @@ impl StatusTracker {
                 Fact::Replicas { demand, target, before, after, changed_by } => {
                     self.touched.push((*demand, Some(*target)));
                     self.has_moved[*demand] |= *changed_by != ChangedBy::Fault;
+                    if after.running < before.running
+                        && self.everywhere.contains(demand)
+                        && !truth.members.get(*target).condition.crashed
+                    {
+                        *self.stopped.entry(*demand).or_default() += before.running - after.running;
+                    }
                     let is_update = *changed_by == ChangedBy::Release;
                     self.updated.extend(is_update.then_some(*demand));
                     if before.admitted() != after.admitted() || is_update {
@@ -134,6 +141,7 @@ impl StatusTracker {
                 after,
                 has_moved: std::mem::take(&mut self.has_moved[id]),
                 was_updated: self.updated.remove(&id),
+                stopped: self.stopped.remove(&id).unwrap_or(0),
             });
         }
         self.touched = std::mem::replace(&mut self.last_touched, touched);
