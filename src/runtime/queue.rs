@@ -22,9 +22,9 @@ pub enum Pace {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AfterConflict {
     Backoff,
-    /// For a key that stands for many of an upstream's. Conflicts of different ones would add up to a back-off that none
-    /// has, so the wait is at most twice as long as the key has been failing.
-    BackoffOfEachPart,
+    /// As `Backoff`, but the wait is at most a second, or twice as long as the key has been failing. It is for a
+    /// workload's key where the upstream has one for each copy: conflicts on different copies must not add up.
+    CappedBackoff,
     Wait(Duration),
 }
 
@@ -90,7 +90,7 @@ pub struct WorkQueue {
     pub held_workers: u32,
     targets: IdMap<TargetId, KeyState>,
     demands: IdMap<DemandId, KeyState>,
-    /// When each key's latest failures began. Kept only for [`AfterConflict::BackoffOfEachPart`].
+    /// When each key's latest failures began. Kept only for [`AfterConflict::CappedBackoff`].
     failing_since: FxHashMap<Subject, Time>,
 }
 
@@ -177,20 +177,26 @@ impl WorkQueue {
 
     /// Counts a failure, and returns when to try again.
     pub fn back_off(&mut self, key: Subject, now: Time) -> Time {
+        (now + self.count_failure(key, now)).max(self.retries.take(now))
+    }
+
+    /// Returns the key's back-off.
+    fn count_failure(&mut self, key: Subject, now: Time) -> Duration {
         let state = self.state(key);
         state.failures = state.failures.saturating_add(1);
         let earlier = state.failures - 1;
-        if earlier == 0 && self.config.after_conflict == AfterConflict::BackoffOfEachPart {
+        if earlier == 0 && self.config.after_conflict == AfterConflict::CappedBackoff {
             self.failing_since.insert(key, now);
         }
-        (now + self.config.backoff.after(earlier)).max(self.retries.take(now))
+        self.config.backoff.after(earlier)
     }
 
     /// As [`Self::back_off`], for a conflict.
     pub fn retry_conflict(&mut self, key: Subject, now: Time) -> Time {
-        let at = self.back_off(key, now);
+        let wait = self.count_failure(key, now);
         let least = self.config.backoff.base.max(Duration::seconds(1));
-        self.failing_since.get(&key).map_or(at, |since| at.min(now + (now - *since).times(2).max(least)))
+        let wait = self.failing_since.get(&key).map_or(wait, |since| wait.min((now - *since).times(2).max(least)));
+        (now + wait).max(self.retries.take(now))
     }
 
     /// The wait after the key's next failure, if it would be the same after each further one.

@@ -47,7 +47,7 @@ pub fn build(shared: &Settings, own: &KarmadaSettings, taint_after: Duration) ->
         (QueueConfig { waits_for_calls: true, ..QueueConfig::client_go(WORKERS) }, QueueConfig::client_go(1));
     plane.configure(ControllerName::SCHEDULER, |it| it.set_upstream(DemandKind::Workload, scheduler_queue(own)));
     // Upstream has a key for each copy.
-    let sync = QueueConfig { after_conflict: AfterConflict::BackoffOfEachPart, ..queue };
+    let sync = QueueConfig { after_conflict: AfterConflict::CappedBackoff, ..queue };
     plane.configure(ControllerName::SYNC, |it| it.set_upstream(DemandKind::Workload, sync));
     plane.configure(ControllerName::HEALTH, |it| *it = ControllerConfig::cached(queue).only_targets());
     plane.retry_delay = queue.backoff.max;
