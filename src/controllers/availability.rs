@@ -1,6 +1,6 @@
 //! Whether a demand keeps to its disruption budget, by the hub's records.
 
-use crate::fleet::{Binding, Budget, Demand, FilterCache, Mode, Records, Replicas, Sums, Tail, Target};
+use crate::fleet::{Binding, Budget, Demand, FilterCache, Mode, Records, Replicas, Tail, Target, TargetSums};
 
 /// Of the bindings that serve a demand.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +29,7 @@ impl Availability {
 /// Spares each eviction of a wide demand a count of all its bindings. It serves one set of records for its whole life.
 #[derive(Clone, Default)]
 pub struct AvailabilityCache {
-    sums: Sums<3>,
+    sums: TargetSums<3>,
     matching: FilterCache,
 }
 

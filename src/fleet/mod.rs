@@ -67,7 +67,7 @@ pub use records::{PlacementVersion, Records, Reserved};
 pub use resources::{Capacity, Columns, Load, MAX_REPLICAS, Replicas, ResourceId, ResourceRequests, UNBOUNDED};
 pub use revision::{Revision, RevisionNumber, SizeId, Sizes};
 pub use selector::{Labels, Operator, Requirement, Selector};
-pub use sums::Sums;
+pub use sums::TargetSums;
 pub use taint::{Effect, Taint, Toleration};
 pub use target::{Claim, Health, Heartbeat, Origin, Report, Target, TargetSpec};
 pub use term::{Preference, SortOrder, Term};

@@ -35,9 +35,9 @@ impl<const N: usize> Known<N> {
 /// What a target adds may depend on the demand's spec, on its bindings there and on the target's record. If it depends
 /// on more, `other_changes` has to list the targets on which that changes.
 #[derive(Clone, Debug, Default)]
-pub struct Sums<const N: usize>(FxHashMap<DemandId, Known<N>>);
+pub struct TargetSums<const N: usize>(FxHashMap<DemandId, Known<N>>);
 
-impl<const N: usize> Sums<N> {
+impl<const N: usize> TargetSums<N> {
     /// For a change that no log shows.
     pub fn forget(&mut self, id: DemandId) {
         self.0.remove(&id);

@@ -165,6 +165,9 @@ impl Hub {
         let version = self.demand_versions[demand.id].next();
         self.demand_versions[demand.id] = version;
         let old = self.records.demand(demand.id).cloned();
+        // What is known of a wide demand is kept for as long as its generation stays.
+        let spec = |it: &Demand| (it.replicas, it.clusters, it.revision);
+        debug_assert!(old.iter().all(|old| old.generation != demand.generation || spec(old) == spec(&demand)));
         self.record(Change::Demand { old, new: Arc::new(Demand { version, ..demand }), gone });
     }
 

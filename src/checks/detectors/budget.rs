@@ -3,7 +3,7 @@
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
 use crate::checks::reading::budget::{self, Budgets, is_available};
-use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, Sums, Time};
+use crate::fleet::{Binding, Budget, Cause, Change, Demand, DemandId, Finding, FindingKind, TargetSums, Time};
 use crate::trace::Fact;
 use crate::world::Truth;
 
@@ -22,7 +22,7 @@ fn remains(demand: &Demand, binding: &Binding) -> bool {
 #[derive(Clone, Default)]
 pub struct Spare {
     budgets: Budgets,
-    available: Sums<1>,
+    available: TargetSums<1>,
 }
 
 impl Spare {

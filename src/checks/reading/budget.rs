@@ -2,7 +2,8 @@
 
 use super::{eligibility, wants};
 use crate::fleet::{
-    Binding, BindingStatus, Budget, Demand, FilterCache, IntOrPercent, Mode, Records, Replicas, Sums, Tail, Target,
+    Binding, BindingStatus, Budget, Demand, FilterCache, IntOrPercent, Mode, Records, Replicas, Tail, Target,
+    TargetSums,
 };
 use crate::world::Truth;
 
@@ -45,7 +46,7 @@ pub fn seems_available(hub: &Records, demand: &Demand, binding: &Binding) -> boo
 
 /// A budget as the hub's records show it.
 #[derive(Clone, Copy, Debug)]
-pub struct Seeming {
+pub struct ReportedBudget {
     pub required: i64,
     /// How many more bindings than that seem to be available.
     pub spare: i64,
@@ -54,13 +55,13 @@ pub struct Seeming {
 /// Spares a wide demand a count of all its bindings at each look.
 #[derive(Clone, Default)]
 pub struct Budgets {
-    sums: Sums<3>,
+    sums: TargetSums<3>,
     matching: FilterCache,
 }
 
 impl Budgets {
     /// Absent if the demand has none.
-    pub fn get(&mut self, hub: &Records, demand: &Demand) -> Option<Seeming> {
+    pub fn get(&mut self, hub: &Records, demand: &Demand) -> Option<ReportedBudget> {
         let budget = demand.policy.budget?;
         let part = |it: &Binding| match it.serves(demand) {
             true => [1, it.share(demand), seems_available(hub, demand, it).into()],
@@ -72,11 +73,11 @@ impl Budgets {
             Budget::MinAvailable(least) => count(least, full),
             Budget::MaxUnavailable(most) => full - count(most, full),
         };
-        Some(Seeming { required, spare: available - required })
+        Some(ReportedBudget { required, spare: available - required })
     }
 }
 
 /// Whether the budget allows evicting the binding.
-pub fn seems_to_allow(budget: Option<Seeming>, hub: &Records, demand: &Demand, binding: &Binding) -> bool {
+pub fn seems_to_allow(budget: Option<ReportedBudget>, hub: &Records, demand: &Demand, binding: &Binding) -> bool {
     budget.is_none_or(|it| it.spare >= i64::from(binding.serves(demand) && seems_available(hub, demand, binding)))
 }

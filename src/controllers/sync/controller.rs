@@ -127,7 +127,7 @@ impl SyncController {
         inherited || self.is_delivered(binding, Delivery::Removed)
     }
 
-    /// Whether a pass over all the demand's bindings would do no more than one over those in scope.
+    /// For debug builds: whether a pass over all the demand's bindings would do no more than one over those in scope.
     fn is_enough(&self, scope: &Scope, view: &Records, id: DemandId, now: Time) -> bool {
         let Scope::Only(targets) = scope else { return true };
         let demand = view.active_demand(id).map(|it| &**it);
@@ -378,7 +378,8 @@ impl Controller for SyncController {
         let (view, now, demand) = (context.view, context.now, context.view.active_demand(id).map(|it| &**it));
         let spec = SpecId::in_view(view, id);
         let (scope, is_wide) = (self.worklist.begin(view, spec), view.binding_count_of(id) >= WIDE);
-        if self.open_removals.take(id, &scope) {
+        self.open_removals.remove(id, &scope);
+        if self.open_removals.of(id).next().is_some() {
             job.requeue = Requeue::Waiting;
         }
         debug_assert!(visits::uncounted(|| self.is_enough(&scope, view, id, now)));

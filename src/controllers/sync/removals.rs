@@ -16,16 +16,15 @@ impl OpenRemovals {
         self.0.range((demand, TargetId::default())..).take_while(move |it| it.0 == demand).map(|it| it.1)
     }
 
-    /// Takes out those that a reconcile is about to look at. Returns whether any is left.
-    pub fn take(&mut self, demand: DemandId, scope: &Scope) -> bool {
+    /// Takes out those that a reconcile is about to look at.
+    pub fn remove(&mut self, demand: DemandId, scope: &Scope) {
         if self.0.is_empty() {
-            return false;
+            return;
         }
         let targets: Vec<TargetId> = match scope {
             Scope::All => self.of(demand).collect(),
             Scope::Only(targets) => targets.clone(),
         };
         targets.into_iter().for_each(|target| _ = self.0.remove(&(demand, target)));
-        self.of(demand).next().is_some()
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::actions;
 use super::faults::Faults;
 use super::upgrades::{POLL, left_on};
-use crate::fleet::{Demand, DemandId, Duration, Name, Replicas, Subject, Sums, TargetId, Time, Verb};
+use crate::fleet::{Demand, DemandId, Duration, Name, Replicas, Subject, TargetId, TargetSums, Time, Verb};
 use crate::scenario::{Batch, Plan};
 use crate::trace::{Awaited, EventWait, Fact};
 use crate::world::env::{DriverEvent, Event};
@@ -34,21 +34,21 @@ struct Progress {
 #[derive(Clone, Default)]
 pub struct WaveEvents {
     events: Vec<Progress>,
-    counter: Counter,
+    totals: CopyTotalsCache,
 }
 
 /// Of one demand's copies.
-struct Count {
+struct CopyTotals {
     /// On members that have not left the fleet.
     running: Replicas,
     is_any_starting: bool,
 }
 
 #[derive(Clone, Default)]
-struct Counter(Sums<2>);
+struct CopyTotalsCache(TargetSums<2>);
 
-impl Counter {
-    fn count(&mut self, id: DemandId, state: &State<'_>) -> Count {
+impl CopyTotalsCache {
+    fn get(&mut self, id: DemandId, state: &State<'_>) -> CopyTotals {
         let (members, hub) = (&state.members, state.hub.records());
         let part = |target: TargetId| match members.copy(id, target) {
             Some(copy) if members.get(target).has_left => [0, copy.is_starting().into()],
@@ -57,7 +57,7 @@ impl Counter {
         };
         let targets = || members.copies(id).iter().map(|copy| copy.target);
         let [running, starting] = self.0.over(hub, id, members.log(), targets, part);
-        Count { running, is_any_starting: starting > 0 }
+        CopyTotals { running, is_any_starting: starting > 0 }
     }
 }
 
@@ -91,7 +91,7 @@ impl WaveEvents {
             return state.env.facts.push(Fact::ActionMissed { verb: event.verb });
         }
         let mut progress = Progress { event: index, batches, ..Progress::default() };
-        progress.start_wave(self.events.len() as u32, &mut self.counter, faults, state);
+        progress.start_wave(self.events.len() as u32, &mut self.totals, faults, state);
         self.events.push(progress);
     }
 
@@ -99,9 +99,9 @@ impl WaveEvents {
     pub fn try_next(&mut self, index: u32, faults: &mut Faults, state: &mut State<'_>) {
         let Some(progress) = self.events.get_mut(index as usize) else { return };
         let waits = state.plan.script[progress.event as usize].waves.as_ref().is_some_and(|waves| waves.settled);
-        let settled = waits && progress.is_settled(&mut self.counter, faults, state);
+        let settled = waits && progress.is_settled(&mut self.totals, faults, state);
         if !waits || (settled && progress.looked_settled) {
-            return progress.start_wave(index, &mut self.counter, faults, state);
+            return progress.start_wave(index, &mut self.totals, faults, state);
         }
         progress.looked_settled = settled;
         // A slow drain is given the time that it takes.
@@ -136,14 +136,14 @@ impl WaveEvents {
 
 impl Progress {
     /// `index` is its own position among the [`WaveEvents`].
-    fn start_wave(&mut self, index: u32, counter: &mut Counter, faults: &mut Faults, state: &mut State<'_>) {
+    fn start_wave(&mut self, index: u32, totals: &mut CopyTotalsCache, faults: &mut Faults, state: &mut State<'_>) {
         let (event, now) = (&state.plan.script[self.event as usize], state.env.now());
         let (Some(batch), Some(waves)) = (self.batches.pop_front(), &event.waves) else { return };
         self.targets = batch.iter().filter_map(|subject| subject.target()).collect();
         if waves.settled {
             let bound = self.targets.iter().flat_map(|target| state.hub.records().demands_on(*target));
             let touched = bound.chain(batch.iter().filter_map(|it| it.demand()));
-            self.ran = touched.map(|id| (id, counter.count(id, state).running)).collect();
+            self.ran = touched.map(|id| (id, totals.get(id, state).running)).collect();
         }
         let earlier_faults = faults.count();
         actions::play_written(self.event, &batch, faults, state);
@@ -169,7 +169,7 @@ impl Progress {
             .find(|id| records.target(*id).is_some_and(|it| it.spec.draining) && left_on(records, *id) > 0)
     }
 
-    fn unreplaced(&self, counter: &mut Counter, state: &State<'_>) -> Option<DemandId> {
+    fn unreplaced(&self, totals: &mut CopyTotalsCache, state: &State<'_>) -> Option<DemandId> {
         let is_release = state.plan.script[self.event as usize].verb == Verb::Release;
         let hub = state.hub.records();
         let degraded = self.targets.iter().filter(|id| state.members.get(**id).condition.degraded);
@@ -180,7 +180,7 @@ impl Progress {
             .collect();
         let mut is_waited_for = |id: DemandId, ran: Replicas| {
             hub.active_demand(id).is_some_and(|demand| {
-                let Count { running, is_any_starting } = counter.count(id, state);
+                let CopyTotals { running, is_any_starting } = totals.get(id, state);
                 is_any_starting
                     || (is_release && is_rolling_out(demand, state))
                     || on_failed_nodes.contains(&id)
@@ -190,7 +190,7 @@ impl Progress {
         self.ran.iter().find(|(id, ran)| is_waited_for(**id, **ran)).map(|(id, _)| *id)
     }
 
-    fn is_settled(&self, counter: &mut Counter, faults: &Faults, state: &State<'_>) -> bool {
+    fn is_settled(&self, totals: &mut CopyTotalsCache, faults: &Faults, state: &State<'_>) -> bool {
         let upgrading = faults.between(&self.faults).iter().any(|fault| fault.verb == Verb::Upgrade && !fault.over);
         let is_back = |id: &TargetId| {
             state.hub.records().target(*id).is_none_or(|it| it.is_ready() || !state.members.get(*id).reports_ready())
@@ -198,7 +198,7 @@ impl Progress {
         !upgrading
             && self.targets.iter().all(is_back)
             && self.undrained(state).is_none()
-            && self.unreplaced(counter, state).is_none()
+            && self.unreplaced(totals, state).is_none()
     }
 
     /// What the next wave waits for. Absent if that is only a matter of time, such as the end of this one's `for`.
@@ -211,7 +211,7 @@ impl Progress {
             None => self
                 .undrained(state)
                 .map(Awaited::Drain)
-                .or_else(|| self.unreplaced(&mut Counter::default(), state).map(Awaited::Replicas)),
+                .or_else(|| self.unreplaced(&mut CopyTotalsCache::default(), state).map(Awaited::Replicas)),
         }
     }
 }

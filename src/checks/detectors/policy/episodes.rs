@@ -5,7 +5,7 @@ use super::divided_surplus::DividedSurplus;
 use super::episode::{Episode, Episodes, Key};
 use super::everywhere::Standings;
 use crate::checks::reading::wants;
-use crate::fleet::{Cause, Demand, Replicas, Sums, TargetId, Time, WIDE};
+use crate::fleet::{Cause, Demand, Replicas, TargetId, TargetSums, Time, WIDE};
 use crate::world::Truth;
 
 pub fn running(truth: Truth<'_>, demand: &Demand) -> Replicas {
@@ -24,7 +24,7 @@ pub struct OpenEpisodes {
     episodes: Episodes,
     /// How many replicas ran when it was last looked at.
     ran: Replicas,
-    running: Sums<1>,
+    running: TargetSums<1>,
     shrinking: Option<Shrinking>,
     /// When a rollout last made progress, if the episodes do not show that yet.
     progress_at: Option<Time>,
@@ -44,7 +44,7 @@ impl OpenEpisodes {
         } else {
             None
         };
-        Self { episodes, ran, running: Sums::default(), shrinking, progress_at: None }
+        Self { episodes, ran, running: TargetSums::default(), shrinking, progress_at: None }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Key, &Episode)> {

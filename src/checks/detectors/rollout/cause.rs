@@ -1,7 +1,7 @@
 //! Which copies a release has yet to reach, and what keeps it from them.
 
 use crate::checks::reading::{budget, eligibility, reports, room, wants};
-use crate::fleet::{Binding, Cause, Demand, FilterCache, Sums, TargetId};
+use crate::fleet::{Binding, Cause, Demand, FilterCache, TargetId, TargetSums};
 use crate::world::{MemberCopy, Truth};
 
 /// How a profile means a release to reach the copies.
@@ -45,35 +45,27 @@ pub struct Outlook {
 /// Spares a wide workload a look at all its copies for each sample.
 #[derive(Clone, Default)]
 pub struct Outlooks {
-    sums: Sums<6>,
+    bindings: TargetSums<4>,
+    /// The copies that nothing keeps the release from.
+    free: TargetSums<2>,
     matching: FilterCache,
 }
 
 impl Outlooks {
     pub fn get(&mut self, truth: Truth<'_>, demand: &Demand, pacing: Pacing) -> Outlook {
         let (hub, policy) = (truth.hub, &demand.policy);
-        // Then a copy depends on other workloads too, whose changes the sums do not follow.
-        if !hub.catalog().sizes.is_empty() || hub.catalog().demands[demand.id].group.is_some() {
-            self.sums.forget(demand.id);
+        // Availability in a group depends on the other workloads, whose bindings the sums do not follow.
+        if hub.catalog().demands[demand.id].group.is_some() {
+            self.bindings.forget(demand.id);
         }
-        let part = |it: &Binding| {
-            let (serves, copy) = (it.serves(demand), copy_of(truth, demand, it));
-            let is_free = |is_allowed: bool| {
-                serves && copy.is_some_and(|copy| obstacle(truth, demand, it, copy, is_allowed) == Cause::NeverWoken)
-            };
-            let is_up = serves && is_available(truth, demand, it.target);
-            let assigned = if serves { it.share(demand) } else { 0 };
-            [
-                (!it.is_unscheduled()).into(),
-                serves.into(),
-                assigned,
-                is_up.into(),
-                is_free(false).into(),
-                is_free(true).into(),
-            ]
-        };
-        let [scheduled, live, assigned, available, free, free_if_allowed] =
-            self.sums.over_bindings(hub, demand.id, truth.members.log(), part);
+        let [scheduled, live, assigned, available] =
+            self.bindings.over_bindings(hub, demand.id, truth.members.log(), |it| {
+                let scheduled = (!it.is_unscheduled()).into();
+                match it.serves(demand) {
+                    true => [scheduled, 1, it.share(demand), is_available(truth, demand, it.target).into()],
+                    false => [scheduled, 0, 0, 0],
+                }
+            });
         // Where profiles count the copies that a workload should have differently, the largest count is taken.
         let mut full = budget::full_count(hub, demand, live, assigned, &mut self.matching).max(live);
         if policy.rules.is_paced && demand.clusters.is_none() {
@@ -81,12 +73,39 @@ impl Outlooks {
         }
         let is_allowed =
             pacing == Pacing::AtOnce || available > full - budget::count(policy.rollout.max_unavailable, full);
-        Outlook { is_allowed, could_go_on: if is_allowed { free_if_allowed > 0 } else { free > 0 } }
+        Outlook { is_allowed, could_go_on: self.could_go_on(truth, demand, is_allowed) }
+    }
+
+    fn could_go_on(&mut self, truth: Truth<'_>, demand: &Demand, is_allowed: bool) -> bool {
+        let is_free = |binding: &Binding, is_allowed: bool, room: Room| {
+            let copy = copy_of(truth, demand, binding).filter(|_| binding.serves(demand));
+            copy.is_some_and(|copy| obstacle(truth, demand, binding, copy, is_allowed, room) == Cause::NeverWoken)
+        };
+        // Room depends on other workloads too, so the sums leave it out.
+        let [always, if_allowed] = self.free.over_bindings(truth.hub, demand.id, truth.members.log(), |it| {
+            [false, true].map(|is_allowed| is_free(it, is_allowed, Room::Ignored).into())
+        });
+        let has_room = || truth.hub.placement(demand).any(|it| is_free(it, is_allowed, Room::Checked));
+        (if is_allowed { if_allowed } else { always }) > 0 && (truth.hub.catalog().sizes.is_empty() || has_room())
     }
 }
 
+/// Whether a larger revision has to fit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Room {
+    Checked,
+    Ignored,
+}
+
 /// What keeps the release from this copy. It is `NeverWoken` if nothing does.
-fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding, copy: &MemberCopy, is_allowed: bool) -> Cause {
+fn obstacle(
+    truth: Truth<'_>,
+    demand: &Demand,
+    binding: &Binding,
+    copy: &MemberCopy,
+    is_allowed: bool,
+    room: Room,
+) -> Cause {
     let (member, has_it) = (truth.members.get(copy.target), copy.revision.number == demand.revision.number);
     let is_let_through = binding.revision.number == demand.revision.number;
     let lacks_room = || {
@@ -104,7 +123,7 @@ fn obstacle(truth: Truth<'_>, demand: &Demand, binding: &Binding, copy: &MemberC
         Some(_) if has_it => Cause::NoCapacity,
         Some(_) if eligibility::missing_api(&demand.policy, &member.condition.apis).is_some() => Cause::MissingApi,
         Some(_) if reports::misleads(truth, demand, copy.target) => Cause::Misreported,
-        Some(_) if !is_let_through && lacks_room() => Cause::NoCapacity,
+        Some(_) if !is_let_through && room == Room::Checked && lacks_room() => Cause::NoCapacity,
         Some(_) if is_let_through || is_allowed || copy.fails => Cause::NeverWoken,
         Some(_) => Cause::NoAllowance,
     }
@@ -117,8 +136,9 @@ pub fn obstacles<'a>(
     is_allowed: bool,
     behind: impl Iterator<Item = (&'a Binding, &'a MemberCopy)>,
 ) -> Vec<(Cause, TargetId)> {
-    let mut all: Vec<(Cause, TargetId)> =
-        behind.map(|(binding, copy)| (obstacle(truth, demand, binding, copy, is_allowed), copy.target)).collect();
+    let mut all: Vec<(Cause, TargetId)> = behind
+        .map(|(binding, copy)| (obstacle(truth, demand, binding, copy, is_allowed, Room::Checked), copy.target))
+        .collect();
     all.sort_by_key(|(cause, target)| {
         let class: u8 = match cause {
             Cause::FailingRevision => 0,
