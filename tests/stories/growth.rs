@@ -81,11 +81,12 @@ fn in_zones(workload_keys: &str, event: &str) -> String {
 }
 
 #[test]
-fn evictions_deletions_waves_and_slow_releases_do_not_go_over_all_copies_for_each() {
+fn evictions_deletions_moves_waves_and_slow_releases_do_not_go_over_all_copies_for_each() {
     for story in [
         in_zones("budget = { max_unavailable = '50%' }, ", "action = 'drain', selector = 'zone=a'"),
         in_zones("budget = { max_unavailable = '10%' }, ", "action = 'drain', selector = 'zone=a'"),
         in_zones("", "action = 'delete', workload = 'w'"),
+        in_zones("selector = 'zone=a', ", "action = 'edit', workload = 'w', selector = 'zone=b'"),
         in_zones("rollout = { max_unavailable = 1 }, ", "action = 'release', workload = 'w'"),
         in_zones("resources = { cpu = 1 }, ", "action = 'cordon', cluster = 'c', batch = 1, wait = 'settled'"),
     ] {

@@ -2,6 +2,8 @@
 //!
 //! It is raised when sync removes the replicas. Whether it was avoidable is decided earlier, when the binding is lowered.
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api_gaps::ApiGaps;
@@ -50,12 +52,13 @@ fn kept(binding: &Binding, demand: &Demand) -> Replicas {
 }
 
 /// What was last found to be left of a demand. One write may lower thousands of its bindings.
-#[derive(Clone, Copy)]
+#[derive(Default)]
 struct Left {
     demand: DemandId,
-    running: Replicas,
+    is_any_running: OnceCell<bool>,
+    running: OnceCell<Replicas>,
     /// If it goes everywhere: its bindings on ready clusters that it is meant for.
-    wanted_copies: Replicas,
+    wanted_copies: OnceCell<Replicas>,
 }
 
 fn lowering(lowered: &Binding, demand: &Demand, known: &mut Option<Left>, context: &DetectorContext<'_>) -> Lowering {
@@ -76,34 +79,29 @@ fn lowering(lowered: &Binding, demand: &Demand, known: &mut Option<Left>, contex
         }
     }
     known.take_if(|it| it.demand != demand.id);
+    let known = known.get_or_insert_with(|| Left { demand: demand.id, ..Left::default() });
     let is_everywhere = wants::is_everywhere(demand);
     let is_wanted_on = |target: &Target| !target.is_terminating() && eligibility::may_stay(&demand.policy, target);
     let is_ruled_out = |target: &Target| {
         !is_wanted_on(target) || eligibility::missing_api(&demand.policy, &target.report.apis).is_some()
     };
-    let runs_elsewhere = || known.map_or_else(|| left().any(|running| running > 0), |it| it.running > 0);
+    let runs_elsewhere = || *known.is_any_running.get_or_init(|| left().any(|running| running > 0));
     if is_everywhere && recent_views.target(hub, lowered.target).any(|it| is_ruled_out(it)) && runs_elsewhere() {
         return Lowering::Harmless;
     }
     let is_wanted =
         |it: &&Binding| it.serves(demand) && hub.target(it.target).is_some_and(|it| it.is_ready() && is_wanted_on(it));
-    let Left { running, wanted_copies, .. } = *known.get_or_insert_with(|| Left {
-        demand: demand.id,
-        running: left().sum(),
-        wanted_copies: if is_everywhere {
-            hub.bindings(demand.id).iter().filter(is_wanted).count() as Replicas
-        } else {
-            0
-        },
-    });
     let mut wanted = wants::total(demand);
     if is_everywhere {
+        let wanted_copies =
+            *known.wanted_copies.get_or_init(|| hub.bindings(demand.id).iter().filter(is_wanted).count() as Replicas);
         let is_counted = hub.binding(demand.id, lowered.target, lowered.id).filter(is_wanted).is_some();
         // Nothing replaces such a copy, so it is wanted on its own cluster even while that is unready.
         let own = hub.target(lowered.target).is_some_and(|it| is_wanted_on(it));
         wanted = wanted.max(demand.replicas * (wanted_copies - Replicas::from(is_counted) + Replicas::from(own)));
     }
     let wanted = recent_views.earlier_wanted(demand).map_or(wanted, |earlier| earlier.min(wanted));
+    let running = *known.running.get_or_init(|| left().sum());
     if running + recent_views.just_evicted(demand.id) >= wanted { Lowering::Harmless } else { Lowering::Harmful }
 }
 

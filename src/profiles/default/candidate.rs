@@ -143,19 +143,19 @@ impl Candidate {
         (Reverse(self.free), self.other_replicas, self.rank)
     }
 
-    /// Whether it is a healthy target that keeps a whole copy, some of which runs.
-    pub fn runs_in_full(&self, demand: &Demand) -> bool {
+    /// Whether it is a healthy target that keeps a whole copy.
+    pub fn keeps_in_full(&self, demand: &Demand) -> bool {
         let is_healthy = self.ready && !self.has_stalled && !self.state.is_terminating_or_unhealthy();
-        self.chosen && is_healthy && self.running > 0 && self.keep >= demand.replicas
+        self.chosen && is_healthy && self.keep >= demand.replicas
+    }
+
+    pub fn stays_and_runs(&self) -> bool {
+        self.chosen && self.ready && self.running > 0
     }
 
     /// Whether the decision leaves it as it is, and no later one would differ just because time has passed.
     pub fn is_settled(&self, view: &Records, demand: &Demand) -> bool {
-        self.binding.is_some()
-            && self.state != TargetState::Leaving
-            && self.leaves_at.is_none()
-            && !self.has_stalled
-            && self.edit(view, demand).is_none()
+        self.binding.is_some() && self.leaves_at.is_none() && !self.has_stalled && self.edit(view, demand).is_none()
     }
 
     /// The edit that brings its binding to `desired`.

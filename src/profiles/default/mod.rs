@@ -3,6 +3,7 @@
 mod candidate;
 mod choose;
 mod divide;
+mod everywhere;
 mod filter;
 mod history;
 mod last_resort;

@@ -34,7 +34,7 @@ pub fn hold_until_replaced(demand: &Demand, candidates: &mut [Candidate]) -> boo
 
 /// A copy that is meant for every cluster has no replacement to wait for. It stays only while no other runs.
 fn hold_last_copies(candidates: &mut [Candidate]) -> bool {
-    let is_last = !candidates.iter().any(|it| it.chosen && it.ready && it.running > 0);
+    let is_last = !candidates.iter().any(Candidate::stays_and_runs);
     candidates.iter_mut().filter(|_| is_last).for_each(|it| it.desired = it.desired.max(it.placed));
     is_last
 }

@@ -6,13 +6,14 @@
 use smallvec::SmallVec;
 
 use super::candidate::{Candidate, TargetState};
+use super::everywhere::Scopes;
 use super::filter::Filter;
 use super::history::TargetHistory;
 use super::waits::{Wait, Waits};
 use super::{candidate, choose, divide, last_resort, notes, requests, retire, shortlist};
 use crate::fleet::{
     Binding, Change, Demand, DemandId, DemandKind, FilterCache, Mode, Outcome, PerTarget, ProfileData, Records,
-    Replicas, Scope, SpecId, Target, TargetId, Time, Worklist, visits,
+    Replicas, Scope, Target, TargetId, Time, visits,
 };
 use crate::profile::Settings;
 use crate::scheduler::{Cycle, Decision, Edit, Scheduler, WakeEvent};
@@ -21,8 +22,7 @@ use crate::scheduler::{Cycle, Decision, Edit, Scheduler, WakeEvent};
 pub struct DefaultScheduler {
     filter: Filter,
     filter_cache: FilterCache,
-    /// For the demands that go everywhere.
-    worklist: Worklist,
+    scopes: Scopes,
     waits: Waits,
     /// Kept between decisions to spare its allocation.
     candidates: Vec<Candidate>,
@@ -92,7 +92,7 @@ impl DefaultScheduler {
         Self {
             filter,
             filter_cache: FilterCache::default(),
-            worklist: Worklist::default(),
+            scopes: Scopes::default(),
             waits: Waits::default(),
             candidates: Vec::new(),
             lacking_room: Vec::new(),
@@ -173,24 +173,13 @@ impl DefaultScheduler {
         self.candidates.iter().map(|candidate| candidate.desired).sum()
     }
 
-    /// While one copy runs in full, each other target is decided on its own. So those that are settled can be skipped.
     fn place_everywhere(&mut self, view: &Records, demand: &Demand, now: Time) -> (Decision, Wait) {
-        // With releases of several sizes, room changes in ways that the worklist does not see.
-        let scope =
-            if view.catalog().sizes.is_empty() { self.worklist.begin(view, SpecId::of(demand)) } else { Scope::All };
+        let scope = self.scopes.begin(view, demand);
         let mut result = self.place(view, demand, now, &scope);
-        let whole_copy = |all: &[Candidate]| all.iter().find(|it| it.runs_in_full(demand)).map(|it| it.target);
-        if scope != Scope::All && whole_copy(&self.candidates).is_none() {
+        if scope != Scope::All && !self.scopes.is_enough(demand, &self.candidates) {
             result = self.place(view, demand, now, &Scope::All);
         }
-        if let Some(target) = whole_copy(&self.candidates) {
-            let unsettled = self.candidates.iter().filter(|it| !it.is_settled(view, demand)).map(|it| it.target);
-            self.worklist.finish(
-                view,
-                SpecId::of(demand),
-                unsettled.chain(self.lacking_room.iter().copied()).chain([target]),
-            );
-        }
+        self.scopes.finish(view, demand, &self.candidates, &self.lacking_room);
         debug_assert!(visits::uncounted(|| {
             let parts = |(it, wait): (Decision, Wait)| (it.outcome, it.edits, it.again, wait);
             scope == Scope::All || parts(result.clone()) == parts(self.place(view, demand, now, &Scope::All))

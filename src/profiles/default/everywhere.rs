@@ -1,0 +1,58 @@
+//! Which targets a decision about a demand that goes everywhere has to look at.
+//!
+//! While a healthy target keeps a whole copy, each other target depends on the rest only by the demand's [`Stage`].
+
+use rustc_hash::FxHashMap;
+
+use super::candidate::{Candidate, TargetState};
+use crate::fleet::{Demand, DemandId, Records, Scope, SpecId, TargetId, WIDE, Worklist};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// Some copy that stays is running.
+    Running,
+    /// None is yet, so those that have to go are held.
+    Holding,
+    /// None is, and none has to go.
+    Starting,
+}
+
+/// With the targets that show it. Absent if no healthy target keeps a whole copy.
+fn stage(demand: &Demand, candidates: &[Candidate]) -> Option<(Stage, [TargetId; 2])> {
+    let find = |test: &dyn Fn(&Candidate) -> bool| candidates.iter().find(|it| test(it)).map(|it| it.target);
+    let whole = find(&|it| it.keeps_in_full(demand))?;
+    let running = || Some((Stage::Running, find(&Candidate::stays_and_runs)?));
+    let holding = || Some((Stage::Holding, find(&|it| it.placed > if it.chosen { it.limit } else { 0 })?));
+    let (stage, other) = running().or_else(holding).unwrap_or((Stage::Starting, whole));
+    Some((stage, [whole, other]))
+}
+
+#[derive(Clone, Default)]
+pub struct Scopes {
+    worklist: Worklist,
+    /// Of the wide demands, as of their last decision.
+    stages: FxHashMap<DemandId, Stage>,
+}
+
+impl Scopes {
+    pub fn begin(&mut self, view: &Records, demand: &Demand) -> Scope {
+        // With releases of several sizes, room changes in ways that the worklist does not see.
+        if view.catalog().sizes.is_empty() { self.worklist.begin(view, SpecId::of(demand)) } else { Scope::All }
+    }
+
+    /// Whether the targets that were left out of these candidates are still settled.
+    pub fn is_enough(&self, demand: &Demand, candidates: &[Candidate]) -> bool {
+        stage(demand, candidates).is_some_and(|(stage, _)| self.stages.get(&demand.id) == Some(&stage))
+    }
+
+    pub fn finish(&mut self, view: &Records, demand: &Demand, candidates: &[Candidate], lacking_room: &[TargetId]) {
+        let is_wide = view.binding_count_of(demand.id) >= WIDE;
+        let Some((stage, witnesses)) = is_wide.then(|| stage(demand, candidates)).flatten() else { return };
+        let is_settled = |it: &Candidate| {
+            it.is_settled(view, demand) && (it.state != TargetState::Leaving || stage == Stage::Holding)
+        };
+        let unsettled = candidates.iter().filter(|it| !is_settled(it)).map(|it| it.target);
+        self.worklist.finish(view, SpecId::of(demand), unsettled.chain(lacking_room.iter().copied()).chain(witnesses));
+        self.stages.insert(demand.id, stage);
+    }
+}
