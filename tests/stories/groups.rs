@@ -118,7 +118,7 @@ fn one_bug_gives_up_to_three_groups_and_two_bugs_share_none() {
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
-/// A bug, a group, and the most runs in which the bug acts as that group's does, or a `touch` happens to help.
+/// A bug, a group, and how many runs there are in which the bug acts as that group's does, or a `touch` happens to help.
 const STRAYS: [(&str, &str, u64); 6] = [
     ("ignores APIs", "never_woken.labels", 1),
     ("duplicates what it should divide", "disruption.no_replacement", 5),
@@ -134,9 +134,7 @@ fn but_for_a_few_stray_runs_every_planted_bug_has_its_own_groups() {
     for (name, bug, _) in BUGS {
         let all = sweep_of(STORY, 60, &[*bug]).groups.unwrap();
         println!("{name}: {:?}", all.iter().map(|it| (&it.id, it.runs)).collect::<Vec<_>>());
-        let is_stray =
-            |it: &FailureGroup| STRAYS.iter().any(|(bug, id, most)| (bug, *id) == (name, &it.id) && it.runs <= *most);
-        let own: Vec<_> = all.into_iter().filter(|it| !is_stray(it)).collect();
+        let own: Vec<_> = all.into_iter().filter(|it| !STRAYS.contains(&(name, &it.id, it.runs))).collect();
         assert!(own.len() <= 3, "{name}");
         own.into_iter().for_each(|it| assert_eq!(owners.insert(it.id, name), None, "{name}"));
     }
