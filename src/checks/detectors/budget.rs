@@ -29,16 +29,20 @@ impl Spare {
     /// How many bindings are truly available, and how many the budget requires.
     fn available_and_required(&mut self, truth: Truth<'_>, demand: &Demand) -> Option<(i64, i64)> {
         let required = self.budgets.get(truth.hub, demand)?.required;
+        Some((self.available(truth, demand), required))
+    }
+
+    fn available(&mut self, truth: Truth<'_>, demand: &Demand) -> i64 {
         let part = |it: &Binding| [(remains(demand, it) && is_available(truth, demand, it)).into()];
         let [available] = self.available.over_bindings(truth.hub, demand.id, truth.members.log(), part);
-        Some((available, required))
+        available
     }
 
     /// Whether the demand would keep to its budget without this binding, and would also seem to.
     pub fn allows(&mut self, truth: Truth<'_>, demand: &Demand, binding: &Binding) -> bool {
-        let truly = self.available_and_required(truth, demand);
-        truly.is_none_or(|(have, want)| have - want >= i64::from(is_available(truth, demand, binding)))
-            && budget::seems_to_allow(self.budgets.get(truth.hub, demand), truth.hub, demand, binding)
+        let (reported, own) = (self.budgets.get(truth.hub, demand), i64::from(is_available(truth, demand, binding)));
+        reported.is_none_or(|it| self.available(truth, demand) - own >= it.required)
+            && budget::seems_to_allow(reported, truth.hub, demand, binding)
     }
 }
 

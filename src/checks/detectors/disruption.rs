@@ -81,7 +81,7 @@ fn lowering(lowered: &Binding, demand: &Demand, known: &mut Option<Left>, contex
     known.take_if(|it| it.demand != demand.id);
     let known = known.get_or_insert_with(|| Left { demand: demand.id, ..Left::default() });
     let is_everywhere = wants::is_everywhere(demand);
-    let is_wanted_on = |target: &Target| !target.is_terminating() && eligibility::may_stay(&demand.policy, target);
+    let is_wanted_on = |target: &Target| eligibility::is_matching(&demand.policy, target);
     let is_ruled_out = |target: &Target| {
         !is_wanted_on(target) || eligibility::missing_api(&demand.policy, &target.report.apis).is_some()
     };

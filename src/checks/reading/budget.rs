@@ -2,8 +2,7 @@
 
 use super::{eligibility, wants};
 use crate::fleet::{
-    Binding, BindingStatus, Budget, Demand, FilterCache, IntOrPercent, Mode, Records, Replicas, Tail, Target,
-    TargetSums,
+    Binding, BindingStatus, Budget, Demand, FilterCache, IntOrPercent, Mode, Records, Replicas, Tail, TargetSums,
 };
 use crate::world::Truth;
 
@@ -16,8 +15,7 @@ pub fn full_count(hub: &Records, demand: &Demand, live: i64, assigned: Replicas,
         (Mode::Duplicate, Some(clusters)) => return clusters.into(),
         _ if before <= live => return live,
         (Mode::Duplicate, None) => {
-            let matches = |it: &Target| !it.is_terminating() && eligibility::may_stay(&demand.policy, it);
-            matching.count(hub, demand.policy.id, matches) as i64
+            matching.count(hub, demand.policy.id, |it| eligibility::is_matching(&demand.policy, it)) as i64
         }
         _ if assigned >= wants::total(demand) => live,
         (Mode::Divide, clusters) => demand.replicas.min(clusters.map_or(i64::MAX, i64::from)),

@@ -98,6 +98,11 @@ pub fn may_stay(policy: &Policy, target: &Target) -> bool {
     is_selected(policy, target) && !is_tainted(policy, target, Effect::NoExecute)
 }
 
+/// Whether a demand that goes everywhere is meant for it, health and room aside.
+pub fn is_matching(policy: &Policy, target: &Target) -> bool {
+    !target.is_terminating() && may_stay(policy, target)
+}
+
 /// Whether more may come, APIs aside.
 pub fn may_come(policy: &Policy, target: &Target) -> bool {
     may_stay(policy, target) && !is_tainted(policy, target, Effect::NoSchedule)

@@ -3,12 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::checks::reading::{eligibility, fit, room, spread, wants};
-use crate::fleet::{Demand, Name, Target, TargetId};
+use crate::fleet::{Demand, Name, TargetId};
 use crate::world::Truth;
-
-pub fn is_matching(demand: &Demand, target: &Target) -> bool {
-    !target.is_terminating() && eligibility::may_stay(&demand.policy, target)
-}
 
 pub fn is_ruled_out(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
     truth.hub.target(id).is_some_and(|target| !eligibility::may_stay(&demand.policy, target))
@@ -16,7 +12,12 @@ pub fn is_ruled_out(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
 
 /// The clusters on which a demand that goes everywhere wants a copy.
 pub fn wanted_on(truth: Truth<'_>, demand: &Demand) -> Vec<TargetId> {
-    among(truth, demand, truth.hub.targets().filter(|it| is_matching(demand, it)).map(|it| it.id), |_, _| {})
+    among(
+        truth,
+        demand,
+        truth.hub.targets().filter(|it| eligibility::is_matching(&demand.policy, it)).map(|it| it.id),
+        |_, _| {},
+    )
 }
 
 /// Whether a matching target holds a copy or could take one. If it is open and has none, `on_vacancy` is told if one fits.

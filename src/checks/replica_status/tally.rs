@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::everywhere::{is_matching, is_ruled_out, is_wanted_on};
+use super::everywhere::{is_ruled_out, is_wanted_on};
 use super::status::ReplicaStatus;
 use crate::checks::reading::{eligibility, spread, wants};
 use crate::fleet::{Demand, FilterCache, Mode, Replicas, TargetId, WIDE};
@@ -61,8 +61,8 @@ impl Tally {
             return None;
         }
         let mut tally = Self::default();
-        let matching =
-            is_everywhere.then(|| matches.passing(truth.hub, demand.policy.id, |it| is_matching(demand, it)));
+        let matching = is_everywhere
+            .then(|| matches.passing(truth.hub, demand.policy.id, |it| eligibility::is_matching(&demand.policy, it)));
         let with_copies = truth.members.copies(demand.id).iter().map(|copy| copy.target);
         with_copies.chain(matching.into_iter().flatten()).for_each(|id| tally.update(truth, demand, id, |_| {}));
         Some(tally)
@@ -77,7 +77,7 @@ impl Tally {
             running: running(MemberCopy::as_assigned),
             running_before_update: running(MemberCopy::as_before_update),
             is_wanted: wants::is_everywhere(demand)
-                && truth.hub.target(target).is_some_and(|it| is_matching(demand, it))
+                && truth.hub.target(target).is_some_and(|it| eligibility::is_matching(&demand.policy, it))
                 && is_wanted_on(truth, demand, target, on_vacancy),
             ruled_out: match wants::is_everywhere(demand) && is_ruled_out(truth, demand, target) {
                 true => running(MemberCopy::as_assigned),

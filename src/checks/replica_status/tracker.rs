@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::everywhere::{among, is_matching, is_ruled_out};
+use super::everywhere::{among, is_ruled_out};
 use super::status::{ReplicaStatus, StatusChange};
 use super::tally::Tally;
 use crate::checks::reading::{eligibility, room, wants};
@@ -212,7 +212,9 @@ impl StatusTracker {
         truth: Truth<'_>,
     ) -> (Replicas, Replicas) {
         self.everywhere.insert(demand.id);
-        let matching = self.matches.passing(truth.hub, demand.policy.id, |target| is_matching(demand, target));
+        let matching = self
+            .matches
+            .passing(truth.hub, demand.policy.id, |target| eligibility::is_matching(&demand.policy, target));
         let on_vacancy = |target: TargetId, fits: bool| _ = self.vacancies[target].insert(demand.id, fits);
         let targets = among(truth, demand, matching, on_vacancy);
         let copies = targets.iter().filter_map(|target| wants::copy_on(truth, demand, *target));
