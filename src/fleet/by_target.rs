@@ -1,9 +1,16 @@
 //! Lists that are sorted by target, of which each demand has several.
 
+use smallvec::SmallVec;
+
 use super::TargetId;
 
-/// Most lists stay this short, so up to here they get no spare room.
+/// Most demands are on no more targets than this. Their lists then cost no allocation, and no second fetch from memory.
+const INLINE: usize = 3;
+
+/// Up to here a list gets no spare room.
 const SHORT: usize = 8;
+
+pub type List<T> = SmallVec<[T; INLINE]>;
 
 /// The position of the first item on that target or a later one.
 pub fn first_at_or_after<T>(items: &[T], target: TargetId, key: impl Fn(&T) -> TargetId) -> usize {
@@ -20,20 +27,18 @@ pub fn first_at_or_after<T>(items: &[T], target: TargetId, key: impl Fn(&T) -> T
     }
 }
 
-pub fn insert<T>(items: &mut Vec<T>, index: usize, item: T) {
-    if items.len() < SHORT && items.len() == items.capacity() {
-        items.reserve_exact(if items.len() == 1 { 2 } else { 1 });
+pub fn insert<T>(items: &mut List<T>, index: usize, item: T) {
+    if items.len() < SHORT {
+        items.reserve_exact(1);
     }
     items.insert(index, item);
 }
 
-pub fn remove<T>(items: &mut Vec<T>, index: usize) -> T {
+pub fn remove<T>(items: &mut List<T>, index: usize) -> T {
     let item = items.remove(index);
-    // Each move to another target makes a list longer for a while. The allocator would not shrink its block in place.
-    if items.capacity() <= SHORT {
-        let mut smaller: Vec<T> = Vec::with_capacity(items.len());
-        smaller.append(items);
-        *items = smaller;
+    // Each move to another target makes a list longer for a while.
+    if items.len() <= INLINE {
+        items.shrink_to_fit();
     }
     item
 }

@@ -82,9 +82,9 @@ impl<I, T: Default> Default for IdMap<I, T> {
 }
 
 impl<I, T: Default> IdMap<I, T> {
-    /// It need not grow for the first that many ids.
-    pub fn with_len(length: usize) -> Self {
-        Self { values: std::iter::repeat_with(T::default).take(length).collect(), ..Self::default() }
+    /// It need not move for the first that many ids.
+    pub fn with_capacity(length: usize) -> Self {
+        Self { values: Vec::with_capacity(length), ..Self::default() }
     }
 }
 

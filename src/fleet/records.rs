@@ -27,7 +27,7 @@ struct TargetSlot {
 struct DemandSlot {
     record: Option<Arc<Demand>>,
     /// Sorted by target, then id.
-    bindings: Vec<Binding>,
+    bindings: by_target::List<Binding>,
     /// How many of them are unscheduled, and not yet being deleted.
     unscheduled: u32,
 }
@@ -90,7 +90,7 @@ impl Records {
         let mut records = Self {
             catalog: Arc::clone(&catalog),
             targets: IdMap::default(),
-            demands: IdMap::default(),
+            demands: IdMap::with_capacity(catalog.demands.iter().len()),
             workloads: DemandSet::default(),
             by_name: Vec::new(),
             ranks: IdMap::default(),
@@ -301,6 +301,7 @@ impl Records {
         self.demands[id].bindings.len()
     }
 
+    #[inline]
     pub fn bindings_on(&self, demand: DemandId, target: TargetId) -> &[Binding] {
         let bindings = &self.demands[demand].bindings[..];
         let from = &bindings[by_target::first_at_or_after(bindings, target, |binding| binding.target)..];

@@ -8,7 +8,7 @@ use crate::fleet::{TargetId, by_target};
 /// Copies are large and arrive in any order, so only an index of them is kept sorted.
 #[derive(Clone, Default)]
 pub struct Copies {
-    all: Vec<MemberCopy>,
+    all: by_target::List<MemberCopy>,
     /// Each target, with the position of its copy.
     index: SmallVec<[(TargetId, u32); 4]>,
 }

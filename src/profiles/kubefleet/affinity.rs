@@ -29,7 +29,7 @@ struct Heights {
 
 impl Heights {
     fn new(view: &Records, policy: &Policy, property: &Property) -> Self {
-        let mut values: IdMap<TargetId, Option<f64>> = IdMap::with_len(view.target_count());
+        let mut values: IdMap<TargetId, Option<f64>> = IdMap::with_capacity(view.target_count());
         let mut extremes: Option<(Quantity, Quantity)> = None;
         for target in view.targets().filter(|target| policy.applies_to(target)) {
             let Some(value) = property.of(target) else { continue };
