@@ -61,6 +61,11 @@ impl MemberCopy {
         self.update.is_some()
     }
 
+    /// Whether its new replicas have yet to start, and will once the member has room and runs.
+    pub(super) fn has_waiting_update(&self) -> bool {
+        !self.fails && self.update.is_some_and(|it| it.due.is_none())
+    }
+
     /// Whether it has no replica of another revision, and none that will never run.
     pub fn has_only(&self, revision: Revision) -> bool {
         self.revision.number == revision.number && !self.is_updating() && !self.fails

@@ -78,8 +78,10 @@ pub struct Member {
     pub(super) waiting: BTreeSet<DemandId>,
     /// The least that any of those asks of each resource. Unless this fits, none of them does.
     pub(super) smallest_request: ResourceRequests,
-    /// The copies with replicas of an earlier revision than they were last given.
-    pub(super) updating: BTreeSet<DemandId>,
+    /// How many copies have replicas of an earlier revision than they were last given.
+    pub(super) updates: u32,
+    /// Those of them whose new replicas have yet to start, and do not fail.
+    pub(super) waiting_updates: BTreeSet<DemandId>,
     /// The copies that may differ from the last report.
     pub(super) unreported: Vec<DemandId>,
     pub(super) times_provisioned: u32,
@@ -115,7 +117,7 @@ impl Member {
     }
 
     pub fn has_updates(&self) -> bool {
-        !self.updating.is_empty()
+        self.updates > 0
     }
 
     pub fn hangs(&self) -> bool {

@@ -41,11 +41,10 @@ pub struct Members {
 
 impl Members {
     pub(super) fn new(catalog: &Arc<Catalog>) -> Self {
-        let catalog = Arc::clone(catalog);
         Self {
-            catalog,
+            catalog: Arc::clone(catalog),
             members: IdMap::default(),
-            copies: IdMap::default(),
+            copies: IdMap::with_capacity(catalog.demands.iter().len()),
             machines: BTreeSet::new(),
             changed: Vec::new(),
             log: Tail::default(),
@@ -128,7 +127,8 @@ impl Members {
     }
 
     pub(super) fn report_later(&mut self, demand: DemandId, target: TargetId) {
-        self.members[target].unreported.push(demand);
+        let unreported = &mut self.members[target].unreported;
+        unreported.extend((unreported.last() != Some(&demand)).then_some(demand));
         self.changed.push(target);
     }
 
@@ -344,10 +344,9 @@ impl Members {
         if self.copy(demand, target).is_some_and(|copy| copy.overridden.is_some() && copy.counts.total() == 0) {
             self.note_same_counts(demand, target, env);
         }
-        self.change(demand, target, changed_by, env, |copy, _| copy.counts = Counts::default());
+        self.change(demand, target, changed_by, env, |copy, _| (copy.counts, copy.update) = Default::default());
         if self.copies[demand].remove(target) {
             self.members[target].copies.remove(demand);
-            self.members[target].updating.remove(&demand);
         }
     }
 
@@ -389,22 +388,15 @@ impl Members {
                 (copy.size, copy.update) = (revision.size, None);
             }
         });
-        let member = &mut self.members[target];
-        if has_old {
-            member.updating.insert(demand)
-        } else {
-            member.updating.remove(&demand)
-        };
         self.admit_waiting(target, env);
     }
 
     /// Starts the new replicas of each update that has been waiting, if they can start now.
     fn resume_updates(&mut self, target: TargetId, env: &mut Env) {
-        for demand in self.get(target).updating.iter().copied().collect::<Vec<_>>() {
-            let is_waiting = |copy: &MemberCopy| copy.update.is_some_and(|it| it.due.is_none());
-            if self.copy(demand, target).is_some_and(|copy| {
-                is_waiting(copy) && updates::can_finish(self.get(target), &self.catalog, demand, copy)
-            }) {
+        visits::add(self.get(target).waiting_updates.len());
+        for demand in self.get(target).waiting_updates.iter().copied().collect::<Vec<_>>() {
+            let can_finish = |copy: &MemberCopy| updates::can_finish(self.get(target), &self.catalog, demand, copy);
+            if self.copy(demand, target).is_some_and(can_finish) {
                 self.change(demand, target, ChangedBy::Release, env, |copy, env| {
                     let due = Some(copy.schedule_start(demand, env));
                     copy.update = copy.update.map(|it| Update { due, ..it });
@@ -424,7 +416,6 @@ impl Members {
         let (fitting, revision) = (updates::room(self.get(target), &self.catalog, demand, copy, 0), copy.revision);
         self.change(demand, target, ChangedBy::Release, env, |copy, _| updates::finish(copy, fitting));
         env.facts.push(Fact::Revision { demand, target, revision: revision.number, stage: UpdateStage::Done });
-        self.members[target].updating.remove(&demand);
         self.report_copy(demand, target);
         self.admit_waiting(target, env);
     }
@@ -440,8 +431,16 @@ impl Members {
     ) {
         self.add_to_log(target);
         let Some(copy) = self.copies[demand].get_mut(target) else { return };
-        let (before, old_size) = (copy.counts, copy.size);
+        let (before, old_size, was_updating) = (copy.counts, copy.size, copy.is_updating());
         edit(copy, env);
+        if was_updating || copy.is_updating() {
+            let member = &mut self.members[target];
+            member.updates = member.updates + u32::from(copy.is_updating()) - u32::from(was_updating);
+            match copy.has_waiting_update() {
+                true => member.waiting_updates.insert(demand),
+                false => member.waiting_updates.remove(&demand),
+            };
+        }
         let (after, size) = (copy.counts, copy.size);
         if (after, size) == (before, old_size) {
             return;

@@ -30,8 +30,10 @@ fn of_members(state: &State<'_>) -> Checked {
         let member = members.get(target);
         let pending = member.copies().filter(|demand| members.counts(*demand, target).pending > 0);
         require!(member.waiting().eq(pending), "the index of pending copies on {} is wrong", hub.target_name(target));
-        let updating = member.copies().filter(|id| members.copy(*id, target).is_some_and(|it| it.is_updating()));
-        let is_indexed = updating.eq(member.updating.iter().copied());
+        let copies = || member.copies().filter_map(|id| Some((id, members.copy(id, target)?)));
+        let waiting = copies().filter(|(_, copy)| copy.has_waiting_update()).map(|(id, _)| id);
+        let is_indexed = copies().filter(|(_, copy)| copy.is_updating()).count() == member.updates as usize
+            && waiting.eq(member.waiting_updates.iter().copied());
         require!(is_indexed, "the index of updates on {} is wrong", hub.target_name(target));
     }
     Ok(())
