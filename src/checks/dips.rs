@@ -57,14 +57,20 @@ impl Dip {
     }
 }
 
+/// What a demand's dips are measured against.
+#[derive(Clone, Copy, Default)]
+struct Level {
+    /// What it wanted when it was last met, or less if it has wanted less since. A scale-up under way is no dip.
+    met: Replicas,
+    /// What overrides added to that, or took from it.
+    unassigned_pods: Replicas,
+    /// Replicas that a change of the policy or of labels has ruled out, and that run in place of those that it calls for.
+    stand_ins: Replicas,
+}
+
 #[derive(Clone, Default)]
 pub struct Dips {
-    /// What it wanted when it was last met, or less if it has wanted less since. A scale-up under way is no dip.
-    met: IdMap<DemandId, Replicas>,
-    /// What overrides added to that, or took from it.
-    unassigned_pods: IdMap<DemandId, Replicas>,
-    /// Replicas that a change of the policy or of labels has ruled out, and that run in place of those that it calls for.
-    stand_ins: IdMap<DemandId, Replicas>,
+    levels: IdMap<DemandId, Level>,
     /// Absent for a demand that was never met.
     pub lowest: IdMap<DemandId, Option<Dip>>,
 }
@@ -73,7 +79,8 @@ impl Dips {
     pub fn start_over(&mut self, demand: DemandId, status: ReplicaStatus, at: Time) {
         let running = status.pods();
         let now = Moment { at, running, wanted: running };
-        (self.met[demand], self.unassigned_pods[demand]) = (status.met, status.unassigned_pods);
+        let level = &mut self.levels[demand];
+        (level.met, level.unassigned_pods) = (status.met, status.unassigned_pods);
         self.lowest[demand] = (running > 0).then_some(Dip::new(now));
     }
 
@@ -82,18 +89,15 @@ impl Dips {
             // Replicas that stop in the same instant are a loss, and no successors.
             let successors = after.missing() - before.missing() - stopped;
             let displaced = (after.ruled_out - before.ruled_out).min(successors).max(0);
-            let stand_ins = (self.stand_ins[*demand] + displaced).min(after.ruled_out).min(after.missing());
-            if stand_ins != self.stand_ins[*demand] {
-                self.stand_ins[*demand] = stand_ins;
-            }
-            let met = &mut self.met[*demand];
+            let Level { met, unassigned_pods, stand_ins } = &mut self.levels[*demand];
+            *stand_ins = (*stand_ins + displaced).min(after.ruled_out).min(after.missing());
             *met = if after.missing() == 0 { after.wanted } else { after.wanted.min(*met) };
             if after.missing() == 0 {
-                self.unassigned_pods[*demand] = after.unassigned_pods;
+                *unassigned_pods = after.unassigned_pods;
             }
             // A demand that overrides leave with no pod at all is not running in full.
-            let wanted = Some(*met + self.unassigned_pods[*demand]).filter(|pods| *pods > 0).unwrap_or(*met);
-            let now = Moment { at, running: after.pods() + stand_ins, wanted };
+            let wanted = Some(*met + *unassigned_pods).filter(|pods| *pods > 0).unwrap_or(*met);
+            let now = Moment { at, running: after.pods() + *stand_ins, wanted };
             match &mut self.lowest[*demand] {
                 Some(dip) => dip.add(now),
                 none => *none = (wanted > 0).then(|| Dip::new(now)),

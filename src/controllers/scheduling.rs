@@ -119,7 +119,8 @@ impl SchedulingController {
             let precondition = Some((demand.id, view.placement_version(demand.id)));
             job.writes.push_back(Write { ops: Vec::new(), precondition });
         }
-        Job { is_poll: repeats && job.writes.is_empty(), ..job }
+        job.is_poll = repeats && job.writes.is_empty();
+        job
     }
 
     /// Any decision also lets go of the bindings that are being deleted.

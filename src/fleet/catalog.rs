@@ -63,6 +63,13 @@ impl ReleasedSizes {
             Some(amounts) => Cow::Owned(declared.iter().chain(amounts.iter()).collect()),
         }
     }
+
+    /// The larger amount of each resource.
+    #[inline(never)]
+    fn larger<'a>(&self, declared: &'a ResourceRequests, Sizes(one, other): Sizes) -> Cow<'a, ResourceRequests> {
+        let of = |size: SizeId| self.over(declared, size);
+        if one == other { of(one) } else { Cow::Owned(of(one).most(&of(other))) }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -77,9 +84,10 @@ pub struct Catalog {
 
 impl Catalog {
     /// What one replica asks for, at most.
-    pub fn request(&self, demand: DemandId, Sizes(one, other): Sizes) -> Cow<'_, ResourceRequests> {
-        let of = |size: SizeId| self.sizes.over(&self.demands[demand].request, size);
-        if one == other { of(one) } else { Cow::Owned(of(one).most(&of(other))) }
+    #[inline]
+    pub fn request(&self, demand: DemandId, sizes: Sizes) -> Cow<'_, ResourceRequests> {
+        let declared = &self.demands[demand].request;
+        if self.sizes.is_empty() { Cow::Borrowed(declared) } else { self.sizes.larger(declared, sizes) }
     }
 
     /// What the member truly reserves for it.

@@ -33,6 +33,8 @@ pub enum RecordKind {
     clippy::large_enum_variant,
     reason = "most changes are to bindings, and a box would be an allocation for each"
 )]
+// As for `Fact`: it is matched on very often.
+#[repr(u8)]
 pub enum Change {
     Target { old: Option<Arc<Target>>, new: Arc<Target>, gone: bool },
     Demand { old: Option<Arc<Demand>>, new: Arc<Demand>, gone: bool },

@@ -85,7 +85,7 @@ pub struct Report {
     pub used: Load,
     /// What its pending replicas ask for.
     pub pending: Load,
-    /// Copies whose binding is no longer on the hub.
+    /// Copies whose binding is no longer on the hub. In name order.
     pub unbound_copies: Vec<(DemandId, BindingId)>,
     /// The copies whose replicas stay pending although it reports room for them, and since when. In name order.
     pub stalled: Vec<(DemandId, Time)>,
@@ -94,6 +94,12 @@ pub struct Report {
 }
 
 impl Report {
+    /// The binding that the demand's copy had, if that is gone.
+    pub fn unbound_copy(&self, demand: DemandId) -> Option<BindingId> {
+        let position = self.unbound_copies.binary_search_by_key(&demand, |(id, _)| *id).ok()?;
+        Some(self.unbound_copies[position].1)
+    }
+
     pub fn stalled_since(&self, demand: DemandId) -> Option<Time> {
         self.stalled.binary_search_by_key(&demand, |(id, _)| *id).ok().map(|position| self.stalled[position].1)
     }

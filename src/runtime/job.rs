@@ -45,12 +45,16 @@ impl Job {
         Self { writes: ops.into_iter().map(Write::single).collect(), requeue, ..Self::default() }
     }
 
-    /// A write without ops is left out.
     pub fn writing(write: Write, requeue: Requeue) -> Self {
-        Self {
-            writes: Some(write).filter(|write| !write.ops.is_empty()).into_iter().collect(),
-            requeue,
-            ..Self::default()
+        let mut job = Self::requeue(requeue);
+        job.add(write);
+        job
+    }
+
+    /// A write without ops is left out.
+    pub fn add(&mut self, write: Write) {
+        if !write.ops.is_empty() {
+            self.writes.push_back(write);
         }
     }
 }

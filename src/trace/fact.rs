@@ -120,6 +120,8 @@ pub struct EventWait {
 }
 
 #[derive(Clone, Debug)]
+// Every detector matches on every fact, and a tag of its own is quicker to read than one hidden in a field.
+#[repr(u8)]
 pub enum Fact {
     /// Told only at the end of the run.
     EventWaits(EventWait),

@@ -153,8 +153,7 @@ impl SyncController {
         let rules = self.rules_of(view, binding.demand);
         let is_new = !binding.finalizers.has(Finalizer::Sync);
         let replaces_one = || view.bindings_on(binding.demand, binding.target).iter().any(is_outgoing);
-        let has_unbound =
-            |target: &Arc<Target>| target.report.unbound_copies.iter().any(|(id, _)| *id == binding.demand);
+        let has_unbound = |target: &Arc<Target>| target.report.unbound_copy(binding.demand).is_some();
         let finds_unbound = || {
             !rules.adopts_unbound_copies()
                 && (self.retries.is_removing(key_of(binding)) || view.target(binding.target).is_some_and(has_unbound))
@@ -278,7 +277,7 @@ impl SyncController {
         let takes_over = |it: &Binding| it.is_live() && (adopts || it.finalizers.has(Finalizer::Sync));
         for (demand, target, binding) in unbound_copies {
             if !view.target(target).is_some_and(|it| {
-                is_usable(self.rules_of(view, id), it) && it.report.unbound_copies.contains(&(demand, binding))
+                is_usable(self.rules_of(view, id), it) && it.report.unbound_copy(demand) == Some(binding)
             }) {
                 self.unbound_copies.remove(&(demand, target, binding));
             } else if !view.bindings_on(demand, target).iter().any(takes_over) {
@@ -324,8 +323,8 @@ impl SyncController {
             self.resync(context.now + delay, context);
         }
         // A new binding may have been waiting for one of these to go.
-        let removed =
-            old.iter().flat_map(|old| &old.report.unbound_copies).filter(|it| !new.report.unbound_copies.contains(it));
+        let earlier = old.iter().flat_map(|old| &old.report.unbound_copies);
+        let removed = earlier.filter(|(demand, binding)| new.report.unbound_copy(*demand) != Some(*binding));
         let awaited = removed.filter(|(demand, _)| !self.rules_of(view, *demand).adopts_unbound_copies());
         context.enqueue_all(awaited.map(|(demand, _)| Subject::Demand(*demand)));
         if gone {
@@ -416,8 +415,9 @@ impl Controller for SyncController {
         let next = waits.chain(self.retries.next_due(id, now)).filter(|at| *at > now).min();
         // An earlier timer of this key takes the place of the shared one, so that has to be set again.
         let resync = Some(self.resync_at).filter(|at| *at > now && kind == DemandKind::Workload);
-        let requeue = next.into_iter().chain(resync).min().map_or(job.requeue, Requeue::At);
-        Job { calls: job.calls, ..Job::writing(write, requeue) }
+        job.requeue = next.into_iter().chain(resync).min().map_or(job.requeue, Requeue::At);
+        job.add(write);
+        job
     }
 
     fn on_call_result(&mut self, call: &Call, result: Result<(), Failure>, context: &mut EventContext<'_>) {

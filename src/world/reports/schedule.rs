@@ -87,15 +87,14 @@ impl Reports {
     /// Schedules the next report of each member that has something new to say.
     pub fn schedule(&mut self, state: &mut State<'_>) {
         while let Some(id) = state.members.changed.pop() {
-            let heartbeat = period(id, state);
             if !std::mem::replace(&mut self.beat_scheduled[id], true) {
-                schedule_tick(id, heartbeat, Duration::ZERO, ReportEvent::Heartbeat(id), &mut state.env);
+                schedule_tick(id, period(id, state), Duration::ZERO, ReportEvent::Heartbeat(id), &mut state.env);
             }
             self.probes.answer_if_back(id, state);
             match copy_reports(id, state) {
-                CopyReports::Every(period) if period < heartbeat && !self.copy_report_scheduled[id] => {
+                CopyReports::Every(gap) if !self.copy_report_scheduled[id] && gap < period(id, state) => {
                     self.copy_report_scheduled[id] = true;
-                    schedule_tick(id, period, Duration::ZERO, ReportEvent::Copies(id), &mut state.env);
+                    schedule_tick(id, gap, Duration::ZERO, ReportEvent::Copies(id), &mut state.env);
                 }
                 CopyReports::EachCopy(next) => self.copy_timers.schedule(id, next, state),
                 _ => {}
