@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::candidate::{Candidate, TargetState};
 use crate::fleet::{Demand, Mode, Name, Records, Replicas};
 
-fn open_slots(demand: &Demand, candidates: &[Candidate]) -> usize {
+pub fn open_slots(demand: &Demand, candidates: &[Candidate]) -> usize {
     demand.clusters.map_or(usize::MAX, |slots| (slots as usize).saturating_sub(chosen(candidates).count()))
 }
 

@@ -5,16 +5,20 @@ use std::cmp::Reverse;
 use smallvec::SmallVec;
 
 use super::candidate::{Candidate, Preference};
-use crate::fleet::{Columns, Demand, Records, Replicas, ResourceId, ResourceRequests, TargetId, UNBOUNDED, visits};
+use super::choose;
+use crate::fleet::{
+    Binding, Columns, Demand, Mode, Records, Replicas, ResourceId, ResourceRequests, TargetId, UNBOUNDED, visits,
+};
 
 /// How many of the best unused targets are enough. Absent if a lesser one could be chosen for some other reason.
-fn length(demand: &Demand) -> Option<usize> {
+fn length(view: &Records, demand: &Demand, candidates: &[Candidate]) -> Option<usize> {
     let policy = &demand.policy;
-    // As many to fill the open slots, and as many again to swap in.
-    demand
-        .clusters
-        .filter(|_| policy.spread.is_empty() && policy.weights.is_empty() && policy.max.is_empty())
-        .map(|slots| 2 * slots as usize)
+    let is_even = policy.spread.is_empty() && policy.weights.is_empty() && policy.max.is_empty();
+    let (slots, open) = (demand.clusters.filter(|_| is_even)? as usize, choose::open_slots(demand, candidates));
+    // Each has room for all of a divided demand, so none is swapped in later. An evicted one may be allowed less.
+    let only_fills =
+        policy.mode == Mode::Divide && open > 0 && !view.bindings(demand.id).iter().any(Binding::is_evicted);
+    Some(if only_fills { open } else { 2 * slots })
 }
 
 /// What one replica takes of the resources that [`Records::free`] has for every target.
@@ -90,7 +94,9 @@ pub fn add_unused(
     candidates: &mut Vec<Candidate>,
 ) {
     let candidate = |id: TargetId| Some(Candidate::unused(view, demand, view.target(id)?));
-    let Some(length) = length(demand).filter(|length| (1..view.target_ids().len() / 4).contains(length)) else {
+    let Some(length) =
+        length(view, demand, candidates).filter(|length| (1..view.target_ids().len() / 4).contains(length))
+    else {
         return candidates.extend(admitted.filter(|id| is_unused(*id)).filter_map(candidate));
     };
     let (first, mut best) = (candidates.len(), SmallVec::<[Entry; 8]>::new());
