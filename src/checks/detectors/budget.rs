@@ -1,5 +1,7 @@
 //! `budget_violation`: an eviction took a workload below its budget.
 
+use std::collections::BTreeMap;
+
 use crate::checks::detector::{Detector, DetectorContext};
 use crate::checks::episodes::Episodes;
 use crate::checks::reading::budget::{self, Budgets, is_available};
@@ -46,7 +48,23 @@ impl Spare {
     }
 }
 
-fn violation(evicted: &Binding, spare: &mut Spare, context: &DetectorContext<'_>) -> Option<Finding> {
+/// How many of its bindings a controller could have believed to be available.
+fn believed_available(demand: &Demand, context: &DetectorContext<'_>) -> i64 {
+    let (hub, views) = (context.truth.hub, context.recent_views);
+    let believed = hub.bindings(demand.id).iter().filter(|it| remains(demand, it)).filter(|it| {
+        let whole = it.share(demand).max(1);
+        views.most_running(hub, it, whole) == whole && !views.has_long_been_updating(it)
+    });
+    believed.count() as i64
+}
+
+/// `believed` keeps that count for all facts of one event, since one write may evict thousands of bindings.
+fn violation(
+    evicted: &Binding,
+    spare: &mut Spare,
+    believed: &mut BTreeMap<DemandId, i64>,
+    context: &DetectorContext<'_>,
+) -> Option<Finding> {
     let (truth, hub) = (context.truth, context.truth.hub);
     let demand = hub.active_demand(evicted.demand).filter(|demand| is_available(truth, demand, evicted))?;
     let (have, want) = spare.available_and_required(truth, demand).filter(|(have, want)| have < want)?;
@@ -54,25 +72,21 @@ fn violation(evicted: &Binding, spare: &mut Spare, context: &DetectorContext<'_>
         Budget::MinAvailable(_) => Cause::MinAvailable,
         Budget::MaxUnavailable(_) => Cause::MaxUnavailable,
     };
-    let believed = hub.bindings(demand.id).iter().filter(|it| remains(demand, it)).filter(|it| {
-        let whole = it.share(demand).max(1);
-        context.recent_views.most_running(hub, it, whole) == whole
-    });
-    let believed = believed.filter(|it| !context.recent_views.has_long_been_updating(it));
+    let believed = *believed.entry(demand.id).or_insert_with(|| believed_available(demand, context));
     let seemed_down = context.recent_views.running(evicted).any(|running| running < evicted.share(demand));
     let mut finding = Finding::new(FindingKind::BudgetViolation, cause, hub.demand_name(demand.id), truth.now);
-    finding.avoidable =
-        (believed.count() as i64) < want && !seemed_down && context.recent_views.earlier_wanted(demand).is_none();
+    finding.avoidable = believed < want && !seemed_down && context.recent_views.earlier_wanted(demand).is_none();
     (finding.detail.have, finding.detail.want) = (Some(have), Some(want));
     Some(finding.on(hub.target_name(evicted.target)))
 }
 
 impl Detector for BudgetViolations {
     fn observe(&mut self, facts: &[Fact], context: &DetectorContext<'_>) {
+        let mut believed: BTreeMap<DemandId, i64> = BTreeMap::new();
         for fact in facts {
             if let Fact::Write { change: Change::Binding { old: Some(old), new, .. }, .. } = fact
                 && (new.is_evicted() && !old.is_deleting())
-                && let Some(finding) = violation(new, &mut self.spare, context)
+                && let Some(finding) = violation(new, &mut self.spare, &mut believed, context)
             {
                 self.episodes.raise(new.demand, finding);
             }
