@@ -438,3 +438,28 @@ fn a_copy_that_was_ruled_out_long_ago_hides_no_dip() {
     let dip = &run(story, &[]).dips[0];
     assert_eq!((dip.running, dip.wanted), (1, 2));
 }
+
+#[test]
+fn a_copy_on_every_cluster_is_wanted_on_a_full_one_just_while_it_would_fit() {
+    let story = r#"
+        duration = "1h"
+        cluster = [{ name = "roomy" }, { name = "tight", capacity = { cpu = 6 } }]
+        workload = [
+            { name = "filler", replicas = 6, only = "tight", resources = { cpu = 1 } },
+            { name = "large", at = "1m", mode = "duplicate", replicas = 2, resources = { cpu = 2 } },
+            { name = "small", at = "1m", mode = "duplicate", replicas = 2, resources = { cpu = 1 } },
+        ]
+        event = [
+            { at = "5m", action = "restart", controller = "scheduler", for = "forever" },
+            { at = "10m", action = "release", workload = "filler", resources = { cpu = "500m" } },
+            { at = "20m", action = "release", workload = "filler", resources = { cpu = "100m" } },
+            { at = "30m", action = "release", workload = "filler", resources = { cpu = "500m" } },
+            { at = "40m", action = "release", workload = "filler", resources = { cpu = 1 } },
+        ]
+    "#;
+    let result = run(story, &[]);
+    let short = result.findings.iter().map(|it| &it.finding);
+    let minutes: Vec<_> =
+        short.map(|it| (&*it.subject, seconds(it.since) / 60, it.until.map(|at| seconds(at) / 60))).collect();
+    assert_eq!(minutes, [("small", 10, Some(40)), ("large", 20, Some(30))]);
+}

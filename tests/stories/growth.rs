@@ -36,6 +36,35 @@ fn ten_times_the_copies_of_a_workload_are_ten_times_the_work() {
 }
 
 #[test]
+fn ten_times_the_workloads_on_every_cluster_are_ten_times_the_work() {
+    for event in ["action = 'touch'", "action = 'release'", "action = 'release', fails_on = 'c-1'"] {
+        let story = in_zones("resources = { cpu = 1 }, ", &format!("workload = 'w', {event}"));
+        for profile in ["scheduler.profile=default", "scheduler.profile=karmada"] {
+            let shared = [profile, "cluster.c.count=4", "cluster.c.capacity.cpu=1000"];
+            grows_at_most(13.0, &story, &shared, ["workload.w.count=30", "workload.w.count=300"]);
+        }
+    }
+}
+
+#[test]
+fn a_workload_that_has_room_on_few_clusters_is_not_recounted_for_each() {
+    let story = bench("everywhere").replace("replicas = 2", "replicas = 5, resources = { cpu = 1 }");
+    let shared = ["workload.w.count=5", "cluster.c.capacity.cpu=12"];
+    grows_at_most(13.0, &story, &shared, ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
+fn a_drain_that_ignores_the_budget_does_not_count_all_bindings_for_each() {
+    let story = r#"
+        scheduler.profile = "karmada"
+        cluster = [{ name = "c", count = 50, labels = { zone = ["a", "b", "c"] } }]
+        workload = [{ name = "w", replicas = 5000, budget = { max_unavailable = "10%" } }]
+        event = [{ at = "10m", action = "drain", selector = "zone=a" }]
+    "#;
+    grows_at_most(13.0, story, &[], ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
 fn under_kubefleet_the_work_for_each_copy_levels_off() {
     let shared = ["workload.w.count=2", "scheduler.profile=kubefleet"];
     grows_at_most(2.2, &bench("everywhere"), &shared, ["cluster.c.count=1000", "cluster.c.count=2000"]);
@@ -145,6 +174,24 @@ fn draining_ten_times_the_workloads_is_ten_times_the_work() {
 #[test]
 fn a_drain_that_stays_blocked_costs_nothing_more() {
     grows_at_most(1.1, &bench("blocked-drain"), &["workload.w.count=10"], ["duration=1d", "duration=10d"]);
+}
+
+#[test]
+fn ranking_only_the_best_clusters_changes_nothing() {
+    let story = r#"
+        cluster = [{ name = "a", count = 20, capacity = { cpu = 30 } }, { name = "b", count = 10, capacity = { cpu = 9 } }]
+        workload = [{ name = "w", count = 40, every = "1s", replicas = 7, clusters = 3, resources = { cpu = 1 } }]
+        chaos = [
+            { action = "crash", cluster = "a", every = "5m", for = "1m..15m" },
+            { action = "evict", workload = "w", every = "1m" },
+            { action = "scale", workload = "w", every = "1m", replicas = "1..14" },
+        ]
+        duration = "1h"
+    "#;
+    for seed in ["seed=1", "seed=2", "seed=3"] {
+        // With a `max`, even one that is never reached, every cluster is ranked.
+        assert_eq!(run(story, &[seed]).digest, run(story, &[seed, "workload.w.max.a-1=99"]).digest, "{seed}");
+    }
 }
 
 #[test]

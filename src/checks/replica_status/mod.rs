@@ -4,6 +4,7 @@ mod everywhere;
 mod status;
 mod tally;
 mod tracker;
+mod vacancies;
 
 pub use everywhere::wanted_on;
 pub use status::{ReplicaStatus, StatusChange};

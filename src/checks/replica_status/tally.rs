@@ -46,7 +46,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Absent if it has few copies, or if what counts on one target depends on the others.
+    /// Absent if there is little to count, or if what counts on one target depends on the others.
     pub fn new(truth: Truth<'_>, demand: &Demand, matches: &mut FilterCache) -> Option<Self> {
         let is_everywhere = wants::is_everywhere(demand);
         let is_separable = || {
@@ -54,7 +54,9 @@ impl Tally {
                 && spread::limits(truth, demand).is_empty()
                 && !eligibility::tests_reports(&demand.policy)
         };
-        if truth.members.copy_count(demand.id) < WIDE
+        // One that goes everywhere is counted over the whole fleet, however few copies it has.
+        let width = if is_everywhere { truth.hub.target_count() } else { truth.members.copy_count(demand.id) };
+        if width < WIDE
             || (is_everywhere && !is_separable())
             || !truth.hub.catalog().demands[demand.id].overrides.is_empty()
         {

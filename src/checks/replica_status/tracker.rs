@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use super::everywhere::{among, is_ruled_out};
 use super::status::{ReplicaStatus, StatusChange};
 use super::tally::Tally;
-use crate::checks::reading::{eligibility, room, wants};
+use super::vacancies::Vacancies;
+use crate::checks::reading::{eligibility, wants};
 use crate::fleet::{Change, Demand, DemandId, FilterCache, IdMap, Mode, Replicas, TargetId, visits};
 use crate::trace::{ChangedBy, Counts, Fact};
 use crate::world::{MemberCopy, Truth};
@@ -33,8 +34,7 @@ pub struct StatusTracker {
     changes: Vec<StatusChange>,
     /// The demands that want a copy on every cluster.
     everywhere: BTreeSet<DemandId>,
-    /// Those of them that lack a copy on an eligible target, and whether one would fit.
-    vacancies: IdMap<TargetId, BTreeMap<DemandId, bool>>,
+    vacancies: Vacancies,
     matches: FilterCache,
 }
 
@@ -75,7 +75,7 @@ impl StatusTracker {
                     let is_update = *changed_by == ChangedBy::Release;
                     self.updated.extend(is_update.then_some(*demand));
                     if before.admitted() != after.admitted() || is_update {
-                        self.recheck_vacancies(*target, truth);
+                        self.vacancies.recheck(truth, *target, |id| self.touched.push((id, Some(*target))));
                     }
                 }
                 Fact::Write { change: Change::Demand { new, .. }, .. } => self.touched.push((new.id, None)),
@@ -100,20 +100,6 @@ impl StatusTracker {
             }
         }
         self.changed_targets.clear();
-    }
-
-    fn recheck_vacancies(&mut self, target: TargetId, truth: Truth<'_>) {
-        if self.vacancies[target].is_empty() {
-            return;
-        }
-        self.vacancies[target].retain(|id, fitted| {
-            let fits =
-                truth.hub.active_demand(*id).map(|demand| room::truly_on_member(truth, *id, target) >= demand.replicas);
-            if fits != Some(*fitted) {
-                self.touched.push((*id, Some(target)));
-            }
-            fits == Some(*fitted)
-        });
     }
 
     pub fn end_instant(&mut self, truth: Truth<'_>) {
@@ -153,7 +139,7 @@ impl StatusTracker {
         let tally = self.tallies.get_mut(&demand.id)?;
         for (_, target) in touches {
             let target = (*target)?;
-            tally.update(truth, demand, target, |fits| _ = self.vacancies[target].insert(demand.id, fits));
+            tally.update(truth, demand, target, |fits| self.vacancies.add(truth, demand, target, fits));
         }
         let status = tally.status(demand).unwrap_or_else(|| self.count(demand, truth));
         debug_assert_eq!(status, visits::uncounted(|| self.count(demand, truth)), "a tally is out of date");
@@ -215,7 +201,7 @@ impl StatusTracker {
         let matching = self
             .matches
             .passing(truth.hub, demand.policy.id, |target| eligibility::is_matching(&demand.policy, target));
-        let on_vacancy = |target: TargetId, fits: bool| _ = self.vacancies[target].insert(demand.id, fits);
+        let on_vacancy = |target: TargetId, fits: bool| self.vacancies.add(truth, demand, target, fits);
         let targets = among(truth, demand, matching, on_vacancy);
         let copies = targets.iter().filter_map(|target| wants::copy_on(truth, demand, *target));
         let running = copies.map(|copy| wants::counted(demand, counts(copy).running));
