@@ -1,10 +1,10 @@
 //! Where things have changed, kept only for the sake of wide demands: those with many bindings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Binding, BindingId, Demand, DemandId, Incarnation, RevisionNumber, TargetId};
+use super::{Binding, BindingId, DemandId, TargetId};
 
 /// With fewer bindings or copies, looking at all is as quick. It is lower in tests, so that small stories check this too.
 pub const WIDE: usize = if cfg!(debug_assertions) { 3 } else { 12 };
@@ -58,8 +58,6 @@ pub struct BindingLog {
     /// The target of each binding that was written.
     pub targets: Tail,
     pub checksum: Checksum,
-    /// How many live bindings each owner has of each revision.
-    revisions: BTreeMap<(Incarnation, RevisionNumber), i64>,
     /// Those for which [`Binding::awaits_scheduler`].
     pub awaiting_scheduler: BTreeSet<(TargetId, BindingId)>,
 }
@@ -72,25 +70,9 @@ impl BindingLog {
     }
 
     fn replace(&mut self, old: Option<&Binding>, new: Option<&Binding>) {
-        self.count_revision(new, 1);
-        self.count_revision(old, -1);
         let [old, new] = [old, new].map(|it| it.filter(|it| it.awaits_scheduler()).map(|it| (it.target, it.id)));
         old.iter().for_each(|key| _ = self.awaiting_scheduler.remove(key));
         self.awaiting_scheduler.extend(new);
-    }
-
-    fn count_revision(&mut self, binding: Option<&Binding>, sign: i64) {
-        let Some(key) = binding.filter(|it| it.is_live()).map(|it| (it.owner, it.revision.number)) else { return };
-        let count = self.revisions.entry(key).or_default();
-        *count += sign;
-        if *count == 0 {
-            self.revisions.remove(&key);
-        }
-    }
-
-    /// Whether a binding that serves the demand has an earlier revision.
-    pub fn has_outdated(&self, demand: &Demand) -> bool {
-        self.revisions.keys().any(|(owner, number)| *owner == demand.incarnation && *number < demand.revision.number)
     }
 }
 

@@ -17,6 +17,10 @@ impl DemandSet {
         self.0.remove(id.0);
     }
 
+    pub fn contains(&self, id: DemandId) -> bool {
+        self.0.contains(id.0)
+    }
+
     /// In name order.
     pub fn iter(&self) -> impl Iterator<Item = DemandId> + '_ {
         self.0.iter().map(DemandId)

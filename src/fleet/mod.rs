@@ -36,6 +36,7 @@ mod target;
 mod tenancy;
 mod term;
 mod time;
+mod unfinished;
 mod verb;
 mod verdict;
 pub mod visits;

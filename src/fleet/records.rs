@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::change_log::{ChangeLog, Checksum};
 use super::tenancy::TenancyIndex;
+use super::unfinished::UnfinishedReleases;
 use super::{
     Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, DemandSet, IdMap, Load, Name, Origin,
     Purpose, Replicas, ResourceRequests, SizeId, Sizes, Subject, Target, TargetId, TargetKind, by_target, visits,
@@ -76,6 +77,7 @@ pub struct Records {
     /// Each target's place in that order, from 1.
     ranks: IdMap<TargetId, u32>,
     tenancy: TenancyIndex,
+    unfinished: UnfinishedReleases,
     /// Reported capacity less what is assigned, dense so that a scan of the fleet stays in the cache.
     free: IdMap<TargetId, Columns>,
     replicas: IdMap<TargetId, Replicas>,
@@ -95,6 +97,7 @@ impl Records {
             by_name: Vec::new(),
             ranks: IdMap::default(),
             tenancy: TenancyIndex::default(),
+            unfinished: UnfinishedReleases::default(),
             free: IdMap::default(),
             replicas: IdMap::default(),
             filter_changes: Vec::new(),
@@ -290,11 +293,15 @@ impl Records {
     }
 
     /// Whether a binding that serves the demand has an earlier revision.
-    pub fn has_outdated(&self, demand: &Demand) -> bool {
-        let search = || self.placement(demand).any(|it| it.revision.number < demand.revision.number);
-        let known = self.change_log.of_bindings(demand.id).map(|it| it.has_outdated(demand));
-        debug_assert!(known.is_none_or(|it| it == visits::uncounted(search)));
-        known.unwrap_or_else(search)
+    pub fn has_outdated(&self, id: DemandId) -> bool {
+        self.unfinished.has_outdated(id)
+    }
+
+    /// The demands on the target that have, on any target, such a binding or a live one of another size than the newest.
+    /// In name order.
+    pub fn being_released_on(&self, id: TargetId) -> impl Iterator<Item = DemandId> {
+        let tenants = &self.targets[id].demands;
+        self.unfinished.ids().inspect(|_| visits::add(1)).filter(|it| tenants.contains(*it))
     }
 
     pub fn binding_count_of(&self, id: DemandId) -> usize {
@@ -409,6 +416,8 @@ impl Records {
             Change::Demand { old, new, gone } => {
                 if self.demand(new.id).map_or(old.is_none(), |known| known.version < new.version) {
                     let known = std::mem::replace(&mut self.demands[new.id].record, (!gone).then(|| Arc::clone(new)));
+                    let bindings = &self.demands[new.id].bindings;
+                    self.unfinished.replace_demand(known.as_deref(), (!gone).then_some(new), bindings);
                     if known.is_none() && new.kind() == DemandKind::Workload {
                         self.workloads.insert(new.id);
                     }
@@ -419,7 +428,7 @@ impl Records {
     }
 
     fn apply_binding(&mut self, created: bool, new: &Binding, gone: bool) {
-        let DemandSlot { bindings, unscheduled, .. } = &mut self.demands[new.demand];
+        let DemandSlot { record, bindings, unscheduled } = &mut self.demands[new.demand];
         let after = Reserved { replicas: if gone { 0 } else { new.room_held() }, ..Reserved::by(new) };
         let first = by_target::first_at_or_after(bindings, new.target, |binding| binding.target);
         let index = first + bindings[first..].iter().take_while(|it| (it.target, it.id) < (new.target, new.id)).count();
@@ -430,6 +439,7 @@ impl Records {
         let waits = |binding: &Binding| u32::from(binding.is_unscheduled() && !binding.is_deleting());
         let kept = (!gone || known.is_none()).then_some(new);
         *unscheduled = *unscheduled - known.map_or(0, waits) + kept.map_or(0, waits);
+        self.unfinished.replace_binding(record.as_deref(), known, kept);
         self.change_log.note_binding(bindings, known, kept, self.by_name.len());
         let before = match known {
             Some(_) if gone => {

@@ -302,13 +302,12 @@ impl<'a> Fits<'a> {
 
 /// A quick test for the targets that can hold none of the demand, since they have no copy and no room. It may miss some.
 fn is_full_for(truth: Truth<'_>, demand: &Demand) -> impl Fn(TargetId) -> bool {
-    let (id, catalog) = (demand.id, truth.hub.catalog());
-    let entry = &catalog.demands[id];
-    let is_one_size = catalog.sizes.is_empty() && entry.request_overrides.is_empty();
+    let (id, request) = (demand.id, truth.hub.request(demand.id));
+    let is_one_size = truth.hub.catalog().demands[id].request_overrides.is_empty();
     move |target| {
         let member = truth.members.get(target);
         let is_full = is_one_size
-            && !room::has_any(&member.condition.capacity, &member.used, &entry.request)
+            && !room::has_any(&member.condition.capacity, &member.used, &request)
             && truth.members.copy(id, target).is_none();
         debug_assert!(!is_full || visits::uncounted(|| capacity(truth, demand, target)) <= 0, "a target has room");
         is_full

@@ -18,7 +18,7 @@ pub struct ReleaseController {
 }
 
 fn is_unfinished(view: &Records, id: DemandId) -> bool {
-    view.active_demand(id).is_some_and(|it| it.revision.number.released().is_some() && view.has_outdated(it))
+    view.has_outdated(id) && view.active_demand(id).is_some()
 }
 
 /// The target on which the change may let any workload's update go on.
@@ -56,7 +56,7 @@ impl Controller for ReleaseController {
 
     fn on_change(&mut self, change: &Change, context: &mut EventContext<'_>) {
         let view = context.view;
-        let tenants = opened(view, change).into_iter().flat_map(|target| view.demands_on(target));
+        let tenants = opened(view, change).into_iter().flat_map(|target| view.being_released_on(target));
         let concerned = change.subject().demand().into_iter().chain(tenants);
         context.enqueue_all(concerned.filter(|id| is_unfinished(view, *id)).map(Subject::Demand));
     }

@@ -36,8 +36,7 @@ pub struct Scopes {
 
 impl Scopes {
     pub fn begin(&mut self, view: &Records, demand: &Demand) -> Scope {
-        // With releases of several sizes, room changes in ways that the worklist does not see.
-        if view.catalog().sizes.is_empty() { self.worklist.begin(view, SpecId::of(demand)) } else { Scope::All }
+        self.worklist.begin(view, SpecId::of(demand))
     }
 
     /// Whether the targets that were left out of these candidates are still settled.
@@ -48,8 +47,13 @@ impl Scopes {
     pub fn finish(&mut self, view: &Records, demand: &Demand, candidates: &[Candidate], lacking_room: &[TargetId]) {
         let is_wide = view.binding_count_of(demand.id) >= WIDE;
         let Some((stage, witnesses)) = is_wide.then(|| stage(demand, candidates)).flatten() else { return };
+        // Room for another size than the one that is held can run out while the target is not overcommitted.
+        let holds_newest =
+            |id: TargetId| view.bindings_on(demand.id, id).iter().all(|it| it.sizes() == demand.revision.size.into());
         let is_settled = |it: &Candidate| {
-            it.is_settled(view, demand) && (it.state != TargetState::Leaving || stage == Stage::Holding)
+            it.is_settled(view, demand)
+                && (it.state != TargetState::Leaving || stage == Stage::Holding)
+                && holds_newest(it.target)
         };
         let unsettled = candidates.iter().filter(|it| !is_settled(it)).map(|it| it.target);
         self.worklist.finish(view, SpecId::of(demand), unsettled.chain(lacking_room.iter().copied()).chain(witnesses));

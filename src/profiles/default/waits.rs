@@ -60,7 +60,8 @@ fn crowded(change: &Change) -> Option<TargetId> {
 
 fn outgrown_on(view: &Records, target: TargetId) -> impl Iterator<Item = DemandId> {
     let is_outgrown = |it: &&Binding| view.active_demand(it.demand).is_some_and(|demand| view.is_outgrown(demand, it));
-    view.live_bindings_on(target).filter(is_outgrown).map(|it| it.demand)
+    let bindings = view.being_released_on(target).flat_map(move |id| view.bindings_on(id, target));
+    bindings.filter(|it| it.is_live()).filter(is_outgrown).map(|it| it.demand)
 }
 
 impl Waits {

@@ -1,7 +1,7 @@
 //! Indexes agree with their tables.
 
 use super::violation::{Checked, require};
-use crate::fleet::Records;
+use crate::fleet::{DemandId, Records};
 use crate::world::state::State;
 
 pub fn check(state: &State<'_>) -> Checked {
@@ -39,6 +39,14 @@ fn of_members(state: &State<'_>) -> Checked {
     Ok(())
 }
 
+fn is_release_indexed(records: &Records, id: DemandId) -> bool {
+    let Some(demand) = records.demand(id) else { return !records.has_outdated(id) };
+    let has_outdated = records.placement(demand).any(|it| it.revision.number < demand.revision.number);
+    let mut resized = records.bindings(id).iter().filter(|it| it.is_live() && it.revision.size != demand.revision.size);
+    has_outdated == records.has_outdated(id)
+        && resized.all(|it| records.being_released_on(it.target).any(|it| it == id))
+}
+
 fn of_records(records: &Records, holder: &str) -> Checked {
     let (mut by_demand, mut by_target) = (Vec::new(), Vec::new());
     for (demand, entry) in records.catalog().demands.iter() {
@@ -47,6 +55,7 @@ fn of_records(records: &Records, holder: &str) -> Checked {
         require!(is_sorted, "{holder} has the bindings of {} out of order", entry.name);
         let has_unscheduled = bindings.iter().any(|it| it.is_unscheduled() && !it.is_deleting());
         require!(has_unscheduled == records.has_unscheduled(demand), "{holder} miscounts its unscheduled bindings");
+        require!(is_release_indexed(records, demand), "{holder} has lost track of the release of {}", entry.name);
         by_demand.extend(bindings.iter().map(|binding| (binding.target, demand)));
     }
     require!(by_demand.len() == records.binding_count(), "{holder} miscounts its bindings");
