@@ -67,10 +67,16 @@ pub fn promised_on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) 
     beside(&truth.members.get(target).condition.reported_capacity(), &others, &request_on(truth, demand, target))
 }
 
-/// As [`truly_on_member`], less the room that a misreport hides or that an update is going to take.
+/// Whether a misreport may hide some of the member's room, or an update is going to take some.
+pub fn depends_on_promises(truth: Truth<'_>, target: TargetId) -> bool {
+    let member = truth.members.get(target);
+    member.condition.misreport.is_some() || member.has_updates()
+}
+
+/// As [`truly_on_member`], less any such room.
 pub fn on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) -> Replicas {
-    let (member, room) = (truth.members.get(target), truly_on_member(truth, demand, target));
-    if member.condition.misreport.is_none() && !member.has_updates() {
+    let room = truly_on_member(truth, demand, target);
+    if !depends_on_promises(truth, target) {
         return room;
     }
     room.min(promised_on_member(truth, demand, target) - truth.members.counts(demand, target).admitted()).max(0)

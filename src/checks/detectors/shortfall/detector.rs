@@ -221,8 +221,12 @@ impl Shortfalls {
         let truth = context.truth;
         let is_due = self.fit_cache.next_sample() == Some(now);
         self.fit_cache.sample(now, truth).into_iter().for_each(|id| self.review(id, now, context));
-        let mut short = self.short.iter().filter_map(|id| truth.hub.active_demand(*id));
-        debug_assert!(!is_due || visits::uncounted(|| short.all(|it| self.fit_cache.is_current(it, truth))));
+        let resting = self.short.iter().filter(|id| self.fit_cache.is_resting(**id));
+        let is_current = |it: &Demand| {
+            self.fit_cache.is_current(it, truth) && self.demands[it.id].beyond_help == cause::beyond_help(truth, it)
+        };
+        let mut resting = resting.filter_map(|id| truth.hub.active_demand(*id));
+        debug_assert!(!is_due || visits::uncounted(|| resting.all(|it| is_current(it))));
     }
 }
 

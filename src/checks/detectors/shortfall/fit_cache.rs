@@ -54,7 +54,9 @@ impl FitCache {
     /// Adds the demands whose answer the fact may have changed.
     pub fn add_affected(&mut self, fact: &Fact, truth: Truth<'_>, dirty: &mut Vec<DemandId>) {
         self.sampled.observe(fact, truth.now);
-        self.sampled.end_resting(truth).into_iter().for_each(|id| self.wake(id));
+        if let Fact::Replicas { demand, .. } | Fact::Revision { demand, .. } = fact {
+            self.wake(*demand);
+        }
         let (target, worse, better) = match fact {
             Fact::Replicas { target, changed_by: ChangedBy::Release, .. } | Fact::Revision { target, .. } => {
                 (*target, true, true)
@@ -83,6 +85,7 @@ impl FitCache {
                     || truth.members.get(new.target).condition.misreport.is_some();
                 return dirty.extend(needs_review.then_some(new.demand));
             }
+            Fact::Write { change: Change::Demand { new, .. }, .. } => return self.wake(new.id),
             _ => return,
         };
         if worse {
@@ -90,6 +93,10 @@ impl FitCache {
         }
         if better {
             self.sampled.wake_unplaceable();
+        }
+        if better && room::depends_on_promises(truth, target) {
+            let waiting: Vec<DemandId> = self.sampled.waiting_for(truth, target).copied().collect();
+            waiting.into_iter().for_each(|id| self.wake(id));
         }
         if better && truth.hub.target(target).is_some_and(|it| fit::is_in_service(truth, it)) {
             let mut fits = |demand: &Demand| {
@@ -111,10 +118,18 @@ impl FitCache {
         truth.hub.demands_on(target).chain(truth.members.get(target).copies()).for_each(|id| self.wake(id));
     }
 
+    /// It may not, if a release has made the demand larger since it was found to fit there.
+    fn notices_when_full(&self, id: DemandId, target: TargetId, truth: Truth<'_>) -> bool {
+        let largest = &self.by_target[target].largest_request;
+        truth.hub.catalog().sizes.is_empty() || largest.most(&room::request_on(truth, id, target)) == *largest
+    }
+
     /// Lets samples skip a demand that has just been checked, for as long as its answer is sure to hold.
     pub fn rest(&mut self, demand: &Demand, truth: Truth<'_>) {
         match self.fits[demand.id] {
-            Some(Fit::On(_)) => self.sampled.rest_placeable(truth, demand),
+            Some(Fit::On(target)) if self.notices_when_full(demand.id, target, truth) => {
+                self.sampled.rest_placeable(truth, demand, target)
+            }
             Some(Fit::ByMoving) if self.has_all_its_clusters[demand.id] && self.sampled.rest_movable(truth, demand) => {
                 self.unfit.remove(&demand.id);
             }
@@ -132,11 +147,14 @@ impl FitCache {
         self.sampled.take_at(now, truth)
     }
 
+    pub fn is_resting(&self, id: DemandId) -> bool {
+        self.sampled.is_resting(id)
+    }
+
     /// Whether a sample of the demand would find what is known.
     pub fn is_current(&self, demand: &Demand, truth: Truth<'_>) -> bool {
         let fits = Fits::new(truth, demand);
         match self.fits[demand.id] {
-            _ if !self.sampled.is_resting(demand.id) => true,
             Some(Fit::On(target)) => fits.on(target),
             known => fits.anywhere() == known,
         }

@@ -1,6 +1,7 @@
 //! The short demands whose place a change anywhere could take or give, and which of them a sample can skip.
 //!
-//! One rests while a sample would find what the last review found. Any change to its own targets or bindings wakes it.
+//! One rests while a sample would find what the last review found. Any change to it, its copies, their targets or its
+//! bindings wakes it. No fact tells when room that depends on promises changes, so no rest may rely on such room.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +11,7 @@ use crate::checks::reading::{eligibility, fit, room, wants};
 use crate::checks::recheck::Timer;
 use crate::fleet::{Demand, DemandId, IdMap, Mode, PolicyId, Replicas, ResourceRequests, TargetId, Time, visits};
 use crate::trace::Fact;
-use crate::world::Truth;
+use crate::world::{MemberCopy, Truth};
 
 #[derive(Clone, Default)]
 enum State {
@@ -52,20 +53,23 @@ pub struct Sampling {
     unplaceable: Vec<DemandId>,
     movable: BTreeMap<PolicyId, Movable>,
     waiting: IdMap<TargetId, Waiting>,
-    may_any_rest: bool,
 }
 
-/// Whether room is all that a member's counts say, and no promise or report can change it.
-fn fleet_allows_resting(truth: Truth<'_>) -> bool {
-    !truth.members.has_misbehaved && !truth.members.has_had_release && truth.hub.catalog().sizes.is_empty()
-}
-
-fn ignores_reports(truth: Truth<'_>, demand: &Demand) -> bool {
-    fleet_allows_resting(truth) && !eligibility::tests_reports(&demand.policy)
+/// Whether no report matters to it, no copy is being updated, and all have the newest size.
+fn is_steady(truth: Truth<'_>, demand: &Demand) -> bool {
+    let is_released = truth.members.has_had_release || !truth.hub.catalog().sizes.is_empty();
+    let is_done =
+        |copy: &MemberCopy| !copy.is_updating() && [copy.size, copy.revision.size] == [demand.revision.size; 2];
+    !eligibility::tests_reports(&demand.policy) && (!is_released || truth.members.copies(demand.id).iter().all(is_done))
 }
 
 fn may_rest(truth: Truth<'_>, demand: &Demand) -> bool {
-    ignores_reports(truth, demand) && fit::has_independent_targets(truth, demand)
+    is_steady(truth, demand) && fit::has_independent_targets(truth, demand)
+}
+
+fn any_room_depends_on_promises(truth: Truth<'_>) -> bool {
+    (truth.members.has_had_release || truth.members.has_misbehaved)
+        && truth.hub.targets().any(|it| room::depends_on_promises(truth, it.id))
 }
 
 impl Movable {
@@ -74,6 +78,7 @@ impl Movable {
         let roomy = truth.hub.targets().filter(|target| {
             let member = truth.members.get(target.id);
             room::beside(&member.condition.capacity, &member.used, &self.request) >= self.replicas
+                && !room::depends_on_promises(truth, target.id)
                 && !target.report.has_stalled
                 && fit::is_open(truth, demand, target)
         });
@@ -106,6 +111,10 @@ impl Sampling {
         }
     }
 
+    fn is_awake(&self, id: DemandId) -> bool {
+        matches!(self.states[id], State::Awake)
+    }
+
     pub fn is_resting(&self, id: DemandId) -> bool {
         !matches!(self.states[id], State::Unsampled | State::Awake)
     }
@@ -119,24 +128,15 @@ impl Sampling {
         was_movable
     }
 
-    /// Once the fleet no longer lets any demand rest, this returns all ids, one time, for the caller to wake.
-    pub fn end_resting(&mut self, truth: Truth<'_>) -> Vec<DemandId> {
-        if !self.may_any_rest || fleet_allows_resting(truth) {
-            return Vec::new();
-        }
-        self.may_any_rest = false;
-        self.states.iter().map(|(id, _)| id).collect()
-    }
-
-    pub fn rest_placeable(&mut self, truth: Truth<'_>, demand: &Demand) {
-        if matches!(self.states[demand.id], State::Awake) && may_rest(truth, demand) {
-            (self.states[demand.id], self.may_any_rest) = (State::Placeable, true);
+    pub fn rest_placeable(&mut self, truth: Truth<'_>, demand: &Demand, on: TargetId) {
+        if self.is_awake(demand.id) && may_rest(truth, demand) && !room::depends_on_promises(truth, on) {
+            self.states[demand.id] = State::Placeable;
         }
     }
 
     pub fn rest_unplaceable(&mut self, truth: Truth<'_>, demand: &Demand) {
-        if matches!(self.states[demand.id], State::Awake) && ignores_reports(truth, demand) {
-            (self.states[demand.id], self.may_any_rest) = (State::Unplaceable, true);
+        if self.is_awake(demand.id) && is_steady(truth, demand) && !any_room_depends_on_promises(truth) {
+            self.states[demand.id] = State::Unplaceable;
             self.unplaceable.push(demand.id);
         }
     }
@@ -154,26 +154,26 @@ impl Sampling {
         let (id, policy) = (demand.id, &demand.policy);
         let entry = &truth.hub.catalog().demands[id];
         let is_even = policy.mode == Mode::Duplicate || (policy.max.is_empty() && policy.weights.is_empty());
-        if !(matches!(self.states[id], State::Awake)
-            && may_rest(truth, demand)
-            && is_even
-            && entry.request_overrides.is_empty())
-        {
+        if !(self.is_awake(id) && may_rest(truth, demand) && is_even && entry.request_overrides.is_empty()) {
             return false;
         }
-        let all = self.movable.entry(policy.id).or_default();
-        all.demands.insert(id);
-        all.request = all.request.most(&entry.request);
-        all.replicas = all.replicas.max(demand.replicas);
-        all.clusters = all.clusters.max(wants::max_clusters(demand));
         let partial = wants::copies(truth, demand).filter(|(it, counts)| counts.running < wants::max_on(demand, it.id));
         let targets: SmallVec<[TargetId; 3]> = partial.map(|(it, _)| it.id).collect();
+        if targets.iter().any(|target| room::depends_on_promises(truth, *target)) {
+            return false;
+        }
+        let own = truth.hub.request(id);
+        let all = self.movable.entry(policy.id).or_default();
+        all.demands.insert(id);
+        all.request = all.request.most(&own);
+        all.replicas = all.replicas.max(demand.replicas);
+        all.clusters = all.clusters.max(wants::max_clusters(demand));
         for target in &targets {
             let Waiting { demands, request } = &mut self.waiting[*target];
-            *request = if demands.is_empty() { entry.request.clone() } else { request.least(&entry.request) };
+            *request = if demands.is_empty() { (*own).clone() } else { request.least(&own) };
             demands.insert(id);
         }
-        (self.states[id], self.may_any_rest) = (State::Movable(policy.id, targets), true);
+        self.states[id] = State::Movable(policy.id, targets);
         true
     }
 
