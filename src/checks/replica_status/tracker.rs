@@ -78,7 +78,10 @@ impl StatusTracker {
                         self.vacancies.recheck(truth, *target, |id| self.touched.push((id, Some(*target))));
                     }
                 }
-                Fact::Write { change: Change::Demand { new, .. }, .. } => self.touched.push((new.id, None)),
+                Fact::Write { change: Change::Demand { new, .. }, .. } => {
+                    self.touched.push((new.id, None));
+                    self.vacancies.note_edit(new.id);
+                }
                 Fact::Write { change: Change::Target { old, new, gone }, .. } => {
                     let has_changed = eligibility::may_have_changed(old.as_deref(), new, *gone);
                     self.changed_targets.extend(has_changed.then_some(new.id));

@@ -1,29 +1,40 @@
 //! The open targets on which a demand that goes everywhere has no copy. It wants one there only while one fits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::checks::reading::{room, wants};
-use crate::fleet::{Amount, Demand, DemandId, IdMap, ResourceRequests, SizeId, TargetId, visits};
+use crate::checks::reading::room;
+use crate::fleet::{Amount, Demand, DemandId, DemandSet, IdMap, ResourceRequests, SizeId, TargetId, visits};
 use crate::world::Truth;
 
-/// What whole copies need, so that most changes of a target's load take no look at each demand.
+/// Bounds on what whole copies need, so that most changes of a target's load take no look at each demand.
 #[derive(Clone, Default)]
 struct Needs {
     /// While this fits, all that did still do.
     largest_fitting: ResourceRequests,
     /// Unless this fits, none does that did not.
     least_lacking: Option<ResourceRequests>,
-    /// Whether one of them depends on the revision that its copy has.
-    is_any_unknown: bool,
+    /// The demands that the bounds may not hold for, since they have been edited or a release has resized them.
+    uncovered: BTreeSet<DemandId>,
+}
+
+fn is_resized(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
+    let copy = (!truth.hub.catalog().sizes.is_empty()).then(|| truth.members.copy(demand.id, target)).flatten();
+    let mut sizes = copy.into_iter().flat_map(|it| [it.size, it.revision.size]).chain([demand.revision.size]);
+    sizes.any(|size| size != SizeId::DECLARED)
+}
+
+fn fits_whole(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
+    room::truly_on_member(truth, demand.id, target) >= demand.replicas
 }
 
 impl Needs {
     fn add(&mut self, truth: Truth<'_>, demand: &Demand, target: TargetId, fits: bool) {
-        let catalog = truth.hub.catalog();
-        self.is_any_unknown |= !catalog.sizes.is_empty()
-            && (demand.revision.size != SizeId::DECLARED || truth.members.copy(demand.id, target).is_some());
+        if is_resized(truth, demand, target) {
+            self.uncovered.insert(demand.id);
+            return;
+        }
         let whole = |each: Amount| Amount::from_millis(each.as_millis().saturating_mul(demand.replicas));
-        let request = catalog.demands[demand.id].request_on(target);
+        let request = truth.hub.catalog().demands[demand.id].request_on(target);
         let need: ResourceRequests = request.iter().map(|(resource, each)| (resource, whole(each))).collect();
         match fits {
             true => self.largest_fitting = self.largest_fitting.most(&need),
@@ -34,7 +45,7 @@ impl Needs {
     fn fit_as_before(&self, truth: Truth<'_>, target: TargetId) -> bool {
         let member = truth.members.get(target);
         let fits = |need: &ResourceRequests| room::has_any(&member.condition.capacity, &member.used, need);
-        !self.is_any_unknown && fits(&self.largest_fitting) && !self.least_lacking.as_ref().is_some_and(fits)
+        !member.condition.degraded && fits(&self.largest_fitting) && !self.least_lacking.as_ref().is_some_and(fits)
     }
 }
 
@@ -46,34 +57,52 @@ struct OnTarget {
 }
 
 #[derive(Clone, Default)]
-pub struct Vacancies(IdMap<TargetId, OnTarget>);
+pub struct Vacancies {
+    targets: IdMap<TargetId, OnTarget>,
+    /// Those that have ever had one.
+    demands: DemandSet,
+}
 
 impl Vacancies {
     pub fn add(&mut self, truth: Truth<'_>, demand: &Demand, target: TargetId, fits: bool) {
-        let OnTarget { demands, needs } = &mut self.0[target];
-        demands.insert(demand.id, fits);
+        let OnTarget { demands, needs } = &mut self.targets[target];
+        if demands.insert(demand.id, fits).is_none() {
+            self.demands.insert(demand.id);
+        }
         needs.add(truth, demand, target, fits);
+    }
+
+    pub fn note_edit(&mut self, id: DemandId) {
+        if self.demands.contains(id) {
+            let concerned = self.targets.values_mut().filter(|it| it.demands.contains_key(&id));
+            concerned.for_each(|it| _ = it.needs.uncovered.insert(id));
+        }
     }
 
     /// Call it when the target's load has changed. It forgets each demand whose answer has too, and names it.
     pub fn recheck(&mut self, truth: Truth<'_>, target: TargetId, mut on_change: impl FnMut(DemandId)) {
-        let OnTarget { demands, needs } = &mut self.0[target];
-        let vacant = |id: DemandId| {
-            let demand = truth.hub.active_demand(id).filter(|it| wants::replicas_on(truth, it, target).total() == 0)?;
-            Some((demand, room::truly_on_member(truth, id, target) >= demand.replicas))
-        };
-        if demands.is_empty() || needs.fit_as_before(truth, target) {
+        let OnTarget { demands, needs } = &mut self.targets[target];
+        if demands.is_empty() {
             return;
         }
-        visits::add(demands.len());
-        *needs = Needs::default();
-        demands.retain(|id, fitted| {
-            let Some((demand, fits)) = vacant(*id) else { return false };
-            match fits == *fitted {
-                true => needs.add(truth, demand, target, fits),
-                false => on_change(*id),
+        if !needs.fit_as_before(truth, target) {
+            *needs = Needs { uncovered: demands.keys().copied().collect(), ..Needs::default() };
+        }
+        visits::add(needs.uncovered.len());
+        for id in std::mem::take(&mut needs.uncovered) {
+            let answer = truth.hub.active_demand(id).map(|demand| (demand, fits_whole(truth, demand, target)));
+            match answer.filter(|(_, fits)| demands.get(&id) == Some(fits)) {
+                Some((demand, fits)) => needs.add(truth, demand, target, fits),
+                None => {
+                    demands.remove(&id);
+                    on_change(id);
+                }
             }
-            fits == *fitted
-        });
+        }
+        let is_current = |(id, fitted): (&DemandId, &bool)| {
+            let demand = truth.hub.active_demand(*id).filter(|it| !is_resized(truth, it, target));
+            demand.is_none_or(|it| fits_whole(truth, it, target) == *fitted)
+        };
+        debug_assert!(visits::uncounted(|| demands.iter().all(is_current)), "a vacancy is out of date");
     }
 }
