@@ -1,6 +1,7 @@
 //! Skips the rounds of a poll that would find what its last round found, as heartbeats are skipped.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::env::{Env, Event};
 use super::process::Process;
@@ -20,14 +21,18 @@ pub struct Poll {
     pub due: Time,
 }
 
-impl Poll {
-    fn is_for(&self, event: &Event) -> bool {
-        let Event::Controller { index, epoch, task: Task::Requeue(key) } = *event else { return false };
-        (index.into(), epoch, key) == (self.index, self.epoch, self.key)
-    }
+/// A poll's `index`, `epoch` and `key`.
+type PollId = (usize, u32, Subject);
 
-    fn is_round(&self, at: Time, event: &Event) -> bool {
-        self.due == at && self.is_for(event)
+/// The poll of which the event may be a round.
+fn id_of(event: &Event) -> Option<PollId> {
+    let Event::Controller { index, epoch, task: Task::Requeue(key) } = *event else { return None };
+    Some((index.into(), epoch, key))
+}
+
+impl Poll {
+    fn id(&self) -> PollId {
+        (self.index, self.epoch, self.key)
     }
 
     /// At least the one that is due.
@@ -43,7 +48,7 @@ pub struct Polls {
     /// The polls that the event being played has asked for.
     pub latest: Vec<Poll>,
     /// The polls since whose last round nothing else has happened.
-    idle: Vec<Poll>,
+    idle: BTreeMap<PollId, Poll>,
 }
 
 impl Polls {
@@ -56,14 +61,13 @@ impl Polls {
     pub fn skip_idle(&mut self, played: Event, end: Time, env: &mut Env, processes: &mut [Process], hub: &Records) {
         let Self { horizon, latest, idle } = self;
         let (now, last) = (env.now(), end.min(*horizon));
+        let round_of = |idle: &BTreeMap<PollId, Poll>, at: Time, event: &Event| {
+            idle.get(&id_of(event)?).copied().filter(|poll| at < last && poll.due == at)
+        };
         // A trace shows every round. It must not change `stats`, which a scenario can expect things of.
-        env.stats.events -=
-            u64::from(env.focus.is_some() && now < last && idle.iter().any(|it| it.is_round(now, &played)));
+        env.stats.events -= u64::from(env.focus.is_some() && round_of(idle, now, &played).is_some());
         match latest[..] {
-            [poll] if poll.is_for(&played) && env.pins.is_idle() => {
-                idle.retain(|it| !it.is_for(&played));
-                idle.push(poll);
-            }
+            [poll] if id_of(&played) == Some(poll.id()) && env.pins.is_idle() => _ = idle.insert(poll.id(), poll),
             _ => idle.clear(),
         }
         latest.clear();
@@ -71,10 +75,10 @@ impl Polls {
         let mut skipped: Vec<(Poll, Event)> = Vec::new();
         while env.focus.is_none()
             && !idle.is_empty()
-            && let Some((position, event)) =
-                engine.take_next_far_if(|at, event| idle.iter().position(|it| at < last && it.is_round(at, event)))
+            && let Some((poll, event)) = engine.take_next_far_if(|at, event| round_of(idle, at, event))
         {
-            skipped.push((idle.remove(position), event));
+            idle.remove(&poll.id());
+            skipped.push((poll, event));
         }
         if skipped.is_empty() {
             return;
@@ -94,7 +98,7 @@ impl Polls {
                 env.stats.decisions += rounds as u64;
                 env.facts.push(Fact::CyclesSkipped { demand, last: due - poll.period, period: poll.period });
             }
-            idle.push(Poll { due, ..poll });
+            idle.insert(poll.id(), Poll { due, ..poll });
         }
     }
 }
