@@ -102,7 +102,12 @@ pub fn add_unused(
     let (first, mut best) = (candidates.len(), SmallVec::<[Entry; 8]>::new());
     let own: SmallVec<[TargetId; 8]> = view.bindings(demand.id).iter().map(|it| it.target).collect();
     let (needs, mut bar, mut has_full_one) = (Needs::new(&view.request(demand.id)), None::<Bar>, false);
+    let one = needs.times(1);
     for target in admitted {
+        // One full target is enough to show that the demand lacks room.
+        if has_full_one && !view.has_free(target, &one) && !own.contains(&target) {
+            continue;
+        }
         // What is free counts the demand's own replicas as used, so it says nothing where that has a binding.
         if bar.as_ref().is_some_and(|bar| bar.stops(view, target)) && !own.contains(&target) {
             let is_worse = |it: Candidate| it.lacks_room || best.iter().all(|other| other.preference < it.preference());
@@ -116,11 +121,10 @@ pub fn add_unused(
             Some(room) if room >= demand.replicas => {
                 Entry { preference: (Reverse(room), view.assigned_replicas(target), view.rank(target)), room, target }
             }
-            // One full target is enough to show that the demand lacks room.
-            Some(0) if std::mem::replace(&mut has_full_one, true) => continue,
-            _ => match candidate(target) {
+            room => match candidate(target) {
                 Some(it) if !it.lacks_room => Entry { preference: it.preference(), room: it.room, target },
                 lacking => {
+                    has_full_one |= room == Some(0);
                     candidates.extend(lacking);
                     continue;
                 }
