@@ -38,7 +38,7 @@ impl ResourceId {
 pub type Columns = [i64; ResourceId::BUILT_IN.len()];
 
 /// What one replica takes.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ResourceRequests(SmallVec<[(ResourceId, Amount); 3]>);
 
 impl ResourceRequests {

@@ -164,6 +164,59 @@ fn ten_times_the_workloads_are_ten_times_the_work() {
 }
 
 #[test]
+fn one_release_with_other_resources_does_not_have_each_binding_walk_its_cluster() {
+    let release = r#"action = "release", workload = "w-1", resources = { cpu = 2 }"#;
+    let story = bench("workloads").replace(r#"action = "crash", cluster = "c-1""#, release);
+    grows_at_most(13.0, &story, &["cluster.c.count=4"], ["workload.w.count=100", "workload.w.count=1000"]);
+}
+
+#[test]
+fn a_release_or_a_misreport_elsewhere_does_not_have_every_shortfall_reviewed_again_and_again() {
+    let story = r#"
+        duration = "3h"
+        cluster = [{ name = "c", count = 10, capacity = { cpu = 100 } }, { name = "far" }]
+        workload = [
+            { name = "w", count = 100, replicas = 4, clusters = 1, only = "c", resources = { cpu = 1 } },
+            { name = "x", only = "far" },
+        ]
+        event = [
+            { at = "5m", EVENT },
+            { at = "10m", action = "restart", controller = "scheduler", for = "forever" },
+            { at = "11m", action = "scale", workload = "w", replicas = 5 },
+        ]
+        chaos = [{ action = "cordon", cluster = "far", every = "1m", for = "20s", from = "20m" }]
+    "#;
+    let visits = |event: &str| work(&story.replace("EVENT", event), &[])[2];
+    let usual = visits("action = 'touch', workload = 'x'");
+    for event in [
+        "action = 'release', workload = 'x', resources = { cpu = 2 }",
+        "action = 'release', workload = 'x', fails_on = 'far'",
+        "action = 'misreport', cluster = 'far', capacity = { cpu = 9 }",
+        "action = 'refuse_deletes', cluster = 'far'",
+    ] {
+        assert!(visits(event) <= 2 * usual, "{event}: {} visits, against {usual}", visits(event));
+    }
+}
+
+#[test]
+fn workloads_that_wait_for_room_do_not_each_search_the_whole_fleet() {
+    let story = r#"
+        duration = "6m"
+        cluster = [{ name = "c", count = 10, capacity = { cpu = 20 } }]
+        workload = [
+            { name = "filler", count = 200, clusters = 1, resources = { cpu = 1 } },
+            { name = "w", count = 200, at = "2m", clusters = 1, resources = { cpu = 1 } },
+        ]
+    "#;
+    let deletions = r#"chaos = [{ action = "delete", workload = "filler", every = "10s", from = "3m", until = "5m" }]"#;
+    // Those that the freed room adds.
+    let visits = |fleet: [&str; 2]| work(&format!("{story}{deletions}"), &fleet)[2] - work(story, &fleet)[2];
+    let few = visits(["cluster.c.count=10", "cluster.c.capacity.cpu=20"]);
+    let many = visits(["cluster.c.count=100", "cluster.c.capacity.cpu=2"]);
+    assert!(many <= 2 * few, "visits grew from {few} to {many}");
+}
+
+#[test]
 fn draining_ten_times_the_workloads_is_ten_times_the_work() {
     let story = bench("workloads").replace(r#"action = "crash""#, r#"action = "drain""#);
     for profile in ["scheduler.profile=default", "scheduler.profile=kubeadmiral"] {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Either;
 use smallvec::SmallVec;
 
 use super::eligibility::{self, Alternative};
@@ -108,6 +109,8 @@ pub struct Fits<'a> {
     empty_domains: Domains<'a>,
     /// With `kept` chosen.
     domains: Domains<'a>,
+    /// If they are known: the targets that have room for it or a copy of it, in name order.
+    not_full: Option<SmallVec<[TargetId; 8]>>,
 }
 
 impl<'a> Fits<'a> {
@@ -168,7 +171,29 @@ impl<'a> Fits<'a> {
             in_use: wants::alternative_in_use(truth, demand),
             empty_domains,
             domains,
+            not_full: None,
         }
+    }
+
+    /// Spares each search a look at the whole fleet. No other target has room for one more replica.
+    pub fn know_roomy(&mut self, roomy: &[TargetId]) {
+        let copies = self.truth.members.copies(self.demand.id).iter().map(|it| it.target);
+        let mut all: SmallVec<[TargetId; 8]> = roomy.iter().copied().chain(copies).collect();
+        visits::add(roomy.len());
+        all.sort_unstable_by_key(|id| self.truth.hub.rank(*id));
+        all.dedup();
+        self.not_full = Some(all);
+    }
+
+    /// The targets that may hold any of it, in name order from that rank, and round again to it.
+    fn not_full_from(&self, rank: usize) -> impl Iterator<Item = TargetId> {
+        let hub = self.truth.hub;
+        if let Some(known) = &self.not_full {
+            let (before, from) = known.split_at(known.partition_point(|id| (hub.rank(*id) as usize) < rank));
+            return Either::Left(from.iter().chain(before).copied());
+        }
+        let ((before, from), is_full) = (hub.target_ids().split_at(rank), is_full_for(self.truth, self.demand));
+        Either::Right(from.iter().chain(before).copied().inspect(|_| visits::add(1)).filter(move |id| !is_full(*id)))
     }
 
     /// For a demand whose own limits make it leave a cluster. Then it may leave a cordoned one too.
@@ -246,12 +271,10 @@ impl<'a> Fits<'a> {
             return (!truth.hub.placement(demand).any(|it| will_be_unready(it.target))).then_some(Fit::OnDemand);
         }
         // If all began at the first target, they would all have to search again each time that it filled.
-        let all = if self.kept.len() < wants::max_clusters(demand) { truth.hub.target_ids() } else { &[] };
-        let (before, from) = all.split_at(usize::from(demand.id) % all.len().max(1));
-        let others = from.iter().chain(before).copied().inspect(|_| visits::add(1));
-        let is_full = is_full_for(truth, demand);
-        let mut ids = self.kept.iter().map(|(target, _)| target.id).chain(others.filter(|id| !is_full(*id)));
-        ids.find(|id| fits(*id)).map(Fit::On).or_else(|| self.whole_by_moving().then_some(Fit::ByMoving))
+        let first = usize::from(demand.id) % truth.hub.target_count().max(1);
+        let own = self.kept.iter().map(|(target, _)| target.id).find(|id| fits(*id));
+        let other = || if self.has_all_its_clusters() { None } else { self.not_full_from(first).find(|id| fits(*id)) };
+        own.or_else(other).map(Fit::On).or_else(|| self.whole_by_moving().then_some(Fit::ByMoving))
     }
 
     /// Whether some other set of targets would hold all of it.
@@ -287,12 +310,12 @@ impl<'a> Fits<'a> {
             false if self.is_kept(target.id) && can_stay(target) => running(target),
             false => 0,
         };
-        let is_full = is_full_for(truth, demand);
         self.alternatives.iter().filter(|it| pinned.iter().all(|target| eligibility::is_in(**it, target))).any(
             |alternative| {
-                let free = truth.hub.targets().filter(|it| {
-                    !is_full(it.id) && eligibility::is_in(*alternative, it) && pinned.iter().all(|pin| pin.id != it.id)
-                });
+                let free = self
+                    .not_full_from(0)
+                    .filter_map(|id| truth.hub.target(id))
+                    .filter(|it| eligibility::is_in(*alternative, it) && pinned.iter().all(|pin| pin.id != it.id));
                 let options = free.map(|target| (&**target, holds(target))).filter(|(_, holds)| *holds > 0);
                 spread::can_choose(domains.clone(), options, wants::max_clusters(demand) - pinned.len(), needed)
             },
@@ -305,10 +328,8 @@ fn is_full_for(truth: Truth<'_>, demand: &Demand) -> impl Fn(TargetId) -> bool {
     let (id, request) = (demand.id, truth.hub.request(demand.id));
     let is_one_size = truth.hub.catalog().demands[id].request_overrides.is_empty();
     move |target| {
-        let member = truth.members.get(target);
-        let is_full = is_one_size
-            && !room::has_any(&member.condition.capacity, &member.used, &request)
-            && truth.members.copy(id, target).is_none();
+        let is_full =
+            is_one_size && !room::has_any_on(truth, target, &request) && truth.members.copy(id, target).is_none();
         debug_assert!(!is_full || visits::uncounted(|| capacity(truth, demand, target)) <= 0, "a target has room");
         is_full
     }

@@ -27,9 +27,10 @@ pub fn beside(capacity: &Capacity, load: &Load, requests: &ResourceRequests) -> 
     counts.fold(UNBOUNDED, Replicas::min)
 }
 
-/// Whether even one does.
-pub fn has_any(capacity: &Capacity, load: &Load, requests: &ResourceRequests) -> bool {
-    scarce(capacity, load, requests).all(|(_, left, each)| left >= each.into())
+/// Whether even one does on the member.
+pub fn has_any_on(truth: Truth<'_>, target: TargetId, requests: &ResourceRequests) -> bool {
+    let member = truth.members.get(target);
+    scarce(&member.condition.capacity, &member.used, requests).all(|(_, left, each)| left >= each.into())
 }
 
 /// What each of the demand's replicas there takes, now or once it is updated.

@@ -43,9 +43,10 @@ impl Needs {
     }
 
     fn fit_as_before(&self, truth: Truth<'_>, target: TargetId) -> bool {
-        let member = truth.members.get(target);
-        let fits = |need: &ResourceRequests| room::has_any(&member.condition.capacity, &member.used, need);
-        !member.condition.degraded && fits(&self.largest_fitting) && !self.least_lacking.as_ref().is_some_and(fits)
+        let fits = |need: &ResourceRequests| room::has_any_on(truth, target, need);
+        !truth.members.get(target).condition.degraded
+            && fits(&self.largest_fitting)
+            && !self.least_lacking.as_ref().is_some_and(fits)
     }
 }
 

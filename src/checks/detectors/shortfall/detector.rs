@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::attribution::{Moment, Shortfall};
 use super::cause;
 use super::fit_cache::FitCache;
-
 use super::missing::{self, KINDS};
 use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext};

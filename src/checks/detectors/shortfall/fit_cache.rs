@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use super::roomy::RoomyTargets;
 use super::sampling::Sampling;
 use super::spread_values::SpreadValues;
 use crate::checks::reading::fit::{self, Fit, Fits};
@@ -29,6 +30,9 @@ pub struct FitCache {
     has_all_its_clusters: IdMap<DemandId, bool>,
     sampled: Sampling,
     values: SpreadValues,
+    roomy: RoomyTargets,
+    /// Whether the last search found no room, or little. If not, the next will end long before it has seen the fleet.
+    seems_full: bool,
 }
 
 /// `last`, or for a workload that runs everywhere a later target. Its copies start one after another, so a search from
@@ -62,8 +66,7 @@ impl FitCache {
                 (*target, true, true)
             }
             Fact::Replicas { target, before, after, .. } => {
-                let (member, fitting) = (truth.members.get(*target), &self.by_target[*target]);
-                let tight = || !room::has_any(&member.condition.capacity, &member.used, &fitting.largest_request);
+                let tight = || !room::has_any_on(truth, *target, &self.by_target[*target].largest_request);
                 (*target, after.admitted() > before.admitted() && tight(), after.admitted() < before.admitted())
             }
             Fact::Member { target, .. } => {
@@ -172,12 +175,16 @@ impl FitCache {
                 self.remember(demand, Some(Fit::On(target)), truth)
             };
         }
-        let fits = self.values.fits(truth, demand);
+        let mut fits = self.values.fits(truth, demand);
         if matches!(self.fits[demand.id], Some(Fit::On(target)) if fits.on(target)) {
             return self.fits[demand.id];
         }
         self.has_all_its_clusters[demand.id] = fits.has_all_its_clusters();
-        self.remember(demand, fits.anywhere(), truth)
+        let roomy = self.seems_full.then(|| self.roomy.get(truth, demand)).flatten();
+        roomy.iter().for_each(|it| fits.know_roomy(it));
+        let fit = fits.anywhere();
+        self.seems_full = fit.is_none() || roomy.is_some_and(|it| it.len() * 4 <= truth.hub.target_count());
+        self.remember(demand, fit, truth)
     }
 
     fn remember(&mut self, demand: &Demand, fit: Option<Fit>, truth: Truth<'_>) -> Option<Fit> {

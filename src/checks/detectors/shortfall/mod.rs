@@ -4,9 +4,9 @@ mod attribution;
 mod cause;
 mod detector;
 mod fit_cache;
-
 mod ledger;
 mod missing;
+mod roomy;
 mod sampling;
 mod spread_values;
 

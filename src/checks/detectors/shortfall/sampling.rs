@@ -179,8 +179,8 @@ impl Sampling {
 
     /// Those that rest and might now fit on the target.
     pub fn waiting_for(&self, truth: Truth<'_>, target: TargetId) -> impl Iterator<Item = &DemandId> {
-        let (Waiting { demands, request }, member) = (&self.waiting[target], truth.members.get(target));
-        let has_room = !demands.is_empty() && room::has_any(&member.condition.capacity, &member.used, request);
+        let Waiting { demands, request } = &self.waiting[target];
+        let has_room = !demands.is_empty() && room::has_any_on(truth, target, request);
         has_room.then_some(demands).into_iter().flatten()
     }
 
