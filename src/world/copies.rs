@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::copy::MemberCopy;
-use crate::fleet::{TargetId, by_target};
+use crate::fleet::{TargetId, by_target, visits};
 
 /// Copies are large and arrive in any order, so only an index of them is kept sorted.
 #[derive(Clone, Default)]
@@ -16,7 +16,7 @@ pub struct Copies {
 impl Copies {
     /// In the order of their targets' ids.
     pub fn iter(&self) -> impl Iterator<Item = &MemberCopy> + Clone {
-        self.index.iter().map(|(_, position)| &self.all[*position as usize])
+        self.index.iter().inspect(|_| visits::add(1)).map(|(_, position)| &self.all[*position as usize])
     }
 
     pub(super) fn len(&self) -> usize {

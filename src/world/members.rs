@@ -69,7 +69,6 @@ impl Members {
     }
 
     pub fn copies(&self, demand: DemandId) -> &Copies {
-        visits::add(self.copy_count(demand));
         &self.copies[demand]
     }
 

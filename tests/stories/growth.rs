@@ -36,6 +36,17 @@ fn ten_times_the_copies_of_a_workload_are_ten_times_the_work() {
 }
 
 #[test]
+fn ten_times_the_crashes_under_a_workload_on_ten_times_the_clusters_are_ten_times_the_work() {
+    let story = |clusters: u32| {
+        let chaos =
+            format!("chaos = [{{ action = 'crash', cluster = 'c', every = '{}s', for = '2m' }}]", 3000 / clusters);
+        format!("{chaos}\n{}", bench("everywhere").replace("count = 200 ", &format!("count = {clusters} ")))
+    };
+    let [small, large] = [50, 500].map(|clusters| work(&story(clusters), &["workload.w.count=2"]));
+    assert!(small.iter().zip(large).all(|(small, large)| large <= 13 * small), "from {small:?} to {large:?}");
+}
+
+#[test]
 fn ten_times_the_workloads_on_every_cluster_are_ten_times_the_work() {
     for event in ["action = 'touch'", "action = 'release'", "action = 'release', fails_on = 'c-1'"] {
         let story = in_zones("resources = { cpu = 1 }, ", &format!("workload = 'w', {event}"));

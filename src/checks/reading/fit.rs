@@ -1,8 +1,9 @@
 //! Whether more of a demand could really run, within its policy and moving no other demand.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 
-use itertools::Either;
+use itertools::{Either, Itertools};
 use smallvec::SmallVec;
 
 use super::eligibility::{self, Alternative};
@@ -101,7 +102,7 @@ pub struct Fits<'a> {
     is_kept_sorted: bool,
     is_over_its_limits: bool,
     /// Whether a target on which replicas have stalled is no better than where they are.
-    distrusts_stalled: bool,
+    distrusts_stalled: OnceCell<bool>,
     /// Those that have enough clusters to choose from.
     alternatives: SmallVec<[Alternative<'a>; 1]>,
     in_use: Option<Alternative<'a>>,
@@ -120,7 +121,7 @@ impl<'a> Fits<'a> {
 
     /// Only the copies on targets that pass count as its placement.
     pub fn keeping(truth: Truth<'a>, demand: &'a Demand, keeps: impl Fn(&Target) -> bool) -> Self {
-        Self::build(truth, demand, keeps, empty_domains(truth, demand))
+        Self::build(truth, demand, wants::copies(truth, demand), keeps, empty_domains(truth, demand))
     }
 
     /// As [`Self::new`], given targets that have all the label values of those [`counted_in_skew`].
@@ -130,17 +131,31 @@ impl<'a> Fits<'a> {
             visits::uncounted(|| domains == empty_domains(truth, demand)),
             "a label's values are out of date"
         );
-        Self::build(truth, demand, |_| true, domains)
+        Self::build(truth, demand, wants::copies(truth, demand), |_| true, domains)
+    }
+
+    /// For a demand that goes everywhere, has independent targets, and lacks replicas only on these. They are in name order.
+    ///
+    /// It knows nothing of the other copies, so it answers only [`Self::on`] and [`Self::anywhere`].
+    pub fn short_only_on(truth: Truth<'a>, demand: &'a Demand, targets: &[TargetId]) -> Self {
+        // It matters whether any copy is kept at all.
+        let any = wants::copies(truth, demand)
+            .find(|(target, counts)| counts.admitted() > 0 && may_keep(truth, demand, target));
+        let ids = targets.iter().copied().chain(any.map(|(target, _)| target.id)).sorted_unstable().dedup();
+        let copies = ids.filter_map(|id| Some((&**truth.hub.target(id)?, wants::replicas_on(truth, demand, id))));
+        let fits = Self::build(truth, demand, copies, |_| true, empty_domains(truth, demand));
+        Self { not_full: (!fits.kept.is_empty()).then(|| targets.into()), ..fits }
     }
 
     fn build(
         truth: Truth<'a>,
         demand: &'a Demand,
+        copies: impl Iterator<Item = (&'a Target, Counts)>,
         keeps: impl Fn(&Target) -> bool,
         empty_domains: Domains<'a>,
     ) -> Self {
-        let mut kept: SmallVec<[(&Target, Counts); 4]> = wants::copies(truth, demand)
-            .filter(|(target, counts)| counts.admitted() > 0 && keeps(target) && may_keep(truth, demand, target))
+        let mut kept: SmallVec<[(&Target, Counts); 4]> = copies
+            .filter(|(target, counts)| keeps(target) && counts.admitted() > 0 && may_keep(truth, demand, target))
             .collect();
         for target in
             slots_lost_to_lies(truth, demand).filter(|it| keeps(it) && eligibility::may_stay(&demand.policy, it))
@@ -154,8 +169,6 @@ impl<'a> Fits<'a> {
             kept.sort_by_key(|(target, counts)| Reverse(counts.admitted().min(wants::max_on(demand, target.id))));
             kept.truncate(wants::max_clusters(demand));
         }
-        let is_on_stalled =
-            |it: &Binding| it.status.pending > 0 && truth.hub.target(it.target).is_some_and(|it| it.report.has_stalled);
         let mut domains = empty_domains.clone();
         kept.iter().for_each(|(target, _)| domains.add(target));
         let alternatives =
@@ -166,7 +179,7 @@ impl<'a> Fits<'a> {
             is_kept_sorted: kept.is_sorted_by_key(|(target, _)| target.id),
             kept,
             is_over_its_limits,
-            distrusts_stalled: truth.hub.placement(demand).any(is_on_stalled),
+            distrusts_stalled: OnceCell::new(),
             alternatives,
             in_use: wants::alternative_in_use(truth, demand),
             empty_domains,
@@ -205,6 +218,13 @@ impl<'a> Fits<'a> {
         self.kept.len() >= wants::max_clusters(self.demand)
     }
 
+    fn distrusts_stalled(&self) -> bool {
+        let hub = self.truth.hub;
+        let is_on_stalled =
+            |it: &Binding| it.status.pending > 0 && hub.target(it.target).is_some_and(|it| it.report.has_stalled);
+        *self.distrusts_stalled.get_or_init(|| hub.placement(self.demand).any(is_on_stalled))
+    }
+
     fn is_kept(&self, target: TargetId) -> bool {
         match self.is_kept_sorted {
             true => self.kept.binary_search_by_key(&target, |(kept, _)| kept.id).is_ok(),
@@ -218,7 +238,7 @@ impl<'a> Fits<'a> {
             |it: &Alternative<'_>| self.in_use.is_none_or(|in_use| in_use == *it) && eligibility::is_in(*it, target);
         let may_join = || self.kept.len() < wants::max_clusters(self.demand) && self.domains.has_room_for(target);
         is_open(self.truth, self.demand, target)
-            && !(self.distrusts_stalled && target.report.has_stalled)
+            && !(target.report.has_stalled && self.distrusts_stalled())
             && self.alternatives.iter().any(is_allowed)
             && (self.is_kept(target.id) || may_join())
     }

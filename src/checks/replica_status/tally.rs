@@ -1,5 +1,6 @@
 //! The status of a demand with many copies, as sums that one copy can update.
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::everywhere::{is_ruled_out, is_wanted_on};
@@ -8,6 +9,8 @@ use crate::checks::reading::{eligibility, spread, wants};
 use crate::fleet::{Demand, FilterCache, Mode, Replicas, TargetId, WIDE};
 use crate::trace::Counts;
 use crate::world::{MemberCopy, Truth};
+
+const FEW_COPIES: usize = 32;
 
 /// What one target adds to the sums.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -39,6 +42,9 @@ impl Sums {
 pub struct Tally {
     shares: FxHashMap<TargetId, Share>,
     wanted_copies: i64,
+    /// The targets on which one of those does not run in full, and how many they are.
+    short_on: FixedBitSet,
+    short_copies: usize,
     ruled_out: Replicas,
     now: Sums,
     /// As if updates had stopped nothing.
@@ -86,6 +92,10 @@ impl Tally {
                 false => 0,
             },
         };
+        let (bit, is_short) = (usize::from(target), share.is_wanted && share.running < demand.replicas);
+        self.short_copies = self.short_copies + usize::from(is_short) - usize::from(self.short_on.contains(bit));
+        self.short_on.grow(bit + 1);
+        self.short_on.set(bit, is_short);
         let earlier =
             if share == Share::default() { self.shares.remove(&target) } else { self.shares.insert(target, share) };
         for (share, sign) in [(earlier.unwrap_or_default(), -1), (share, 1)] {
@@ -94,6 +104,11 @@ impl Tally {
             self.now.add(share.running, share.is_wanted, sign);
             self.before_updates.add(share.running_before_update, share.is_wanted, sign);
         }
+    }
+
+    /// The targets on which a demand that goes everywhere lacks replicas. Absent if they are more than a few.
+    pub fn short_on(&self) -> Option<impl Iterator<Item = TargetId>> {
+        (self.short_copies <= FEW_COPIES).then(|| self.short_on.ones().map(TargetId::from))
     }
 
     /// Absent if only its largest copies count, which takes a sort.

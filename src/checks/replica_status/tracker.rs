@@ -55,6 +55,11 @@ impl StatusTracker {
         is_local.then(|| from.iter().take_while(move |(id, _)| *id == demand).filter_map(|(_, target)| *target))
     }
 
+    /// The targets on which a wide demand that goes everywhere lacks replicas, if they are few and known.
+    pub fn short_on(&self, demand: &Demand) -> Option<impl Iterator<Item = TargetId>> {
+        self.tallies.get(&demand.id).filter(|_| wants::is_everywhere(demand))?.short_on()
+    }
+
     /// Whether the last instant changed more than its copies or its room on single targets.
     pub fn has_changed_as_a_whole(&self, demand: DemandId) -> bool {
         self.last_touched.binary_search(&(demand, None)).is_ok()

@@ -134,7 +134,7 @@ impl Shortfalls {
         if !std::mem::replace(&mut state.is_short, true) {
             self.short.insert(id);
         }
-        let fit = self.fit_cache.check(demand, truth);
+        let fit = self.fit_cache.check(demand, truth, context.statuses);
 
         state.fits_on = if let Some(Fit::On(target)) = fit { Some(target) } else { None };
         state.fits_since = fit.map(|_| state.fits_since.unwrap_or(now));

@@ -4,11 +4,14 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::roomy::RoomyTargets;
 use super::sampling::Sampling;
 use super::spread_values::SpreadValues;
 use crate::checks::reading::fit::{self, Fit, Fits};
 use crate::checks::reading::{eligibility, room, wants};
+use crate::checks::replica_status::StatusTracker;
 use crate::fleet::{Change, Demand, DemandId, DemandKind, IdMap, ResourceRequests, TargetId, Time, visits};
 use crate::trace::{ChangedBy, Fact};
 use crate::world::Truth;
@@ -31,22 +34,19 @@ pub struct FitCache {
     sampled: Sampling,
     values: SpreadValues,
     roomy: RoomyTargets,
-    /// Whether the last search found no room, or little. If not, the next will end long before it has seen the fleet.
-    seems_full: bool,
 }
 
 /// `last`, or for a workload that runs everywhere a later target. Its copies start one after another, so a search from
 /// the first would pass over all that run, each time that one more does.
-fn plain_fit_from(truth: Truth<'_>, demand: &Demand, last: TargetId) -> Option<TargetId> {
+fn plain_fit_from(truth: Truth<'_>, demand: &Demand, last: TargetId, among: &[TargetId]) -> Option<TargetId> {
     if fit::is_plainly_on(truth, demand, last) {
         return Some(last);
     }
     if !wants::is_everywhere(demand) || !fit::has_independent_targets(truth, demand) {
         return None;
     }
-    let all = truth.hub.target_ids();
-    let later = all.iter().skip(truth.hub.rank(last) as usize + 1).inspect(|_| visits::add(1));
-    later.copied().find(|id| fit::is_plainly_on(truth, demand, *id))
+    let later = &among[among.partition_point(|id| truth.hub.rank(*id) <= truth.hub.rank(last))..];
+    later.iter().copied().inspect(|_| visits::add(1)).find(|id| fit::is_plainly_on(truth, demand, *id))
 }
 
 impl FitCache {
@@ -163,10 +163,13 @@ impl FitCache {
         }
     }
 
-    pub fn check(&mut self, demand: &Demand, truth: Truth<'_>) -> Option<Fit> {
+    pub fn check(&mut self, demand: &Demand, truth: Truth<'_>, statuses: &StatusTracker) -> Option<Fit> {
         self.wake(demand.id);
+        let short_on = statuses.short_on(demand).filter(|_| fit::has_independent_targets(truth, demand));
+        let short_on: Option<Vec<TargetId>> = short_on.map(|it| it.sorted_by_key(|id| truth.hub.rank(*id)).collect());
         if let Some(Fit::On(last)) = self.fits[demand.id]
-            && let Some(target) = plain_fit_from(truth, demand, last)
+            && let Some(target) =
+                plain_fit_from(truth, demand, last, short_on.as_deref().unwrap_or(truth.hub.target_ids()))
         {
             debug_assert!(visits::uncounted(|| Fits::new(truth, demand).on(target)));
             return if target == last {
@@ -175,15 +178,16 @@ impl FitCache {
                 self.remember(demand, Some(Fit::On(target)), truth)
             };
         }
-        let mut fits = self.values.fits(truth, demand);
+        let fits = match &short_on {
+            Some(targets) => Fits::short_only_on(truth, demand, targets),
+            None => self.values.fits(truth, demand),
+        };
         if matches!(self.fits[demand.id], Some(Fit::On(target)) if fits.on(target)) {
             return self.fits[demand.id];
         }
         self.has_all_its_clusters[demand.id] = fits.has_all_its_clusters();
-        let roomy = self.seems_full.then(|| self.roomy.get(truth, demand)).flatten();
-        roomy.iter().for_each(|it| fits.know_roomy(it));
-        let fit = fits.anywhere();
-        self.seems_full = fit.is_none() || roomy.is_some_and(|it| it.len() * 4 <= truth.hub.target_count());
+        let fit = if short_on.is_some() { fits.anywhere() } else { self.roomy.search(truth, demand, fits) };
+        debug_assert_eq!(fit, visits::uncounted(|| Fits::new(truth, demand).anywhere()), "a search missed a target");
         self.remember(demand, fit, truth)
     }
 

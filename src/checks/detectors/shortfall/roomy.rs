@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::checks::reading::fit::{Fit, Fits};
 use crate::checks::reading::room;
 use crate::fleet::{Demand, ResourceRequests, TargetId, visits};
 use crate::world::Truth;
@@ -11,11 +12,22 @@ pub struct RoomyTargets {
     /// Where the members' log ended, and how many targets there were.
     as_of: (usize, usize),
     by_request: BTreeMap<ResourceRequests, Vec<TargetId>>,
+    /// Whether the last search found no room, or little. If not, the next will end long before it has seen the fleet.
+    seems_full: bool,
 }
 
 impl RoomyTargets {
+    /// As [`Fits::anywhere`].
+    pub fn search(&mut self, truth: Truth<'_>, demand: &Demand, mut fits: Fits<'_>) -> Option<Fit> {
+        let roomy = self.seems_full.then(|| self.get(truth, demand)).flatten();
+        roomy.iter().for_each(|it| fits.know_roomy(it));
+        let fit = fits.anywhere();
+        self.seems_full = fit.is_none() || roomy.is_some_and(|it| it.len() * 4 <= truth.hub.target_count());
+        fit
+    }
+
     /// Those with room for one more replica, in name order. Absent if its replicas are not of one size everywhere.
-    pub fn get(&mut self, truth: Truth<'_>, demand: &Demand) -> Option<&[TargetId]> {
+    fn get(&mut self, truth: Truth<'_>, demand: &Demand) -> Option<&[TargetId]> {
         if !truth.hub.catalog().demands[demand.id].request_overrides.is_empty() {
             return None;
         }
