@@ -463,3 +463,26 @@ fn a_copy_on_every_cluster_is_wanted_on_a_full_one_just_while_it_would_fit() {
         short.map(|it| (&*it.subject, seconds(it.since) / 60, it.until.map(|at| seconds(at) / 60))).collect();
     assert_eq!(minutes, [("small", 10, Some(40)), ("large", 20, Some(30))]);
 }
+
+#[test]
+fn the_empty_copy_of_a_refused_apply_does_not_hide_that_a_smaller_revision_would_fit() {
+    let story = r#"
+        duration = "1h"
+        cluster = [{ name = "big", count = 3 }, { name = "small", capacity = { cpu = 3 }, apis = ["z.z"], at = "5m" }]
+        workload = [{ name = "w", mode = "duplicate", replicas = 2, resources = { cpu = 4 }, apis = ["x.y"] }]
+        event = [
+            { at = "2m", action = "release", workload = "w", resources = { cpu = 1 } },
+            { at = "5m", action = "misreport", cluster = "small", apis = ["x.y"], for = "5m" },
+            { at = "8m", action = "restart", controller = "sync", for = "4m" },
+            { at = "8m", action = "restart", controller = "scheduler", for = "forever" },
+            { at = "9m", action = "set_apis", cluster = "small", apis = ["x.y"] },
+            { at = "11m", action = "evict", workload = "w", cluster = "small" },
+        ]
+    "#;
+    for count in ["cluster.big.count=1", "cluster.big.count=13"] {
+        let result = run(story, &[count]);
+        let short = result.findings.iter().map(|it| &it.finding).filter(|it| it.missing > 0);
+        let found: Vec<_> = short.map(|it| (it.kind.to_string(), seconds(it.since), it.missing, it.until)).collect();
+        assert_eq!(found, [("failed_scale_up".to_owned(), 9 * 60, 2, None)], "{count}");
+    }
+}

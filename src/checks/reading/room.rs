@@ -27,7 +27,7 @@ pub fn beside(capacity: &Capacity, load: &Load, requests: &ResourceRequests) -> 
     counts.fold(UNBOUNDED, Replicas::min)
 }
 
-/// Whether even one does on the member.
+/// Whether one more replica really fits on the member.
 pub fn has_any_on(truth: Truth<'_>, target: TargetId, requests: &ResourceRequests) -> bool {
     let member = truth.members.get(target);
     scarce(&member.condition.capacity, &member.used, requests).all(|(_, left, each)| left >= each.into())
@@ -36,7 +36,9 @@ pub fn has_any_on(truth: Truth<'_>, target: TargetId, requests: &ResourceRequest
 /// What each of the demand's replicas there takes, now or once it is updated.
 pub fn request_on<'a>(truth: Truth<'a>, demand: DemandId, target: TargetId) -> Cow<'a, ResourceRequests> {
     let (newest, catalog) = (truth.hub.request_on(demand, target), truth.hub.catalog());
-    match (!catalog.sizes.is_empty()).then(|| truth.members.copy(demand, target)).flatten() {
+    let copy = (!catalog.sizes.is_empty()).then(|| truth.members.copy(demand, target)).flatten();
+    // An empty copy, such as a refused apply leaves, has no replica of an earlier size.
+    match copy.filter(|it| it.counts.total() > 0) {
         Some(copy) => {
             Cow::Owned(newest.most(&catalog.request_on(demand, target, Sizes(copy.size, copy.revision.size))))
         }
@@ -59,6 +61,18 @@ pub fn truly_on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) -> 
     (beside(&member.condition.capacity, &others, &request_on(truth, demand, target)) - own).max(0)
 }
 
+/// What has to be free there for [`truly_on_member`] to reach `replicas`, unless the member is degraded.
+pub fn needed_for_more(truth: Truth<'_>, demand: DemandId, target: TargetId, replicas: Replicas) -> ResourceRequests {
+    let copy = (!truth.hub.catalog().sizes.is_empty() && replicas > 0).then(|| truth.members.copy(demand, target));
+    let (own, size) = copy.flatten().map(|it| (it.counts.admitted(), it.size)).unwrap_or_default();
+    let held = truth.hub.catalog().request_on(demand, target, size.into());
+    let need = |resource: ResourceId, each: i64| {
+        let growth = each - held.get(resource).unwrap_or_default().as_millis();
+        Amount::from_millis(each.saturating_mul(replicas).saturating_add(growth.saturating_mul(own)))
+    };
+    request_on(truth, demand, target).iter().map(|(it, each)| (it, need(it, each.as_millis()))).collect()
+}
+
 /// How many of them fit there in all, by what the member reports and what other demands are promised.
 pub fn promised_on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) -> Replicas {
     let mut others = truth.hub.assigned(target).clone();
@@ -68,13 +82,13 @@ pub fn promised_on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) 
     beside(&truth.members.get(target).condition.reported_capacity(), &others, &request_on(truth, demand, target))
 }
 
-/// Whether a misreport may hide some of the member's room, or an update is going to take some.
+/// Whether [`on_member`] goes by what the hub has promised too. It does during a misreport or an update.
 pub fn depends_on_promises(truth: Truth<'_>, target: TargetId) -> bool {
     let member = truth.members.get(target);
     member.condition.misreport.is_some() || member.has_updates()
 }
 
-/// As [`truly_on_member`], less any such room.
+/// As [`truly_on_member`], less the room that a misreport hides or that an update is going to take.
 pub fn on_member(truth: Truth<'_>, demand: DemandId, target: TargetId) -> Replicas {
     let room = truly_on_member(truth, demand, target);
     if !depends_on_promises(truth, target) {

@@ -10,7 +10,8 @@ use crate::fleet::{Demand, FilterCache, Mode, Replicas, TargetId, WIDE};
 use crate::trace::Counts;
 use crate::world::{MemberCopy, Truth};
 
-const FEW_COPIES: usize = 32;
+/// With more short copies than this, listing them at each review would cost more than it saves.
+const FEW_SHORT: usize = 32;
 
 /// What one target adds to the sums.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -108,7 +109,7 @@ impl Tally {
 
     /// The targets on which a demand that goes everywhere lacks replicas. Absent if they are more than a few.
     pub fn short_on(&self) -> Option<impl Iterator<Item = TargetId>> {
-        (self.short_copies <= FEW_COPIES).then(|| self.short_on.ones().map(TargetId::from))
+        (self.short_copies <= FEW_SHORT).then(|| self.short_on.ones().map(TargetId::from))
     }
 
     /// Absent if only its largest copies count, which takes a sort.

@@ -66,6 +66,7 @@ impl StatusTracker {
     }
 
     pub fn observe(&mut self, facts: &[Fact], truth: Truth<'_>) {
+        self.vacancies.note_copies(facts, truth);
         for fact in facts {
             match fact {
                 Fact::Replicas { demand, target, before, after, changed_by } => {

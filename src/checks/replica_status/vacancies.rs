@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::checks::reading::room;
-use crate::fleet::{Amount, Demand, DemandId, DemandSet, IdMap, ResourceRequests, SizeId, TargetId, visits};
+use crate::fleet::{Demand, DemandId, DemandSet, IdMap, ResourceRequests, TargetId, visits};
+use crate::trace::Fact;
 use crate::world::Truth;
 
 /// Bounds on what whole copies need, so that most changes of a target's load take no look at each demand.
@@ -13,14 +14,8 @@ struct Needs {
     largest_fitting: ResourceRequests,
     /// Unless this fits, none does that did not.
     least_lacking: Option<ResourceRequests>,
-    /// The demands that the bounds may not hold for, since they have been edited or a release has resized them.
+    /// The demands that the bounds may not hold for, since they or their copies have changed.
     uncovered: BTreeSet<DemandId>,
-}
-
-fn is_resized(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
-    let copy = (!truth.hub.catalog().sizes.is_empty()).then(|| truth.members.copy(demand.id, target)).flatten();
-    let mut sizes = copy.into_iter().flat_map(|it| [it.size, it.revision.size]).chain([demand.revision.size]);
-    sizes.any(|size| size != SizeId::DECLARED)
 }
 
 fn fits_whole(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
@@ -29,13 +24,7 @@ fn fits_whole(truth: Truth<'_>, demand: &Demand, target: TargetId) -> bool {
 
 impl Needs {
     fn add(&mut self, truth: Truth<'_>, demand: &Demand, target: TargetId, fits: bool) {
-        if is_resized(truth, demand, target) {
-            self.uncovered.insert(demand.id);
-            return;
-        }
-        let whole = |each: Amount| Amount::from_millis(each.as_millis().saturating_mul(demand.replicas));
-        let request = truth.hub.catalog().demands[demand.id].request_on(target);
-        let need: ResourceRequests = request.iter().map(|(resource, each)| (resource, whole(each))).collect();
+        let need = room::needed_for_more(truth, demand.id, target, demand.replicas);
         match fits {
             true => self.largest_fitting = self.largest_fitting.most(&need),
             false => self.least_lacking = Some(self.least_lacking.as_ref().unwrap_or(&need).least(&need)),
@@ -80,6 +69,17 @@ impl Vacancies {
         }
     }
 
+    /// What a copy needs in order to grow depends on its replicas only while they are of another size than the newest.
+    pub fn note_copies(&mut self, facts: &[Fact], truth: Truth<'_>) {
+        for fact in facts.iter().filter(|_| !truth.hub.catalog().sizes.is_empty()) {
+            if let Fact::Replicas { demand, target, .. } | Fact::Revision { demand, target, .. } = fact
+                && self.targets[*target].demands.contains_key(demand)
+            {
+                self.targets[*target].needs.uncovered.insert(*demand);
+            }
+        }
+    }
+
     /// Call it when the target's load has changed. It forgets each demand whose answer has too, and names it.
     pub fn recheck(&mut self, truth: Truth<'_>, target: TargetId, mut on_change: impl FnMut(DemandId)) {
         let OnTarget { demands, needs } = &mut self.targets[target];
@@ -101,8 +101,7 @@ impl Vacancies {
             }
         }
         let is_current = |(id, fitted): (&DemandId, &bool)| {
-            let demand = truth.hub.active_demand(*id).filter(|it| !is_resized(truth, it, target));
-            demand.is_none_or(|it| fits_whole(truth, it, target) == *fitted)
+            truth.hub.active_demand(*id).is_none_or(|it| fits_whole(truth, it, target) == *fitted)
         };
         debug_assert!(visits::uncounted(|| demands.iter().all(is_current)), "a vacancy is out of date");
     }
