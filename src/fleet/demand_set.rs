@@ -21,6 +21,10 @@ impl DemandSet {
         self.0.contains(id.0)
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len() as usize
+    }
+
     /// In name order.
     pub fn iter(&self) -> impl Iterator<Item = DemandId> + '_ {
         self.0.iter().map(DemandId)

@@ -300,8 +300,7 @@ impl Records {
     /// The demands on the target that have, on any target, such a binding or a live one of another size than the newest.
     /// In name order.
     pub fn being_released_on(&self, id: TargetId) -> impl Iterator<Item = DemandId> {
-        let tenants = &self.targets[id].demands;
-        self.unfinished.ids().inspect(|_| visits::add(1)).filter(|it| tenants.contains(*it))
+        self.unfinished.among(&self.targets[id].demands)
     }
 
     pub fn binding_count_of(&self, id: DemandId) -> usize {

@@ -1,8 +1,10 @@
-//! The workloads that are part of the way through a release. They are few, even where a cluster has thousands.
+//! The workloads that are part of the way through a release. Mostly they are few, even where a cluster has thousands.
 
 use std::collections::BTreeMap;
 
-use super::{Binding, Demand, DemandId, Revision};
+use itertools::Either;
+
+use super::{Binding, Demand, DemandId, DemandSet, Revision, visits};
 
 /// How many of a demand's bindings differ from its newest revision.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,7 +59,11 @@ impl UnfinishedReleases {
     }
 
     /// In name order.
-    pub fn ids(&self) -> impl ExactSizeIterator<Item = DemandId> {
-        self.demands.keys().copied()
+    pub fn among(&self, tenants: &DemandSet) -> impl Iterator<Item = DemandId> {
+        visits::add(self.demands.len().min(tenants.count()));
+        match self.demands.len() <= tenants.count() {
+            true => Either::Left(self.demands.keys().copied().filter(|id| tenants.contains(*id))),
+            false => Either::Right(tenants.iter().filter(|id| self.demands.contains_key(id))),
+        }
     }
 }
