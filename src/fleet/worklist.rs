@@ -66,7 +66,9 @@ impl Worklist {
             return Scope::All;
         };
         let changes = own.targets.since(last.binding_changes).zip(log.of_targets().since(last.target_changes));
-        match changes.filter(|(bindings, targets)| bindings.len() + targets.len() <= view.target_count()) {
+        // A demand on a few targets of a large and busy fleet is quicker to pass over than the fleet's changes.
+        let most = view.target_count().min(2 * view.binding_count_of(spec.demand));
+        match changes.filter(|(bindings, targets)| bindings.len() + targets.len() <= most) {
             None => Scope::All,
             Some((bindings, targets)) => {
                 let mut all = last.unsettled;

@@ -182,6 +182,16 @@ fn one_release_with_other_resources_does_not_have_each_binding_walk_its_cluster(
 }
 
 #[test]
+fn releasing_ten_times_the_workloads_on_ten_times_the_clusters_is_ten_times_the_work() {
+    let release = r#"action = "release", workload = "w", resources = { cpu = 2 }"#;
+    let story = bench("workloads").replace(r#"action = "crash", cluster = "c-1""#, release);
+    let [small, large] = [30, 300].map(|clusters| {
+        work(&story, &[&format!("cluster.c.count={clusters}"), &format!("workload.w.count={}", 4 * clusters)])
+    });
+    assert!(small.iter().zip(large).all(|(small, large)| large <= 13 * small), "from {small:?} to {large:?}");
+}
+
+#[test]
 fn a_release_or_a_misreport_elsewhere_does_not_have_every_shortfall_reviewed_again_and_again() {
     let story = r#"
         duration = "3h"
