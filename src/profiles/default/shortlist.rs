@@ -106,6 +106,7 @@ pub fn add_unused(
     for target in admitted {
         // One full target is enough to show that the demand lacks room.
         if has_full_one && !view.has_free(target, &one) && !own.contains(&target) {
+            debug_assert!(visits::uncounted(|| candidate(target).is_none_or(|it| it.room == 0)), "a target has room");
             continue;
         }
         // What is free counts the demand's own replicas as used, so it says nothing where that has a binding.
