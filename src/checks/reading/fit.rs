@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::eligibility::{self, Alternative};
 use super::spread::{self, Domains};
 use super::{reports, room, wants};
-use crate::fleet::{Binding, Demand, DemandKind, Effect, MinClusters, Replicas, Target, TargetId, visits};
+use crate::fleet::{Binding, Demand, DemandKind, Effect, MinClusters, Mode, Replicas, Target, TargetId, visits};
 use crate::trace::Counts;
 use crate::world::Truth;
 
@@ -110,8 +110,8 @@ pub struct Fits<'a> {
     empty_domains: Domains<'a>,
     /// With `kept` chosen.
     domains: Domains<'a>,
-    /// If they are known: the targets that have room for it or a copy of it, in name order.
-    not_full: Option<SmallVec<[TargetId; 8]>>,
+    /// The only targets that a search has to look at, in name order. Absent if that is not known.
+    candidates: Option<SmallVec<[TargetId; 8]>>,
 }
 
 impl<'a> Fits<'a> {
@@ -132,19 +132,6 @@ impl<'a> Fits<'a> {
             "a label's values are out of date"
         );
         Self::build(truth, demand, wants::copies(truth, demand), |_| true, domains)
-    }
-
-    /// For a demand that goes everywhere, has independent targets, and lacks replicas only on these. They are in name order.
-    ///
-    /// It knows nothing of the other copies, so it answers only [`Self::on`] and [`Self::anywhere`].
-    pub fn short_only_on(truth: Truth<'a>, demand: &'a Demand, targets: &[TargetId]) -> Self {
-        // It matters whether any copy is kept at all.
-        let any = wants::copies(truth, demand)
-            .find(|(target, counts)| counts.admitted() > 0 && may_keep(truth, demand, target));
-        let ids = targets.iter().copied().chain(any.map(|(target, _)| target.id)).sorted_unstable().dedup();
-        let copies = ids.filter_map(|id| Some((&**truth.hub.target(id)?, wants::replicas_on(truth, demand, id))));
-        let fits = Self::build(truth, demand, copies, |_| true, empty_domains(truth, demand));
-        Self { not_full: (!fits.kept.is_empty()).then(|| targets.into()), ..fits }
     }
 
     fn build(
@@ -184,24 +171,24 @@ impl<'a> Fits<'a> {
             in_use: wants::alternative_in_use(truth, demand),
             empty_domains,
             domains,
-            not_full: None,
+            candidates: None,
         }
     }
 
     /// Spares each search a look at the whole fleet. No other target has room for one more replica.
-    pub fn know_roomy(&mut self, roomy: &[TargetId]) {
+    pub fn set_roomy(&mut self, roomy: &[TargetId]) {
         let copies = self.truth.members.copies(self.demand.id).iter().map(|it| it.target);
         let mut all: SmallVec<[TargetId; 8]> = roomy.iter().copied().chain(copies).collect();
         visits::add(roomy.len());
         all.sort_unstable_by_key(|id| self.truth.hub.rank(*id));
         all.dedup();
-        self.not_full = Some(all);
+        self.candidates = Some(all);
     }
 
     /// The targets that may hold any of it, in name order from that rank, and round again to it.
-    fn not_full_from(&self, rank: usize) -> impl Iterator<Item = TargetId> {
+    fn candidates_from(&self, rank: usize) -> impl Iterator<Item = TargetId> {
         let hub = self.truth.hub;
-        if let Some(known) = &self.not_full {
+        if let Some(known) = &self.candidates {
             let (before, from) = known.split_at(known.partition_point(|id| (hub.rank(*id) as usize) < rank));
             return Either::Left(from.iter().chain(before).copied());
         }
@@ -293,7 +280,8 @@ impl<'a> Fits<'a> {
         // If all began at the first target, they would all have to search again each time that it filled.
         let first = usize::from(demand.id) % truth.hub.target_count().max(1);
         let own = self.kept.iter().map(|(target, _)| target.id).find(|id| fits(*id));
-        let other = || if self.has_all_its_clusters() { None } else { self.not_full_from(first).find(|id| fits(*id)) };
+        let other =
+            || if self.has_all_its_clusters() { None } else { self.candidates_from(first).find(|id| fits(*id)) };
         own.or_else(other).map(Fit::On).or_else(|| self.whole_by_moving().then_some(Fit::ByMoving))
     }
 
@@ -325,6 +313,11 @@ impl<'a> Fits<'a> {
         let mut domains = self.empty_domains.clone();
         pinned.iter().for_each(|target| domains.add(target));
         let needed = wants::total(demand) - pinned.iter().map(|target| running(target)).sum::<Replicas>();
+        let slots = wants::max_clusters(demand) - pinned.len();
+        // What a pinned copy lacks, no other can make up for.
+        if demand.policy.mode == Mode::Duplicate && i128::from(needed) > slots as i128 * i128::from(demand.replicas) {
+            return false;
+        }
         let holds = |target: &Target| match is_open(truth, demand, target) && !target.report.has_stalled {
             true => capacity(truth, demand, target.id),
             false if self.is_kept(target.id) && can_stay(target) => running(target),
@@ -333,14 +326,27 @@ impl<'a> Fits<'a> {
         self.alternatives.iter().filter(|it| pinned.iter().all(|target| eligibility::is_in(**it, target))).any(
             |alternative| {
                 let free = self
-                    .not_full_from(0)
+                    .candidates_from(0)
                     .filter_map(|id| truth.hub.target(id))
                     .filter(|it| eligibility::is_in(*alternative, it) && pinned.iter().all(|pin| pin.id != it.id));
                 let options = free.map(|target| (&**target, holds(target))).filter(|(_, holds)| *holds > 0);
-                spread::can_choose(domains.clone(), options, wants::max_clusters(demand) - pinned.len(), needed)
+                spread::can_choose(domains.clone(), options, slots, needed)
             },
         )
     }
+}
+
+/// `last` if one more replica could run there, or else as [`Fits::anywhere`]. It is for a demand that goes everywhere,
+/// has independent targets, and lacks replicas only on `short_on`, which are in name order.
+pub fn where_short(truth: Truth<'_>, demand: &Demand, short_on: &[TargetId], last: Option<TargetId>) -> Option<Fit> {
+    // Of its other copies, it only matters whether any is kept.
+    let other =
+        wants::copies(truth, demand).find(|(target, counts)| counts.admitted() > 0 && may_keep(truth, demand, target));
+    let ids = short_on.iter().copied().chain(other.map(|(target, _)| target.id)).sorted_unstable().dedup();
+    let copies = ids.filter_map(|id| Some((&**truth.hub.target(id)?, wants::replicas_on(truth, demand, id))));
+    let mut fits = Fits::build(truth, demand, copies, |_| true, empty_domains(truth, demand));
+    fits.candidates = other.map(|_| short_on.into());
+    last.filter(|id| fits.on(*id)).map(Fit::On).or_else(|| fits.anywhere())
 }
 
 /// A quick test for the targets that can hold none of the demand, since they have no copy and no room. It may miss some.
@@ -402,6 +408,9 @@ fn has_enough(truth: Truth<'_>, demand: &Demand, alternative: Alternative<'_>) -
             domains.add(target);
             count += 1;
         }
+        if count >= least && domains.has_enough_values() {
+            return true;
+        }
     }
-    count >= least && domains.has_enough_values()
+    false
 }

@@ -37,7 +37,7 @@ pub struct FitCache {
 }
 
 /// `last`, or for a workload that runs everywhere a later target. Its copies start one after another, so a search from
-/// the first would pass over all that run, each time that one more does.
+/// the first would pass over all that run, each time that one more does. `among` are in name order.
 fn plain_fit_from(truth: Truth<'_>, demand: &Demand, last: TargetId, among: &[TargetId]) -> Option<TargetId> {
     if fit::is_plainly_on(truth, demand, last) {
         return Some(last);
@@ -121,7 +121,7 @@ impl FitCache {
         truth.hub.demands_on(target).chain(truth.members.get(target).copies()).for_each(|id| self.wake(id));
     }
 
-    /// It may not, if a release has made the demand larger since it was found to fit there.
+    /// Whether the target's `largest_request` covers the demand. A release may have made that larger since it was counted.
     fn notices_when_full(&self, id: DemandId, target: TargetId, truth: Truth<'_>) -> bool {
         let largest = &self.by_target[target].largest_request;
         truth.hub.catalog().sizes.is_empty() || largest.most(&room::request_on(truth, id, target)) == *largest
@@ -167,28 +167,28 @@ impl FitCache {
         self.wake(demand.id);
         let short_on = statuses.short_on(demand).filter(|_| fit::has_independent_targets(truth, demand));
         let short_on: Option<Vec<TargetId>> = short_on.map(|it| it.sorted_by_key(|id| truth.hub.rank(*id)).collect());
-        if let Some(Fit::On(last)) = self.fits[demand.id]
-            && let Some(target) =
-                plain_fit_from(truth, demand, last, short_on.as_deref().unwrap_or(truth.hub.target_ids()))
-        {
-            debug_assert!(visits::uncounted(|| Fits::new(truth, demand).on(target)));
-            return if target == last {
-                self.fits[demand.id]
-            } else {
-                self.remember(demand, Some(Fit::On(target)), truth)
-            };
-        }
-        let fits = match &short_on {
-            Some(targets) => Fits::short_only_on(truth, demand, targets),
-            None => self.values.fits(truth, demand),
+        let last = if let Some(Fit::On(target)) = self.fits[demand.id] { Some(target) } else { None };
+        let among = short_on.as_deref().unwrap_or(truth.hub.target_ids());
+        let plain = last.and_then(|last| plain_fit_from(truth, demand, last, among));
+        let fit = match (plain, &short_on) {
+            (Some(target), _) => Some(Fit::On(target)),
+            (None, Some(short_on)) => fit::where_short(truth, demand, short_on, last),
+            (None, None) => self.search(demand, last, truth),
         };
-        if matches!(self.fits[demand.id], Some(Fit::On(target)) if fits.on(target)) {
-            return self.fits[demand.id];
-        }
-        self.has_all_its_clusters[demand.id] = fits.has_all_its_clusters();
-        let fit = if short_on.is_some() { fits.anywhere() } else { self.roomy.search(truth, demand, fits) };
-        debug_assert_eq!(fit, visits::uncounted(|| Fits::new(truth, demand).anywhere()), "a search missed a target");
-        self.remember(demand, fit, truth)
+        let is_kept = last.is_some() && fit == last.map(Fit::On);
+        debug_assert!(visits::uncounted(|| match fit {
+            Some(Fit::On(target)) if is_kept || plain.is_some() => Fits::new(truth, demand).on(target),
+            _ => Fits::new(truth, demand).anywhere() == fit,
+        }));
+        if is_kept { fit } else { self.remember(demand, fit, truth) }
+    }
+
+    fn search(&mut self, demand: &Demand, last: Option<TargetId>, truth: Truth<'_>) -> Option<Fit> {
+        let fits = self.values.fits(truth, demand);
+        last.filter(|target| fits.on(*target)).map(Fit::On).or_else(|| {
+            self.has_all_its_clusters[demand.id] = fits.has_all_its_clusters();
+            self.roomy.search(truth, demand, fits)
+        })
     }
 
     fn remember(&mut self, demand: &Demand, fit: Option<Fit>, truth: Truth<'_>) -> Option<Fit> {

@@ -20,9 +20,10 @@ impl RoomyTargets {
     /// As [`Fits::anywhere`].
     pub fn search(&mut self, truth: Truth<'_>, demand: &Demand, mut fits: Fits<'_>) -> Option<Fit> {
         let roomy = self.seems_full.then(|| self.get(truth, demand)).flatten();
-        roomy.iter().for_each(|it| fits.know_roomy(it));
+        let few = roomy.filter(|it| it.len() * 4 <= truth.hub.target_count());
+        few.iter().for_each(|it| fits.set_roomy(it));
         let fit = fits.anywhere();
-        self.seems_full = fit.is_none() || roomy.is_some_and(|it| it.len() * 4 <= truth.hub.target_count());
+        self.seems_full = few.is_some() || (roomy.is_none() && fit.is_none());
         fit
     }
 

@@ -1,7 +1,7 @@
 //! The short demands whose place a change anywhere could take or give, and which of them a sample can skip.
 //!
 //! One rests while a sample would find what the last review found. Any change to it, its copies, their targets or its
-//! bindings wakes it. No fact tells when room that depends on promises changes, so no rest may rely on such room.
+//! bindings wakes it. The bindings of others wake nobody, so none rests on an answer that depends on promised room.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::checks::reading::{eligibility, fit, room, wants};
 use crate::checks::recheck::Timer;
-use crate::fleet::{Demand, DemandId, IdMap, Mode, PolicyId, Replicas, ResourceRequests, TargetId, Time, visits};
+use crate::fleet::{Demand, DemandId, IdMap, Mode, PolicyId, Replicas, ResourceRequests, TargetId, Time, WIDE, visits};
 use crate::trace::Fact;
 use crate::world::{MemberCopy, Truth};
 
@@ -53,23 +53,20 @@ pub struct Sampling {
     unplaceable: Vec<DemandId>,
     movable: BTreeMap<PolicyId, Movable>,
     waiting: IdMap<TargetId, Waiting>,
+    /// Where the members' log ended, and whether any member's room depended on promises then.
+    last_look: (usize, bool),
 }
 
-/// Whether no report matters to it, no copy is being updated, and all have the newest size.
+/// Whether no report matters to it, and no release is under way on its copies. A wide one has too many to find that out.
 fn is_steady(truth: Truth<'_>, demand: &Demand) -> bool {
-    let is_released = truth.members.has_had_release || !truth.hub.catalog().sizes.is_empty();
     let is_done =
         |copy: &MemberCopy| !copy.is_updating() && [copy.size, copy.revision.size] == [demand.revision.size; 2];
-    !eligibility::tests_reports(&demand.policy) && (!is_released || truth.members.copies(demand.id).iter().all(is_done))
+    let are_done = || truth.members.copy_count(demand.id) < WIDE && truth.members.copies(demand.id).iter().all(is_done);
+    !eligibility::tests_reports(&demand.policy) && (demand.revision.number.released().is_none() || are_done())
 }
 
 fn may_rest(truth: Truth<'_>, demand: &Demand) -> bool {
     is_steady(truth, demand) && fit::has_independent_targets(truth, demand)
-}
-
-fn any_room_depends_on_promises(truth: Truth<'_>) -> bool {
-    (truth.members.has_had_release || truth.members.has_misbehaved)
-        && truth.hub.targets().any(|it| room::depends_on_promises(truth, it.id))
 }
 
 impl Movable {
@@ -134,8 +131,17 @@ impl Sampling {
         }
     }
 
+    fn does_any_room_depend_on_promises(&mut self, truth: Truth<'_>) -> bool {
+        let (members, (as_of, answer)) = (truth.members, &mut self.last_look);
+        if (members.has_had_release || members.has_misbehaved) && *as_of != members.log().end() {
+            *as_of = members.log().end();
+            *answer = truth.hub.target_ids().iter().any(|id| room::depends_on_promises(truth, *id));
+        }
+        *answer
+    }
+
     pub fn rest_unplaceable(&mut self, truth: Truth<'_>, demand: &Demand) {
-        if self.is_awake(demand.id) && is_steady(truth, demand) && !any_room_depends_on_promises(truth) {
+        if self.is_awake(demand.id) && is_steady(truth, demand) && !self.does_any_room_depend_on_promises(truth) {
             self.states[demand.id] = State::Unplaceable;
             self.unplaceable.push(demand.id);
         }
