@@ -9,7 +9,7 @@ use super::options::{Affinity, Options};
 use super::triggers::{self, LastPass, is_due};
 use super::{assign, estimate, problems, select};
 use crate::fleet::{
-    Binding, Change, Demand, DemandId, Duration, Mode, Notes, Outcome, ProfileData, Records, Scope, Time,
+    Binding, Change, Demand, DemandId, Duration, Mode, Notes, Outcome, ProfileData, Records, Scope, Time, visits,
 };
 use crate::profile::Safeguards;
 use crate::scheduler::parts::each_target::EachTarget;
@@ -57,20 +57,31 @@ impl Pipeline {
             && view.placement(demand).all(stays)
     }
 
-    fn attempt(
+    fn attempt<'a>(
         &self,
-        cycle: &mut Cycle<'_>,
+        cycle: &mut Cycle<'a>,
         scope: &Scope,
         affinity: Option<&Affinity>,
         fresh: bool,
     ) -> Result<Placement, Outcome> {
         let (view, demand) = (cycle.view, cycle.demand);
-        let feasible = candidates_in(cycle, scope, |target| self.filter.rejection(view, demand, affinity, target));
-        if feasible.is_empty() {
-            return Err(Outcome::NothingFits);
-        }
-        let ranked = Candidate::ranked(cycle, affinity, &feasible);
-        let selected = select::select(demand, ranked).map_err(Outcome::Failed)?;
+        let choose = |cycle: &mut Cycle<'a>, scope: &Scope| {
+            let feasible = candidates_in(cycle, scope, |target| self.filter.rejection(view, demand, affinity, target));
+            if feasible.is_empty() {
+                return Err(Outcome::NothingFits);
+            }
+            select::select(demand, Candidate::ranked(cycle, affinity, &feasible)).map_err(Outcome::Failed)
+        };
+        // Every change of any cluster brings a pass, and most of them leave the workload where it is.
+        let holders = select::holders(view, demand).filter(|_| affinity.is_none() && !cycle.notes.are_wanted());
+        let selected = match holders.and_then(|holders| choose(cycle, &holders).ok()) {
+            Some(kept) => {
+                let is_same = |all: Vec<Candidate<'_>>| all.iter().map(|it| it.rank).eq(kept.iter().map(|it| it.rank));
+                debug_assert!(visits::uncounted(|| choose(cycle, scope).is_ok_and(is_same)), "a cluster was left out");
+                kept
+            }
+            None => choose(cycle, scope)?,
+        };
         let counts = assign::assign(cycle, &selected, fresh).map_err(Outcome::Failed)?;
         let keep_zeros = self.keep_empty || !estimate::is_workload(view, demand);
         let entries = selected.iter().zip(counts).filter(|(_, count)| *count > 0 || keep_zeros);

@@ -2,10 +2,20 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::candidate::{Candidate, capacity};
 use super::options::Options;
 use super::{problems, regions};
-use crate::fleet::{Demand, Mode, Problem};
+use crate::fleet::{Demand, Mode, Problem, Records, Scope};
+
+/// The clusters that it is on, if they rank first and no other matters while enough of them are feasible.
+pub fn holders(view: &Records, demand: &Demand) -> Option<Scope> {
+    let policy = &demand.policy;
+    let is_plain = policy.mode == Mode::Duplicate && policy.spread.is_empty() && !Options::ignores_spread(policy);
+    (is_plain && demand.clusters.is_some())
+        .then(|| Scope::Only(view.placement(demand).map(|it| it.target).dedup().collect()))
+}
 
 pub fn select<'a>(demand: &Demand, ranked: Vec<Candidate<'a>>) -> Result<Vec<Candidate<'a>>, Problem> {
     let constraint = |by: &str| demand.policy.spread.iter().find(|spread| *spread.by == *by);
