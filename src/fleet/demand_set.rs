@@ -21,8 +21,9 @@ impl DemandSet {
         self.0.contains(id.0)
     }
 
-    pub fn count(&self) -> usize {
-        self.0.len() as usize
+    /// In name order.
+    pub fn shared_with(&self, other: &Self) -> impl Iterator<Item = DemandId> + use<> {
+        (&self.0 & &other.0).into_iter().map(DemandId)
     }
 
     /// In name order.

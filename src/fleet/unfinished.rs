@@ -1,8 +1,6 @@
 //! The workloads that are part of the way through a release. Mostly they are few, even where a cluster has thousands.
 
-use std::collections::BTreeMap;
-
-use itertools::Either;
+use rustc_hash::FxHashMap;
 
 use super::{Binding, Demand, DemandId, DemandSet, Revision, visits};
 
@@ -17,7 +15,9 @@ struct Behind {
 
 #[derive(Clone, Debug, Default)]
 pub struct UnfinishedReleases {
-    demands: BTreeMap<DemandId, Behind>,
+    demands: FxHashMap<DemandId, Behind>,
+    /// The keys of that map.
+    ids: DemandSet,
     /// Until a record shows one there is nothing to count, which saves fetching the demand of each binding.
     has_seen_release: bool,
 }
@@ -37,7 +37,7 @@ impl UnfinishedReleases {
         self.has_seen_release |= new.is_some_and(|it| it.revision != Revision::default());
         let key = |demand: &Demand| (demand.incarnation, demand.revision);
         if self.has_seen_release && old.map(key) != new.map(key) {
-            old.into_iter().for_each(|demand| _ = self.demands.remove(&demand.id));
+            old.into_iter().for_each(|demand| self.forget(demand.id));
             new.into_iter().for_each(|demand| bindings.iter().for_each(|binding| self.count(demand, binding, 1)));
         }
     }
@@ -49,9 +49,12 @@ impl UnfinishedReleases {
         let behind = self.demands.entry(demand.id).or_default();
         behind.outdated += sign * i64::from(binding.serves(demand) && binding.revision.number < demand.revision.number);
         behind.other_size += sign * i64::from(binding.revision.size != demand.revision.size);
-        if *behind == Behind::default() {
-            self.demands.remove(&demand.id);
-        }
+        if *behind == Behind::default() { self.forget(demand.id) } else { self.ids.insert(demand.id) }
+    }
+
+    fn forget(&mut self, id: DemandId) {
+        self.demands.remove(&id);
+        self.ids.remove(id);
     }
 
     pub fn has_outdated(&self, id: DemandId) -> bool {
@@ -60,10 +63,6 @@ impl UnfinishedReleases {
 
     /// In name order.
     pub fn among(&self, tenants: &DemandSet) -> impl Iterator<Item = DemandId> {
-        visits::add(self.demands.len().min(tenants.count()));
-        match self.demands.len() <= tenants.count() {
-            true => Either::Left(self.demands.keys().copied().filter(|id| tenants.contains(*id))),
-            false => Either::Right(tenants.iter().filter(|id| self.demands.contains_key(id))),
-        }
+        self.ids.shared_with(tenants).inspect(|_| visits::add(1))
     }
 }
