@@ -25,11 +25,12 @@ type Part = fn(f64);
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
-    let parts: [(&str, Part); 8] = [
+    let parts: [(&str, Part); 9] = [
         ("engine", engine::report),
         ("decisions", decisions::report),
         ("days", runs::days),
         ("scaling", runs::scaling),
+        ("superlinear", runs::superlinear),
         ("survive", runs::survive),
         ("sweep", runs::sweep),
         ("explore", runs::explore),

@@ -51,12 +51,23 @@ pub fn upstreams(unit: f64) {
     }
 }
 
+fn compare_sizes(folder: &str, story: &str, unit: f64) {
+    let [usual, tenfold] = ["usual", "tenfold"].map(|variant| {
+        measure(&format!("{story} / {variant}"), &format!("{folder}/{story}.toml --variant {variant}"), unit)
+    });
+    println!("  {:28} {:7.1} times", "", tenfold / usual);
+}
+
 pub fn scaling(unit: f64) {
     for story in ["everywhere", "requests", "workloads", "blocked-drain"] {
-        let [usual, tenfold] = ["usual", "tenfold"].map(|variant| {
-            measure(&format!("{story} / {variant}"), &format!("benches/{story}.toml --variant {variant}"), unit)
-        });
-        println!("  {:28} {:7.1} times", "", tenfold / usual);
+        compare_sizes("benches", story, unit);
+    }
+}
+
+pub fn superlinear(unit: f64) {
+    const FOLDER: &str = "benches/superlinear";
+    for file in glob::glob(&format!("{}/{FOLDER}/*.toml", env!("CARGO_MANIFEST_DIR"))).unwrap() {
+        compare_sizes(FOLDER, &file.unwrap().file_stem().unwrap().to_string_lossy(), unit);
     }
 }
 
