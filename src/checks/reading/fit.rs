@@ -58,6 +58,11 @@ fn may_keep(truth: Truth<'_>, demand: &Demand, target: &Target) -> bool {
         && (ignored.apis || eligibility::missing_api(policy, &truth.members.get(target.id).condition.apis).is_none())
 }
 
+/// Whether the copy has replicas that take room, and may stay.
+fn may_keep_copy(truth: Truth<'_>, demand: &Demand, (target, counts): &(&Target, Counts)) -> bool {
+    counts.admitted() > 0 && may_keep(truth, demand, target)
+}
+
 /// Whether the answer for one target can depend on other targets than it and those that the demand is on.
 pub fn depends_on_the_fleet(truth: Truth<'_>, demand: &Demand) -> bool {
     let rules = &demand.policy.rules;
@@ -141,9 +146,8 @@ impl<'a> Fits<'a> {
         keeps: impl Fn(&Target) -> bool,
         empty_domains: Domains<'a>,
     ) -> Self {
-        let mut kept: SmallVec<[(&Target, Counts); 4]> = copies
-            .filter(|(target, counts)| keeps(target) && counts.admitted() > 0 && may_keep(truth, demand, target))
-            .collect();
+        let mut kept: SmallVec<[(&Target, Counts); 4]> =
+            copies.filter(|copy| keeps(copy.0) && may_keep_copy(truth, demand, copy)).collect();
         for target in
             slots_lost_to_lies(truth, demand).filter(|it| keeps(it) && eligibility::may_stay(&demand.policy, it))
         {
@@ -340,8 +344,7 @@ impl<'a> Fits<'a> {
 /// has independent targets, and lacks replicas only on `short_on`, which are in name order.
 pub fn where_short(truth: Truth<'_>, demand: &Demand, short_on: &[TargetId], last: Option<TargetId>) -> Option<Fit> {
     // Of its other copies, it only matters whether any is kept.
-    let other =
-        wants::copies(truth, demand).find(|(target, counts)| counts.admitted() > 0 && may_keep(truth, demand, target));
+    let other = wants::copies(truth, demand).find(|copy| may_keep_copy(truth, demand, copy));
     let ids = short_on.iter().copied().chain(other.map(|(target, _)| target.id)).sorted_unstable().dedup();
     let copies = ids.filter_map(|id| Some((&**truth.hub.target(id)?, wants::replicas_on(truth, demand, id))));
     let mut fits = Fits::build(truth, demand, copies, |_| true, empty_domains(truth, demand));
@@ -407,9 +410,9 @@ fn has_enough(truth: Truth<'_>, demand: &Demand, alternative: Alternative<'_>) -
         if is_open(truth, demand, target) || stays() {
             domains.add(target);
             count += 1;
-        }
-        if count >= least && domains.has_enough_values() {
-            return true;
+            if count >= least && domains.has_enough_values() {
+                return true;
+            }
         }
     }
     false

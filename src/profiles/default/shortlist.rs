@@ -18,6 +18,7 @@ fn length(view: &Records, demand: &Demand, candidates: &[Candidate]) -> Option<u
     // Each has room for all of a divided demand, so none is swapped in later. An evicted one may be allowed less.
     let only_fills =
         policy.mode == Mode::Divide && open > 0 && !view.bindings(demand.id).iter().any(Binding::is_evicted);
+    // Otherwise as many to fill the slots, and as many again to swap in.
     Some(if only_fills { open } else { 2 * slots })
 }
 
