@@ -20,11 +20,16 @@ fn work(story: &str, settings: &[&str]) -> [u64; 3] {
 }
 
 #[track_caller]
-fn grows_at_most(times: f64, story: &str, shared: &[&str], sizes: [&str; 2]) {
-    let [small, large] = sizes.map(|size| work(story, &[shared, &[size]].concat()));
+fn assert_growth(times: f64, [small, large]: [[u64; 3]; 2], what: &str) {
     assert!(small[2] > 0 || !cfg!(debug_assertions), "no visit was counted");
     let is_within = small.iter().zip(large).all(|(small, large)| large as f64 <= times * *small as f64);
-    assert!(is_within, "{story}\n{shared:?} {sizes:?}: events, decisions and visits grew from {small:?} to {large:?}");
+    assert!(is_within, "{what}: events, decisions and visits grew from {small:?} to {large:?}");
+}
+
+#[track_caller]
+fn grows_at_most(times: f64, story: &str, shared: &[&str], sizes: [&str; 2]) {
+    let counts = sizes.map(|size| work(story, &[shared, &[size]].concat()));
+    assert_growth(times, counts, &format!("{story}\n{shared:?} {sizes:?}"));
 }
 
 #[test]
@@ -42,8 +47,7 @@ fn ten_times_the_crashes_under_a_workload_on_ten_times_the_clusters_are_ten_time
             format!("chaos = [{{ action = 'crash', cluster = 'c', every = '{}s', for = '2m' }}]", 3000 / clusters);
         format!("{chaos}\n{}", bench("everywhere").replace("count = 200 ", &format!("count = {clusters} ")))
     };
-    let [small, large] = [50, 500].map(|clusters| work(&story(clusters), &["workload.w.count=2"]));
-    assert!(small.iter().zip(large).all(|(small, large)| large <= 13 * small), "from {small:?} to {large:?}");
+    assert_growth(13.0, [50, 500].map(|clusters| work(&story(clusters), &["workload.w.count=2"])), &story(50));
 }
 
 #[test]
@@ -185,10 +189,10 @@ fn one_release_with_other_resources_does_not_have_each_binding_walk_its_cluster(
 fn releasing_ten_times_the_workloads_on_ten_times_the_clusters_is_ten_times_the_work() {
     let release = r#"action = "release", workload = "w", resources = { cpu = 2 }"#;
     let story = bench("workloads").replace(r#"action = "crash", cluster = "c-1""#, release);
-    let [small, large] = [30, 300].map(|clusters| {
+    let counts = [30, 300].map(|clusters| {
         work(&story, &[&format!("cluster.c.count={clusters}"), &format!("workload.w.count={}", 4 * clusters)])
     });
-    assert!(small.iter().zip(large).all(|(small, large)| large <= 13 * small), "from {small:?} to {large:?}");
+    assert_growth(13.0, counts, &story);
 }
 
 #[test]
