@@ -1,8 +1,8 @@
 //! The hub's record of one demand's place on one target.
 
 use super::{
-    BindingId, Demand, DemandId, Finalizer, Finalizers, Generation, Incarnation, Replicas, Revision, RevisionNumber,
-    SizeId, Sizes, TargetId, Time, Version,
+    BindingId, Demand, DemandId, Finalizer, Finalizers, Generation, Incarnation, OnTarget, Replicas, Revision,
+    RevisionNumber, SizeId, Sizes, TargetId, Time, Version,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
@@ -72,6 +72,12 @@ pub struct Binding {
     pub deletion: Option<Deletion>,
     pub finalizers: Finalizers,
     pub status: BindingStatus,
+}
+
+impl OnTarget for Binding {
+    fn target(&self) -> TargetId {
+        self.target
+    }
 }
 
 impl Binding {

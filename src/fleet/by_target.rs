@@ -1,5 +1,7 @@
 //! Lists that are sorted by target, of which each demand has several.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::TargetId;
@@ -10,35 +12,217 @@ const INLINE: usize = 3;
 /// Up to here a list gets no spare room.
 const SHORT: usize = 8;
 
-pub type List<T> = SmallVec<[T; INLINE]>;
+/// A list this long is split into pages. Tests split theirs sooner, so that small stories check that too.
+const LONG: usize = if cfg!(debug_assertions) { 4 } else { 32 };
 
-/// The position of the first item on that target or a later one.
-pub fn first_at_or_after<T>(items: &[T], target: TargetId, key: impl Fn(&T) -> TargetId) -> usize {
-    if items.len() <= 4 {
-        return items.iter().take_while(|it| key(it) < target).count();
+/// How many consecutive ids a page covers.
+const PAGE: usize = if cfg!(debug_assertions) { 4 } else { 16 };
+
+pub trait OnTarget {
+    fn target(&self) -> TargetId;
+}
+
+/// A change shifts only the items of one page, and a lookup needs no search.
+#[derive(Clone, Debug)]
+struct Page<T> {
+    /// Where the items of each of its targets end.
+    ends: [u32; PAGE],
+    items: Vec<T>,
+}
+
+impl<T> Page<T> {
+    fn range(&self, target: TargetId) -> Range<usize> {
+        let slot = usize::from(target) % PAGE;
+        slot.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[slot] as usize
     }
-    // A demand that is on every target has each at the position of its id.
-    let guess = usize::from(target);
-    match items.get(guess).is_some_and(|it| key(it) == target)
-        && items[..guess].last().is_none_or(|it| key(it) < target)
-    {
-        true => guess,
-        false => items.partition_point(|it| key(it) < target),
+
+    fn count(&mut self, target: TargetId, by: i32) {
+        self.ends[usize::from(target) % PAGE..].iter_mut().for_each(|end| *end = end.saturating_add_signed(by));
     }
 }
 
-pub fn insert<T>(items: &mut List<T>, index: usize, item: T) {
-    if items.len() < SHORT {
-        items.reserve_exact(1);
-    }
-    items.insert(index, item);
+#[derive(Clone, Debug)]
+struct Pages<T> {
+    pages: Vec<Page<T>>,
+    len: usize,
 }
 
-pub fn remove<T>(items: &mut List<T>, index: usize) -> T {
-    let item = items.remove(index);
-    // Each move to another target makes a list longer for a while.
-    if items.len() <= INLINE {
-        items.shrink_to_fit();
+impl<T: OnTarget> Pages<T> {
+    fn on(&self, target: TargetId) -> &[T] {
+        self.pages.get(usize::from(target) / PAGE).map_or(&[], |page| &page.items[page.range(target)])
     }
-    item
+
+    fn on_mut(&mut self, target: TargetId) -> &mut [T] {
+        let Some(page) = self.pages.get_mut(usize::from(target) / PAGE) else { return &mut [] };
+        let range = page.range(target);
+        &mut page.items[range]
+    }
+
+    fn insert(&mut self, index: usize, item: T) {
+        let (target, number) = (item.target(), usize::from(item.target()) / PAGE);
+        self.pages.resize_with(self.pages.len().max(number + 1), || Page { ends: [0; PAGE], items: Vec::new() });
+        let page = &mut self.pages[number];
+        page.items.insert(page.range(target).start + index, item);
+        page.count(target, 1);
+        self.len += 1;
+    }
+
+    fn remove(&mut self, target: TargetId, index: usize) -> T {
+        let page = &mut self.pages[usize::from(target) / PAGE];
+        page.count(target, -1);
+        self.len -= 1;
+        page.items.remove(page.range(target).start + index)
+    }
+}
+
+/// A target can have several items.
+#[derive(Clone, Debug)]
+pub struct ByTarget<T> {
+    /// Empty once the list is split.
+    flat: SmallVec<[T; INLINE]>,
+    split: Option<Box<Pages<T>>>,
+}
+
+impl<T> Default for ByTarget<T> {
+    fn default() -> Self {
+        Self { flat: SmallVec::new(), split: None }
+    }
+}
+
+fn search<T: OnTarget>(items: &[T], target: TargetId) -> Range<usize> {
+    let first = match items.len() <= 4 {
+        true => items.iter().take_while(|it| it.target() < target).count(),
+        false => items.partition_point(|it| it.target() < target),
+    };
+    first..first + items[first..].iter().take_while(|it| it.target() == target).count()
+}
+
+impl<T: OnTarget> ByTarget<T> {
+    pub fn len(&self) -> usize {
+        self.split.as_ref().map_or(self.flat.len(), |it| it.len)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// In the order of their targets' ids.
+    pub fn iter(&self) -> Iter<'_, T> {
+        Iter { items: self.flat.iter(), later: self.split.as_ref().map_or(&[], |it| &it.pages) }
+    }
+
+    #[inline]
+    pub fn on(&self, target: TargetId) -> &[T] {
+        match &self.split {
+            Some(pages) => pages.on(target),
+            None => &self.flat[search(&self.flat, target)],
+        }
+    }
+
+    #[inline]
+    pub fn on_mut(&mut self, target: TargetId) -> &mut [T] {
+        let range = search(&self.flat, target);
+        match &mut self.split {
+            Some(pages) => pages.on_mut(target),
+            None => &mut self.flat[range],
+        }
+    }
+
+    /// `index` is its place among those on its target.
+    pub fn insert(&mut self, index: usize, item: T) {
+        // Pages that are mostly empty would take more memory than the items.
+        let is_dense = |last: &T| usize::from(last.target().max(item.target())) / PAGE < self.flat.len();
+        if self.flat.len() >= LONG && self.flat.last().is_some_and(is_dense) {
+            let pages = self.split.insert(Box::new(Pages { pages: Vec::new(), len: 0 }));
+            std::mem::take(&mut self.flat).into_iter().for_each(|it| pages.insert(pages.on(it.target()).len(), it));
+        }
+        if let Some(pages) = &mut self.split {
+            return pages.insert(index, item);
+        }
+        if self.flat.len() < SHORT {
+            self.flat.reserve_exact(1);
+        }
+        self.flat.insert(search(&self.flat, item.target()).start + index, item);
+    }
+
+    /// `index` is as for [`Self::insert`], and the item has to be there.
+    pub fn remove(&mut self, target: TargetId, index: usize) -> T {
+        let item = match &mut self.split {
+            Some(pages) => pages.remove(target, index),
+            None => self.flat.remove(search(&self.flat, target).start + index),
+        };
+        if self.len() <= INLINE {
+            self.shrink();
+        }
+        item
+    }
+
+    /// Each move to another target makes a list longer for a while.
+    fn shrink(&mut self) {
+        if let Some(split) = self.split.take() {
+            self.flat.extend(split.pages.into_iter().flat_map(|page| page.items));
+        }
+        self.flat.shrink_to_fit();
+    }
+}
+
+pub struct Iter<'a, T> {
+    items: std::slice::Iter<'a, T>,
+    later: &'a [Page<T>],
+}
+
+impl<T> Clone for Iter<'_, T> {
+    fn clone(&self) -> Self {
+        Self { items: self.items.clone(), later: self.later }
+    }
+}
+
+impl<'a, T> Iterator for Iter<'a, T> {
+    type Item = &'a T;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a T> {
+        loop {
+            if let Some(item) = self.items.next() {
+                return Some(item);
+            }
+            self.items = self.later.split_off_first()?.items.iter();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    impl OnTarget for (TargetId, usize) {
+        fn target(&self) -> TargetId {
+            self.0
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn it_holds_what_a_sorted_vector_would(steps in prop::collection::vec((0..70_u32, 0..3), 0..600)) {
+            let (mut list, mut plain) = (ByTarget::default(), Vec::new());
+            for (number, (target, action)) in steps.into_iter().enumerate() {
+                let target = TargetId(target);
+                match plain.iter().position(|it: &(TargetId, usize)| it.0 == target).filter(|_| action == 0) {
+                    Some(first) => prop_assert_eq!(list.remove(target, 0), plain.remove(first)),
+                    None => {
+                        list.insert(list.on(target).len(), (target, number));
+                        plain.push((target, number));
+                        plain.sort();
+                    }
+                }
+                prop_assert!(list.iter().eq(&plain) && list.len() == plain.len());
+                prop_assert!(list.on(target).iter().eq(plain.iter().filter(|it| it.0 == target)));
+            }
+        }
+    }
 }

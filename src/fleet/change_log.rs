@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Binding, BindingId, DemandId, TargetId};
+use super::{Binding, BindingId, ByTarget, DemandId, TargetId};
 
 /// With fewer bindings or copies, looking at all is as quick. It is lower in tests, so that small stories check this too.
 pub const WIDE: usize = if cfg!(debug_assertions) { 3 } else { 12 };
@@ -63,8 +63,8 @@ pub struct BindingLog {
 }
 
 impl BindingLog {
-    fn new(all: &[Binding]) -> Self {
-        let mut log = Self { checksum: Checksum::of(all), ..Self::default() };
+    fn new(all: &ByTarget<Binding>) -> Self {
+        let mut log = Self { checksum: Checksum::of(all.iter()), ..Self::default() };
         all.iter().for_each(|binding| log.replace(None, Some(binding)));
         log
     }
@@ -104,7 +104,13 @@ impl ChangeLog {
     }
 
     /// `all` are the demand's bindings before `old` gives way to `new`.
-    pub fn note_binding(&mut self, all: &[Binding], old: Option<&Binding>, new: Option<&Binding>, fleet_size: usize) {
+    pub fn note_binding(
+        &mut self,
+        all: &ByTarget<Binding>,
+        old: Option<&Binding>,
+        new: Option<&Binding>,
+        fleet_size: usize,
+    ) {
         let Some(&Binding { demand, target, .. }) = old.or(new) else { return };
         if all.len() + 1 >= WIDE {
             self.bindings.entry(demand).or_insert_with(|| BindingLog::new(all));

@@ -10,8 +10,8 @@ use super::change_log::{ChangeLog, Checksum};
 use super::tenancy::TenancyIndex;
 use super::unfinished::UnfinishedReleases;
 use super::{
-    Binding, BindingId, Catalog, Change, Columns, Demand, DemandId, DemandKind, DemandSet, IdMap, Load, Name, Origin,
-    Purpose, Replicas, ResourceRequests, SizeId, Sizes, Subject, Target, TargetId, TargetKind, by_target, visits,
+    Binding, BindingId, ByTarget, Catalog, Change, Columns, Demand, DemandId, DemandKind, DemandSet, IdMap, Load, Name,
+    Origin, Purpose, Replicas, ResourceRequests, SizeId, Sizes, Subject, Target, TargetId, TargetKind, visits,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -28,7 +28,7 @@ struct TargetSlot {
 struct DemandSlot {
     record: Option<Arc<Demand>>,
     /// Sorted by target, then id.
-    bindings: by_target::List<Binding>,
+    bindings: ByTarget<Binding>,
     /// How many of them are unscheduled, and not yet being deleted.
     unscheduled: u32,
 }
@@ -273,7 +273,7 @@ impl Records {
     }
 
     /// All bindings under the demand's name, including deleting ones and those of earlier demands of that name.
-    pub fn bindings(&self, id: DemandId) -> &[Binding] {
+    pub fn bindings(&self, id: DemandId) -> &ByTarget<Binding> {
         visits::add(self.binding_count_of(id));
         &self.demands[id].bindings
     }
@@ -309,9 +309,7 @@ impl Records {
 
     #[inline]
     pub fn bindings_on(&self, demand: DemandId, target: TargetId) -> &[Binding] {
-        let bindings = &self.demands[demand].bindings[..];
-        let from = &bindings[by_target::first_at_or_after(bindings, target, |binding| binding.target)..];
-        &from[..from.iter().take_while(|binding| binding.target == target).count()]
+        self.demands[demand].bindings.on(target)
     }
 
     pub fn binding(&self, demand: DemandId, target: TargetId, id: BindingId) -> Option<&Binding> {
@@ -356,11 +354,11 @@ impl Records {
 
     pub fn placement_version(&self, id: DemandId) -> PlacementVersion {
         let known = self.change_log.of_bindings(id).map(|it| it.checksum);
-        debug_assert!(known.is_none_or(|it| it == Checksum::of(&self.demands[id].bindings)));
+        debug_assert!(known.is_none_or(|it| it == Checksum::of(self.demands[id].bindings.iter())));
         PlacementVersion {
             demand: self.demand(id).map(|demand| demand.version.0),
             bindings: self.binding_count_of(id),
-            checksum: known.unwrap_or_else(|| Checksum::of(self.bindings(id))),
+            checksum: known.unwrap_or_else(|| Checksum::of(self.bindings(id).iter())),
         }
     }
 
@@ -429,9 +427,9 @@ impl Records {
     fn apply_binding(&mut self, created: bool, new: &Binding, gone: bool) {
         let DemandSlot { record, bindings, unscheduled } = &mut self.demands[new.demand];
         let after = Reserved { replicas: if gone { 0 } else { new.room_held() }, ..Reserved::by(new) };
-        let first = by_target::first_at_or_after(bindings, new.target, |binding| binding.target);
-        let index = first + bindings[first..].iter().take_while(|it| (it.target, it.id) < (new.target, new.id)).count();
-        let known = bindings.get(index).filter(|it| it.id == new.id);
+        let on_target = bindings.on(new.target);
+        let index = on_target.iter().take_while(|it| it.id < new.id).count();
+        let known = on_target.get(index).filter(|it| it.id == new.id);
         if known.map_or(!created, |known| known.version >= new.version) {
             return;
         }
@@ -442,16 +440,16 @@ impl Records {
         self.change_log.note_binding(bindings, known, kept, self.by_name.len());
         let before = match known {
             Some(_) if gone => {
-                let before = Reserved::by(&by_target::remove(bindings, index));
+                let before = Reserved::by(&bindings.remove(new.target, index));
                 self.binding_count -= 1;
                 if self.bindings_on(new.demand, new.target).is_empty() {
                     self.targets[new.target].demands.remove(new.demand);
                 }
                 before
             }
-            Some(_) => Reserved::by(&std::mem::replace(&mut bindings[index], *new)),
+            Some(_) => Reserved::by(&std::mem::replace(&mut bindings.on_mut(new.target)[index], *new)),
             None => {
-                by_target::insert(bindings, index, *new);
+                bindings.insert(index, *new);
                 self.binding_count += 1;
                 self.targets[new.target].demands.insert(new.demand);
                 return self.reserve(Reserved::by(new));
@@ -481,6 +479,9 @@ impl Records {
     }
 
     pub fn damage_order(&mut self, id: DemandId) {
-        self.demands[id].bindings.reverse();
+        let bindings = &mut self.demands[id].bindings;
+        let last = bindings.iter().last().unwrap().target;
+        bindings.on_mut(last)[0].target = TargetId(0);
+        bindings.on_mut(TargetId(0))[0].target = last;
     }
 }

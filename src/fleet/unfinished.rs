@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Binding, Demand, DemandId, DemandSet, Revision, visits};
+use super::{Binding, ByTarget, Demand, DemandId, DemandSet, Revision, visits};
 
 /// How many of a demand's bindings differ from its newest revision.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +33,7 @@ impl UnfinishedReleases {
     }
 
     /// The same for a demand that has these bindings.
-    pub fn replace_demand(&mut self, old: Option<&Demand>, new: Option<&Demand>, bindings: &[Binding]) {
+    pub fn replace_demand(&mut self, old: Option<&Demand>, new: Option<&Demand>, bindings: &ByTarget<Binding>) {
         self.has_seen_release |= new.is_some_and(|it| it.revision != Revision::default());
         let key = |demand: &Demand| (demand.incarnation, demand.revision);
         if self.has_seen_release && old.map(key) != new.map(key) {

@@ -57,7 +57,7 @@ pub struct Informer {
 pub fn list(records: &Records) -> impl Iterator<Item = Change> {
     let targets = records.targets().map(|new| Change::Target { old: None, new: Arc::clone(new), gone: false });
     let demands = records.demands().map(|new| Change::Demand { old: None, new: Arc::clone(new), gone: false });
-    let bindings = records.catalog().demands.iter().flat_map(|(id, _)| records.bindings(id));
+    let bindings = records.catalog().demands.iter().flat_map(|(id, _)| records.bindings(id).iter());
     targets.chain(demands).chain(bindings.map(|new| Change::Binding { old: None, new: *new, gone: false }))
 }
 

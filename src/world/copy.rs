@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::chooser::ChoiceKind;
 use super::env::{Env, Event};
-use crate::fleet::{BindingId, DemandId, Generation, Incarnation, Replicas, Revision, SizeId, TargetId, Time};
+use crate::fleet::{
+    BindingId, DemandId, Generation, Incarnation, OnTarget, Replicas, Revision, SizeId, TargetId, Time,
+};
 use crate::trace::Counts;
 
 /// A rolling update inside a member.
@@ -38,6 +40,12 @@ pub struct MemberCopy {
     pub(super) update: Option<Update>,
     /// Those of its starting replicas that wait for the update, or for a revision that does not fail.
     pub(super) held: Replicas,
+}
+
+impl OnTarget for MemberCopy {
+    fn target(&self) -> TargetId {
+        self.target
+    }
 }
 
 impl MemberCopy {

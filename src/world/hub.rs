@@ -6,8 +6,6 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use crate::fleet::{
     Binding, BindingId, BindingStatus, Catalog, Change, Demand, DemandId, Finalizers, Generation, IdMap, Records,
     Subject, Target, TargetId, Version,
@@ -149,7 +147,7 @@ impl Hub {
                 self.records.target(id).cloned().into_iter().for_each(|it| self.store_target((*it).clone(), true))
             }
             Subject::Demand(id) => {
-                for old in SmallVec::<[Binding; 2]>::from_slice(self.records.bindings(id)) {
+                for old in self.records.bindings(id).clone().iter().copied() {
                     self.record(Change::Binding {
                         old: Some(old),
                         new: Binding { version: old.version.next(), ..old },

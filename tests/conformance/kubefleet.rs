@@ -107,10 +107,16 @@ pub fn schedule(input: &Value) -> Value {
         .map(|it| (bench.hub.create_binding(binding(&bench, it)).id, text(&it["id"])))
         .collect();
     let cycles = (1..1000).find(|_| !bench.reconcile(DEMAND).again_at_once);
-    let (settled, fulfilled) =
-        (bench.records().bindings(DEMAND).to_vec(), bench.demand().memo.get().map(|it: &Fulfilled| it.holds));
+    let (settled, fulfilled) = (
+        Vec::from_iter(bench.records().bindings(DEMAND).iter().copied()),
+        bench.demand().memo.get().map(|it: &Fulfilled| it.holds),
+    );
     bench.reconcile(DEMAND);
-    assert_eq!(settled, bench.records().bindings(DEMAND), "one more cycle changed a binding");
+    assert_eq!(
+        settled,
+        Vec::from_iter(bench.records().bindings(DEMAND).iter().copied()),
+        "one more cycle changed a binding"
+    );
     let mut bindings: Vec<Value> =
         settled.iter().map(|it| describe(&bench, it, ids.get(&it.id).unwrap_or(&"new"))).collect();
     bindings.sort_by_key(|it| (text(&it["cluster"]).to_owned(), text(&it["id"]).to_owned()));

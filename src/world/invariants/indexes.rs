@@ -8,7 +8,7 @@ pub fn check(state: &State<'_>) -> Checked {
     of_members(state)?;
     let hub = state.hub.records();
     of_records(hub, "the hub")?;
-    let mut bindings = hub.catalog().demands.iter().flat_map(|(demand, _)| hub.bindings(demand));
+    let mut bindings = hub.catalog().demands.iter().flat_map(|(demand, _)| hub.bindings(demand).iter());
     require!(bindings.all(|it| !hub.target_name(it.target).is_empty()), "the hub has a binding on no known target");
     state.processes.iter().try_for_each(|process| {
         let cache = process.runtime.as_ref().and_then(|runtime| runtime.cache());
@@ -51,7 +51,7 @@ fn of_records(records: &Records, holder: &str) -> Checked {
     let (mut by_demand, mut by_target) = (Vec::new(), Vec::new());
     for (demand, entry) in records.catalog().demands.iter() {
         let bindings = records.bindings(demand);
-        let is_sorted = bindings.is_sorted_by(|one, other| (one.target, one.id) < (other.target, other.id));
+        let is_sorted = bindings.iter().is_sorted_by(|one, other| (one.target, one.id) < (other.target, other.id));
         require!(is_sorted, "{holder} has the bindings of {} out of order", entry.name);
         let has_unscheduled = bindings.iter().any(|it| it.is_unscheduled() && !it.is_deleting());
         require!(has_unscheduled == records.has_unscheduled(demand), "{holder} miscounts its unscheduled bindings");

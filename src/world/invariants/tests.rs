@@ -48,7 +48,7 @@ fn assert_violation(expected: &str, damage: impl FnOnce(&mut State<'_>, Binding)
 fn event(world: &mut World<'_>, act: impl FnOnce(&mut State<'_>, Binding)) {
     let state = world.state_mut();
     state.env.facts.clear();
-    act(state, state.hub.records().bindings(WEB)[0]);
+    act(state, *state.hub.records().bindings(WEB).iter().next().unwrap());
     world.check_event(0);
     world.finish();
 }
