@@ -6,8 +6,8 @@ use super::own_writes::OwnWrites;
 use super::reservations::Reservations;
 
 use crate::fleet::{
-    Binding, Change, Demand, DemandId, Finalizer, Finalizers, Notes, Origin, PerKind, Records, Reserved, Subject,
-    Target, TargetId, Time,
+    Binding, Change, Claims, Demand, DemandId, Finalizer, Finalizers, Notes, Origin, PerKind, Records, Reserved,
+    Subject, Target, TargetId, Time,
 };
 use crate::runtime::{Controller, EventContext, Job, Occasion, Op, ReconcileContext, Requeue, Write};
 use crate::scheduler::{BindTarget, Cycle, Decision, Edit, Recheck, Scheduler, WakeEvent};
@@ -196,7 +196,7 @@ impl SchedulingController {
             Edit::DeleteCluster { target } => {
                 let cluster = cluster(target)?;
                 let deleted_at = cluster.deleted_at.or(Some(now));
-                Op::PutTarget(Box::new(Target { claims: Vec::new(), deleted_at, ..cluster }))
+                Op::PutTarget(Box::new(Target { claims: Claims::default(), deleted_at, ..cluster }))
             }
         })
     }

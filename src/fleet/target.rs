@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::time::Duration;
 use super::{
-    Apis, BindingId, Capacity, DemandId, Finalizers, Incarnation, Labels, Load, Name, ProfileData, Quantity, Taint,
+    Apis, BindingId, Capacity, Claims, DemandId, Finalizers, Labels, Load, Name, ProfileData, Quantity, Taint,
     TargetId, TargetKind, Time, Version,
 };
 
@@ -105,15 +105,6 @@ impl Report {
     }
 }
 
-/// A request's hold on a cluster. It is stored with the cluster, so it outlives a lost request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Claim {
-    pub demand: DemandId,
-    pub owner: Incarnation,
-    /// Whether it acts as a finalizer.
-    pub is_finalizer: bool,
-}
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Target {
     pub id: TargetId,
@@ -122,7 +113,7 @@ pub struct Target {
     pub origin: Origin,
     pub version: Version,
     pub spec: Arc<TargetSpec>,
-    pub claims: Vec<Claim>,
+    pub claims: Claims,
     pub deleted_at: Option<Time>,
     pub finalizers: Finalizers,
     pub health: Health,
@@ -144,9 +135,7 @@ impl Target {
 
     /// Whether its deletion is complete.
     pub fn is_released(&self) -> bool {
-        self.is_terminating()
-            && self.finalizers == Finalizers::NONE
-            && !self.claims.iter().any(|claim| claim.is_finalizer)
+        self.is_terminating() && self.finalizers == Finalizers::NONE && !self.claims.has_finalizer()
     }
 
     pub fn taints(&self) -> impl Iterator<Item = &Taint> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{DemandId, Name, Target, TargetId, TargetKind};
+use super::{Claims, DemandId, Name, Target, TargetId, TargetKind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TenancyIndex {
@@ -22,28 +22,17 @@ impl TenancyIndex {
         if old.zip(new).is_some_and(|(old, new)| old.claims == new.claims && old.spec.purposes == new.spec.purposes) {
             return;
         }
-        let [mut lost, mut gained] = [old, new].map(|it| it.map_or(&[][..], |it| &it.claims));
-        // One write changes few of a shared cluster's thousands of claims.
-        while let ([one, rest @ ..], [other, others @ ..]) = (lost, gained)
-            && one.demand == other.demand
-        {
-            (lost, gained) = (rest, others);
+        let Some(id) = old.or(new).map(|it| it.id) else { return };
+        let none = Claims::default();
+        let [before, after] = [old, new].map(|it| it.map_or(&none, |it| &it.claims));
+        for request in before.differences(after) {
+            match after.of(request).next() {
+                Some(_) => self.by_tenant.insert((request, id)),
+                None => self.by_tenant.remove(&(request, id)),
+            };
         }
-        while let ([rest @ .., one], [others @ .., other]) = (lost, gained)
-            && one.demand == other.demand
-        {
-            (lost, gained) = (rest, others);
-        }
-        if let Some(old) = old {
-            // An earlier request of that name may have a claim too.
-            let is_kept = |id: DemandId| new.is_some_and(|it| it.claims.iter().any(|claim| claim.demand == id));
-            lost.iter().filter(|it| !is_kept(it.demand)).for_each(|it| _ = self.by_tenant.remove(&(it.demand, old.id)));
-            places(old).for_each(|it| _ = self.by_purpose.remove(&it));
-        }
-        if let Some(new) = new {
-            self.by_tenant.extend(gained.iter().map(|it| (it.demand, new.id)));
-            self.by_purpose.extend(places(new));
-        }
+        old.into_iter().flat_map(places).for_each(|it| _ = self.by_purpose.remove(&it));
+        self.by_purpose.extend(new.into_iter().flat_map(places));
     }
 
     pub fn claimed_by(&self, demand: DemandId) -> impl Iterator<Item = TargetId> {

@@ -1,7 +1,7 @@
 //! A scheduler's answer.
 
 use crate::fleet::{
-    Binding, BindingMemo, Claim, Name, Outcome, PerKind, Problem, ProfileData, Replicas, TargetId, TargetSpec, Time,
+    Binding, BindingMemo, Claims, Name, Outcome, PerKind, Problem, ProfileData, Replicas, TargetId, TargetSpec, Time,
 };
 
 /// Where a new binding goes.
@@ -44,16 +44,16 @@ pub enum Edit {
     MakeCluster {
         name: Name,
         spec: TargetSpec,
-        claims: Vec<Claim>,
+        claims: Claims,
     },
     SetClaims {
         target: TargetId,
-        claims: Vec<Claim>,
+        claims: Claims,
     },
     UpdateCluster {
         target: TargetId,
         spec: TargetSpec,
-        claims: Vec<Claim>,
+        claims: Claims,
     },
     DeleteCluster {
         target: TargetId,

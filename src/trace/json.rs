@@ -149,7 +149,7 @@ fn record(change: &Change, names: &Records) -> Value {
             "silent": new.heartbeat.is_missed(),
             "cordoned": new.spec.cordoned, "draining": new.spec.draining, "deleting": new.is_terminating(),
             "labels": new.spec.labels, "taints": new.taints().map(ToString::to_string).collect::<Vec<_>>(),
-            "claims": new.claims.iter().map(|claim| names.demand_name(claim.demand)).collect::<Vec<_>>(),
+            "claims": new.claims.in_order().map(|claim| names.demand_name(claim.demand)).collect::<Vec<_>>(),
             "finalizers": finalizers(new.finalizers),
         }),
         Change::Demand { old, new, gone } => json!({

@@ -153,7 +153,7 @@ impl<'a> Story<'a> {
         json!({
             "namespace": namespace, "name": name, "labels": cluster.spec.labels, "purposes": cluster.spec.purposes,
             "tenancy": if cluster.spec.profile_data.get::<ClusterOptions>().unwrap().exclusive { "Exclusive" } else { "Shared" },
-            "request_uids": Value::from_iter(cluster.claims.iter().map(|it| self.uids[usize::from(it.owner)])),
+            "request_uids": Value::from_iter(cluster.claims.in_order().map(|it| self.uids[usize::from(it.owner)])),
             "other_finalizer": cluster.finalizers.has(Finalizer::Foreign), "deleting": cluster.is_terminating(),
         })
     }

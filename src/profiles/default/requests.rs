@@ -4,7 +4,7 @@ use super::candidate::{self, Candidate};
 use super::filter::Filter;
 use super::retire;
 use crate::fleet::{
-    Binding, BindingMemo, Claim, Demand, Name, Origin, Outcome, Purpose, Records, Target, TargetId, TargetSpec,
+    Binding, BindingMemo, Claim, Claims, Demand, Name, Origin, Outcome, Purpose, Records, Target, TargetId, TargetSpec,
 };
 use crate::scheduler::parts::claims;
 use crate::scheduler::parts::names::{nth_hashed_suffix, random_suffix};
@@ -68,7 +68,7 @@ fn owns_claim(filter: &Filter, demand: &Demand, claim: &Claim) -> bool {
     claim.demand == demand.id && (claim.owner == demand.incarnation || filter.safeguards.deterministic_names)
 }
 
-fn make_cluster(purpose: &Purpose, name: Name, claims: Vec<Claim>) -> Edit {
+fn make_cluster(purpose: &Purpose, name: Name, claims: Claims) -> Edit {
     Edit::MakeCluster {
         name,
         spec: TargetSpec { purposes: vec![purpose.name.clone()], ..TargetSpec::default() },
@@ -89,10 +89,8 @@ fn rebuild(view: &Records, purpose: &Purpose, lost: TargetId) -> Edit {
 fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut Vec<Edit>) {
     let (view, demand, now) = (cycle.view, cycle.demand, cycle.now);
     let mine = Claim { demand: demand.id, owner: demand.incarnation, is_finalizer: false };
-    let others = |cluster: &Target| -> Vec<Claim> {
-        cluster.claims.iter().copied().filter(|claim| !owns_claim(filter, demand, claim)).collect()
-    };
-    let claimed = |cluster: &Target| cluster.claims.iter().any(|claim| owns_claim(filter, demand, claim));
+    let is_mine = |claim: &Claim| owns_claim(filter, demand, claim);
+    let claimed = |cluster: &Target| cluster.claims.of(demand.id).any(is_mine);
     let usable = |cluster: &Target| {
         filter.admits(&demand.policy, cluster)
             && !filter.history.is_flapping(cluster, now)
@@ -102,11 +100,14 @@ fn grant(filter: &Filter, cycle: &mut Cycle<'_>, purpose: &Purpose, edits: &mut 
     let own = view.claimed_by(demand.id).filter(|it| claimed(it) && usable(it)).min_by_key(|it| it.claims.len());
     let best = own.or_else(|| view.clusters_with_room(purpose).find(|it| usable(it)));
     let place = if let Some(cluster) = best {
-        edits.push(Edit::SetClaims { target: cluster.id, claims: [others(cluster), vec![mine]].concat() });
+        edits.push(Edit::SetClaims {
+            target: cluster.id,
+            claims: cluster.claims.without(demand.id, is_mine).with(mine),
+        });
         BindTarget::Known(cluster.id)
     } else {
         let name = unused_name(filter, cycle, purpose);
-        edits.push(make_cluster(purpose, name.clone(), vec![mine]));
+        edits.push(make_cluster(purpose, name.clone(), Claims::from_iter([mine])));
         BindTarget::New(name)
     };
     edits.push(Edit::Bind { place, replicas: Some(1), memo: BindingMemo::default() });

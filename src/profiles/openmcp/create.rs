@@ -1,10 +1,12 @@
 //! Making a cluster from a purpose's template, or adopting the one that already has its name.
 
+use itertools::Itertools;
+
 use super::address::{Address, ClusterOptions};
 use super::grant::{Grant, claim_of};
 use super::keys::{OpenMcpSettings, Suffix, Template};
 use super::problems;
-use crate::fleet::{Claim, Demand, Name, Problem, ProfileData, Purpose, Records, Target, TargetSpec, Tenancy};
+use crate::fleet::{Claim, Claims, Demand, Name, Problem, ProfileData, Purpose, Records, Target, TargetSpec, Tenancy};
 use crate::profile::{ClusterName, Safeguards};
 use crate::scheduler::parts::names::{RANDOM_SUFFIX_LENGTH, hashed_suffix, random_suffix};
 use crate::scheduler::{BindTarget, Cycle, Edit};
@@ -83,7 +85,7 @@ pub fn create(
 /// With only this request's claim, even if others were granted a cluster of that name.
 pub fn at(address: Address, view: &Records, request: &Demand, purpose: &Purpose) -> Result<Grant, Problem> {
     let (name, spec) = (address.slot_name(view), spec(&address, purpose, Template::of(purpose)?));
-    let edit = Edit::MakeCluster { name: name.clone(), spec, claims: vec![claim_of(request)] };
+    let edit = Edit::MakeCluster { name: name.clone(), spec, claims: Claims::from_iter([claim_of(request)]) };
     Ok(Grant { address, place: BindTarget::New(name), edit: Some(edit) })
 }
 
@@ -104,14 +106,13 @@ fn spec(address: &Address, purpose: &Purpose, template: &Template) -> TargetSpec
 /// Only the first claim is examined, whatever the cluster's load, labels or purposes.
 fn adopt(cluster: &Target, view: &Records, request: &Demand, made: TargetSpec) -> Result<Grant, Problem> {
     let mine = claim_of(request);
-    let has_owner = |claim: &Claim| view.demand(claim.demand).is_some_and(|it| it.incarnation == claim.owner);
-    if !cluster.claims.contains(&mine) && cluster.claims.first().is_some_and(has_owner) {
+    let has_owner = |claim: Claim| view.demand(claim.demand).is_some_and(|it| it.incarnation == claim.owner);
+    if !cluster.claims.contains(&mine) && cluster.claims.in_order().next().is_some_and(has_owner) {
         return Err(problems::NAME_CONFLICT);
     }
     let grant = Grant::on(cluster, request)?;
-    let mut claims: Vec<Claim> =
-        cluster.claims.iter().copied().skip(1).filter(|it| *it != mine).chain([mine]).collect();
-    claims.sort_unstable_by_key(|claim| (claim.owner, claim.demand));
+    let claims = cluster.claims.in_order().skip(1).filter(|it| *it != mine).chain([mine]);
+    let claims: Claims = claims.sorted_unstable_by_key(|claim| (claim.owner, claim.demand)).collect();
     let mut spec =
         TargetSpec { purposes: made.purposes, profile_data: made.profile_data, ..TargetSpec::clone(&cluster.spec) };
     spec.labels.extend(made.labels);

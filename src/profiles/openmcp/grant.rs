@@ -18,9 +18,8 @@ pub fn claim_of(request: &Demand) -> Claim {
 
 impl Grant {
     pub fn on(cluster: &Target, request: &Demand) -> Result<Self, Problem> {
-        let claims = || [&cluster.claims[..], &[claim_of(request)]].concat();
         let edit = (!cluster.claims.contains(&claim_of(request)))
-            .then(|| Edit::SetClaims { target: cluster.id, claims: claims() });
+            .then(|| Edit::SetClaims { target: cluster.id, claims: cluster.claims.with(claim_of(request)) });
         if edit.is_some() && cluster.is_terminating() {
             return Err(problems::CLUSTER_DELETING);
         }

@@ -129,10 +129,7 @@ impl Scheduler for OpenMcpScheduler {
             .filter(|it| it.claims.contains(&mine) && self.settings.selector.matches(&it.spec.labels));
         let vacate = |cluster: &Target| match cluster.claims.len() {
             1 if create::goes_with_last_tenant(cluster) => Edit::DeleteCluster { target: cluster.id },
-            _ => Edit::SetClaims {
-                target: cluster.id,
-                claims: cluster.claims.iter().copied().filter(|it| *it != mine).collect(),
-            },
+            _ => Edit::SetClaims { target: cluster.id, claims: cluster.claims.without(request.id, |it| *it == mine) },
         };
         claimed.map(|cluster| vacate(cluster)).collect()
     }

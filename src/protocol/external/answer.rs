@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::WakeOn;
 use crate::fleet::{
-    Binding, BindingId, BindingMemo, Claim, Demand, DemandKind, Duration, Name, Note, Notes, Outcome, Problem,
+    Binding, BindingId, BindingMemo, Claim, Claims, Demand, DemandKind, Duration, Name, Note, Notes, Outcome, Problem,
     ProfileData, Records, Replicas, TargetId, TargetSpec, Time,
 };
 use crate::scheduler::parts::claims;
@@ -157,7 +157,7 @@ fn edits(
             return Err(format!("it made a cluster whose name does not have from 1 to {MAX_NAME_LENGTH} bytes"));
         }
         let spec = TargetSpec { purposes: vec![purpose.name.clone()], ..TargetSpec::default() };
-        edits.push(Edit::MakeCluster { name: name.clone(), spec, claims: vec![mine] });
+        edits.push(Edit::MakeCluster { name: name.clone(), spec, claims: Claims::from_iter([mine]) });
         if view.target_id(&name).is_none() {
             let replicas = assign.remove(&name).filter(|count| *count > 0);
             edits.extend(replicas.map(|_| Edit::Bind {
@@ -180,7 +180,7 @@ fn edits(
         .filter_map(|(id, _)| view.target(*id))
         .filter(|it| demand.policy.purpose.is_some() && !it.claims.contains(&mine));
     edits.extend(hosts.map(|host| {
-        let claims = host.claims.iter().copied().filter(|claim| claim.demand != demand.id).chain([mine]).collect();
+        let claims = host.claims.without(demand.id, |_| true).with(mine);
         Edit::SetClaims { target: host.id, claims }
     }));
     edits.extend(release_claims(view, demand, |id| placement.iter().any(|(kept, _)| *kept == id)));

@@ -59,7 +59,7 @@ impl Decide {
             let load = Load {
                 assigned: records::load(catalog, view.assigned(it.id)),
                 reported: records::load(catalog, &it.report.used),
-                tenants: it.claims.iter().map(|claim| view.demand_name(claim.demand).clone()).collect(),
+                tenants: it.claims.in_order().map(|claim| view.demand_name(claim.demand).clone()).collect(),
             };
             (it.name.clone(), load)
         });

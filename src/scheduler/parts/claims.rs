@@ -10,9 +10,10 @@ pub fn release(
     is_mine: impl Fn(&Claim) -> bool,
     keeps: impl Fn(TargetId) -> bool,
 ) -> Vec<Edit> {
-    let left = view.claimed_by(request).filter(|cluster| cluster.claims.iter().any(&is_mine) && !keeps(cluster.id));
+    let left =
+        view.claimed_by(request).filter(|cluster| cluster.claims.of(request).any(&is_mine) && !keeps(cluster.id));
     left.map(|cluster| {
-        let claims: Vec<Claim> = cluster.claims.iter().copied().filter(|claim| !is_mine(claim)).collect();
+        let claims = cluster.claims.without(request, &is_mine);
         if claims.is_empty() && cluster.origin == Origin::OnDemand {
             Edit::DeleteCluster { target: cluster.id }
         } else {
