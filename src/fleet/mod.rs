@@ -71,7 +71,7 @@ pub use records::{PlacementVersion, Records, Reserved};
 pub use resources::{Capacity, Columns, Load, MAX_REPLICAS, Replicas, ResourceId, ResourceRequests, UNBOUNDED};
 pub use revision::{Revision, RevisionNumber, SizeId, Sizes};
 pub use selector::{Labels, Operator, Requirement, Selector};
-pub use sums::TargetSums;
+pub use sums::{Part, Summary, TargetSums};
 pub use taint::{Effect, Taint, Toleration};
 pub use target::{Health, Heartbeat, Origin, Report, Target, TargetSpec};
 pub use term::{Preference, SortOrder, Term};
