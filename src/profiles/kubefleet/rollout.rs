@@ -5,35 +5,43 @@ use super::pick::Pick;
 use super::snapshot::{self, Snapshot};
 use crate::controllers::delayed_deletion::is_progress;
 use crate::fleet::{
-    Binding, BindingState, Change, Demand, DemandKind, Duration, Records, SpecId, Subject, Time, Worklist, visits,
+    Binding, BindingState, Change, Demand, DemandId, DemandKind, Duration, IdMap, Name, Part, Records, Subject,
+    Summary, Tail, TargetId, TargetSums, Time, Version, visits,
 };
 use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue};
 
 const WHILE_PAUSED: Duration = Duration::seconds(5);
 const WHILE_UNREADY: Duration = Duration::seconds(60);
 
+/// What a binding waits for, in the order in which the rollout serves them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Work {
+    /// It takes no allowance, since the copy has failed.
+    FreeUpdate,
+    Deletion,
+    Update,
+    Binding,
+}
+
+/// The figures that [`part`] counts, and the clusters that have work, by name.
+type Progress = Summary<7, (Work, Name)>;
+
 #[derive(Clone, Default)]
 pub struct RolloutController {
-    worklist: Worklist,
+    sums: TargetSums<7, (Work, Name)>,
+    /// Of the record that each demand's sums were counted for.
+    versions: IdMap<DemandId, Version>,
 }
 
 impl RolloutController {
-    /// Looks at the bindings that may have changed. Returns true only if all are bound and up to date.
-    fn check_all_done(&mut self, view: &Records, demand: &Demand) -> bool {
-        // The worklist knows neither of the snapshot nor of other workloads.
-        if snapshot::outdated(demand).is_some() || group::members(view, demand.id).next().is_some() {
-            return false;
+    fn step(&mut self, view: &Records, demand: &Demand, now: Time) -> (Vec<Binding>, Requeue) {
+        // The sums know neither of the snapshot nor of other workloads.
+        let is_rewritten = std::mem::replace(&mut self.versions[demand.id], demand.version) != demand.version;
+        if is_rewritten || view.catalog().demands[demand.id].group.is_some() {
+            self.sums.forget(demand.id);
         }
-        let has_work = |it: &&Binding| {
-            it.state != BindingState::Bound
-                || it.is_deleting()
-                || is_outdated(demand, it)
-                || view.bindings_on(demand.id, it.target).len() > 1
-        };
-        let scope = self.worklist.begin(view, SpecId::of(demand));
-        let unsettled = || scope.bindings(view, demand.id).filter(has_work).map(|it| it.target);
-        self.worklist.finish(view, SpecId::of(demand), unsettled());
-        unsettled().next().is_none()
+        let progress = self.sums.summary_of_bindings(view, demand.id, &Tail::default(), |it| part(view, demand, it));
+        next_writes(view, demand, &progress, now)
     }
 }
 
@@ -63,12 +71,8 @@ impl Controller for RolloutController {
         let demand = key.demand().and_then(|id| view.active_demand(id)).filter(|it| it.kind() == DemandKind::Workload);
         let Some(demand) = demand else { return Job::default() };
         let (writes, requeue) = match group::leader(view, demand.id) {
-            None if self.check_all_done(view, demand) => {
-                debug_assert!(visits::uncounted(|| step(view, demand, now) == (Vec::new(), Requeue::Never)));
-                (Vec::new(), Requeue::Never)
-            }
             Some(leader) => (follow(view, demand, leader, now), Requeue::Never),
-            None => step(view, demand, now),
+            None => self.step(view, demand, now),
         };
         Job { continue_on_error: true, ..Job::one_by_one(writes.into_iter().map(Op::PutBinding), requeue) }
     }
@@ -96,50 +100,67 @@ fn follow(view: &Records, demand: &Demand, leader: &Demand, now: Time) -> Vec<Bi
     view.bindings(demand.id).iter().filter(|it| !it.is_deleting()).filter_map(next).collect()
 }
 
+/// The outdated bindings of the whole placement on that binding's cluster, as they should be.
+fn updates<'a>(view: &'a Records, demand: &'a Demand, binding: &'a Binding) -> impl Iterator<Item = Binding> {
+    let parts = group::parts(view, demand, binding).flatten();
+    parts.filter(|(demand, part)| is_outdated(demand, part)).map(|(demand, part)| updated(demand, part))
+}
+
+fn part(view: &Records, demand: &Demand, binding: &Binding) -> Part<7, (Work, Name)> {
+    let (is_ready, has_failed) = (group::is_available(view, demand, binding), group::has_failed(view, demand, binding));
+    let work = match binding.state {
+        _ if binding.is_deleting() => None,
+        BindingState::Scheduled => Some(Work::Binding),
+        BindingState::Unscheduled { .. } => Some(Work::Deletion),
+        BindingState::Bound if updates(view, demand, binding).next().is_none() => None,
+        BindingState::Bound => Some(if has_failed { Work::FreeUpdate } else { Work::Update }),
+    };
+    let is_past_scheduled = binding.state != BindingState::Scheduled;
+    let counts = [
+        !binding.is_deleting() && view.bindings_on(demand.id, binding.target).len() > 1,
+        !binding.is_unscheduled(),
+        is_past_scheduled && is_ready && !binding.is_deleting(),
+        is_past_scheduled && !is_ready,
+        is_past_scheduled && !has_failed,
+        matches!(work, Some(Work::Deletion | Work::Update)),
+        work == Some(Work::Binding),
+    ];
+    Part { counts: counts.map(i64::from), key: work.map(|it| (it, view.target_name(binding.target).clone())) }
+}
+
 /// The bindings as they should be written now, and when to look again.
-fn step(view: &Records, demand: &Demand, now: Time) -> (Vec<Binding>, Requeue) {
-    let mut all: Vec<&Binding> = view.bindings(demand.id).iter().collect();
-    all.sort_by_key(|binding| view.rank(binding.target));
-    if all.windows(2).any(|pair| pair[0].target == pair[1].target && !(pair[0].is_deleting() && pair[1].is_deleting()))
-    {
+fn next_writes(view: &Records, demand: &Demand, progress: &Progress, now: Time) -> (Vec<Binding>, Requeue) {
+    let [doubled, chosen, ready, unready, not_failed, disruptive, new] = progress.total;
+    if doubled > 0 {
         // A cluster has both a deleting binding and another, which holds up the whole placement.
         return (Vec::new(), Requeue::After(WHILE_PAUSED));
     }
-    let count = |test: &dyn Fn(&Binding) -> bool| all.iter().filter(|binding| test(binding)).count() as i64;
     let target_number = match Pick::of(demand) {
         Pick::Best(clusters) => clusters.into(),
         Pick::Fixed(names) => names.len() as i64,
-        Pick::All => count(&|it| !it.is_unscheduled()),
+        Pick::All => chosen,
     };
-    let is_past_scheduled = |it: &Binding| it.state != BindingState::Scheduled;
-    let is_ready = |it: &Binding| group::is_available(view, demand, it);
-    let has_failed = |it: &Binding| group::has_failed(view, demand, it);
     let limits = demand.policy.rollout;
-    let removals = count(&|it| is_past_scheduled(it) && is_ready(it) && !it.is_deleting())
-        - (target_number - limits.max_unavailable.of(target_number));
-    let additions =
-        target_number + limits.max_surge.of(target_number) - count(&|it| is_past_scheduled(it) && !has_failed(it));
+    let removals = (ready - (target_number - limits.max_unavailable.of(target_number))).max(0);
+    let additions = (target_number + limits.max_surge.of(target_number) - not_failed).max(0);
 
-    let not_deleting = || all.iter().copied().filter(|binding| !binding.is_deleting());
-    // Each of these is the writes for one cluster.
-    let update = |it: &Binding| -> Vec<Binding> {
-        let parts = group::parts(view, demand, it).flatten();
-        parts.filter(|(demand, part)| is_outdated(demand, part)).map(|(demand, part)| updated(demand, part)).collect()
+    let waiting = |work: Work| {
+        let from = progress.listed.range(((work, Name::default()), TargetId::default())..);
+        let targets = from.take_while(move |((it, _), _)| *it == work).inspect(|_| visits::add(1));
+        targets.flat_map(|(_, target)| view.bindings_on(demand.id, *target)).map(move |it| (work, it))
     };
-    let outdated = not_deleting().filter(|it| it.state == BindingState::Bound).map(|it| (update(it), it));
-    let (failed, healthy): (Vec<_>, Vec<_>) =
-        outdated.filter(|(writes, _)| !writes.is_empty()).partition(|(_, it)| has_failed(it));
-    let deletions = not_deleting().filter(|it| it.is_unscheduled()).map(|it| vec![it.deleted(now, false)]);
-    let disruptive: Vec<Vec<Binding>> = deletions.chain(healthy.into_iter().map(|(writes, _)| writes)).collect();
-    let new: Vec<Vec<Binding>> =
-        not_deleting().filter(|it| !is_past_scheduled(it)).map(|it| vec![updated(demand, it)]).collect();
-    let is_done = disruptive.len() as i64 <= removals.max(0) && new.len() as i64 <= additions.max(0);
-    let allowed = |all: Vec<Vec<Binding>>, allowance: i64| all.into_iter().take(allowance.max(0) as usize);
-    let free = failed.into_iter().map(|(writes, _)| writes);
-    let writes: Vec<Binding> =
-        free.chain(allowed(disruptive, removals)).chain(allowed(new, additions)).flatten().collect();
-    let all_ready = count(&|it| is_past_scheduled(it) && !is_ready(it)) == 0;
-    let requeue = match (is_done, all_ready) {
+    let allowed = waiting(Work::FreeUpdate)
+        .chain(waiting(Work::Deletion).chain(waiting(Work::Update)).take(removals as usize))
+        .chain(waiting(Work::Binding).take(additions as usize));
+    let mut writes: Vec<Binding> = Vec::new();
+    for (work, binding) in allowed {
+        match work {
+            Work::FreeUpdate | Work::Update => writes.extend(updates(view, demand, binding)),
+            Work::Deletion => writes.push(binding.deleted(now, false)),
+            Work::Binding => writes.push(updated(demand, binding)),
+        }
+    }
+    let requeue = match (disruptive <= removals && new <= additions, unready == 0) {
         (true, _) => Requeue::Never,
         // No copy is starting, so no event will let the rollout go on. It polls.
         (false, true) => Requeue::AfterBackoff,
