@@ -139,6 +139,17 @@ impl<'a> Fits<'a> {
         Self::build(truth, demand, wants::copies(truth, demand), |_| true, domains)
     }
 
+    /// As [`Self::new`], for a demand that goes everywhere and has no spread or alternatives. A search looks only at
+    /// `targets`, which are in name order.
+    pub fn among(truth: Truth<'a>, demand: &'a Demand, targets: &[TargetId]) -> Self {
+        // Of its other copies, it only matters whether any is kept.
+        let other = wants::copies(truth, demand).find(|copy| may_keep_copy(truth, demand, copy));
+        let ids = targets.iter().copied().chain(other.map(|(target, _)| target.id)).sorted_unstable().dedup();
+        let copies = ids.filter_map(|id| Some((&**truth.hub.target(id)?, wants::replicas_on(truth, demand, id))));
+        let fits = Self::build(truth, demand, copies, |_| true, empty_domains(truth, demand));
+        Self { candidates: other.map(|_| targets.into()), ..fits }
+    }
+
     fn build(
         truth: Truth<'a>,
         demand: &'a Demand,
@@ -340,15 +351,9 @@ impl<'a> Fits<'a> {
     }
 }
 
-/// `last` if one more replica could run there, or else as [`Fits::anywhere`]. It is for a demand that goes everywhere,
-/// has independent targets, and lacks replicas only on `short_on`, which are in name order.
+/// `last` if one more replica could run there, or else as [`Fits::anywhere`]. The rest is as for [`Fits::among`].
 pub fn where_short(truth: Truth<'_>, demand: &Demand, short_on: &[TargetId], last: Option<TargetId>) -> Option<Fit> {
-    // Of its other copies, it only matters whether any is kept.
-    let other = wants::copies(truth, demand).find(|copy| may_keep_copy(truth, demand, copy));
-    let ids = short_on.iter().copied().chain(other.map(|(target, _)| target.id)).sorted_unstable().dedup();
-    let copies = ids.filter_map(|id| Some((&**truth.hub.target(id)?, wants::replicas_on(truth, demand, id))));
-    let mut fits = Fits::build(truth, demand, copies, |_| true, empty_domains(truth, demand));
-    fits.candidates = other.map(|_| short_on.into());
+    let fits = Fits::among(truth, demand, short_on);
     last.filter(|id| fits.on(*id)).map(Fit::On).or_else(|| fits.anywhere())
 }
 

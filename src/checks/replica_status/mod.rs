@@ -8,4 +8,5 @@ mod vacancies;
 
 pub use everywhere::wanted_on;
 pub use status::{ReplicaStatus, StatusChange};
+pub use tally::ShortTargets;
 pub use tracker::StatusTracker;

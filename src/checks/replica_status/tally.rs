@@ -10,8 +10,30 @@ use crate::fleet::{Demand, FilterCache, Mode, Replicas, TargetId, WIDE};
 use crate::trace::Counts;
 use crate::world::{MemberCopy, Truth};
 
-/// With more short copies than this, listing them at each review would cost more than it saves.
-const FEW_SHORT: usize = 32;
+/// The targets on which a demand that goes everywhere wants a copy, and that does not run in full.
+#[derive(Clone, Default)]
+pub struct ShortTargets {
+    ids: FixedBitSet,
+    len: usize,
+}
+
+impl ShortTargets {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// In the order of their ids.
+    pub fn iter(&self) -> impl Iterator<Item = TargetId> {
+        self.ids.ones().map(TargetId::from)
+    }
+
+    fn set(&mut self, target: TargetId, is_short: bool) {
+        let bit = usize::from(target);
+        self.len = self.len + usize::from(is_short) - usize::from(self.ids.contains(bit));
+        self.ids.grow(bit + 1);
+        self.ids.set(bit, is_short);
+    }
+}
 
 /// What one target adds to the sums.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -43,9 +65,7 @@ impl Sums {
 pub struct Tally {
     shares: FxHashMap<TargetId, Share>,
     wanted_copies: i64,
-    /// The targets on which one of those does not run in full, and how many they are.
-    short_on: FixedBitSet,
-    short_copies: usize,
+    pub short_on: ShortTargets,
     ruled_out: Replicas,
     now: Sums,
     /// As if updates had stopped nothing.
@@ -93,10 +113,7 @@ impl Tally {
                 false => 0,
             },
         };
-        let (bit, is_short) = (usize::from(target), share.is_wanted && share.running < demand.replicas);
-        self.short_copies = self.short_copies + usize::from(is_short) - usize::from(self.short_on.contains(bit));
-        self.short_on.grow(bit + 1);
-        self.short_on.set(bit, is_short);
+        self.short_on.set(target, share.is_wanted && share.running < demand.replicas);
         let earlier =
             if share == Share::default() { self.shares.remove(&target) } else { self.shares.insert(target, share) };
         for (share, sign) in [(earlier.unwrap_or_default(), -1), (share, 1)] {
@@ -105,11 +122,6 @@ impl Tally {
             self.now.add(share.running, share.is_wanted, sign);
             self.before_updates.add(share.running_before_update, share.is_wanted, sign);
         }
-    }
-
-    /// The targets on which a demand that goes everywhere lacks replicas. Absent if they are more than a few.
-    pub fn short_on(&self) -> Option<impl Iterator<Item = TargetId>> {
-        (self.short_copies <= FEW_SHORT).then(|| self.short_on.ones().map(TargetId::from))
     }
 
     /// Absent if only its largest copies count, which takes a sort.

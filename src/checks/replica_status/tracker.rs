@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::everywhere::{among, is_ruled_out};
 use super::status::{ReplicaStatus, StatusChange};
-use super::tally::Tally;
+use super::tally::{ShortTargets, Tally};
 use super::vacancies::Vacancies;
 use crate::checks::reading::{eligibility, wants};
 use crate::fleet::{Change, Demand, DemandId, FilterCache, IdMap, Mode, Replicas, TargetId, visits};
@@ -55,9 +55,9 @@ impl StatusTracker {
         is_local.then(|| from.iter().take_while(move |(id, _)| *id == demand).filter_map(|(_, target)| *target))
     }
 
-    /// The targets on which a wide demand that goes everywhere lacks replicas, if they are few and known.
-    pub fn short_on(&self, demand: &Demand) -> Option<impl Iterator<Item = TargetId>> {
-        self.tallies.get(&demand.id).filter(|_| wants::is_everywhere(demand))?.short_on()
+    /// Absent unless it is wide and goes everywhere.
+    pub fn short_on(&self, demand: &Demand) -> Option<&ShortTargets> {
+        self.tallies.get(&demand.id).filter(|_| wants::is_everywhere(demand)).map(|it| &it.short_on)
     }
 
     /// Whether the last instant changed more than its copies or its room on single targets.

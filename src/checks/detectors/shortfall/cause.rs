@@ -6,12 +6,12 @@ use rustc_hash::FxHashSet;
 
 use crate::checks::reading::fit::{self, Fits};
 use crate::checks::reading::{eligibility, reports, room, wants};
-use crate::checks::replica_status::{self, ReplicaStatus};
-use crate::fleet::{Binding, BindingState, Cause, Demand, Name, Replicas, Target, TargetId};
+use crate::checks::replica_status::{self, ReplicaStatus, ShortTargets};
+use crate::fleet::{Binding, BindingState, Cause, Demand, Name, Replicas, Target, TargetId, visits};
 use crate::world::{MemberCopy, Truth};
 
 /// Why some of the missing replicas are missing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Reason {
     pub cause: Cause,
     /// The target to which they are assigned. Absent if they are not, or if lack of room elsewhere keeps them there.
@@ -47,7 +47,59 @@ pub fn beyond_help(truth: Truth<'_>, demand: &Demand) -> Replicas {
 /// The most telling first. There is always one.
 ///
 /// `cycle_ran` is whether a scheduling cycle has run since there was both a shortfall and a place for it.
-pub fn reasons(truth: Truth<'_>, demand: &Demand, status: ReplicaStatus, cycle_ran: bool) -> Vec<Reason> {
+pub fn reasons(
+    truth: Truth<'_>,
+    demand: &Demand,
+    status: ReplicaStatus,
+    short_on: Option<&ShortTargets>,
+    cycle_ran: bool,
+) -> Vec<Reason> {
+    let of_fleet = || of_fleet(truth, demand, status, cycle_ran);
+    let of_copies = short_on.and_then(|targets| of_short_copies(truth, demand, status, targets));
+    debug_assert!(of_copies.iter().all(|it| *it == visits::uncounted(of_fleet)));
+    let mut reasons = of_copies.unwrap_or_else(of_fleet);
+    let is_any_held = reasons.iter().any(|it| it.is_held);
+    reasons.sort_by_cached_key(|it| {
+        let class: u8 = match it.cause {
+            // A dead cluster may be what uses up a rollout's allowance, but the healthy ones are what it holds back.
+            Cause::Unreachable if is_any_held => 2,
+            _ if it.is_held => 1,
+            Cause::StillStarting | Cause::NotDelivered => 4,
+            _ if it.target.is_none() => 3,
+            _ => 0,
+        };
+        (class, Reverse(it.count), it.target.map(|id| truth.hub.rank(id)))
+    });
+    reasons
+}
+
+/// Absent if all that the binding assigns run. `fits` says whether one of them has a place.
+fn of_binding(truth: Truth<'_>, demand: &Demand, binding: &Binding, fits: impl FnOnce() -> bool) -> Option<Reason> {
+    let copy = wants::copy_on(truth, demand, binding.target);
+    let running = copy.map_or(0, |copy| copy.as_before_update().running);
+    let count = wants::counted(demand, wants::assigned(binding, demand)) - running;
+    (count > 0).then(|| {
+        let is_beyond_help =
+            copy.is_some_and(is_held_by_release) || reports::hides_a_fault(truth, demand, binding.target);
+        Reason { count, could_run: !is_beyond_help && fits(), ..obstacle(truth, demand, binding) }
+    })
+}
+
+/// As [`of_fleet`], for a demand that goes everywhere. Absent unless its bindings account for all that is missing.
+fn of_short_copies(
+    truth: Truth<'_>,
+    demand: &Demand,
+    status: ReplicaStatus,
+    short_on: &ShortTargets,
+) -> Option<Vec<Reason>> {
+    let fits = Fits::among(truth, demand, &[]);
+    let bindings = short_on.iter().inspect(|_| visits::add(1)).flat_map(|id| truth.hub.bindings_on(demand.id, id));
+    let stuck = bindings.filter(|it| it.serves(demand));
+    let reasons: Vec<Reason> = stuck.filter_map(|it| of_binding(truth, demand, it, || fits.on(it.target))).collect();
+    (reasons.iter().map(|it| it.count).sum::<Replicas>() >= status.missing().max(1)).then_some(reasons)
+}
+
+fn of_fleet(truth: Truth<'_>, demand: &Demand, status: ReplicaStatus, cycle_ran: bool) -> Vec<Reason> {
     let fits = Fits::new(truth, demand);
     let fits_elsewhere = fits.beyond_assigned().is_some();
     let may_grow = |id: TargetId| wants::max_raised_to(demand, id) > wants::replicas_on(truth, demand, id).admitted();
@@ -58,18 +110,9 @@ pub fn reasons(truth: Truth<'_>, demand: &Demand, status: ReplicaStatus, cycle_r
     let wanted_on = wants::is_everywhere(demand).then(|| replica_status::wanted_on(truth, demand));
     let wanted_on: Option<FxHashSet<TargetId>> = wanted_on.filter(|all| !all.is_empty()).map(FromIterator::from_iter);
     let stuck = truth.hub.placement(demand).filter(|it| wanted_on.iter().all(|all| all.contains(&it.target)));
-    let mut reasons: Vec<Reason> = Vec::new();
-    for binding in stuck {
-        let copy = wants::copy_on(truth, demand, binding.target);
-        let running = copy.map_or(0, |copy| copy.as_before_update().running);
-        let count = wants::counted(demand, wants::assigned(binding, demand)) - running;
-        if count > 0 {
-            let could_run = !copy.is_some_and(is_held_by_release)
-                && !reports::hides_a_fault(truth, demand, binding.target)
-                && ((fits_elsewhere && wanted_on.is_none()) || fits.on(binding.target));
-            reasons.push(Reason { count, could_run, ..obstacle(truth, demand, binding) });
-        }
-    }
+    let has_place = |id: TargetId| (fits_elsewhere && wanted_on.is_none()) || fits.on(id);
+    let mut reasons: Vec<Reason> =
+        stuck.filter_map(|it| of_binding(truth, demand, it, || has_place(it.target))).collect();
     let unassigned = status.missing() - reasons.iter().map(|reason| reason.count).sum::<Replicas>();
     let is_hidden = |target: &Target| {
         let truly = room::truly_on_member(truth, demand.id, target.id);
@@ -92,18 +135,6 @@ pub fn reasons(truth: Truth<'_>, demand: &Demand, status: ReplicaStatus, cycle_r
         rest.count += reasons.extract_if(.., |it| it.cause == Cause::Unreachable).map(|it| it.count).sum::<Replicas>();
     }
     reasons.extend((rest.count > 0 || reasons.is_empty()).then_some(rest));
-    let is_any_held = reasons.iter().any(|it| it.is_held);
-    reasons.sort_by_key(|it| {
-        let class: u8 = match it.cause {
-            // A dead cluster may be what uses up a rollout's allowance, but the healthy ones are what it holds back.
-            Cause::Unreachable if is_any_held => 2,
-            _ if it.is_held => 1,
-            Cause::StillStarting | Cause::NotDelivered => 4,
-            _ if it.target.is_none() => 3,
-            _ => 0,
-        };
-        (class, Reverse(it.count), it.target.map(|id| truth.hub.rank(id)))
-    });
     reasons
 }
 

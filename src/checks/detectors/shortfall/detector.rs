@@ -50,6 +50,8 @@ struct DemandState {
     shortfall: Shortfall,
     /// Whether it is in [`Shortfalls::short`], which is slower to ask.
     is_short: bool,
+    /// Since its last review. Only then can a finding have ended.
+    is_less_short: bool,
     fits_since: Option<Time>,
     fits_on: Option<TargetId>,
     opportunity: Option<Opportunity>,
@@ -120,7 +122,9 @@ impl Shortfalls {
     fn review(&mut self, id: DemandId, now: Time, context: &DetectorContext<'_>) {
         let (truth, state) = (context.truth, &mut self.demands[id]);
         debug_assert_eq!(state.is_short, self.short.contains(&id));
-        state.shortfall.end_findings(now, &mut self.findings);
+        if std::mem::take(&mut state.is_less_short) {
+            state.shortfall.end_findings(now, &mut self.findings);
+        }
         let Some(demand) = truth.hub.active_demand(id).filter(|_| !state.shortfall.missing.0.is_empty()) else {
             state.stalled_on.clear();
             if std::mem::take(&mut state.is_short) {
@@ -179,6 +183,7 @@ impl Shortfalls {
                 truth,
                 demand,
                 status,
+                context.statuses.short_on(demand),
                 state.last_cycle.map(|it| it.as_of(now)) >= first_missing.max(state.fits_since),
             );
             let (hub, subject) = (truth.hub, truth.hub.demand_name(id));
@@ -295,8 +300,10 @@ impl Detector for Shortfalls {
         let (mut dirty, now) = (std::mem::take(&mut self.dirty), context.truth.now);
         for change in context.statuses.changes() {
             let state = &mut self.demands[change.demand];
+            let change = change.updates_aside();
+            state.is_less_short |= change.after.missing() < change.before.missing();
             state.shortfall.missing.record(
-                &change.updates_aside(),
+                &change,
                 state.changed_on.take(),
                 now,
                 context.deadlines,

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::openings::Openings;
 use super::roomy::RoomyTargets;
 use super::sampling::Sampling;
 use super::spread_values::SpreadValues;
@@ -15,6 +16,9 @@ use crate::checks::replica_status::StatusTracker;
 use crate::fleet::{Change, Demand, DemandId, DemandKind, IdMap, ResourceRequests, TargetId, Time, visits};
 use crate::trace::{ChangedBy, Fact};
 use crate::world::Truth;
+
+/// With more short copies than this, listing them at each review would cost more than it saves.
+const FEW_SHORT: usize = if cfg!(debug_assertions) { 4 } else { 32 };
 
 #[derive(Clone, Default)]
 struct FittingDemands {
@@ -34,6 +38,7 @@ pub struct FitCache {
     sampled: Sampling,
     values: SpreadValues,
     roomy: RoomyTargets,
+    openings: Openings,
 }
 
 /// `last`, or for a workload that runs everywhere a later target. Its copies start one after another, so a search from
@@ -165,16 +170,16 @@ impl FitCache {
 
     pub fn check(&mut self, demand: &Demand, truth: Truth<'_>, statuses: &StatusTracker) -> Option<Fit> {
         self.wake(demand.id);
-        let short_on = statuses.short_on(demand).filter(|_| fit::has_independent_targets(truth, demand));
-        let short_on: Option<Vec<TargetId>> = short_on.map(|it| it.sorted_by_key(|id| truth.hub.rank(*id)).collect());
+        let few =
+            statuses.short_on(demand).filter(|it| it.len() <= FEW_SHORT && fit::has_independent_targets(truth, demand));
+        let short_on: Option<Vec<TargetId>> = few.map(|it| it.iter().sorted_by_key(|id| truth.hub.rank(*id)).collect());
         let last = if let Some(Fit::On(target)) = self.fits[demand.id] { Some(target) } else { None };
         let among = short_on.as_deref().unwrap_or(truth.hub.target_ids());
         let plain = last.and_then(|last| plain_fit_from(truth, demand, last, among));
-        let fit = match (plain, &short_on) {
-            (Some(target), _) => Some(Fit::On(target)),
-            (None, Some(short_on)) => fit::where_short(truth, demand, short_on, last),
-            (None, None) => self.search(demand, last, truth),
-        };
+        let fit = plain.map(Fit::On).or_else(|| match short_on.or_else(|| self.openings.of(truth, demand)) {
+            Some(targets) => fit::where_short(truth, demand, &targets, last),
+            None => self.search(demand, last, truth),
+        });
         let is_kept = last.is_some() && fit == last.map(Fit::On);
         debug_assert!(visits::uncounted(|| match fit {
             Some(Fit::On(target)) if is_kept || plain.is_some() => Fits::new(truth, demand).on(target),

@@ -6,6 +6,7 @@ mod detector;
 mod fit_cache;
 mod ledger;
 mod missing;
+mod openings;
 mod roomy;
 mod sampling;
 mod spread_values;
