@@ -153,9 +153,10 @@ impl Candidate {
         self.chosen && self.ready && self.running > 0
     }
 
-    /// Whether the decision leaves it as it is, and no later one would differ just because time has passed.
+    /// Whether the decision leaves it as it is, and none before `leaves_at` would differ just because time has passed.
     pub fn is_settled(&self, view: &Records, demand: &Demand) -> bool {
-        self.binding.is_some() && self.leaves_at.is_none() && !self.has_stalled && self.edit(view, demand).is_none()
+        // Since when it lacks an API is known from the history, which can change while the records do not.
+        self.binding.is_some() && self.state != TargetState::Unhealthy && self.edit(view, demand).is_none()
     }
 
     /// The edit that brings its binding to `desired`.

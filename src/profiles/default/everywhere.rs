@@ -2,10 +2,13 @@
 //!
 //! While a healthy target keeps a whole copy, each other target depends on the rest only by the demand's [`Stage`].
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::candidate::{Candidate, TargetState};
-use crate::fleet::{Demand, DemandId, Records, Scope, SpecId, TargetId, WIDE, Worklist};
+use crate::fleet::{Demand, DemandId, Records, Scope, SpecId, TargetId, Time, WIDE, Worklist};
+use crate::scheduler::Recheck;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -27,16 +30,54 @@ fn stage(demand: &Demand, candidates: &[Candidate]) -> Option<(Stage, [TargetId;
     Some((stage, [whole, other]))
 }
 
+/// When the replicas on each settled target have to go, if they have such a time.
+#[derive(Clone, Default)]
+struct Timers {
+    by_target: FxHashMap<TargetId, Time>,
+    by_time: BTreeSet<(Time, TargetId)>,
+}
+
+impl Timers {
+    fn set(&mut self, target: TargetId, at: Time) {
+        if self.by_target.get(&target).is_none_or(|earlier| at < *earlier) {
+            self.cancel(target);
+            self.by_target.insert(target, at);
+            self.by_time.insert((at, target));
+        }
+    }
+
+    fn cancel(&mut self, target: TargetId) {
+        self.by_target.remove(&target).into_iter().for_each(|at| _ = self.by_time.remove(&(at, target)));
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Scopes {
     worklist: Worklist,
     /// Of the wide demands, as of their last decision.
     stages: FxHashMap<DemandId, Stage>,
+    timers: FxHashMap<DemandId, Timers>,
 }
 
 impl Scopes {
-    pub fn begin(&mut self, view: &Records, demand: &Demand) -> Scope {
+    pub fn begin(&mut self, view: &Records, demand: &Demand, now: Time) -> Scope {
+        let due = self.timers.get(&demand.id).into_iter().flat_map(|it| it.by_time.iter().take_while(|it| it.0 <= now));
+        due.for_each(|(_, target)| self.worklist.revisit(demand.id, *target));
         self.worklist.begin(view, SpecId::of(demand))
+    }
+
+    /// When to look again, given that time for the targets in scope. Their timers are dropped.
+    pub fn next_recheck(&mut self, id: DemandId, scope: &Scope, in_scope: Recheck) -> Recheck {
+        let (Scope::Only(targets), Some(timers)) = (scope, self.timers.get_mut(&id)) else {
+            self.timers.remove(&id);
+            return in_scope;
+        };
+        targets.iter().for_each(|target| timers.cancel(*target));
+        match (timers.by_time.first(), in_scope) {
+            (None, _) => in_scope,
+            (Some((at, _)), Recheck::At(other)) => Recheck::At(other.min(*at)),
+            (Some((at, _)), _) => Recheck::At(*at),
+        }
     }
 
     /// Whether the targets that were left out of these candidates are still settled.
@@ -58,5 +99,8 @@ impl Scopes {
         let unsettled = candidates.iter().filter(|it| !is_settled(it)).map(|it| it.target);
         self.worklist.finish(view, SpecId::of(demand), unsettled.chain(lacking_room.iter().copied()).chain(witnesses));
         self.stages.insert(demand.id, stage);
+        for (it, at) in candidates.iter().filter_map(|it| Some((it, it.leaves_at?))).filter(|(it, _)| is_settled(it)) {
+            self.timers.entry(demand.id).or_default().set(it.target, at);
+        }
     }
 }

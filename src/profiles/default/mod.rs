@@ -13,6 +13,7 @@ mod requests;
 mod retire;
 mod scheduler;
 mod shortlist;
+mod steady;
 mod waits;
 
 pub use profile::{DefaultProfile, REGISTRATION};

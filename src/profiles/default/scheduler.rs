@@ -9,6 +9,7 @@ use super::candidate::{Candidate, TargetState};
 use super::everywhere::Scopes;
 use super::filter::Filter;
 use super::history::TargetHistory;
+use super::steady::SteadyDivisions;
 use super::waits::{Wait, Waits};
 use super::{candidate, choose, divide, last_resort, notes, requests, retire, shortlist};
 use crate::fleet::{
@@ -23,6 +24,7 @@ pub struct DefaultScheduler {
     filter: Filter,
     filter_cache: FilterCache,
     scopes: Scopes,
+    steady: SteadyDivisions,
     waits: Waits,
     /// Kept between decisions to spare its allocation.
     candidates: Vec<Candidate>,
@@ -93,6 +95,7 @@ impl DefaultScheduler {
             filter,
             filter_cache: FilterCache::default(),
             scopes: Scopes::default(),
+            steady: SteadyDivisions::default(),
             waits: Waits::default(),
             candidates: Vec::new(),
             lacking_room: Vec::new(),
@@ -174,17 +177,29 @@ impl DefaultScheduler {
     }
 
     fn place_everywhere(&mut self, view: &Records, demand: &Demand, now: Time) -> (Decision, Wait) {
-        let scope = self.scopes.begin(view, demand);
+        let mut scope = self.scopes.begin(view, demand, now);
         let mut result = self.place(view, demand, now, &scope);
         if scope != Scope::All && !self.scopes.is_enough(demand, &self.candidates) {
-            result = self.place(view, demand, now, &Scope::All);
+            scope = Scope::All;
+            result = self.place(view, demand, now, &scope);
         }
+        result.0.again = self.scopes.next_recheck(demand.id, &scope, result.0.again);
         self.scopes.finish(view, demand, &self.candidates, &self.lacking_room);
-        debug_assert!(visits::uncounted(|| {
-            let parts = |(it, wait): (Decision, Wait)| (it.outcome, it.edits, it.again, wait);
-            scope == Scope::All || parts(result.clone()) == parts(self.place(view, demand, now, &Scope::All))
-        }));
+        debug_assert!(scope == Scope::All || self.is_as_in_full(&result, view, demand, now));
         result
+    }
+
+    fn place_on_some(&mut self, view: &Records, demand: &Demand, now: Time) -> (Decision, Wait) {
+        let is_divided = demand.memo.get::<LastDivision>().is_some() && !LastDivision::is_outdated(demand);
+        let steady = is_divided.then(|| self.steady.decide(&self.filter, view, demand, now)).flatten();
+        debug_assert!(steady.iter().all(|it| self.is_as_in_full(it, view, demand, now)));
+        steady.unwrap_or_else(|| self.place(view, demand, now, &Scope::All))
+    }
+
+    /// For debug builds: whether a decision that looks at every target is the same.
+    fn is_as_in_full(&mut self, result: &(Decision, Wait), view: &Records, demand: &Demand, now: Time) -> bool {
+        let parts = |(it, wait): (Decision, Wait)| (it.outcome, it.edits, it.again, it.memo.is_some(), wait);
+        parts(result.clone()) == parts(visits::uncounted(|| self.place(view, demand, now, &Scope::All)))
     }
 
     fn place(&mut self, view: &Records, demand: &Demand, now: Time, scope: &Scope) -> (Decision, Wait) {
@@ -244,10 +259,11 @@ impl DefaultScheduler {
 
 impl Scheduler for DefaultScheduler {
     fn wake(&mut self, view: &Records, event: WakeEvent<'_>, _now: Time, woken: &mut Vec<DemandId>) {
-        if let WakeEvent::Change(Change::Target { old, new, .. }) = event
-            && self.filter.history.observe(old.as_deref(), new)
-        {
-            woken.extend(view.demands_on(new.id));
+        if let WakeEvent::Change(Change::Target { old, new, .. }) = event {
+            self.steady.observe(view, old.as_deref(), new);
+            if self.filter.history.observe(old.as_deref(), new) {
+                woken.extend(view.demands_on(new.id));
+            }
         }
         self.waits.wake(&self.filter, view, event, woken);
     }
@@ -263,7 +279,7 @@ impl Scheduler for DefaultScheduler {
                 (decision, Wait { replacing, ..Wait::default() })
             }
             _ if demand.goes_everywhere() => self.place_everywhere(view, demand, now),
-            _ => self.place(view, demand, now, &Scope::All),
+            _ => self.place_on_some(view, demand, now),
         };
         self.waits.set(demand, wait);
         decision
