@@ -62,6 +62,10 @@ impl<T: OnTarget> Pages<T> {
         let (target, number) = (item.target(), usize::from(item.target()) / PAGE);
         self.pages.resize_with(self.pages.len().max(number + 1), || Page { ends: [0; PAGE], items: Vec::new() });
         let page = &mut self.pages[number];
+        // One that has a few will mostly have all.
+        if page.items.len() == PAGE / 4 {
+            page.items.reserve_exact(PAGE - PAGE / 4);
+        }
         page.items.insert(page.range(target).start + index, item);
         page.count(target, 1);
         self.len += 1;

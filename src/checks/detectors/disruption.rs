@@ -207,13 +207,15 @@ impl Detector for Disruptions {
                         hub.bindings_on(demand.id, *target).iter().map(|it| kept(it, demand)).sum::<Replicas>()
                     };
                     // A call that was sent before an eviction can land after it, and is not its end.
-                    let applied_for = context.truth.members.copy(*demand, *target).map(|copy| copy.binding);
                     let is_evicted = || {
+                        let applied_for = context.truth.members.copy(*demand, *target).map(|copy| copy.binding);
                         applied_for.and_then(|id| hub.binding(*demand, *target, id)).is_none_or(|it| it.is_evicted())
                     };
                     let caught_up =
                         || hub.active_demand(*demand).is_some_and(|it| after.total() == bound(it)) && !is_evicted();
-                    if after.total() == 0 || (*changed_by == ChangedBy::Sync && caught_up()) {
+                    if self.lowerings.contains_key(&key)
+                        && (after.total() == 0 || (*changed_by == ChangedBy::Sync && caught_up()))
+                    {
                         self.lowerings.remove(&key);
                     }
                 }
