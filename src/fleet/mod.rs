@@ -26,6 +26,7 @@ mod policy_rules;
 mod profile_data;
 mod property;
 mod quantity;
+mod ranks;
 mod reason;
 mod records;
 mod resources;

@@ -7,6 +7,7 @@ use itertools::Either;
 use smallvec::SmallVec;
 
 use super::change_log::{ChangeLog, Checksum};
+use super::ranks::Ranks;
 use super::tenancy::TenancyIndex;
 use super::unfinished::UnfinishedReleases;
 use super::{
@@ -74,8 +75,7 @@ pub struct Records {
     /// The demands of that kind that have ever had a record.
     workloads: DemandSet,
     by_name: Vec<TargetId>,
-    /// Each target's place in that order, from 1.
-    ranks: IdMap<TargetId, u32>,
+    ranks: Ranks,
     tenancy: TenancyIndex,
     unfinished: UnfinishedReleases,
     /// Reported capacity less what is assigned, dense so that a scan of the fleet stays in the cache.
@@ -95,7 +95,7 @@ impl Records {
             demands: IdMap::with_capacity(catalog.demands.iter().len()),
             workloads: DemandSet::default(),
             by_name: Vec::new(),
-            ranks: IdMap::default(),
+            ranks: Ranks::default(),
             tenancy: TenancyIndex::default(),
             unfinished: UnfinishedReleases::default(),
             free: IdMap::default(),
@@ -117,10 +117,7 @@ impl Records {
         let slot = &mut self.targets[id];
         (slot.name, slot.origin) = (name.clone(), origin);
         self.by_name.insert(position, id);
-        if position + 1 < self.by_name.len() {
-            self.ranks.values_mut().for_each(|rank| *rank += u32::from(*rank > position as u32));
-        }
-        self.ranks[id] = position as u32 + 1;
+        self.ranks.add(&self.by_name, position);
     }
 
     fn position_of(&self, name: &str) -> Result<usize, usize> {
@@ -163,9 +160,9 @@ impl Records {
         self.targets[id].origin
     }
 
-    /// Sorting by rank is sorting by name.
+    /// Sorting by rank is sorting by name. It is no position, and can change when a target is added.
     pub fn rank(&self, id: TargetId) -> u32 {
-        self.ranks[id].saturating_sub(1)
+        self.ranks.of(id)
     }
 
     pub fn demand_kind(&self, id: DemandId) -> DemandKind {

@@ -200,14 +200,15 @@ impl<'a> Fits<'a> {
         self.candidates = Some(all);
     }
 
-    /// The targets that may hold any of it, in name order from that rank, and round again to it.
-    fn candidates_from(&self, rank: usize) -> impl Iterator<Item = TargetId> {
+    /// The targets that may hold any of it, in name order from that position, and round again to it.
+    fn candidates_from(&self, position: usize) -> impl Iterator<Item = TargetId> {
         let hub = self.truth.hub;
         if let Some(known) = &self.candidates {
-            let (before, from) = known.split_at(known.partition_point(|id| (hub.rank(*id) as usize) < rank));
+            let first = hub.target_ids().get(position).map_or(0, |id| hub.rank(*id));
+            let (before, from) = known.split_at(known.partition_point(|id| hub.rank(*id) < first));
             return Either::Left(from.iter().chain(before).copied());
         }
-        let ((before, from), is_full) = (hub.target_ids().split_at(rank), is_full_for(self.truth, self.demand));
+        let ((before, from), is_full) = (hub.target_ids().split_at(position), is_full_for(self.truth, self.demand));
         Either::Right(from.iter().chain(before).copied().inspect(|_| visits::add(1)).filter(move |id| !is_full(*id)))
     }
 
