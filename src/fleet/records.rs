@@ -18,7 +18,6 @@ use super::{
 #[derive(Clone, Debug, Default)]
 struct TargetSlot {
     record: Option<Arc<Target>>,
-    name: Name,
     origin: Origin,
     /// Foreign load, plus what bindings and reservations hold.
     assigned: Load,
@@ -74,6 +73,8 @@ pub struct Records {
     demands: IdMap<DemandId, DemandSlot>,
     /// The demands of that kind that have ever had a record.
     workloads: DemandSet,
+    /// Apart from the slots, so that a search by name stays in the cache.
+    names: IdMap<TargetId, Name>,
     by_name: Vec<TargetId>,
     ranks: Ranks,
     tenancy: TenancyIndex,
@@ -94,6 +95,7 @@ impl Records {
             targets: IdMap::default(),
             demands: IdMap::with_capacity(catalog.demands.iter().len()),
             workloads: DemandSet::default(),
+            names: IdMap::default(),
             by_name: Vec::new(),
             ranks: Ranks::default(),
             tenancy: TenancyIndex::default(),
@@ -113,15 +115,17 @@ impl Records {
 
     /// Gives a name its slot. The slot outlives any record of that name.
     pub fn register(&mut self, id: TargetId, name: &Name, origin: Origin) {
+        if self.names[id] == *name {
+            return;
+        }
         let Err(position) = self.position_of(name) else { return };
-        let slot = &mut self.targets[id];
-        (slot.name, slot.origin) = (name.clone(), origin);
+        (self.names[id], self.targets[id].origin) = (name.clone(), origin);
         self.by_name.insert(position, id);
         self.ranks.add(&self.by_name, position);
     }
 
     fn position_of(&self, name: &str) -> Result<usize, usize> {
-        self.by_name.binary_search_by(|id| (*self.targets[*id].name).cmp(name))
+        self.by_name.binary_search_by(|id| (*self.names[*id]).cmp(name))
     }
 
     pub fn target_id(&self, name: &str) -> Option<TargetId> {
@@ -142,7 +146,7 @@ impl Records {
     }
 
     pub fn target_name(&self, id: TargetId) -> &Name {
-        &self.targets[id].name
+        &self.names[id]
     }
 
     pub fn demand_name(&self, id: DemandId) -> &Name {
