@@ -59,7 +59,7 @@ fn compare_sizes(folder: &str, story: &str, unit: f64) {
 }
 
 pub fn scaling(unit: f64) {
-    for story in ["everywhere", "requests", "workloads", "blocked-drain"] {
+    for story in ["everywhere", "requests", "workloads", "blocked-drain", "unlimited-tenancy", "wide-rollout"] {
         compare_sizes("benches", story, unit);
     }
 }

@@ -169,6 +169,44 @@ fn ten_times_the_requests_are_ten_times_the_work() {
 }
 
 #[test]
+fn requests_that_share_one_cluster_do_not_each_go_over_its_claims() {
+    let story = bench("unlimited-tenancy")
+        .replace("request = [", "event = [{ at = '1h', action = 'delete', request = 't/r' }]\nrequest = [");
+    for profile in ["scheduler.profile=default", "scheduler.profile=openmcp"] {
+        // With fewer, the deletions that are under way at one time have not levelled off.
+        grows_at_most(2.2, &story, &[profile], [r#"request."t/r".count=1000"#, r#"request."t/r".count=2000"#]);
+    }
+}
+
+#[test]
+fn under_kubefleet_a_step_of_a_rollout_does_not_go_over_all_copies() {
+    let shared = ["workload.w.count=1", "workload.w.rollout.max_unavailable=1", "duration=1d"];
+    let visits = |release: &str, clusters: &str| {
+        work(&bench("wide-rollout").replace(r#""release""#, release), &[&shared[..], &[clusters]].concat())[2]
+    };
+    // Those that the release adds.
+    let [few, many] =
+        ["cluster.c.count=50", "cluster.c.count=500"].map(|it| visits("'release'", it) - visits("'touch'", it));
+    assert!(many <= 13 * few, "visits grew from {few} to {many}");
+}
+
+#[test]
+fn a_divided_workload_is_not_divided_again_for_each_cluster_that_falls_silent() {
+    let story = bench("superlinear/wide-divided").replace(r#""crash""#, "'partition', for = '2m'");
+    let shared = ["workload.w.count=1", "workload.w.replicas=5000"];
+    grows_at_most(13.0, &story, &shared, ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
+fn copies_that_stall_are_not_all_looked_at_for_each() {
+    let story =
+        in_zones("resources = { cpu = 1 }, ", "action = 'degrade', selector = 'zone=a', batch = 1, every = '1s'");
+    // Each finding does go over all that are short.
+    let shared = ["workload.w.count=1", "cluster.c.capacity.cpu=4", "checks.recovery_deadline=1d"];
+    grows_at_most(13.0, &story, &shared, ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
 fn ten_times_the_workloads_are_ten_times_the_work() {
     grows_at_most(
         13.0,
