@@ -9,11 +9,11 @@ use super::TargetId;
 /// Most demands are on no more targets than this. Their lists then cost no allocation, and no second fetch from memory.
 const INLINE: usize = 3;
 
-/// Up to here a list gets no spare room.
+/// Up to here a list gets no spare room, and is searched from its start.
 const SHORT: usize = 8;
 
 /// A list this long is split into pages. Tests split theirs sooner, so that small stories check that too.
-const LONG: usize = if cfg!(debug_assertions) { 4 } else { 32 };
+const LONG: usize = if cfg!(debug_assertions) { 4 } else { 48 };
 
 /// How many consecutive ids a page covers.
 const PAGE: usize = if cfg!(debug_assertions) { 4 } else { 16 };
@@ -36,7 +36,7 @@ impl<T> Page<T> {
         slot.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[slot] as usize
     }
 
-    fn count(&mut self, target: TargetId, by: i32) {
+    fn shift_ends(&mut self, target: TargetId, by: i32) {
         self.ends[usize::from(target) % PAGE..].iter_mut().for_each(|end| *end = end.saturating_add_signed(by));
     }
 }
@@ -62,18 +62,18 @@ impl<T: OnTarget> Pages<T> {
         let (target, number) = (item.target(), usize::from(item.target()) / PAGE);
         self.pages.resize_with(self.pages.len().max(number + 1), || Page { ends: [0; PAGE], items: Vec::new() });
         let page = &mut self.pages[number];
-        // One that has a few will mostly have all.
-        if page.items.len() == PAGE / 4 {
-            page.items.reserve_exact(PAGE - PAGE / 4);
+        // To double it would waste up to half of a wide demand's memory.
+        if page.items.len() == page.items.capacity() {
+            page.items.reserve_exact(2);
         }
         page.items.insert(page.range(target).start + index, item);
-        page.count(target, 1);
+        page.shift_ends(target, 1);
         self.len += 1;
     }
 
     fn remove(&mut self, target: TargetId, index: usize) -> T {
         let page = &mut self.pages[usize::from(target) / PAGE];
-        page.count(target, -1);
+        page.shift_ends(target, -1);
         self.len -= 1;
         page.items.remove(page.range(target).start + index)
     }
@@ -82,26 +82,33 @@ impl<T: OnTarget> Pages<T> {
 /// A target can have several items.
 #[derive(Clone, Debug)]
 pub struct ByTarget<T> {
-    /// Empty once the list is split.
+    /// Empty while the list is split.
     flat: SmallVec<[T; INLINE]>,
+    /// The target of each of those. Items are large, and a search of them would wait on memory at each step.
+    targets: SmallVec<[TargetId; 4]>,
     split: Option<Box<Pages<T>>>,
 }
 
 impl<T> Default for ByTarget<T> {
     fn default() -> Self {
-        Self { flat: SmallVec::new(), split: None }
+        Self { flat: SmallVec::new(), targets: SmallVec::new(), split: None }
     }
 }
 
-fn search<T: OnTarget>(items: &[T], target: TargetId) -> Range<usize> {
-    let first = match items.len() <= 4 {
-        true => items.iter().take_while(|it| it.target() < target).count(),
-        false => items.partition_point(|it| it.target() < target),
-    };
-    first..first + items[first..].iter().take_while(|it| it.target() == target).count()
-}
-
 impl<T: OnTarget> ByTarget<T> {
+    #[inline]
+    fn flat_range(&self, target: TargetId) -> Range<usize> {
+        let targets = &self.targets[..];
+        // A demand that is on every target has each at the position of its id.
+        let guess = usize::from(target);
+        let first = match targets.len() {
+            ..=SHORT => targets.iter().take_while(|it| **it < target).count(),
+            _ if targets.get(guess) == Some(&target) && targets[..guess].last() < Some(&target) => guess,
+            _ => targets.partition_point(|it| *it < target),
+        };
+        first..first + targets[first..].iter().take_while(|it| **it == target).count()
+    }
+
     pub fn len(&self) -> usize {
         self.split.as_ref().map_or(self.flat.len(), |it| it.len)
     }
@@ -119,13 +126,13 @@ impl<T: OnTarget> ByTarget<T> {
     pub fn on(&self, target: TargetId) -> &[T] {
         match &self.split {
             Some(pages) => pages.on(target),
-            None => &self.flat[search(&self.flat, target)],
+            None => &self.flat[self.flat_range(target)],
         }
     }
 
     #[inline]
     pub fn on_mut(&mut self, target: TargetId) -> &mut [T] {
-        let range = search(&self.flat, target);
+        let range = self.flat_range(target);
         match &mut self.split {
             Some(pages) => pages.on_mut(target),
             None => &mut self.flat[range],
@@ -134,39 +141,49 @@ impl<T: OnTarget> ByTarget<T> {
 
     /// `index` is its place among those on its target.
     pub fn insert(&mut self, index: usize, item: T) {
-        // Pages that are mostly empty would take more memory than the items.
-        let is_dense = |last: &T| usize::from(last.target().max(item.target())) / PAGE < self.flat.len();
-        if self.flat.len() >= LONG && self.flat.last().is_some_and(is_dense) {
-            let pages = self.split.insert(Box::new(Pages { pages: Vec::new(), len: 0 }));
-            std::mem::take(&mut self.flat).into_iter().for_each(|it| pages.insert(pages.on(it.target()).len(), it));
-        }
+        self.choose_layout(item.target());
         if let Some(pages) = &mut self.split {
             return pages.insert(index, item);
         }
         if self.flat.len() < SHORT {
             self.flat.reserve_exact(1);
         }
-        self.flat.insert(search(&self.flat, item.target()).start + index, item);
+        let position = self.flat_range(item.target()).start + index;
+        self.targets.insert(position, item.target());
+        self.flat.insert(position, item);
     }
 
     /// `index` is as for [`Self::insert`], and the item has to be there.
     pub fn remove(&mut self, target: TargetId, index: usize) -> T {
         let item = match &mut self.split {
             Some(pages) => pages.remove(target, index),
-            None => self.flat.remove(search(&self.flat, target).start + index),
+            None => {
+                let position = self.flat_range(target).start + index;
+                self.targets.remove(position);
+                self.flat.remove(position)
+            }
         };
-        if self.len() <= INLINE {
-            self.shrink();
+        self.choose_layout(target);
+        // A move to another target makes a list longer for a while, and a short one can go back inline.
+        if self.flat.len() <= INLINE {
+            self.flat.shrink_to_fit();
+            self.targets.shrink_to_fit();
         }
         item
     }
 
-    /// Each move to another target makes a list longer for a while.
-    fn shrink(&mut self) {
-        if let Some(split) = self.split.take() {
-            self.flat.extend(split.pages.into_iter().flat_map(|page| page.items));
+    /// For a change on that target. Pages that are mostly empty would take more memory than the items.
+    fn choose_layout(&mut self, target: TargetId) {
+        let pages_up_to = |last: TargetId| usize::from(last.max(target)) / PAGE + 1;
+        let is_dense = |last: &T| 2 * pages_up_to(last.target()) <= self.flat.len();
+        if let Some(sparse) = self.split.take_if(|it| it.pages.len().max(pages_up_to(target)) > it.len) {
+            self.flat.extend(sparse.pages.into_iter().flat_map(|page| page.items));
+            self.targets = self.flat.iter().map(T::target).collect();
+        } else if self.flat.len() >= LONG && self.flat.last().is_some_and(is_dense) {
+            self.targets = SmallVec::new();
+            let pages = self.split.insert(Box::new(Pages { pages: Vec::new(), len: 0 }));
+            std::mem::take(&mut self.flat).into_iter().for_each(|it| pages.insert(pages.on(it.target()).len(), it));
         }
-        self.flat.shrink_to_fit();
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::{IdMap, TargetId, visits};
 
-/// The first target has 0. There are gaps between the others, so that a new cluster seldom changes any other's number.
+/// There are gaps between them, so that a new cluster seldom changes any other's number.
+///
+/// The first target has 0, and so ties with one that is not known yet. Decisions depend on that.
 #[derive(Clone, Debug, Default)]
 pub struct Ranks(IdMap<TargetId, u32>);
 

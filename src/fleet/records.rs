@@ -481,8 +481,7 @@ impl Records {
 
     pub fn damage_order(&mut self, id: DemandId) {
         let bindings = &mut self.demands[id].bindings;
-        let last = bindings.iter().last().unwrap().target;
-        bindings.on_mut(last)[0].target = TargetId(0);
-        bindings.on_mut(TargetId(0))[0].target = last;
+        let first = bindings.iter().next().unwrap().target;
+        bindings.on_mut(first)[0].target = TargetId(u32::MAX);
     }
 }

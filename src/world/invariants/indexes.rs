@@ -60,14 +60,14 @@ fn of_records(records: &Records, holder: &str) -> Checked {
     }
     require!(by_demand.len() == records.binding_count(), "{holder} miscounts its bindings");
     require!(records.is_tenancy_indexed(), "the index of tenants in {holder} is wrong");
-    let is_ranked = records.target_ids().is_sorted_by(|one, other| records.rank(*one) < records.rank(*other));
-    require!(is_ranked, "the ranks in {holder} are out of order");
     for &target in records.target_ids() {
         let name = records.target_name(target);
         let is_found = records.target_id(name) == Some(target);
         require!(is_found, "the index of names in {holder} is wrong for {name}");
         by_target.extend(records.demands_on(target).map(|demand| (target, demand)));
     }
+    let is_ranked = records.target_ids().is_sorted_by(|one, other| records.rank(*one) < records.rank(*other));
+    require!(is_ranked, "the index of names in {holder} has its ranks out of order");
     by_demand.sort_unstable();
     by_demand.dedup();
     by_target.sort_unstable();
