@@ -38,6 +38,11 @@ impl Claims {
         self.all.iter().sorted_unstable_by_key(|((_, number), _)| *number).map(|(_, claim)| *claim)
     }
 
+    pub fn oldest(&self) -> Option<&Claim> {
+        visits::add(self.len());
+        self.all.iter().min_by_key(|((_, number), _)| *number).map(|(_, claim)| claim)
+    }
+
     fn entries_of(&self, request: DemandId) -> impl Iterator<Item = (&(DemandId, u64), &Claim)> {
         self.all.range((request, 0)..=(request, u64::MAX))
     }
@@ -84,7 +89,11 @@ impl Claims {
 
 impl PartialEq for Claims {
     fn eq(&self, other: &Self) -> bool {
-        self.len() == other.len() && (self.all.ptr_eq(&other.all) || self.in_order().eq(other.in_order()))
+        let is_same_for = |request: DemandId| self.of(request).eq(other.of(request));
+        // Only if a claim was removed and added again does it take a look at their order.
+        self.len() == other.len()
+            && (self.all.ptr_eq(&other.all)
+                || (self.differences(other).all(is_same_for) && self.in_order().eq(other.in_order())))
     }
 }
 

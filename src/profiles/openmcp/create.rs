@@ -106,8 +106,8 @@ fn spec(address: &Address, purpose: &Purpose, template: &Template) -> TargetSpec
 /// Only the first claim is examined, whatever the cluster's load, labels or purposes.
 fn adopt(cluster: &Target, view: &Records, request: &Demand, made: TargetSpec) -> Result<Grant, Problem> {
     let mine = claim_of(request);
-    let has_owner = |claim: Claim| view.demand(claim.demand).is_some_and(|it| it.incarnation == claim.owner);
-    if !cluster.claims.contains(&mine) && cluster.claims.in_order().next().is_some_and(has_owner) {
+    let has_owner = |claim: &Claim| view.demand(claim.demand).is_some_and(|it| it.incarnation == claim.owner);
+    if !cluster.claims.contains(&mine) && cluster.claims.oldest().is_some_and(has_owner) {
         return Err(problems::NAME_CONFLICT);
     }
     let grant = Grant::on(cluster, request)?;

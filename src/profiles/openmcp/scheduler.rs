@@ -8,7 +8,7 @@ use super::grant::{Grant, claim_of};
 use super::keys::{OpenMcpSettings, Scope, Strategy, Template};
 use crate::fleet::{
     Binding, BindingMemo, Change, Demand, DemandId, Outcome, Problem, ProfileData, Purpose, Records, Rejection, Target,
-    Tenancy, Time,
+    TargetId, Tenancy, Time,
 };
 use crate::profile::Safeguards;
 use crate::scheduler::parts::filter::{candidates, reject_if};
@@ -29,7 +29,9 @@ impl OpenMcpScheduler {
     fn schedule(&self, cycle: &mut Cycle<'_>, purpose: &Purpose) -> Result<Grant, Problem> {
         let (request, template) = (cycle.demand, Template::of(purpose)?);
         let namespace = template.namespace_for(cycle.view.demand_name(request.id));
-        let is_mine = |cluster: &Target| cluster.claims.contains(&claim_of(request));
+        let own = cycle.view.claimed_by(request.id).filter(|it| it.claims.contains(&claim_of(request)));
+        let own: Vec<TargetId> = own.map(|it| it.id).collect();
+        let is_mine = |cluster: &Target| own.contains(&cluster.id);
         let rejection = |cluster: &Target| {
             let labels = &cluster.spec.labels;
             let in_scope = self.settings.scope == Scope::Cluster || Address::of(cluster).namespace == namespace;
