@@ -18,7 +18,7 @@ fn plus<const N: usize>(one: [i64; N], other: [i64; N]) -> [i64; N] {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part<const N: usize, K> {
     pub counts: [i64; N],
-    /// With one, the target is listed.
+    /// Where the target goes in [`Summary::listed`]. Absent if it is not to be listed.
     pub key: Option<K>,
 }
 
@@ -86,11 +86,14 @@ impl<const N: usize, K: Clone + Ord> Known<N, K> {
 /// What a target adds may depend on the demand's spec, on its bindings there and on the target's record. If it depends
 /// on more, `other_changes` has to list the targets on which that changes.
 #[derive(Clone, Debug)]
-pub struct TargetSums<const N: usize, K = ()>(FxHashMap<DemandId, Known<N, K>>);
+pub struct TargetSums<const N: usize, K = ()> {
+    known: FxHashMap<DemandId, Known<N, K>>,
+    reads_targets: bool,
+}
 
 impl<const N: usize, K> Default for TargetSums<N, K> {
     fn default() -> Self {
-        Self(FxHashMap::default())
+        Self { known: FxHashMap::default(), reads_targets: true }
     }
 }
 
@@ -119,14 +122,19 @@ impl<const N: usize> TargetSums<N> {
 }
 
 impl<const N: usize, K: Clone + Debug + Ord> TargetSums<N, K> {
+    /// For sums that do not depend on the targets' records.
+    pub fn ignoring_targets() -> Self {
+        Self { reads_targets: false, ..Self::default() }
+    }
+
     /// For a change that no log shows.
     pub fn forget(&mut self, id: DemandId) {
-        self.0.remove(&id);
+        self.known.remove(&id);
     }
 
     /// Has the next summary look again at the targets that are listed up to that key.
     pub fn expire(&mut self, id: DemandId, last: K) {
-        if let Some(known) = self.0.get_mut(&id) {
+        if let Some(known) = self.known.get_mut(&id) {
             known.expired.extend(known.summary.listed.iter().take_while(|(key, _)| *key <= last).map(|(_, id)| *id));
         }
     }
@@ -158,7 +166,8 @@ impl<const N: usize, K: Clone + Debug + Ord> TargetSums<N, K> {
             summary
         };
         let Some(own) = view.change_log().of_bindings(id) else { return Cow::Owned(recount()) };
-        let logs = [&own.targets, view.change_log().of_targets(), other_changes];
+        let of_targets = if self.reads_targets { view.change_log().of_targets() } else { &Tail::default() };
+        let logs = [&own.targets, of_targets, other_changes];
         let (spec, ends) = (SpecId::in_view(view, id), logs.map(Tail::end));
         let changes = |known: &Known<N, K>| {
             let [bindings, targets, others] = std::array::from_fn(|at| logs[at].since(known.ends[at]));
@@ -167,7 +176,7 @@ impl<const N: usize, K: Clone + Debug + Ord> TargetSums<N, K> {
             (known.spec == spec && count <= view.binding_count_of(id)).then_some(all)
         };
         let mut known = Known { spec, ends, expired: Vec::new(), parts: FxHashMap::default(), summary: Summary::new() };
-        match self.0.remove(&id).and_then(|earlier| Some((changes(&earlier)?, earlier))) {
+        match self.known.remove(&id).and_then(|earlier| Some((changes(&earlier)?, earlier))) {
             Some((changed, earlier)) => {
                 (known.parts, known.summary) = (earlier.parts, earlier.summary);
                 let changed = changed.into_iter().flatten().chain(&earlier.expired).inspect(|_| visits::add(1));
@@ -176,6 +185,6 @@ impl<const N: usize, K: Clone + Debug + Ord> TargetSums<N, K> {
             }
             None => targets().for_each(|target| known.set(target, part(target))),
         }
-        Cow::Borrowed(&self.0.entry(id).or_insert(known).summary)
+        Cow::Borrowed(&self.known.entry(id).or_insert(known).summary)
     }
 }

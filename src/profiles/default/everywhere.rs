@@ -66,14 +66,17 @@ impl Scopes {
         self.worklist.begin(view, SpecId::of(demand))
     }
 
-    /// When to look again, given that time for the targets in scope. Their timers are dropped.
-    pub fn next_recheck(&mut self, id: DemandId, scope: &Scope, in_scope: Recheck) -> Recheck {
-        let (Scope::Only(targets), Some(timers)) = (scope, self.timers.get_mut(&id)) else {
-            self.timers.remove(&id);
-            return in_scope;
-        };
-        targets.iter().for_each(|target| timers.cancel(*target));
-        match (timers.by_time.first(), in_scope) {
+    /// The decision has looked at those targets, and [`Self::finish`] sets their timers anew.
+    pub fn cancel_timers(&mut self, id: DemandId, scope: &Scope) {
+        match (scope, self.timers.get_mut(&id)) {
+            (Scope::Only(targets), Some(timers)) => targets.iter().for_each(|target| timers.cancel(*target)),
+            _ => _ = self.timers.remove(&id),
+        }
+    }
+
+    /// The earlier of the demand's next timer, and of when the targets in scope need another look.
+    pub fn next_recheck(&self, id: DemandId, in_scope: Recheck) -> Recheck {
+        match (self.timers.get(&id).and_then(|it| it.by_time.first()), in_scope) {
             (None, _) => in_scope,
             (Some((at, _)), Recheck::At(other)) => Recheck::At(other.min(*at)),
             (Some((at, _)), _) => Recheck::At(*at),

@@ -183,15 +183,16 @@ impl DefaultScheduler {
             scope = Scope::All;
             result = self.place(view, demand, now, &scope);
         }
-        result.0.again = self.scopes.next_recheck(demand.id, &scope, result.0.again);
+        self.scopes.cancel_timers(demand.id, &scope);
+        result.0.again = self.scopes.next_recheck(demand.id, result.0.again);
         self.scopes.finish(view, demand, &self.candidates, &self.lacking_room);
         debug_assert!(scope == Scope::All || self.is_as_in_full(&result, view, demand, now));
         result
     }
 
     fn place_on_some(&mut self, view: &Records, demand: &Demand, now: Time) -> (Decision, Wait) {
-        let is_divided = demand.memo.get::<LastDivision>().is_some() && !LastDivision::is_outdated(demand);
-        let steady = is_divided.then(|| self.steady.decide(&self.filter, view, demand, now)).flatten();
+        let has_current_division = demand.memo.get::<LastDivision>().is_some() && !LastDivision::is_outdated(demand);
+        let steady = has_current_division.then(|| self.steady.decide(&self.filter, view, demand, now)).flatten();
         debug_assert!(steady.iter().all(|it| self.is_as_in_full(it, view, demand, now)));
         steady.unwrap_or_else(|| self.place(view, demand, now, &Scope::All))
     }
@@ -287,6 +288,7 @@ impl Scheduler for DefaultScheduler {
 
     fn release(&mut self, view: &Records, demand: &Demand) -> Vec<Edit> {
         self.waits.set(demand, Wait::default());
+        self.steady.forget(demand.id);
         if demand.kind() == DemandKind::Request {
             requests::release_claims(&self.filter, view, demand, &[])
         } else {

@@ -5,8 +5,8 @@ use super::pick::Pick;
 use super::snapshot::{self, Snapshot};
 use crate::controllers::delayed_deletion::is_progress;
 use crate::fleet::{
-    Binding, BindingState, Change, Demand, DemandId, DemandKind, Duration, IdMap, Name, Part, Records, Subject,
-    Summary, Tail, TargetId, TargetSums, Time, Version, visits,
+    Binding, BindingState, Change, Demand, DemandId, DemandKind, Duration, IdMap, Part, Records, Subject, Summary,
+    Tail, TargetId, TargetSums, Time, Version, visits,
 };
 use crate::runtime::{Controller, EventContext, Job, Op, ReconcileContext, Requeue};
 
@@ -23,21 +23,29 @@ enum Work {
     Binding,
 }
 
-/// The figures that [`part`] counts, and the clusters that have work, by name.
-type Progress = Summary<7, (Work, Name)>;
+/// What a cluster waits for, and its rank.
+type Turn = (Work, u32);
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct RolloutController {
-    sums: TargetSums<7, (Work, Name)>,
-    /// Of the record that each demand's sums were counted for.
-    versions: IdMap<DemandId, Version>,
+    sums: TargetSums<7, Turn>,
+    /// The demand's version and the number of targets, when its sums were last used.
+    counted_at: IdMap<DemandId, (Version, usize)>,
+}
+
+impl Default for RolloutController {
+    fn default() -> Self {
+        Self { sums: TargetSums::ignoring_targets(), counted_at: IdMap::default() }
+    }
 }
 
 impl RolloutController {
     fn step(&mut self, view: &Records, demand: &Demand, now: Time) -> (Vec<Binding>, Requeue) {
-        // The sums know neither of the snapshot nor of other workloads.
-        let is_rewritten = std::mem::replace(&mut self.versions[demand.id], demand.version) != demand.version;
-        if is_rewritten || view.catalog().demands[demand.id].group.is_some() {
+        // The sums do not notice a new snapshot, a change of ranks, or a change to another workload of the placement.
+        let state = (demand.version, view.target_count());
+        if std::mem::replace(&mut self.counted_at[demand.id], state) != state
+            || view.catalog().demands[demand.id].group.is_some()
+        {
             self.sums.forget(demand.id);
         }
         let progress = self.sums.summary_of_bindings(view, demand.id, &Tail::default(), |it| part(view, demand, it));
@@ -106,8 +114,10 @@ fn updates<'a>(view: &'a Records, demand: &'a Demand, binding: &'a Binding) -> i
     parts.filter(|(demand, part)| is_outdated(demand, part)).map(|(demand, part)| updated(demand, part))
 }
 
-fn part(view: &Records, demand: &Demand, binding: &Binding) -> Part<7, (Work, Name)> {
-    let (is_ready, has_failed) = (group::is_available(view, demand, binding), group::has_failed(view, demand, binding));
+fn part(view: &Records, demand: &Demand, binding: &Binding) -> Part<7, Turn> {
+    let is_past_scheduled = binding.state != BindingState::Scheduled;
+    let is_ready = is_past_scheduled && group::is_available(view, demand, binding);
+    let has_failed = is_past_scheduled && !is_ready && group::has_failed(view, demand, binding);
     let work = match binding.state {
         _ if binding.is_deleting() => None,
         BindingState::Scheduled => Some(Work::Binding),
@@ -115,21 +125,17 @@ fn part(view: &Records, demand: &Demand, binding: &Binding) -> Part<7, (Work, Na
         BindingState::Bound if updates(view, demand, binding).next().is_none() => None,
         BindingState::Bound => Some(if has_failed { Work::FreeUpdate } else { Work::Update }),
     };
-    let is_past_scheduled = binding.state != BindingState::Scheduled;
-    let counts = [
-        !binding.is_deleting() && view.bindings_on(demand.id, binding.target).len() > 1,
-        !binding.is_unscheduled(),
-        is_past_scheduled && is_ready && !binding.is_deleting(),
-        is_past_scheduled && !is_ready,
-        is_past_scheduled && !has_failed,
-        matches!(work, Some(Work::Deletion | Work::Update)),
-        work == Some(Work::Binding),
-    ];
-    Part { counts: counts.map(i64::from), key: work.map(|it| (it, view.target_name(binding.target).clone())) }
+    let doubled = !binding.is_deleting() && view.bindings_on(demand.id, binding.target).len() > 1;
+    let chosen = !binding.is_unscheduled();
+    let ready = is_ready && !binding.is_deleting();
+    let (unready, not_failed) = (is_past_scheduled && !is_ready, is_past_scheduled && !has_failed);
+    let (disruptive, new) = (matches!(work, Some(Work::Deletion | Work::Update)), work == Some(Work::Binding));
+    let counts = [doubled, chosen, ready, unready, not_failed, disruptive, new].map(i64::from);
+    Part { counts, key: work.map(|it| (it, view.rank(binding.target))) }
 }
 
 /// The bindings as they should be written now, and when to look again.
-fn next_writes(view: &Records, demand: &Demand, progress: &Progress, now: Time) -> (Vec<Binding>, Requeue) {
+fn next_writes(view: &Records, demand: &Demand, progress: &Summary<7, Turn>, now: Time) -> (Vec<Binding>, Requeue) {
     let [doubled, chosen, ready, unready, not_failed, disruptive, new] = progress.total;
     if doubled > 0 {
         // A cluster has both a deleting binding and another, which holds up the whole placement.
@@ -145,7 +151,7 @@ fn next_writes(view: &Records, demand: &Demand, progress: &Progress, now: Time) 
     let additions = (target_number + limits.max_surge.of(target_number) - not_failed).max(0);
 
     let waiting = |work: Work| {
-        let from = progress.listed.range(((work, Name::default()), TargetId::default())..);
+        let from = progress.listed.range(((work, 0), TargetId::default())..);
         let targets = from.take_while(move |((it, _), _)| *it == work).inspect(|_| visits::add(1));
         targets.flat_map(|(_, target)| view.bindings_on(demand.id, *target)).map(move |it| (work, it))
     };
