@@ -179,8 +179,23 @@ fn requests_that_share_one_cluster_do_not_each_go_over_its_claims() {
 }
 
 #[test]
+fn restoring_a_request_does_not_go_over_the_claims_of_its_cluster() {
+    let event = "event = [{ at = '1h', action = 'restore', request = 't/r', batch = 1, every = '1s' }]\nrequest = [";
+    let story = bench("unlimited-tenancy").replace("request = [", event);
+    grows_at_most(13.0, &story, &[], [r#"request."t/r".count=100"#, r#"request."t/r".count=1000"#]);
+}
+
+#[test]
+fn a_release_during_drains_does_not_go_over_all_copies_for_each() {
+    let drains = "action = 'drain', selector = 'zone=a', batch = 1, every = '2s', for = '10m' }, { at = '10m'";
+    let story = in_zones("resources = { cpu = 1 }, ", &format!("{drains}, action = 'release', workload = 'w'"));
+    grows_at_most(13.0, &story, &["workload.w.count=1"], ["cluster.c.count=50", "cluster.c.count=500"]);
+}
+
+#[test]
 fn under_kubefleet_a_step_of_a_rollout_does_not_go_over_all_copies() {
-    let shared = ["workload.w.count=1", "workload.w.rollout.max_unavailable=1", "duration=1d"];
+    let shared =
+        ["workload.w.count=1", "workload.w.rollout.max_unavailable=1", "duration=1d", "checks.rollout_deadline=1m"];
     let visits = |release: &str, clusters: &str| {
         work(&bench("wide-rollout").replace(r#""release""#, release), &[&shared[..], &[clusters]].concat())[2]
     };

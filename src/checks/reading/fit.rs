@@ -353,8 +353,8 @@ impl<'a> Fits<'a> {
 }
 
 /// `last` if one more replica could run there, or else as [`Fits::anywhere`]. The rest is as for [`Fits::among`].
-pub fn where_short(truth: Truth<'_>, demand: &Demand, short_on: &[TargetId], last: Option<TargetId>) -> Option<Fit> {
-    let fits = Fits::among(truth, demand, short_on);
+pub fn find_among(truth: Truth<'_>, demand: &Demand, targets: &[TargetId], last: Option<TargetId>) -> Option<Fit> {
+    let fits = Fits::among(truth, demand, targets);
     last.filter(|id| fits.on(*id)).map(Fit::On).or_else(|| fits.anywhere())
 }
 

@@ -7,7 +7,8 @@ use crate::checks::alarms::Alarms;
 use crate::checks::detector::{Detector, DetectorContext, Undecided};
 use crate::checks::episodes::Episodes;
 use crate::fleet::{
-    Binding, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, RevisionNumber, TargetId, Time,
+    Binding, Cause, Change, Demand, DemandId, Duration, Finding, FindingKind, RevisionNumber, TargetId, TargetSums,
+    Time,
 };
 use crate::trace::Fact;
 use crate::world::{MemberCopy, Truth};
@@ -23,6 +24,8 @@ struct Release {
     behind_on: Vec<TargetId>,
     /// Whether it has once run everywhere. Replicas that are pending after that are no fault of the release.
     was_done: bool,
+    /// The copies that are behind since then.
+    outdated: TargetSums<1>,
     /// Since when some copy could have been given it and none was, with no control-plane fault.
     could_go_since: Option<Time>,
 }
@@ -37,6 +40,15 @@ impl Release {
         cause::copies(truth, demand).filter(move |(_, copy)| is_behind(copy, demand, was_done))
     }
 
+    /// Once the release is done, it is asked again at each change until its deadline.
+    fn is_behind_nowhere(&mut self, truth: Truth<'_>, demand: &Demand) -> bool {
+        let part = |binding: &Binding| {
+            let copy = cause::copy_of(truth, demand, binding).filter(|_| binding.serves(demand));
+            [copy.is_some_and(|it| is_behind(it, demand, true)).into()]
+        };
+        self.was_done && self.outdated.over_bindings(truth.hub, demand.id, truth.members.log(), part) == [0]
+    }
+
     /// One copy that is still behind spares a search of all.
     fn find_behind(&mut self, truth: Truth<'_>, demand: &Demand) {
         let is_still_behind = |target: &TargetId| {
@@ -45,6 +57,7 @@ impl Release {
         };
         match self.behind_on.iter().rposition(is_still_behind) {
             Some(position) => self.behind_on.truncate(position + 1),
+            None if self.is_behind_nowhere(truth, demand) => self.behind_on.clear(),
             None => self.behind_on = self.behind(truth, demand).map(|(it, _)| it.target).collect(),
         }
     }
@@ -86,7 +99,9 @@ impl StuckRollouts {
         let demand = truth.hub.active_demand(id);
         demand.into_iter().for_each(|demand| release.find_behind(truth, demand));
         let is_done = release.behind_on.is_empty();
-        release.was_done |= is_done && demand.is_some_and(|it| cause::copies(truth, it).next().is_some());
+        if is_done && !release.was_done {
+            release.was_done = demand.is_some_and(|it| cause::copies(truth, it).next().is_some());
+        }
         if demand.is_none() || (is_done && now >= release.since + context.deadlines.rollout) {
             self.releases.remove(&id);
             self.episodes.end(id, now);

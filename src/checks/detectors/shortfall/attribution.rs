@@ -62,6 +62,11 @@ impl Shortfall {
         });
     }
 
+    pub fn has_empty_finding(&self) -> bool {
+        let counts = self.missing.by_finding();
+        self.open.iter().any(|open| !counts.contains_key(&open.id))
+    }
+
     pub fn newly_overdue(&self, now: Time) -> Option<usize> {
         self.missing.0.iter().position(|batch| batch.finding.is_none() && batch.due <= now)
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::checks::reading::fit::{self, Fits};
 use crate::checks::reading::{eligibility, reports, room, wants};
 use crate::checks::replica_status::{self, ReplicaStatus, ShortTargets};
-use crate::fleet::{Binding, BindingState, Cause, Demand, Name, Replicas, Target, TargetId, visits};
+use crate::fleet::{Binding, BindingState, Cause, Demand, Name, Replicas, Target, TargetId, TargetSums, visits};
 use crate::world::{MemberCopy, Truth};
 
 /// Why some of the missing replicas are missing.
@@ -29,19 +29,34 @@ fn is_held_by_release(copy: &MemberCopy) -> bool {
     copy.counts.starting > 0 && (copy.fails || !copy.is_starting())
 }
 
-/// How many of its missing replicas no control plane can help: a release holds them, or their member hides its fault.
-pub fn beyond_help(truth: Truth<'_>, demand: &Demand) -> Replicas {
-    let on_target = |binding: &Binding| {
-        let copy = wants::copy_on(truth, demand, binding.target);
-        let counts = copy.map(MemberCopy::as_before_update).unwrap_or_default();
-        match reports::hides_a_fault(truth, demand, binding.target) {
-            true => (wants::assigned(binding, demand) - counts.running).max(0),
-            false if copy.is_some_and(is_held_by_release) => counts.starting,
-            false => 0,
+/// How many of each demand's missing replicas no control plane can help: a release holds them, or their member hides its
+/// fault.
+#[derive(Clone)]
+pub struct BeyondHelp(TargetSums<1>);
+
+impl Default for BeyondHelp {
+    fn default() -> Self {
+        Self(TargetSums::ignoring_targets())
+    }
+}
+
+impl BeyondHelp {
+    pub fn replicas(&mut self, truth: Truth<'_>, demand: &Demand) -> Replicas {
+        let on_target = |binding: &Binding| {
+            let copy = wants::copy_on(truth, demand, binding.target);
+            let counts = copy.map(MemberCopy::as_before_update).unwrap_or_default();
+            match reports::hides_a_fault(truth, demand, binding.target) {
+                true => (wants::assigned(binding, demand) - counts.running).max(0),
+                false if copy.is_some_and(is_held_by_release) => counts.starting,
+                false => 0,
+            }
+        };
+        if !truth.members.has_misbehaved && demand.revision.number.released().is_none() {
+            return 0;
         }
-    };
-    let is_possible = truth.members.has_misbehaved || demand.revision.number.released().is_some();
-    if is_possible { truth.hub.placement(demand).map(on_target).sum() } else { 0 }
+        let part = |binding: &Binding| [if binding.serves(demand) { on_target(binding) } else { 0 }];
+        self.0.over_bindings(truth.hub, demand.id, truth.members.log(), part)[0]
+    }
 }
 
 /// The most telling first. There is always one.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::attribution::{Moment, Shortfall};
-use super::cause;
+use super::cause::{self, BeyondHelp};
 use super::fit_cache::FitCache;
 use super::missing::{self, KINDS};
 use crate::checks::alarms::Alarms;
@@ -50,7 +50,7 @@ struct DemandState {
     shortfall: Shortfall,
     /// Whether it is in [`Shortfalls::short`], which is slower to ask.
     is_short: bool,
-    /// Since its last review. Only then can a finding have ended.
+    /// Whether any missing replica has come or been cancelled since its last review. If not, no finding can have ended.
     is_less_short: bool,
     fits_since: Option<Time>,
     fits_on: Option<TargetId>,
@@ -78,6 +78,7 @@ pub struct Shortfalls {
     short: BTreeSet<DemandId>,
     dirty: Vec<DemandId>,
     fit_cache: FitCache,
+    beyond_help: BeyondHelp,
     member_states: IdMap<TargetId, MemberState>,
     /// The members on which replicas may be waiting for a failover.
     troubled: BTreeSet<TargetId>,
@@ -125,6 +126,7 @@ impl Shortfalls {
         if std::mem::take(&mut state.is_less_short) {
             state.shortfall.end_findings(now, &mut self.findings);
         }
+        debug_assert!(!state.shortfall.has_empty_finding());
         let Some(demand) = truth.hub.active_demand(id).filter(|_| !state.shortfall.missing.0.is_empty()) else {
             state.stalled_on.clear();
             if std::mem::take(&mut state.is_short) {
@@ -153,7 +155,7 @@ impl Shortfalls {
                 true => self.troubled.iter().any(|target| is_bound(*target) && awaits_failover(*target)),
                 false => truth.hub.placement(demand).any(|binding| awaits_failover(binding.target)),
             };
-        let held = cause::beyond_help(truth, demand);
+        let held = self.beyond_help.replicas(truth, demand);
         // Those that can be helped at last need their time to start.
         if held < std::mem::replace(&mut state.beyond_help, held) {
             state.opportunity = None;
@@ -227,7 +229,8 @@ impl Shortfalls {
         self.fit_cache.sample(now, truth).into_iter().for_each(|id| self.review(id, now, context));
         let resting = self.short.iter().filter(|id| self.fit_cache.is_resting(**id));
         let is_current = |it: &Demand| {
-            self.fit_cache.is_current(it, truth) && self.demands[it.id].beyond_help == cause::beyond_help(truth, it)
+            self.fit_cache.is_current(it, truth)
+                && self.demands[it.id].beyond_help == BeyondHelp::default().replicas(truth, it)
         };
         let mut resting = resting.filter_map(|id| truth.hub.active_demand(*id));
         debug_assert!(!is_due || visits::uncounted(|| resting.all(|it| is_current(it))));

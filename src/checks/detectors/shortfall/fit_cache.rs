@@ -109,7 +109,10 @@ impl FitCache {
         if better && truth.hub.target(target).is_some_and(|it| fit::is_in_service(truth, it)) {
             let mut fits = |demand: &Demand| {
                 fit::capacity(truth, demand, target) > wants::replicas_on(truth, demand, target).running
-                    && self.values.fits(truth, demand).on(target)
+                    && match wants::is_everywhere(demand) && fit::has_independent_targets(truth, demand) {
+                        true => Fits::among(truth, demand, &[]).on(target),
+                        false => self.values.fits(truth, demand).on(target),
+                    }
             };
             let unfit = self.unfit.iter().chain(self.sampled.waiting_for(truth, target)).inspect(|_| visits::add(1));
             dirty.extend(unfit.filter(|id| truth.hub.active_demand(**id).is_some_and(|it| fits(it))));
@@ -176,8 +179,8 @@ impl FitCache {
         let last = if let Some(Fit::On(target)) = self.fits[demand.id] { Some(target) } else { None };
         let among = short_on.as_deref().unwrap_or(truth.hub.target_ids());
         let plain = last.and_then(|last| plain_fit_from(truth, demand, last, among));
-        let fit = plain.map(Fit::On).or_else(|| match short_on.or_else(|| self.openings.of(truth, demand)) {
-            Some(targets) => fit::where_short(truth, demand, &targets, last),
+        let fit = plain.map(Fit::On).or_else(|| match short_on.or_else(|| self.openings.list(truth, demand)) {
+            Some(targets) => fit::find_among(truth, demand, &targets, last),
             None => self.search(demand, last, truth),
         });
         let is_kept = last.is_some() && fit == last.map(Fit::On);

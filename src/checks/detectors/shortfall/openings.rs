@@ -22,8 +22,8 @@ fn is_opening(truth: Truth<'_>, demand: &Demand, id: TargetId) -> bool {
 }
 
 impl Openings {
-    /// In name order, for [`fit::where_short`]. Absent if that cannot be used, or would save nothing.
-    pub fn of(&mut self, truth: Truth<'_>, demand: &Demand) -> Option<Vec<TargetId>> {
+    /// In name order, for [`fit::find_among`]. Absent if that cannot be used, or would save nothing.
+    pub fn list(&mut self, truth: Truth<'_>, demand: &Demand) -> Option<Vec<TargetId>> {
         let hub = truth.hub;
         if !wants::is_everywhere(demand)
             || hub.binding_count_of(demand.id) < WIDE
