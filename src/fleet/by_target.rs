@@ -172,7 +172,8 @@ impl<T: OnTarget> ByTarget<T> {
         item
     }
 
-    /// For a change on that target. Pages that are mostly empty would take more memory than the items.
+    /// Splits a long list that has two items a page, and flattens one that has less than one: its pages would take more
+    /// memory than its items. `target` counts towards the pages needed.
     fn choose_layout(&mut self, target: TargetId) {
         let pages_up_to = |last: TargetId| usize::from(last.max(target)) / PAGE + 1;
         let is_dense = |last: &T| 2 * pages_up_to(last.target()) <= self.flat.len();
@@ -229,13 +230,15 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn it_holds_what_a_sorted_vector_would(steps in prop::collection::vec((0..70_u32, 0..3), 0..600)) {
+        fn it_holds_what_a_sorted_vector_would(ids in prop::collection::vec(prop_oneof![50 => 0..70_u32, 1 => 500..900_u32], 0..300)) {
             let (mut list, mut plain) = (ByTarget::default(), Vec::new());
-            for (number, (target, action)) in steps.into_iter().enumerate() {
-                let target = TargetId(target);
-                match plain.iter().position(|it: &(TargetId, usize)| it.0 == target).filter(|_| action == 0) {
-                    Some(first) => prop_assert_eq!(list.remove(target, 0), plain.remove(first)),
-                    None => {
+            // First one step in three removes an item, and then all do, so that pages are made and given up.
+            for (number, id) in ids.iter().chain(&ids).enumerate() {
+                let (target, is_draining) = (TargetId(*id), number >= ids.len());
+                match plain.iter().position(|it: &(TargetId, usize)| it.0 == target) {
+                    Some(first) if is_draining || number % 3 == 0 => prop_assert_eq!(list.remove(target, 0), plain.remove(first)),
+                    _ if is_draining => {}
+                    _ => {
                         list.insert(list.on(target).len(), (target, number));
                         plain.push((target, number));
                         plain.sort();
@@ -244,6 +247,7 @@ mod tests {
                 prop_assert!(list.iter().eq(&plain) && list.len() == plain.len());
                 prop_assert!(list.on(target).iter().eq(plain.iter().filter(|it| it.0 == target)));
             }
+            prop_assert!(list.is_empty() && list.split.is_none());
         }
     }
 }

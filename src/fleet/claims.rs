@@ -90,7 +90,7 @@ impl Claims {
 impl PartialEq for Claims {
     fn eq(&self, other: &Self) -> bool {
         let is_same_for = |request: DemandId| self.of(request).eq(other.of(request));
-        // Only if a claim was removed and added again does it take a look at their order.
+        // Most unequal lists differ in some request's claims, which is cheaper to check than the order.
         self.len() == other.len()
             && (self.all.ptr_eq(&other.all)
                 || (self.differences(other).all(is_same_for) && self.in_order().eq(other.in_order())))

@@ -2,9 +2,10 @@
 
 use super::{IdMap, TargetId, visits};
 
-/// There are gaps between them, so that a new cluster seldom changes any other's number.
+/// Ranks have gaps between them, so that a new cluster seldom changes any other's.
 ///
-/// The first target has 0, and so ties with one that is not known yet. Decisions depend on that.
+/// The first target has 0, as does one that a cache does not know yet. Another first rank would undo that tie, and
+/// could change a decision.
 #[derive(Clone, Debug, Default)]
 pub struct Ranks(IdMap<TargetId, u32>);
 

@@ -12,7 +12,7 @@ use crate::fleet::{
 };
 use crate::scheduler::{Decision, Recheck};
 
-/// Counts only as `to_decide`.
+/// The part of a binding that forces a full decision.
 const NEEDS_DECISION: [i64; 5] = [0, 0, 0, 0, 1];
 
 /// Each binding is listed by the time at which it would count differently if nothing else changed.
@@ -22,7 +22,7 @@ pub struct SteadyDivisions {
     /// The targets whose heartbeat has changed, and with it perhaps their history of outages.
     heartbeats: Tail,
     target_changes: usize,
-    /// Each wide demand's spec, and the count of those changes, at its last decision.
+    /// Each wide demand's spec, and `target_changes`, at its last decision.
     last_decisions: FxHashMap<DemandId, (SpecId, usize)>,
 }
 

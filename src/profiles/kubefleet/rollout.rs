@@ -23,7 +23,7 @@ enum Work {
     Binding,
 }
 
-/// What a cluster waits for, and its rank.
+/// What a cluster waits for, and its rank in name order.
 type Turn = (Work, u32);
 
 #[derive(Clone)]

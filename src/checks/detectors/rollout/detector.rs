@@ -24,7 +24,7 @@ struct Release {
     behind_on: Vec<TargetId>,
     /// Whether it has once run everywhere. Replicas that are pending after that are no fault of the release.
     was_done: bool,
-    /// The copies that are behind since then.
+    /// Counts the copies that are behind, once `was_done`.
     outdated: TargetSums<1>,
     /// Since when some copy could have been given it and none was, with no control-plane fault.
     could_go_since: Option<Time>,
@@ -40,7 +40,7 @@ impl Release {
         cause::copies(truth, demand).filter(move |(_, copy)| is_behind(copy, demand, was_done))
     }
 
-    /// Once the release is done, it is asked again at each change until its deadline.
+    /// False until the release has once been done. It uses sums, since such a release is reviewed at each change.
     fn is_behind_nowhere(&mut self, truth: Truth<'_>, demand: &Demand) -> bool {
         let part = |binding: &Binding| {
             let copy = cause::copy_of(truth, demand, binding).filter(|_| binding.serves(demand));

@@ -50,7 +50,7 @@ struct DemandState {
     shortfall: Shortfall,
     /// Whether it is in [`Shortfalls::short`], which is slower to ask.
     is_short: bool,
-    /// Whether any missing replica has come or been cancelled since its last review. If not, no finding can have ended.
+    /// Whether fewer replicas have been missing since its last review. If not, no finding can have ended.
     is_less_short: bool,
     fits_since: Option<Time>,
     fits_on: Option<TargetId>,
