@@ -402,6 +402,11 @@ pub fn has_independent_targets(truth: Truth<'_>, demand: &Demand) -> bool {
         && spread::limits(truth, demand).is_empty()
 }
 
+/// Whether it goes everywhere, and no rule of its policy ties one target to another.
+pub fn is_plainly_everywhere(truth: Truth<'_>, demand: &Demand) -> bool {
+    wants::is_everywhere(demand) && has_independent_targets(truth, demand)
+}
+
 /// Whether the alternative has as many clusters, and values of each label, to choose from as the policy demands.
 fn has_enough(truth: Truth<'_>, demand: &Demand, alternative: Alternative<'_>) -> bool {
     let least = least_clusters(demand);

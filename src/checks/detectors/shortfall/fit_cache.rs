@@ -47,7 +47,7 @@ fn plain_fit_from(truth: Truth<'_>, demand: &Demand, last: TargetId, among: &[Ta
     if fit::is_plainly_on(truth, demand, last) {
         return Some(last);
     }
-    if !wants::is_everywhere(demand) || !fit::has_independent_targets(truth, demand) {
+    if !fit::is_plainly_everywhere(truth, demand) {
         return None;
     }
     let later = &among[among.partition_point(|id| truth.hub.rank(*id) <= truth.hub.rank(last))..];
@@ -109,7 +109,7 @@ impl FitCache {
         if better && truth.hub.target(target).is_some_and(|it| fit::is_in_service(truth, it)) {
             let mut fits = |demand: &Demand| {
                 fit::capacity(truth, demand, target) > wants::replicas_on(truth, demand, target).running
-                    && match wants::is_everywhere(demand) && fit::has_independent_targets(truth, demand) {
+                    && match fit::is_plainly_everywhere(truth, demand) {
                         true => Fits::among(truth, demand, &[]).on(target),
                         false => self.values.fits(truth, demand).on(target),
                     }

@@ -25,10 +25,7 @@ impl Openings {
     /// In name order, for [`fit::find_among`]. Absent if that cannot be used, or would save nothing.
     pub fn list(&mut self, truth: Truth<'_>, demand: &Demand) -> Option<Vec<TargetId>> {
         let hub = truth.hub;
-        if !wants::is_everywhere(demand)
-            || hub.binding_count_of(demand.id) < WIDE
-            || !fit::has_independent_targets(truth, demand)
-        {
+        if !fit::is_plainly_everywhere(truth, demand) || hub.binding_count_of(demand.id) < WIDE {
             return None;
         }
         let part = |id: TargetId| Part { counts: [], key: is_opening(truth, demand, id).then_some(()) };
