@@ -21,6 +21,12 @@ pub struct OpenMcpScheduler {
     safeguards: Safeguards,
 }
 
+/// Without those that only an earlier request of that name has claimed.
+fn claimed_clusters<'a>(view: &'a Records, request: &Demand) -> impl Iterator<Item = &'a Target> + use<'a> {
+    let mine = claim_of(request);
+    view.claimed_by(request.id).map(|it| &**it).filter(move |it| it.claims.contains(&mine))
+}
+
 impl OpenMcpScheduler {
     pub fn new(settings: OpenMcpSettings, safeguards: Safeguards) -> Self {
         Self { settings, safeguards }
@@ -29,8 +35,7 @@ impl OpenMcpScheduler {
     fn schedule(&self, cycle: &mut Cycle<'_>, purpose: &Purpose) -> Result<Grant, Problem> {
         let (request, template) = (cycle.demand, Template::of(purpose)?);
         let namespace = template.namespace_for(cycle.view.demand_name(request.id));
-        let own = cycle.view.claimed_by(request.id).filter(|it| it.claims.contains(&claim_of(request)));
-        let own: Vec<TargetId> = own.map(|it| it.id).collect();
+        let own: Vec<TargetId> = claimed_clusters(cycle.view, request).map(|it| it.id).collect();
         let is_mine = |cluster: &Target| own.contains(&cluster.id);
         let rejection = |cluster: &Target| {
             let labels = &cluster.spec.labels;
@@ -126,13 +131,11 @@ impl Scheduler for OpenMcpScheduler {
 
     fn release(&mut self, view: &Records, request: &Demand) -> Vec<Edit> {
         let mine = claim_of(request);
-        let claimed = view
-            .claimed_by(request.id)
-            .filter(|it| it.claims.contains(&mine) && self.settings.selector.matches(&it.spec.labels));
+        let claimed = claimed_clusters(view, request).filter(|it| self.settings.selector.matches(&it.spec.labels));
         let vacate = |cluster: &Target| match cluster.claims.len() {
             1 if create::goes_with_last_tenant(cluster) => Edit::DeleteCluster { target: cluster.id },
             _ => Edit::SetClaims { target: cluster.id, claims: cluster.claims.without(request.id, |it| *it == mine) },
         };
-        claimed.map(|cluster| vacate(cluster)).collect()
+        claimed.map(vacate).collect()
     }
 }
