@@ -35,6 +35,10 @@ impl Copies {
 
     /// Returns whether there was one.
     pub(super) fn remove(&mut self, target: TargetId) -> bool {
-        self.get(target).is_some().then(|| self.0.remove(target, 0)).is_some()
+        let is_there = self.get(target).is_some();
+        if is_there {
+            self.0.remove(target, 0);
+        }
+        is_there
     }
 }
